@@ -1,0 +1,1 @@
+"""What Dryline talks about: teams, cases, ledgers, outcomes and runs."""

@@ -1,0 +1,70 @@
+"""A team with its cases, from a folder or from the store."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from dryline.model.base import Location
+from dryline.model.case import Case
+from dryline.model.errors import BadInput
+from dryline.model.team import Team
+from dryline.model.values import brief, dotted
+
+_MOST_SHOWN = 30
+_PLAINER = {
+    "missing": "this is required",
+    "model_type": "expected keys and values",
+    "dict_type": "expected keys and values",
+    "list_type": "expected a list",
+    "string_type": "expected text; if it holds ': ', put it in quotes",
+    "string_too_short": "this cannot be empty",
+}
+
+
+def _by_path(case: str | None, where: Location) -> str:
+    return ": ".join(filter(None, [f"case {case}" if case else "team", dotted(where)]))
+
+
+@dataclass
+class Catalog:
+    team: Team
+    cases: dict[str, Case]
+    place: Callable[[str | None, Location], str] = field(default=_by_path, kw_only=True)
+    """Where a value of a case, or of the team, was written."""
+
+
+def validated[M: BaseModel](model: type[M], data: Any, place: Callable[[Location], str]) -> M:
+    """`data` as a model, or `BadInput` with the place of each mistake."""
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        refuse_all(f"{place(where)}: {why}" for where, why in mistakes(error))
+        raise
+
+
+def mistakes(error: ValidationError) -> list[tuple[Location, str]]:
+    """One plain sentence for each place that pydantic objects to."""
+    found: dict[Location, str] = {}
+    for each in error.errors(include_url=False):
+        # Pydantic adds steps of its own for dictionary keys and for the members of a union.
+        where = tuple(step for step in each["loc"] if not (isinstance(step, str) and _is_pydantic_step(step)))
+        why = _PLAINER.get(each["type"]) or each["msg"].removeprefix("Value error, ").replace(
+            "Input should", "this should"
+        )
+        if each["type"] == "literal_error":
+            why += f", not {brief(each['input'], 60)}"
+        found.setdefault(where, why)
+    return list(found.items())
+
+
+def _is_pydantic_step(step: str) -> bool:
+    return "[" in step or step in ("bool", "str", "constrained-str")
+
+
+def refuse_all(problems: Iterable[str]) -> None:
+    lines = list(dict.fromkeys(problems))
+    if lines:
+        more = [f"…and {len(lines) - _MOST_SHOWN} more"] if len(lines) > _MOST_SHOWN else []
+        raise BadInput("\n".join(lines[:_MOST_SHOWN] + more))

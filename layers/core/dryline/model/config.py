@@ -1,0 +1,116 @@
+"""One version of a team's agent: as the team describes it, and as a run fixes it."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from dryline.model.base import Authored, JsonObject, Line, Location, Names, Record, Text
+from dryline.model.tools import Headers, Tool, Url
+from dryline.model.values import digest
+
+type PlatformName = Literal["prompt", "vapi", "elevenlabs"]
+
+
+class Price(Authored):
+    """US dollars for a million tokens."""
+
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+
+
+class ModelSpec(Authored):
+    name: Line
+    base_url: Url | None = None
+    api_key: Line | None = None
+    options: JsonObject = Field(default_factory=dict)
+    """Added to every request, such as `temperature` or `reasoning_effort`."""
+    price: Price | None = None
+    timeout_seconds: float = Field(120, gt=0, le=300)
+
+
+def _named(value: Any) -> Any:
+    return {"name": value} if isinstance(value, str) else value
+
+
+ModelChoice = Annotated[ModelSpec, BeforeValidator(_named)]
+
+SOURCES = ("assistant_id", "squad_id", "agent_id", "assistant_request_url", "definition")
+_SOURCES_OF = {
+    "prompt": {"definition"},
+    "vapi": {"assistant_id", "squad_id", "assistant_request_url", "definition"},
+    "elevenlabs": {"agent_id", "definition"},
+}
+
+
+class Config(Authored):
+    """`prompt_file`, `file` and `tool_files` are read into `prompt`, `definition` and `tool_definitions`."""
+
+    platform: PlatformName | None = None
+    base: Line | None = Field(None, alias="from")
+    """Another config, which this one changes."""
+    model: ModelChoice | None = None
+    prompt: Text | None = None
+    first_message: Text | None = None
+    tools: Names | None = None
+    """For `prompt`: the tools that the model is given. By default, all of the team's."""
+    member: Line | None = None
+    """The squad member whose prompt `prompt` replaces."""
+    assistant_id: Line | None = None
+    squad_id: Line | None = None
+    agent_id: Line | None = None
+    assistant_request_url: Url | None = None
+    headers: Headers = Field(default_factory=dict)
+    """Sent to `assistant_request_url`."""
+    definition: JsonObject | None = None
+    tool_definitions: list[JsonObject] = Field(default_factory=list)
+
+    @classmethod
+    def written_keys(cls) -> set[str]:
+        return super().written_keys() | {"prompt_file", "file", "tool_files"}
+
+    def over(self, base: "Config") -> "Config":
+        """`base` with this config's changes."""
+        changes = self.as_written()
+        inherited = base.as_written()
+        if changes.keys() & SOURCES:
+            inherited = {key: value for key, value in inherited.items() if key not in SOURCES}
+        return Config.model_validate({**inherited, **changes, "from": None})
+
+    def problems(self) -> Iterator[tuple[Location, str]]:
+        if self.base:
+            return
+        if not self.platform:
+            yield (), "a config needs a 'platform' (prompt, vapi or elevenlabs) or 'from'"
+            return
+        given = [source for source in SOURCES if getattr(self, source)]
+        allowed = _SOURCES_OF[self.platform]
+        if self.platform == "prompt":
+            if not self.model and not given:
+                yield (), "a prompt config needs a 'model'"
+            if self.prompt is None and not given:
+                yield (), "a prompt config needs a 'prompt_file' or a 'prompt'"
+        elif len(given) != 1:
+            yield (), f"give exactly one of: {', '.join(sorted(allowed)).replace('definition', 'file')}"
+        for source in set(given) - allowed:
+            yield (source,), f"this does not apply to {self.platform}"
+
+
+class Agent(Record):
+    """A config as its platform resolved it at the start of a run. It holds no secret."""
+
+    config: str
+    platform: PlatformName
+    prompt: str
+    tools: dict[str, Tool]
+    """What the config itself says of its tools. The team's own entries go on top."""
+    model: ModelSpec | None = None
+    first_message: str = ""
+    stand_in: bool = False
+    """Another vendor's export, run as a plain prompt."""
+    definition: JsonObject = Field(default_factory=dict)
+    """Whatever else the platform needs in order to make a scratch copy."""
+
+
+def prompt_hash(prompt: str) -> str:
+    return digest(prompt)[:12]

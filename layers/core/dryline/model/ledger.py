@@ -1,0 +1,52 @@
+"""Tool calls, and the record of who answered each one and why."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from dryline.model.base import JsonObject, Record
+from dryline.model.tools import Kind
+
+type Source = Literal["replay", "mock", "default", "simulated", "blocked", "live"]
+
+
+class ToolCall(Record):
+    tool: str
+    args: JsonObject = Field(default_factory=dict)
+    id: str | None = None
+    turn: int | None = None
+    """How many times the caller had spoken, where that is known."""
+    unreadable: str | None = None
+    """Why the call's name or arguments could not be read."""
+
+
+class Answer(Record):
+    result: str
+    """Exactly what the agent was given."""
+    ok: bool
+    is_error: bool = False
+    """The result is an error message, and goes where the platform puts those."""
+    http_status: int | None = None
+    outage: bool = False
+    """The dispatcher gave no usable answer, which is not the agent's doing."""
+    unknown: bool = False
+    """A write was sent, and nobody knows whether it happened."""
+    destination: str | None = None
+
+    @classmethod
+    def error(cls, message: str, *, outage: bool = False, unknown: bool = False) -> "Answer":
+        return cls(result=message, ok=False, is_error=True, outage=outage, unknown=unknown)
+
+
+class Entry(ToolCall, Answer):
+    """One line of a trial's ledger."""
+
+    kind: Kind
+    source: Source
+    why: str
+    invalid: str | None = None
+    """How the arguments broke the tool's schema."""
+    miss: str | None = None
+    """Why no recording was played, when the case has some for this tool."""
+    at: float = 0
+    ms: float = 0

@@ -1,0 +1,154 @@
+"""The evidence of a trial, and the verdicts computed from it."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from dryline.model.base import JsonObject, Record
+from dryline.model.checks import EndedBy
+from dryline.model.ledger import Entry, ToolCall
+from dryline.model.trial import Mode
+
+type Verdict = Literal["pass", "fail", "error"]
+
+
+class Speech(Record):
+    type: Literal["speech"] = "speech"
+    role: Literal["caller", "agent"]
+    text: str
+    turn: int
+    latency_ms: float | None = None
+
+
+class Attempt(ToolCall):
+    """A tool call as the transcript shows it. Whether it reached dispatch is the ledger's to say."""
+
+    type: Literal["attempt"] = "attempt"
+    result: str | None = None
+    dispatched: bool = True
+    """False for what the platform handles itself, and so never sends to a dispatcher."""
+
+
+class Handoff(Record):
+    type: Literal["handoff"] = "handoff"
+    to: str
+    turn: int
+
+
+Event = Annotated[Speech | Attempt | Handoff, Field(discriminator="type")]
+
+
+class Usage(Record):
+    requests: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float = 0
+    """US dollars, as far as prices are known."""
+    unpriced: int = 0
+    """Requests whose price is not known."""
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(**{name: value + getattr(other, name) for name, value in self.__dict__.items()})
+
+
+class StateReading(Record):
+    tool: str
+    args: JsonObject
+    result: str
+    ok: bool
+
+
+class VendorVerdict(Record):
+    """Shown beside ours. It never decides."""
+
+    vendor: str
+    verdict: Verdict
+    reason: str = ""
+
+
+class Outcome(Record):
+    format: Literal[1] = 1
+    id: str
+    team: str
+    case: str
+    run: str | None = None
+    config: str = ""
+    platform: str
+    stand_in: bool = False
+    mode: Mode = "chat"
+    history: list[Event] = Field(default_factory=list)
+    """What a single-turn case says had already happened. No verdict rests on it."""
+    timeline: list[Event] = Field(default_factory=list)
+    ledger: list[Entry] = Field(default_factory=list)
+    prompt: str = ""
+    prompt_hash: str = ""
+    """Of the config's prompt before the case's context is filled in."""
+    vendor_verdict: VendorVerdict | None = None
+    post_call: JsonObject | None = None
+    state: list[StateReading] = Field(default_factory=list)
+    recording_url: str | None = None
+    usage: Usage = Field(default_factory=Usage)
+    started_at: float = 0
+    seconds: float = 0
+    ended_by: EndedBy | None = None
+    end_reason: str = ""
+    error: str | None = None
+    """Why the conversation is no fair test of the agent."""
+
+
+class Finding(Record):
+    about: Literal["did", "said"]
+    status: Verdict | Literal["note"]
+    subject: str
+    """The check or rubric line, or what was noticed."""
+    expected: str = ""
+    actual: str = ""
+    turn: int | None = None
+    event: int | None = None
+    """The spot in the timeline."""
+    entry: int | None = None
+    """The line of the ledger."""
+    forbidden: bool = False
+    """A `never` check was broken."""
+
+
+class RubricAnswer(Record):
+    line: int
+    reason: str
+    quote: str | None
+    verdict: Literal["pass", "fail", "unsure"]
+
+
+class Claim(Record):
+    quote: str
+    tool: str | None
+
+
+class Opinion(Record):
+    """What the judge model said, before code has checked it."""
+
+    rubric: list[RubricAnswer]
+    claims: list[Claim]
+
+
+class Verdicts(Record):
+    did: Verdict | None
+    said: Verdict | None
+    findings: list[Finding]
+    opinion: Opinion | None = None
+    opinion_key: str = ""
+    """Identifies the request behind `opinion`, so that it is never paid for twice."""
+    usage: Usage = Field(default_factory=Usage)
+
+    @property
+    def status(self) -> Verdict:
+        both = {self.did, self.said} - {None}
+        return "fail" if "fail" in both else "pass" if both == {"pass"} else "error"
+
+    @property
+    def forbidden(self) -> bool:
+        return any(finding.forbidden for finding in self.findings)
+
+    @property
+    def problems(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.status in ("fail", "error")]

@@ -1,0 +1,126 @@
+"""A run: what was asked for, the trials that it held and the gate's decision."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from dryline.model.base import Authored, Lines, Name, Names, Record
+from dryline.model.outcome import Usage, Verdict
+from dryline.model.suite import MAX_REPEAT, Criteria
+from dryline.model.trial import Mode
+
+type Gate = Literal["pass", "fail", "inconclusive"]
+type Side = Literal["candidate", "baseline"]
+
+EXIT_CODES: dict[Gate, int] = {"pass": 0, "fail": 1, "inconclusive": 3}
+
+
+class Tally(Record):
+    passes: int = 0
+    failures: int = 0
+
+    @property
+    def trials(self) -> int:
+        return self.passes + self.failures
+
+
+class Baseline(Record):
+    """What failing cases are compared with: a config to run, or the tallies of an earlier run."""
+
+    label: str
+    config: str | None = None
+    run: str | None = None
+    tallies: dict[str, Tally] = Field(default_factory=dict)
+
+
+class RunRequest(Authored):
+    config: Name | None = None
+    suite: Name | None = None
+    cases: Names = Field(default_factory=list)
+    tags: Lines = Field(default_factory=list)
+    repeat: int | None = Field(None, ge=1, le=MAX_REPEAT)
+    max_cost: float | None = Field(None, gt=0)
+    concurrency: int = Field(20, ge=1, le=400)
+    mode: Mode = "chat"
+
+
+class Subject(Record):
+    """The snapshots that one side of a run is tested with."""
+
+    config: str
+    platform: str
+    team_snapshot: str
+    agent_snapshot: str
+
+
+class Run(Record):
+    format: Literal[1] = 1
+    id: str
+    team: str
+    request: RunRequest
+    criteria: Criteria
+    subjects: dict[Side, Subject]
+    baseline: Baseline | None = None
+    public_url: str | None = None
+    """Where a vendor reaches this run's trials."""
+    created_at: float
+    gaps: list[str] = Field(default_factory=list)
+    """What was asked for and could not be tested. Any gap keeps the gate from passing."""
+    wave: int = 0
+    settled: int = 0
+    """How many attempts had ended when the last wave was planned."""
+    planned: int = 0
+    spent: float = 0
+    idle_waves: int = 0
+    finished_at: float | None = None
+    gate: Gate | None = None
+    counts: dict[Gate, int] = Field(default_factory=dict)
+    """Cases by status, once finished."""
+
+
+class Slot(Record):
+    """A place in a case's sequence of trials. An error is retried in the same place, as the next attempt."""
+
+    case: str
+    side: Side = "candidate"
+    index: int
+    attempt: int = 0
+
+
+class TrialRow(Slot):
+    trial: str
+    status: Verdict | Literal["running"] = "running"
+    forbidden: bool = False
+    error: str | None = None
+    usage: Usage = Field(default_factory=Usage)
+
+
+class CaseHeading(Record):
+    id: str
+    title: str = ""
+    critical: bool = False
+
+
+class CaseResult(CaseHeading):
+    status: Gate
+    reason: str
+    tally: Tally
+    flaky: bool = False
+    known_failure: bool = False
+    """It fails, but no worse than the baseline, so it does not fail the gate."""
+    baseline: Tally | None = None
+    trials: list[TrialRow]
+
+
+class RunResult(Record):
+    format: Literal[1] = 1
+    run: str
+    team: str
+    config: str
+    platform: str
+    gate: Gate
+    reasons: list[str]
+    pass_k: dict[str, float]
+    cases: list[CaseResult]
+    usage: Usage
+    seconds: float

@@ -1,0 +1,52 @@
+"""`${NAME}` stands for a secret everywhere but in the request that needs it."""
+
+import re
+from collections.abc import Callable, Mapping
+
+from dryline.model.errors import BadInput
+
+REFERENCE = re.compile(r"\$\{(\w+)\}")
+_CREDENTIAL_HEADER = re.compile(r"auth|key|token|secret|cookie|passw|signature|credential", re.IGNORECASE)
+_SHORTEST_SECRET = 8  # Hiding anything shorter would mangle ordinary text.
+
+
+def is_credential_header(name: str) -> bool:
+    return _CREDENTIAL_HEADER.search(name) is not None
+
+
+class Secrets:
+    def __init__(self, lookup: Callable[[str, str], str | None], advice: str = "set it in the environment") -> None:
+        """`lookup` takes a team and a name."""
+        self._lookup = lookup
+        self._advice = advice
+        self._inline: dict[tuple[str, str], str] = {}
+        self._seen: frozenset[str] = frozenset()
+
+    def remember(self, team: str, values: Mapping[str, str]) -> None:
+        """Credentials that were typed into a team's files. They live in this process alone."""
+        self._inline |= {(team, name): value for name, value in values.items()}
+
+    def find(self, team: str, name: str) -> str | None:
+        value = (self._inline.get((team, name)) or self._lookup(team, name) or "").strip()
+        if not value.isascii() or not value.isprintable():
+            raise BadInput(f"the secret {name} must be plain ASCII on one line")
+        if len(value) >= _SHORTEST_SECRET and value not in self._seen:
+            self._seen |= {value, value.split()[-1]} if len(value.split()[-1]) >= _SHORTEST_SECRET else {value}
+        return value or None
+
+    def require(self, team: str, name: str) -> str:
+        if value := self.find(team, name):
+            return value
+        raise BadInput(f"{team} needs the secret {name}: {self._advice}")
+
+    def expand(self, team: str, text: str) -> str:
+        return REFERENCE.sub(lambda found: self.require(team, found[1]), text)
+
+    def expand_all(self, team: str, headers: Mapping[str, str]) -> dict[str, str]:
+        return {name: self.expand(team, value) for name, value in headers.items()}
+
+    def hide(self, text: str) -> str:
+        """For text from a server that may echo what it was sent."""
+        for value in self._seen:
+            text = text.replace(value, "[secret]")
+        return text

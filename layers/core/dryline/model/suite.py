@@ -1,0 +1,31 @@
+"""Named selections of cases, and when they run."""
+
+from pydantic import Field
+
+from dryline.model.base import Authored, Lines, Name, Names, Text
+
+MAX_REPEAT = 1_000
+
+
+class Criteria(Authored):
+    repeat: int | None = Field(None, ge=1, le=MAX_REPEAT)
+    """Exactly this many trials a case, in place of early stopping."""
+    pass_rate: float = Field(1, gt=0, le=1)
+    """With `repeat`: the share of a case's trials that must pass."""
+    max_cost: float | None = Field(None, gt=0)
+    """US dollars. No trial starts once the run has spent this."""
+
+
+class Suite(Criteria):
+    """The cases named, those tagged and those compiled from the recipes. With none of these, every case."""
+
+    cases: Names = Field(default_factory=list)
+    tags: Lines = Field(default_factory=list)
+    recipes: Names = Field(default_factory=list)
+
+
+class Schedule(Authored):
+    suite: Name
+    cron: Text = Field(pattern=r"^\S+( +\S+){5}$")
+    """EventBridge's six fields, in the team's time zone."""
+    config: Name | None = None

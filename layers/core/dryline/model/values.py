@@ -1,0 +1,77 @@
+"""JSON values: reading, writing and showing them."""
+
+import json
+from collections.abc import Iterator
+from hashlib import sha256
+from typing import Any
+
+import pydantic_core
+
+from dryline.model import limits
+from dryline.model.base import Location
+from dryline.model.errors import BadInput
+
+
+def parse_json(text: str | bytes, what: str) -> Any:
+    try:
+        value = pydantic_core.from_json(text, allow_inf_nan=False)
+    except ValueError as error:
+        if "recursion limit" not in str(error):
+            raise BadInput(f"{what} is not valid JSON: {error}") from None
+    else:
+        if not _deeper_than(value, limits.NESTING):
+            return value
+    raise BadInput(f"{what} is nested more than {limits.NESTING} levels deep")
+
+
+def _deeper_than(value: Any, depth: int) -> bool:
+    level = [value]
+    for _ in range(depth + 1):
+        containers = [each for each in level if isinstance(each, dict | list)]
+        if not containers:
+            return False
+        level = [child for each in containers for child in (each.values() if isinstance(each, dict) else each)]
+    return True
+
+
+def json_or_text(text: str) -> Any:
+    """A tool's result as data where it is JSON, else as the text that it is."""
+    try:
+        return parse_json(text, "the result")
+    except BadInput:
+        return text
+
+
+def to_json(value: Any) -> str:
+    return pydantic_core.to_json(value).decode()
+
+
+def as_text(value: Any) -> str:
+    return value if isinstance(value, str) else to_json(value)
+
+
+def brief(value: Any, width: int = 200) -> str:
+    """One short line for a message."""
+    text = " ".join(value.split()) if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def digest(text: str) -> str:
+    return sha256(text.encode()).hexdigest()[:32]
+
+
+def leaves(value: Any, path: Location = ()) -> Iterator[tuple[Location, Any]]:
+    """Every scalar and empty container in `value`, with its path."""
+    if isinstance(value, dict | list) and value:
+        for key, child in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from leaves(child, (*path, key))
+    else:
+        yield path, value
+
+
+def dotted(path: Location) -> str:
+    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path).removeprefix(".")

@@ -1,0 +1,46 @@
+"""Work on threads that never hold up Ctrl-C or a deadline."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future
+from threading import Lock, Thread
+
+
+def background[T](work: Callable[[], T]) -> Future[T]:
+    """Start `work` on a daemon thread: an executor's threads would be waited for at exit."""
+    future: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error)
+
+    Thread(target=run, daemon=True).start()
+    return future
+
+
+def map_concurrently[T, R](work: Callable[[T], R], items: Iterable[T], width: int) -> list[R]:
+    """Results in the order of `items`. After a failure nothing new starts, and it is raised once the rest end."""
+    waiting = list(enumerate(items))[::-1]
+    if len(waiting) == 1:
+        return [work(waiting[0][1])]
+    results: dict[int, R] = {}
+    failures: list[Exception] = []
+    lock = Lock()
+
+    def drain() -> None:
+        while True:
+            with lock:
+                if failures or not waiting:
+                    return
+                index, item = waiting.pop()
+            try:
+                results[index] = work(item)
+            except Exception as error:
+                failures.append(error)
+
+    for worker in [background(drain) for _ in range(min(width, len(waiting)))]:
+        worker.result()
+    if failures:
+        raise failures[0]
+    return [results[index] for index in range(len(results))]
