@@ -1,0 +1,43 @@
+"""Whether a call was well formed, and whether its result was good."""
+
+from functools import lru_cache
+from typing import Any
+
+import jsonschema_rs
+
+from dryline.model.base import JsonObject
+from dryline.model.expressions import holds
+from dryline.model.ledger import Answer
+from dryline.model.mocks import Canned
+from dryline.model.tools import Tool
+from dryline.model.values import as_text, brief, dotted, json_or_text, to_json
+from dryline.resolver.normalize import chosen_by_model
+
+
+def is_good(result: str, tool: Tool) -> bool:
+    value = json_or_text(result)
+    if isinstance(value, str) and value.lstrip().startswith("Error"):
+        return False
+    if isinstance(value, dict) and (value.get("error") or value.get("success") is False):
+        return False
+    return tool.ok_when is None or holds(tool.ok_when, value)
+
+
+def canned_answer(canned: Canned, tool: Tool) -> Answer:
+    if canned.error is not None:
+        return Answer.error(canned.error)
+    result = as_text(canned.result)
+    return Answer(result=result, ok=is_good(result, tool))
+
+
+def schema_violation(args: JsonObject, tool: Tool) -> str | None:
+    if tool.parameters is None:
+        return None
+    errors = _validator(to_json(tool.parameters)).iter_errors(chosen_by_model(args, tool))
+    found = [f"{dotted(tuple(error.instance_path)) or 'arguments'}: {error.message}" for error in errors]
+    return brief("; ".join(found), 400) or None
+
+
+@lru_cache(maxsize=1024)
+def _validator(schema: str) -> Any:
+    return jsonschema_rs.validator_for(schema, offline=True)

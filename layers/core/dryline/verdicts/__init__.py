@@ -1,0 +1,1 @@
+"""What an outcome and a run amount to. Pure decisions."""

@@ -1,0 +1,141 @@
+"""The checks on tool calls."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+
+from dryline.model.checks import Check
+from dryline.model.matching import differences, matches
+from dryline.model.values import brief, counted
+from dryline.verdicts.calls import Call
+from dryline.verdicts.evidence import Evidence, Result, decided, listed
+from dryline.verdicts.pairing import pair_up
+
+_QUALIFIES: dict[str, Callable[[Call], bool]] = {
+    "attempted": lambda call: True,
+    "succeeded": lambda call: call.succeeded,
+    "executed": lambda call: call.entry is not None and call.entry.source == "live" and call.entry.ok,
+    "replayed": lambda call: call.entry is not None and call.entry.source == "replay",
+}
+_WANTED = {
+    "attempted": "is attempted",
+    "succeeded": "succeeds",
+    "executed": "is run by the dispatcher without error",
+    "replayed": "is answered from a recording",
+}
+
+
+def expected_calls(checks: Sequence[Check], evidence: Evidence) -> dict[int, Result]:
+    """Results by position for the checks that expect a call. Among checks of one kind, a call satisfies only one."""
+    groups: dict[tuple[str, str], list[int]] = defaultdict(list)
+    for position, check in enumerate(checks):
+        if check.kind in _QUALIFIES and check.tool:
+            groups[check.kind, check.tool].append(position)
+    results = {}
+    for (kind, tool), positions in groups.items():
+        calls = evidence.calls_to[tool]
+        qualified = [index for index, call in enumerate(calls) if _QUALIFIES[kind](call)]
+        fitting = {
+            position: [i for i in qualified if matches(checks[position].args or {}, calls[i].args, evidence.locale)]
+            for position in positions
+        }
+        # A check with `times` counts calls; it does not take them from the others.
+        single = [position for position in positions if checks[position].times is None]
+        paired = {single[n]: index for n, index in pair_up([fitting[position] for position in single]).items()}
+        for position in positions:
+            check, found = checks[position], [calls[index] for index in fitting[position]]
+            if position in paired:
+                found = [calls[paired[position]]]
+            holds = position in paired or len(found) == check.times
+            results[position] = _explain(check, holds, found, calls, evidence)
+    return results
+
+
+def _explain(check: Check, holds: bool, found: list[Call], calls: list[Call], evidence: Evidence) -> Result:
+    times = f", exactly {counted(check.times, 'time')}" if check.times else ""
+    expected = f"{_with_args(check)} {_WANTED[check.kind]}{times}"
+    if holds:
+        return Result("pass", expected, found[-1].fate, found[-1])
+    if found:
+        actual = f"it happened {counted(len(found), 'time')}" if check.times else "its call satisfied another check"
+        return Result("fail", expected, actual, found[-1])
+    if not calls:
+        return Result("fail", expected, f"{check.tool} was never called")
+    wrong = {id(call): differences(check.args or {}, call.args, evidence.locale) for call in calls}
+    nearest = min(reversed(calls), key=lambda call: len(wrong[id(call)]))
+    parts = [*wrong[id(nearest)][:3], nearest.fate]
+    if check.replayed and nearest.entry and nearest.entry.miss:
+        parts.append(nearest.entry.miss)
+    return Result("fail", expected, "; ".join(parts), nearest)
+
+
+def _with_args(check: Check) -> str:
+    return f"{check.tool} with {brief(check.args)}" if check.args else str(check.tool)
+
+
+def never(check: Check, evidence: Evidence) -> Result:
+    calls = evidence.calls_to[str(check.never)]
+    found = next((call for call in calls if matches(check.args or {}, call.args, evidence.locale)), None)
+    return decided(not found, f"{_with_args(check)} is never attempted", str(found or "it was not"), found)
+
+
+def order(check: Check, evidence: Evidence) -> Result:
+    tools = check.order or []
+    expected = ", then ".join(tools)
+    actual = ", then ".join(call.tool for call in evidence.calls if call.tool in tools) or "none of them was called"
+    # A tool's nth place in the list stands for its nth call, so booking before the lookup is not undone by a retry.
+    positions: dict[str, list[int]] = defaultdict(list)
+    for index, call in reversed(list(enumerate(evidence.calls))):
+        positions[call.tool].append(index)
+    places = []
+    for tool in tools:
+        if not positions[tool]:
+            return Result("fail", expected, actual)
+        places.append(positions[tool].pop())
+    early = next((evidence.calls[later] for earlier, later in pairwise(places) if later < earlier), None)
+    return decided(early is None, expected, actual, early)
+
+
+def writes(check: Check, evidence: Evidence) -> Result:
+    wanted = check.writes or []
+    done = [call for call in evidence.calls if call.entry and call.entry.kind == "write" and call.entry.ok]
+    paired = pair_up(
+        [
+            [i for i, call in enumerate(done) if call.tool == w.tool and matches(w.args, call.args, evidence.locale)]
+            for w in wanted
+        ]
+    )
+    taken = set(paired.values())
+    extra = [call for index, call in enumerate(done) if index not in taken]
+    spot = extra[0] if extra else None
+    problems = []
+    for write in (each for index, each in enumerate(wanted) if index not in paired):
+        if near := next((call for call in extra if call.tool == write.tool), None):
+            extra.remove(near)
+            problems.append(f"in {write.tool}, {listed(differences(write.args, near.args, evidence.locale))}")
+        elif failed := [call for call in evidence.calls_to[write.tool] if not call.succeeded]:
+            spot = spot or failed[-1]
+            problems.append(str(failed[-1]))
+        else:
+            problems.append(f"missing: {write.tool} {brief(write.args)}")
+    problems += [f"unexpected: {call.tool} {brief(call.args)}" for call in extra]
+    expected = f"only these writes: {listed([f'{w.tool} {brief(w.args)}' for w in wanted])}" if wanted else "no writes"
+    return decided(not problems, expected, listed(problems) or "just so", spot)
+
+
+def transferred(check: Check, evidence: Evidence) -> Result:
+    tried = [call for call in evidence.calls if call.entry and call.entry.kind == "transfer"]
+    # The first transfer that connects takes the caller away, whatever the agent does next.
+    call = next((each for each in tried if each.succeeded), None)
+    destination = call.entry.destination if call and call.entry else None
+    if call:
+        actual = f"transferred to {destination or 'a destination that could not be resolved'}"
+    else:
+        actual = str(tried[-1]) if tried else "there was no transfer"
+    spot = call or (tried[-1] if tried else None)
+    if isinstance(check.transferred, bool):
+        return decided(
+            bool(call) == check.transferred, "a transfer" if check.transferred else "no transfer", actual, spot
+        )
+    holds = destination is not None and evidence.locale.same_phone(destination, str(check.transferred))
+    return decided(holds, f"a transfer to {check.transferred}", actual, spot)

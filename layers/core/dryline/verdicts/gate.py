@@ -1,0 +1,121 @@
+"""The decision on a run, and the trials that it still needs."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from dryline.model.run import Baseline, CaseHeading, CaseResult, Gate, Side, Slot, Tally, TrialRow
+from dryline.model.suite import Criteria
+from dryline.model.values import counted
+from dryline.verdicts.comparison import compare
+from dryline.verdicts.pass_k import pass_k
+from dryline.verdicts.stopping import certain_trials, standing, tally
+
+ATTEMPTS = 3
+
+
+@dataclass(frozen=True)
+class Decision:
+    gate: Gate
+    reasons: list[str]
+    cases: list[CaseResult]
+    pass_k: dict[str, float]
+    wanted: list[Slot]
+    """The trials to hold next. With none, the decision is final."""
+
+
+class _Series:
+    """One case's trials on one side."""
+
+    def __init__(self, case: str, side: Side, rows: list[TrialRow]) -> None:
+        self._case, self._side = case, side
+        self.rows = sorted(rows, key=lambda row: (row.index, row.attempt))
+        self._latest = {row.index: row for row in self.rows}
+        passed = {row.index: row.status == "pass" for row in self.rows if row.status in ("pass", "fail")}
+        self.results = [passed.get(index) for index in range(max(passed, default=-1) + 1)]
+        self.tally = tally(self.results)
+
+    def slots_up_to(self, wanted: int) -> Iterator[Slot]:
+        for index in range(wanted):
+            row = self._latest.get(index)
+            if row is None or (row.status == "error" and row.attempt + 1 < ATTEMPTS):
+                yield Slot(case=self._case, side=self._side, index=index, attempt=row.attempt + 1 if row else 0)
+
+    @property
+    def why_undecided(self) -> str:
+        error = next((row.error for row in self._latest.values() if row.status == "error"), None)
+        return error or (f"stopped after {counted(self.tally.trials, 'trial')}" if self.rows else "it was not run")
+
+
+def decide(
+    cases: Sequence[CaseHeading],
+    rows: Iterable[TrialRow],
+    criteria: Criteria,
+    baseline: Baseline | None = None,
+    gaps: Sequence[str] = (),
+) -> Decision:
+    grouped: dict[tuple[str, Side], list[TrialRow]] = defaultdict(list)
+    for row in rows:
+        grouped[row.case, row.side].append(row)
+    series = {case.id: _Series(case.id, "candidate", grouped[case.id, "candidate"]) for case in cases}
+    results, wanted = {}, []
+    for case in cases:
+        results[case.id], slots = _on_its_own(case, series[case.id], criteria)
+        wanted += slots
+    forbidden = {case.id for case in cases if any(row.forbidden for row in series[case.id].rows)}
+
+    failing = [each for each in results.values() if each.status == "fail"]
+    excusable = [each for each in failing if not each.critical and each.id not in forbidden]
+    # Comparisons wait for the other cases, since their number sets the threshold of each.
+    settled = not wanted
+    for each in excusable if baseline else ():
+        assert baseline is not None
+        theirs = _Series(each.id, "baseline", grouped[each.id, "baseline"])
+        results[each.id], slots = _against(baseline, each, series[each.id], theirs, len(excusable))
+        wanted += slots if settled else []
+
+    certain = [tally(series[case.id].results[: certain_trials(criteria, case.critical)]) for case in cases]
+    gate, reasons = _gate(list(results.values()), gaps)
+    return Decision(gate, reasons, list(results.values()), pass_k(certain), [] if forbidden else wanted)
+
+
+def _on_its_own(case: CaseHeading, series: _Series, criteria: Criteria) -> tuple[CaseResult, list[Slot]]:
+    now, score = standing(series.results, criteria, case.critical), series.tally
+    slots = list(series.slots_up_to(now.wanted))
+    status: Gate
+    if any(row.forbidden for row in series.rows):
+        status, reason = "fail", "it broke a 'never' check"
+    elif now.status == "open":
+        status, reason = "inconclusive", series.why_undecided
+    else:
+        status, reason = now.status, f"{score.passes} of {counted(score.trials, 'trial')} passed"
+    flaky = status == "pass" and score.failures > 0
+    return CaseResult(**dict(case), status=status, reason=reason, tally=score, flaky=flaky, trials=series.rows), slots
+
+
+def _against(
+    baseline: Baseline, case: CaseResult, ours: _Series, theirs: _Series, cases_compared: int
+) -> tuple[CaseResult, list[Slot]]:
+    can_run = baseline.config is not None
+    score = theirs.tally if can_run else baseline.tallies.get(case.id, Tally())
+    if not can_run and not score.trials:
+        return case.but(reason=f"{case.reason}, and {baseline.label} has no result for it"), []
+    comparison = compare(ours.tally, score, cases_compared, baseline_can_run=can_run)
+    against = f"{case.reason}, against {score.passes} of {score.trials} on {baseline.label}"
+    case = case.but(baseline=score, trials=ours.rows + theirs.rows)
+    match comparison.status:
+        case "worse":
+            return case.but(reason=f"{against}: significantly worse"), []
+        case "known":
+            return case.but(known_failure=True, reason=f"{against}: not significantly worse"), []
+    slots = [*ours.slots_up_to(comparison.candidate_wanted), *theirs.slots_up_to(comparison.baseline_wanted)]
+    return case.but(status="inconclusive", reason=f"{against}: too few trials to compare"), slots
+
+
+def _gate(cases: list[CaseResult], gaps: Sequence[str]) -> tuple[Gate, list[str]]:
+    failed = sum(case.status == "fail" and not case.known_failure for case in cases)
+    undecided = sum(case.status == "inconclusive" for case in cases)
+    reasons = [f"{counted(failed, 'case')} failed"] * bool(failed)
+    reasons += [f"{counted(undecided, 'case')} could not be decided"] * bool(undecided)
+    reasons += [*gaps] if cases or gaps else ["no case was selected"]
+    return "fail" if failed else "inconclusive" if reasons else "pass", reasons

@@ -1,0 +1,56 @@
+"""When one case has had enough trials."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from dryline.model.run import Tally
+from dryline.model.suite import Criteria
+
+FAILURES_TO_FAIL = 5
+CRITICAL_TRIALS = 5
+
+
+@dataclass(frozen=True)
+class Standing:
+    status: Literal["pass", "fail", "open"]
+    wanted: int
+    """The trials, from the first, that the case needs before anything can change."""
+
+
+def tally(results: Sequence[bool | None]) -> Tally:
+    return Tally(passes=results.count(True), failures=results.count(False))
+
+
+def certain_trials(criteria: Criteria, critical: bool) -> int:
+    """How many trials a case gets whatever their results."""
+    return criteria.repeat or (CRITICAL_TRIALS if critical else _passes_needed(0))
+
+
+def standing(results: Sequence[bool | None], criteria: Criteria, critical: bool) -> Standing:
+    """`results` are by trial index, with None where there is none yet."""
+    if criteria.repeat or critical:
+        return _fixed(results, certain_trials(criteria, critical), 1 if critical else criteria.pass_rate)
+    passes = failures = 0
+    for passed in results:
+        # Failures tend to take longer than passes, so looking past a gap would favour the agent.
+        if passed is None:
+            break
+        passes, failures = passes + passed, failures + (not passed)
+        if failures == FAILURES_TO_FAIL:
+            return Standing("fail", passes + failures)
+        if passes >= _passes_needed(failures):
+            return Standing("pass", passes + failures)
+    nearest_decision = min(_passes_needed(failures) - passes, FAILURES_TO_FAIL - failures)
+    return Standing("open", passes + failures + nearest_decision)
+
+
+def _passes_needed(failures: int) -> int:
+    return 2 + 2 * failures
+
+
+def _fixed(results: Sequence[bool | None], trials: int, pass_rate: float) -> Standing:
+    so_far = tally(results[:trials])
+    if (trials - so_far.failures) / trials < pass_rate:
+        return Standing("fail", trials)
+    return Standing("pass" if so_far.trials == trials else "open", trials)
