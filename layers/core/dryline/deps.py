@@ -1,0 +1,66 @@
+"""Everything that a handler needs from the world outside it."""
+
+import os
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from http.cookiejar import CookieJar, DefaultCookiePolicy
+from threading import Event, RLock
+from typing import Any
+
+import httpx
+
+from dryline.model.base import JsonObject
+from dryline.model.secrets import Secrets
+from dryline.store.lines import Lines
+from dryline.store.records import Records
+from dryline.store.runs import Runs
+from dryline.store.snapshots import Snapshots
+from dryline.store.teams import Teams
+from dryline.store.trials import Trials
+
+
+@dataclass
+class Deps:
+    records: Records
+    secrets: Secrets
+    environ: Mapping[str, str] = field(default_factory=lambda: os.environ)
+    """Settings that are no secret, such as `VAPI_BASE_URL`."""
+    clock: Callable[[], float] = time.time
+    seconds_left: Callable[[], float] = lambda: float("inf")
+    """Until this worker is killed."""
+    conversations_per_worker: int = 400
+    publish: Callable[[str, JsonObject], None] = lambda kind, detail: None
+    """Tells whoever is watching. Details hold ids and counts, never a caller's words."""
+    stopping: Event = field(default_factory=Event)
+
+    def __post_init__(self) -> None:
+        self.snapshots = Snapshots(self.records)
+        self.teams = Teams(self.records)
+        self.trials = Trials(self.records)
+        self.runs = Runs(self.records)
+        self.lines = Lines(self.records)
+        self._shared: dict[Callable[[Deps], Any], Any] = {}
+        self._lock = RLock()
+
+    def shared[T](self, make: Callable[["Deps"], T]) -> T:
+        """The one `make(deps)` of this process: for clients and caches that higher layers keep warm."""
+        if make not in self._shared:
+            with self._lock:
+                if make not in self._shared:
+                    self._shared[make] = make(self)
+        made: T = self._shared[make]
+        return made
+
+    @property
+    def http(self) -> httpx.Client:
+        return self.shared(_http_client)
+
+
+def _http_client(_: Deps) -> httpx.Client:
+    return httpx.Client(
+        follow_redirects=False,  # A sandbox could redirect to production.
+        cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),  # One client serves every team.
+        headers={"user-agent": "dryline"},
+        limits=httpx.Limits(max_connections=None, max_keepalive_connections=40),
+    )

@@ -1,0 +1,1 @@
+"""Files and wire formats, read into the model and written back."""

@@ -1,0 +1,27 @@
+"""Reading a user's file, with errors that name it."""
+
+from pathlib import Path
+
+from dryline.model import limits
+from dryline.model.errors import BadInput, TooLarge
+
+
+def read_bytes(path: Path, limit: int = limits.FILE_BYTES) -> bytes:
+    try:
+        if path.stat().st_size > limit:
+            raise TooLarge(f"{path}: the file is larger than the limit of {limit // 2**20} MB")
+        return path.read_bytes()
+    except OSError as error:
+        raise BadInput(f"{path}: {error.strerror}") from None
+
+
+def decode(data: bytes, name: str) -> str:
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise BadInput(f"{name}:{line}: this is not UTF-8 text. Save the file as UTF-8") from None
+
+
+def read_text(path: Path, limit: int = limits.FILE_BYTES) -> str:
+    return decode(read_bytes(path, limit), str(path))

@@ -1,0 +1,77 @@
+"""A team folder."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from dryline.formats.team_file import TeamFile, read_team_file
+from dryline.formats.yaml_text import Document, read_yaml, to_yaml
+from dryline.model import limits
+from dryline.model.base import Location
+from dryline.model.case import Case
+from dryline.model.catalog import Catalog, refuse_all, validated
+from dryline.model.errors import BadInput, TooLarge
+
+_SUFFIXES = (".yaml", ".yml")
+
+
+@dataclass
+class Folder(Catalog):
+    path: Path
+    team_file: TeamFile
+    case_files: dict[str, Path]
+
+
+def read_folder(path: Path) -> Folder:
+    """`path` is the folder or its `team.yaml`. Every case's mistakes are reported together."""
+    candidates = [path] if path.is_file() else [path / f"team{suffix}" for suffix in _SUFFIXES]
+    found = next((each for each in candidates if each.is_file()), None)
+    if found is None:
+        raise BadInput(f"{path}: no team.yaml here. `dryline demo` writes a sample team to start from")
+    team_file = read_team_file(found)
+    files: dict[str, Path] = {}
+    for folder in team_file.case_folders:
+        files |= _case_files(folder)
+    if len(files) > limits.CASES_PER_RUN:
+        raise TooLarge(f"{path}: {len(files):,} cases is more than the limit of {limits.CASES_PER_RUN:,}")
+    cases, problems = {}, []
+    for name, file in sorted(files.items()):
+        try:
+            cases[name] = parse_case(read_yaml(file), name)
+        except BadInput as error:
+            problems += str(error).splitlines()
+    refuse_all(problems)
+
+    def place(case: str | None, where: Location) -> str:
+        return read_yaml(files[case]).place(where) if case else team_file.place(where)
+
+    return Folder(team_file.team, cases, found.parent, team_file, files, place=place)
+
+
+def case_id(file: Path) -> str:
+    """The file's name, with what an id cannot hold turned into hyphens."""
+    return re.sub(r"[^\w.\-]+", "-", file.stem).strip("-.")
+
+
+def _case_files(folder: Path) -> dict[str, Path]:
+    files: dict[str, Path] = {}
+    for file in [folder] if folder.is_file() else sorted(folder.rglob("*")):
+        is_case = file.suffix.lower() in _SUFFIXES and not file.name.startswith(".")
+        if is_case and (other := files.setdefault(case_id(file), file)) is not file:
+            raise BadInput(f"{file}: its id, {case_id(file)}, is also that of {other}. Rename one")
+    return files
+
+
+def parse_case(document: Document, name: str) -> Case:
+    data: Any = document.data
+    if not isinstance(data, dict):
+        raise BadInput(f"{document.place(())}: expected a case, with keys such as 'caller' and 'checks'")
+    if str(data.get("id", name)) != name:
+        raise BadInput(f"{document.place(('id',))}: a case's id is its file's name, {name}")
+    return validated(Case, data | {"id": name}, document.place)
+
+
+def case_text(case: Case) -> str:
+    """A case as its file."""
+    return to_yaml({key: value for key, value in case.as_written().items() if key != "id"})

@@ -1,0 +1,170 @@
+"""YAML in which values stay as typed: only what JSON would call a number, a boolean or null is one."""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NoReturn
+
+import yaml
+
+from dryline.formats.files import read_text
+from dryline.model import limits
+from dryline.model.base import Location, TypedNumber
+from dryline.model.errors import BadInput
+from dryline.model.values import dotted, parse_json
+
+_WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
+_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,30})(\.[0-9]+(?:[eE][-+]?[0-9]+)?)?")
+_MOST_VALUES = 2_000_000  # Aliases can make a small file stand for a huge one.
+
+
+@dataclass(frozen=True)
+class Document:
+    name: str
+    text: str
+    data: Any
+
+    def place(self, where: Location) -> str:
+        """File, line and key. For a key that is missing, the line is its parent's."""
+        return f"{self.name}:{self._find(where)[0]}" + (f": {dotted(where)}" if where else "")
+
+    def depth_of(self, where: Location) -> int:
+        """How many steps of `where` this document has."""
+        return self._find(where)[1]
+
+    def _find(self, where: Location) -> tuple[int, int]:
+        node: Any = yaml.compose(self.text, yaml.CBaseLoader)
+        line = node.start_mark.line + 1 if node else 1
+        for depth, step in enumerate(where):
+            if isinstance(node, yaml.MappingNode):
+                found = next(((key, value) for key, value in node.value if key.value == str(step)), None)
+            elif isinstance(node, yaml.SequenceNode) and isinstance(step, int) and step < len(node.value):
+                found = (node.value[step], node.value[step])
+            else:
+                found = None
+            if found is None:
+                return line, depth
+            line, node = found[0].start_mark.line + 1, found[1]
+        return line, len(where)
+
+
+def read_yaml(path: Path) -> Document:
+    return parse_yaml(read_text(path), str(path))
+
+
+def read_data(path: Path) -> Any:
+    """A JSON or YAML file, by its name."""
+    return parse_json(read_text(path), str(path)) if path.suffix.lower() == ".json" else read_yaml(path).data
+
+
+def parse_yaml(text: str, name: str) -> Document:
+    try:
+        return Document(name, text, _Builder(yaml.parse(text, yaml.CBaseLoader), name).document())
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark or error.context_mark
+        line = mark.line + 1 if mark else 1
+        hint = ""
+        if "\t" in "".join(text.split("\n")[line - 1 : line]):
+            hint = ". Indent with spaces, not tabs"
+        elif "${" in "".join(text.split("\n")[line - 1 : line]) or "mapping values" in str(error.problem):
+            hint = ". Put text that holds ': ' or '${' in quotes"
+        raise BadInput(f"{name}:{line}: not valid YAML: {error.problem}{hint}") from None
+    except yaml.YAMLError as error:
+        raise BadInput(f"{name}: not valid YAML: {str(error).splitlines()[0]}") from None
+
+
+class _Builder:
+    """Builds from the parser's events, where depth and size can be checked before they do harm."""
+
+    def __init__(self, events: Iterator[Any], name: str) -> None:
+        self._events = events
+        self._name = name
+        self._anchors: dict[str, tuple[Any, int, int]] = {}
+        self._values = 0
+        self._deepest = 0
+
+    def document(self) -> Any:
+        data = None
+        for event in self._events:
+            if isinstance(event, yaml.DocumentStartEvent):
+                found = self._value(next(self._events), 0)
+                if data is not None and found is not None:
+                    self._refuse(event, "a second document starts here: keep one to a file")
+                data = found if data is None else data
+        return data
+
+    def _value(self, event: Any, depth: int) -> Any:
+        values_before, deepest_before = self._values, self._deepest
+        self._deepest = depth
+        self._values += 1
+        if isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self._anchors:
+                self._refuse(event, f"*{event.anchor} names no anchor. Put text that starts with '*' in quotes")
+            value, size, height = self._anchors[event.anchor]
+            self._values += size
+            self._deepest += height
+        if self._deepest > limits.NESTING:
+            self._refuse(event, f"nested more than {limits.NESTING} levels deep")
+        if self._values > _MOST_VALUES:
+            self._refuse(event, f"the file expands to more than {_MOST_VALUES:,} values")
+        if isinstance(event, yaml.ScalarEvent):
+            value = event.value if event.style or event.tag else _scalar(event.value)
+        elif isinstance(event, yaml.SequenceStartEvent):
+            value = [self._value(each, depth + 1) for each in self._until(yaml.SequenceEndEvent)]
+        elif isinstance(event, yaml.MappingStartEvent):
+            value = self._mapping(depth + 1)
+        if event.anchor and not isinstance(event, yaml.AliasEvent):
+            self._anchors[event.anchor] = (value, self._values - values_before, self._deepest - depth)
+        self._deepest = max(self._deepest, deepest_before)
+        return value
+
+    def _mapping(self, depth: int) -> dict[str, Any]:
+        found: dict[str, Any] = {}
+        for key in self._until(yaml.MappingEndEvent):
+            if not isinstance(key, yaml.ScalarEvent):
+                self._refuse(key, "a key must be text. Put text that starts with '{' or '[' in quotes")
+            if key.value in found:
+                self._refuse(key, f"'{key.value}' appears twice")
+            found[key.value] = self._value(next(self._events), depth)
+        if isinstance(merged := found.get("<<"), dict | list):
+            del found["<<"]
+            for base in merged if isinstance(merged, list) else [merged]:
+                found = base | found if isinstance(base, dict) else found
+        return found
+
+    def _until(self, end: type) -> Iterator[Any]:
+        while not isinstance(event := next(self._events), end):
+            yield event
+
+    def _refuse(self, event: Any, why: str) -> NoReturn:
+        raise BadInput(f"{self._name}:{event.start_mark.line + 1}: {why}")
+
+
+def _scalar(text: str) -> Any:
+    if len(text) < 6 and text.lower() in _WORDS:
+        return _WORDS[text.lower()]
+    if number := _NUMBER.fullmatch(text):
+        return int(text) if number[1] is None else TypedNumber(text) if math.isfinite(float(text)) else text
+    return text
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def represent_str(self, data: str) -> yaml.ScalarNode:
+        style = "|" if "\n" in data else None if isinstance(_scalar(data), str) else "'"
+        # Only an escape keeps these line breaks from being read back as a plain one.
+        return self.represent_scalar(
+            "tag:yaml.org,2002:str", data, '"' if re.search("[\x85\u2028\u2029]", data) else style
+        )
+
+
+_Dumper.add_representer(str, _Dumper.represent_str)
+
+
+def to_yaml(data: Any) -> str:
+    """Text that `parse_yaml` reads back as `data`."""
+    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, default_flow_style=False, width=110)

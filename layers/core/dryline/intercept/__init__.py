@@ -1,0 +1,1 @@
+"""Answering, recording and forwarding tool calls."""

@@ -1,0 +1,63 @@
+"""One HTTP exchange with a dispatcher, inside a deadline."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import httpx
+
+from dryline.deps import Deps
+from dryline.formats.http import Response
+from dryline.model import limits
+from dryline.threads import background
+
+HOP_BY_HOP = frozenset(
+    {"connection", "keep-alive", "transfer-encoding", "te", "trailer", "upgrade", "content-length", "expect", "host"}
+)
+
+
+@dataclass(frozen=True)
+class Outgoing:
+    method: str
+    url: str
+    headers: dict[str, str]
+    body: bytes = b""
+
+
+class NoAnswer(Exception):
+    def __init__(self, why: str, *, maybe_received: bool) -> None:
+        super().__init__(why)
+        self.maybe_received = maybe_received
+
+
+def exchange(deps: Deps, request: Outgoing, seconds: float, *, decoded: bool = True) -> Response:
+    """Never retried. httpx limits each wait, not their sum, so the deadline is kept from another thread."""
+    try:
+        return background(partial(_send, deps, request, seconds, decoded)).result(seconds)
+    except TimeoutError:
+        raise NoAnswer(f"did not answer within {seconds:.3g} s", maybe_received=True) from None
+
+
+def _send(deps: Deps, request: Outgoing, seconds: float, decoded: bool) -> Response:
+    give_up_at = deps.clock() + seconds
+    headers = [(name.encode(), value.encode()) for name, value in request.headers.items()]
+    timeout = httpx.Timeout(seconds, connect=seconds * 0.9)
+    try:
+        with deps.http.stream(
+            request.method, request.url, headers=headers, content=request.body or None, timeout=timeout
+        ) as reply:
+            body = bytearray()
+            for chunk in reply.iter_bytes() if decoded else reply.iter_raw():
+                body += chunk
+                if len(body) > limits.REQUEST_BYTES:
+                    raise NoAnswer(f"answered with more than {limits.REQUEST_BYTES // 2**20} MB", maybe_received=True)
+                if deps.clock() > give_up_at:
+                    raise TimeoutError
+    except (httpx.ConnectError, httpx.ConnectTimeout, httpx.InvalidURL, httpx.LocalProtocolError) as error:
+        cause = str(error) if isinstance(error, httpx.ConnectError) else type(error).__name__
+        raise NoAnswer(f"could not be reached ({cause})", maybe_received=False) from None
+    except httpx.TimeoutException:
+        raise TimeoutError from None
+    except httpx.HTTPError as error:
+        raise NoAnswer(f"broke off its answer ({type(error).__name__})", maybe_received=True) from None
+    kept = {name: value for name, value in reply.headers.items() if name not in HOP_BY_HOP}
+    return Response(reply.status_code, bytes(body), kept)

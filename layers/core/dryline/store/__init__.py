@@ -1,0 +1,1 @@
+"""Records, claims and leases, written once above a narrow table interface."""

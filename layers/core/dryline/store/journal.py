@@ -1,0 +1,123 @@
+"""A trial's journal: numbered lines, each added by one conditional write.
+
+A writer decides from the lines that it knows, then writes the next number. If that is taken, it catches up and decides
+again. So one write records a call, claims its recording or mock, rules out a redelivery and proves the trial unsealed.
+"""
+
+from collections.abc import Callable
+from secrets import token_hex
+from threading import Lock
+
+from dryline.model.base import Record
+from dryline.model.errors import NotFound
+from dryline.model.ledger import Answer, Entry
+from dryline.model.trial import Trial
+from dryline.resolver.precedence import Progress
+from dryline.store.records import Records
+from dryline.store.table import Item, Rejected
+
+_PREFIX = "line#"
+
+
+class Line(Record):
+    """One of: the trial opening, a call, the late answer to a call, the seal."""
+
+    owner: str = ""
+    opens: Trial | None = None
+    call: Entry | None = None
+    delivery: str | None = None
+    """The same for every delivery of one call."""
+    claim: str | None = None
+    due_at: float | None = None
+    """The call's answer is still being fetched, and should come by then."""
+    answers: int | None = None
+    answer: Answer | None = None
+    at: float | None = None
+    seals: bool = False
+
+    def to_json(self) -> str:
+        return self.model_dump_json(exclude_defaults=True)
+
+
+def partition(trial_id: str) -> str:
+    return f"trial#{trial_id}"
+
+
+def _key(number: int) -> str:
+    return f"{_PREFIX}{number:05}"
+
+
+class Journal:
+    """What this process knows of a trial: always a true beginning of what the store holds."""
+
+    trial: Trial
+
+    def __init__(self, records: Records, trial_id: str, opening: Trial | None = None) -> None:
+        self._records = records
+        self._partition = partition(trial_id)
+        self._lock = Lock()
+        self._length = 0
+        self.entries: list[Entry] = []
+        self.due: dict[int, float] = {}
+        self.delivered: dict[str, int] = {}
+        self.progress = Progress()
+        self.sealed = False
+        if opening:
+            self.append(lambda: None if self._length else Line(opens=opening))
+        else:
+            self.catch_up()
+        if not self._length:
+            raise NotFound("there is no such trial")
+
+    def append(self, decide: Callable[[], Line | None]) -> int | None:
+        """Add the line that `decide` makes of the journal as it stands. Return the index of its entry, if a call."""
+        with self._lock:
+            behind = False
+            while line := decide():
+                line = line.but(owner=token_hex(8))
+                try:
+                    self._records.put(Item(self._partition, _key(self._length), line.to_json()))
+                except Rejected as lost:
+                    # The refusal brings the winning line along, which is usually the only one missed.
+                    if lost.current and not behind:
+                        self._apply(Line.model_validate_json(lost.current.body))
+                    else:
+                        self._read_on()
+                    behind = True
+                else:
+                    self._apply(line)
+                    return len(self.entries) - 1 if line.call else None
+            return None
+
+    def catch_up(self) -> None:
+        with self._lock:
+            self._read_on()
+
+    def _read_on(self) -> None:
+        for item in self._records.query(self._partition, _PREFIX, _key(self._length - 1) if self._length else None):
+            self._apply(Line.model_validate_json(item.body))
+
+    def _apply(self, line: Line) -> None:
+        self._length += 1
+        self.sealed |= line.seals
+        if line.opens:
+            self.trial = line.opens
+        elif line.call:
+            index = len(self.entries)
+            self.entries.append(line.call)
+            if line.due_at is not None:
+                self.due[index] = line.due_at
+            if line.delivery:
+                self.delivered[line.delivery] = index
+            if line.claim:
+                self.progress.claims[line.claim] += 1
+            self._note_success(line.call)
+        elif line.answers is not None and line.answer:
+            asked = self.entries[line.answers]
+            self.entries[line.answers] = asked.but(**dict(line.answer), ms=((line.at or asked.at) - asked.at) * 1000)
+            self.due.pop(line.answers, None)
+            self._note_success(self.entries[line.answers])
+
+    def _note_success(self, entry: Entry) -> None:
+        if entry.ok:
+            self.progress.succeeded.add(entry.tool)

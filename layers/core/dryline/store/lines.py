@@ -1,0 +1,38 @@
+"""Which trial a phone number belongs to for now."""
+
+from contextlib import suppress
+
+from dryline.model.base import Record
+from dryline.store.records import Records
+from dryline.store.table import Rejected
+
+
+class Hold(Record):
+    team: str
+    trial: str
+    expires_at: float
+
+
+class Lines:
+    def __init__(self, records: Records) -> None:
+        self._records = records
+
+    def hold(self, number: str, hold: Hold, now: float) -> bool:
+        """Take the number unless another trial holds it."""
+
+        def taken(body: str | None) -> str:
+            return body if body and Hold.model_validate_json(body).expires_at > now else hold.to_json()
+
+        return self._records.update(f"line#{number}", "hold", taken).body == hold.to_json()
+
+    def holder(self, number: str, now: float) -> Hold | None:
+        item = self._records.get(f"line#{number}", "hold")
+        hold = Hold.model_validate_json(item.body) if item else None
+        return hold if hold and hold.expires_at > now else None
+
+    def release(self, number: str, trial: str) -> None:
+        # Expired, not deleted: a new item would start its versions again, and a stale writer could match one.
+        item = self._records.get(f"line#{number}", "hold")
+        if item and (hold := Hold.model_validate_json(item.body)).trial == trial:
+            with suppress(Rejected):
+                self._records.put(item._replace(body=hold.but(expires_at=0).to_json(), version=item.version + 1))

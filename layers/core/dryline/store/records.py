@@ -1,0 +1,80 @@
+"""Text of any size under a key: in the table if it fits, else in a blob that the table points to."""
+
+from collections.abc import Callable, Iterator
+
+from dryline.model.errors import Outage
+from dryline.model.values import digest
+from dryline.store.table import Blobs, Item, Rejected, Table
+
+LARGEST_ITEM_BYTES = 300_000  # DynamoDB takes 400 KB, keys included.
+_POINTER = "@"  # No JSON text starts with this.
+_PAGE = 500
+
+
+class Records:
+    def __init__(self, table: Table, blobs: Blobs) -> None:
+        self.table = table
+        self.blobs = blobs
+
+    def get(self, pk: str, sk: str) -> Item | None:
+        item = self.table.get(pk, sk)
+        return item and self._whole(item)
+
+    def put(self, item: Item) -> None:
+        """Conditional, as `Table.put`. To tell two writers of one value apart, put an owner in the body."""
+        if len(item.body.encode()) > LARGEST_ITEM_BYTES:
+            key = f"records/{digest(item.pk + item.sk + item.body)}"
+            self.blobs.put(key, item.body)
+            item = item._replace(body=_POINTER + key)
+        try:
+            self.table.put(item)
+        except Rejected as lost:
+            # A write that was retried after its reply was lost meets itself.
+            if lost.current != item:
+                raise Rejected(lost.current and self._whole(lost.current)) from None
+
+    def create(self, pk: str, sk: str, body: str) -> Item:
+        """Write unless something is there, and return whichever stands."""
+        item = Item(pk, sk, body)
+        while True:
+            try:
+                self.put(item)
+            except Rejected as lost:
+                if lost.current:
+                    return lost.current
+            else:
+                return item
+
+    def update(self, pk: str, sk: str, change: Callable[[str | None], str]) -> Item:
+        """Apply `change` to the latest body, again if someone else wrote in between."""
+        current = self.get(pk, sk)
+        while True:
+            item = Item(pk, sk, change(current.body if current else None), current.version + 1 if current else 1)
+            if current and item.body == current.body:
+                return current
+            try:
+                self.put(item)
+            except Rejected as lost:
+                current = lost.current
+            else:
+                return item
+
+    def query(self, pk: str, prefix: str = "", after: str | None = None, page: int = _PAGE) -> Iterator[Item]:
+        """Lazily, a page at a time."""
+        more = True
+        while more:
+            items, more = self.table.query(pk, prefix, after, page)
+            for item in items:
+                after = item.sk
+                yield self._whole(item)
+
+    def delete(self, pk: str, sk: str, version: int | None = None) -> None:
+        self.table.delete(pk, sk, version)
+
+    def _whole(self, item: Item) -> Item:
+        if not item.body.startswith(_POINTER):
+            return item
+        body = self.blobs.get(item.body.removeprefix(_POINTER))
+        if body is None:
+            raise Outage(f"the store has lost the large record behind {item.pk} {item.sk}")
+        return item._replace(body=body)

@@ -1,0 +1,143 @@
+"""Runs: their cases, planned trials, finished trials and results."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+
+from pydantic import RootModel
+
+from dryline.model.case import Case
+from dryline.model.errors import NotFound
+from dryline.model.run import CaseHeading, Run, RunResult, Slot, TrialRow
+from dryline.model.values import json_or_text, to_json
+from dryline.store.records import Records
+from dryline.store.table import Item, Rejected
+from dryline.threads import map_concurrently
+
+_END_OF_TIME = 10**14
+_WRITERS = 8
+
+
+class _Slots(RootModel[list[Slot]], defer_build=True):
+    pass
+
+
+class _Headings(RootModel[list[CaseHeading]], defer_build=True):
+    pass
+
+
+def _row_key(slot: Slot) -> str:
+    return f"row#{slot.case}#{slot.side}#{slot.index:04}#{slot.attempt}"
+
+
+def _listing_key(run: Run) -> str:
+    return f"run#{_END_OF_TIME - int(run.created_at * 1000):014}#{run.id}"  # Newest first.
+
+
+class Runs:
+    def __init__(self, records: Records) -> None:
+        self._records = records
+
+    def create(self, run: Run, cases: Sequence[Case]) -> None:
+        """The run itself is written last, so that nobody finds it without its cases."""
+        self.add_cases(run.id, cases)
+        self._records.create("unfinished", run.id, to_json(run.team))
+        self._records.create(f"run#{run.id}", "run", run.to_json())
+        self._list(run)
+
+    def get(self, run: str) -> Run:
+        item = self._records.get(f"run#{run}", "run")
+        if item is None:
+            raise NotFound(f"there is no run '{run}'")
+        return Run.model_validate_json(item.body)
+
+    def of_team(self, team: str, run: str) -> Run:
+        found = self.get(run)
+        if found.team != team:
+            raise NotFound(f"there is no run '{run}'")
+        return found
+
+    def change(self, run: str, change: Callable[[Run], Run]) -> Run:
+        item = self._records.update(
+            f"run#{run}", "run", lambda body: change(Run.model_validate_json(body or "")).to_json()
+        )
+        return Run.model_validate_json(item.body)
+
+    def newest_first(self, team: str, after: Run | None = None, page: int = 50) -> Iterator[Run]:
+        """Without their baselines, and as they stood at their start or finish."""
+        items = self._records.query(f"team#{team}", "run#", _listing_key(after) if after else None, page)
+        return (Run.model_validate_json(item.body) for item in items)
+
+    def _list(self, run: Run) -> None:
+        self._records.update(f"team#{run.team}", _listing_key(run), lambda _: run.but(baseline=None).to_json())
+
+    def unfinished(self) -> list[str]:
+        return [item.sk for item in self._records.query("unfinished")]
+
+    def add_cases(self, run: str, cases: Sequence[Case]) -> None:
+        map_concurrently(
+            lambda case: self._records.create(f"run#{run}", f"case#{case.id}", case.to_json()), cases, _WRITERS
+        )
+        added = {case.id: CaseHeading(id=case.id, title=case.title, critical=case.critical) for case in cases}
+
+        def extended(body: str | None) -> str:
+            known = {each.id: each for each in _Headings.model_validate_json(body or "[]").root}
+            return _Headings(list((added | known).values())).model_dump_json()
+
+        self._records.update(f"run#{run}", "headings", extended)
+
+    def headings(self, run: str) -> list[CaseHeading]:
+        item = self._records.get(f"run#{run}", "headings")
+        return _Headings.model_validate_json(item.body).root if item else []
+
+    def case(self, run: str, case: str) -> Case:
+        item = self._records.get(f"run#{run}", f"case#{case}")
+        if item is None:
+            raise NotFound(f"run {run} has no case '{case}'")
+        return Case.model_validate_json(item.body)
+
+    def plan(self, run: str, shard: int, slots: list[Slot]) -> None:
+        self._records.update(f"run#{run}", f"shard#{shard}", lambda _: _Slots(slots).model_dump_json())
+
+    def planned(self, run: str, shard: int) -> list[Slot]:
+        item = self._records.get(f"run#{run}", f"shard#{shard}")
+        return _Slots.model_validate_json(item.body).root if item else []
+
+    def claim(self, run: str, row: TrialRow) -> bool:
+        """Take a slot. Two workers given the same shard never hold the same trial."""
+        body = row.to_json()
+        return self._records.create(f"run#{run}", _row_key(row), body).body == body
+
+    def settle(self, run: str, row: TrialRow) -> None:
+        """The first word on a claimed slot stands."""
+        with suppress(Rejected):
+            self._records.put(Item(f"run#{run}", _row_key(row), row.to_json(), version=2))
+
+    def rows(self, run: str) -> list[TrialRow]:
+        return [TrialRow.model_validate_json(item.body) for item in self._records.query(f"run#{run}", "row#")]
+
+    def stop(self, run: str, reason: str) -> None:
+        """No trial starts after this."""
+        self._records.create(f"run#{run}", "stop", to_json(reason))
+
+    def stopped(self, run: str) -> str | None:
+        item = self._records.get(f"run#{run}", "stop")
+        return str(json_or_text(item.body)) if item else None
+
+    def finish(self, result: RunResult, now: float) -> RunResult:
+        """The first result stands, so teardown can run twice."""
+        stored = self._records.create(f"run#{result.run}", "result", result.to_json())
+        result = RunResult.model_validate_json(stored.body)
+        counts = dict(Counter(case.status for case in result.cases))
+        run = self.change(
+            result.run, lambda run: run.but(finished_at=run.finished_at or now, gate=result.gate, counts=counts)
+        )
+        self._list(run)
+        return result
+
+    def cleaned_up(self, run: str) -> None:
+        self._records.delete("unfinished", run)
+
+    def result(self, run: str) -> RunResult | None:
+        item = self._records.get(f"run#{run}", "result")
+        return RunResult.model_validate_json(item.body) if item else None
