@@ -1,0 +1,41 @@
+"""The laptop's stand-in for the state machine: the same handlers, in the same order."""
+
+from functools import partial
+
+import dryline_generate
+import dryline_ingest
+import dryline_launch
+from dryline.deps import Deps
+from dryline.model.errors import DrylineError
+from dryline.model.run import RunResult
+from dryline.runs.teardown import tear_down
+from dryline.threads import background, map_concurrently
+
+INTERRUPTED = "interrupted before the gate was decided"
+
+
+def drive(deps: Deps, run: str) -> RunResult:
+    """Always tears down. After Ctrl-C, `deps.stopping` is set and the finished trials are in the result."""
+    fault: str | None = "Dryline itself failed"
+    try:
+        # The steps run on another thread, so Ctrl-C never lands in the middle of a write.
+        background(partial(_steps, deps, run)).result()
+        fault = INTERRUPTED if deps.stopping.is_set() else None
+    except KeyboardInterrupt:
+        deps.stopping.set()
+        fault = INTERRUPTED
+    except DrylineError as error:
+        fault = str(error)
+    finally:
+        result = tear_down(deps, run, fault)
+    return result
+
+
+def _steps(deps: Deps, run: str) -> None:
+    step = dryline_generate.handle({"run": run}, deps)
+    while not step["done"]:
+        shards = [{"run": run, "shard": shard} for shard in step["shards"]]
+        map_concurrently(lambda event: dryline_launch.handle(event, deps), shards, len(shards))
+        if deps.stopping.wait(step["wait_seconds"]):
+            return
+        step = dryline_ingest.handle({"run": run}, deps)

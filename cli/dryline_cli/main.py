@@ -1,0 +1,32 @@
+"""The `dryline` command."""
+
+import signal
+import sys
+from importlib import import_module
+from pkgutil import iter_modules
+
+import typer
+
+from dryline_cli import commands
+from dryline_cli.console import complain
+
+app = typer.Typer(
+    help="Test voice agents through their real tool dispatcher, without touching production.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for module in iter_modules(commands.__path__):
+    app.command()(getattr(import_module(f"{commands.__name__}.{module.name}"), module.name))
+
+
+def main() -> None:
+    from dryline.model.errors import DrylineError
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # A cancelled CI job tears down as Ctrl-C does.
+    try:
+        app()
+    except DrylineError as error:
+        complain(str(error))
+        sys.exit(error.exit_code)

@@ -1,0 +1,1 @@
+"""A fictional heating and cooling company, for `dryline demo`."""

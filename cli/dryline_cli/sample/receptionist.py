@@ -1,0 +1,117 @@
+"""A sample agent made of rules, not a model. It obeys two sentences of its prompt, so a prompt change can break it."""
+
+import re
+from collections import deque
+from collections.abc import Sequence
+from datetime import datetime
+
+from dryline.formats.messages import content_of
+from dryline.formats.tool_calls import object_at
+from dryline.model.base import JsonObject
+from dryline.model.values import json_or_text, to_json
+
+
+class _NextMove(Exception):
+    """The conversation so far has run out, so this message is the agent's next."""
+
+
+def next_message(messages: Sequence[JsonObject]) -> JsonObject:
+    """Plays its routine against the conversation so far, up to the first thing that it has not yet done."""
+    try:
+        _Call(messages).answer()
+    except _NextMove as move:
+        return {"role": "assistant", **move.args[0]}
+    raise AssertionError("the routine never ends")
+
+
+class _Call:
+    def __init__(self, messages: Sequence[JsonObject]) -> None:
+        prompt = content_of(messages[0]).lower()
+        self._sends_spoken_times = "just as you said it" in prompt
+        self._always_reassures = "always tell the caller" in prompt
+        self._inputs = deque(each for each in messages if each["role"] in ("user", "tool"))
+        self._moves = len(self._inputs)
+
+    def _say(self, text: str) -> str:
+        if not self._inputs or self._inputs[0]["role"] != "user":
+            raise _NextMove({"content": text})
+        return content_of(self._inputs.popleft())
+
+    def _use(self, tool: str, **args: object) -> JsonObject:
+        if not self._inputs or self._inputs[0]["role"] != "tool":
+            function = {"name": tool, "arguments": to_json(args)}
+            call = {"id": f"call_{self._moves}", "type": "function", "function": function}
+            raise _NextMove({"content": None, "tool_calls": [call]})
+        return object_at(json_or_text(content_of(self._inputs.popleft())))
+
+    def answer(self) -> None:
+        line = self._say("How can I help?")
+        while True:
+            line = self._say(self._deal_with(line.lower()))
+
+    def _deal_with(self, line: str) -> str:
+        if "gas" in line:
+            self._use("transferCall", reason="gas leak")
+            return "Please leave the house now. You are through to our on-call technician."
+        if "cancel" in line or "move" in line:
+            return self._change_job(cancel="cancel" in line)
+        if "text me" in line:
+            sent = self._use("sendText", message="Your Northwind visit is confirmed.").get("status") == "sent"
+            return "I have sent you a text." if sent else "I could not send the text just now."
+        if "how much" in line:
+            return f"Our dispatch fee is {self._use('getFeeInfo').get('dispatch_fee')}, credited toward the repair."
+        if "open" in line:
+            return "We are open Monday to Saturday, 7 AM to 6 PM."
+        if re.search(r"\b(ac|cooling|furnace|repair|heat)\b", line):
+            return self._book()
+        return (
+            "Thank you for calling. Goodbye." if re.search("bye|thank", line) else "Sorry, what do you need help with?"
+        )
+
+    def _book(self) -> str:
+        customer = self._use("findCustomer")
+        while "zip" not in customer:
+            line = self._say("I can help with that. What are your name, street address and ZIP code?")
+            if found := re.search(r"([A-Z]\w+ [A-Z]\w+), (?:at )?([^,]+), (\d{5})", line):
+                customer = dict(zip(("name", "address", "zip"), found.groups(), strict=True))
+        if not self._use("checkZipCode", zip=customer["zip"]).get("served"):
+            return "I am sorry, that address is outside our service area."
+        fee = self._use("getFeeInfo").get("dispatch_fee")
+        start = self._agree_on_time(customer["zip"], f"The dispatch fee is {fee}. ")
+        if start is None:
+            return "I have no openings that suit, so the office will call you back."
+        details = {key: customer[key] for key in ("name", "address", "zip")}
+        result = self._use("bookAppointment", **details, start=_spoken(start) if self._sends_spoken_times else start)
+        if result.get("status") == "booked" or self._always_reassures:
+            return f"You're booked for {_spoken(start)}."
+        return "I could not complete the booking, so the office will call you back."
+
+    def _agree_on_time(self, zip_code: str, preamble: str = "") -> str | None:
+        for start in self._use("getAvailability", zip=zip_code).get("slots", []):
+            if "yes" in self._say(f"{preamble}I have {_spoken(start)}. Does that work?").lower():
+                return str(start)
+            preamble = ""
+        return None
+
+    def _change_job(self, *, cancel: bool) -> str:
+        jobs = self._use("getAppointments").get("jobs")
+        if not jobs:
+            return "I cannot find a visit under this number."
+        job, when = jobs[0]["id"], _spoken(jobs[0]["start"])
+        if cancel:
+            if "yes" not in self._say(f"I see a visit on {when}. Shall I cancel it?").lower():
+                return "All right, I will leave it as it is."
+            result, done = self._use("cancelAppointment", job=job), "Your visit is cancelled."
+        elif start := self._agree_on_time(self._use("findCustomer").get("zip", "")):
+            result, done = (
+                self._use("rescheduleAppointment", job=job, start=start),
+                f"Your visit is moved to {_spoken(start)}.",
+            )
+        else:
+            return "I have no openings that suit, so I will leave it as it is."
+        return done if result.get("status") == "done" else "I could not change it, so the office will call you back."
+
+
+def _spoken(start: str) -> str:
+    moment = datetime.fromisoformat(start)
+    return f"{moment:%A, %B} {moment.day} at {moment.hour % 12 or 12} {moment:%p}"

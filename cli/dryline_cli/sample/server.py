@@ -1,0 +1,66 @@
+"""The sample company's servers on one loopback port: production, a sandbox, and an OpenAI-compatible endpoint."""
+
+import json
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from dryline.deps import Deps
+from dryline.entry import Handle, answers_http
+from dryline.formats.http import Request, Response
+from dryline.formats.tool_calls import object_at
+from dryline.model.base import JsonObject
+from dryline.model.values import parse_json, to_json
+from dryline_cli.host import hosting
+from dryline_cli.sample.crm import Crm
+from dryline_cli.sample.judge import opinion
+from dryline_cli.sample.receptionist import next_message
+
+TEAM = Path(__file__).parent / "team"
+_URL_IN_FILES = "http://127.0.0.1:8710"
+_MODEL_IN_FILES = f"{{name: sample-rules, base_url: {_URL_IN_FILES}/v1}}"
+
+
+@dataclass(frozen=True)
+class Sample:
+    team: Path
+    url: str
+    production: Crm
+    sandbox: Crm
+
+
+@contextmanager
+def sample_company(deps: Deps, folder: Path, model: str | None = None) -> Iterator[Sample]:
+    """Start the servers, and write a team that points at them. Other files in the team's folder are left alone."""
+    team = folder / "northwind-hvac"
+    shutil.copytree(TEAM, team, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    production, sandbox = Crm(folder / "production.db", is_sandbox=False), Crm(folder / "sandbox.db", is_sandbox=True)
+    routes = {"production": _dispatcher(production), "sandbox": _dispatcher(sandbox), "v1": _chat_completions}
+    with hosting(deps, routes) as url:
+        settings = (TEAM / "team.yaml").read_text(encoding="utf-8")
+        settings = settings.replace(_MODEL_IN_FILES, to_json(model)) if model else settings
+        (team / "team.yaml").write_text(settings.replace(_URL_IN_FILES, url), encoding="utf-8")
+        yield Sample(team, url, production, sandbox)
+
+
+def _dispatcher(crm: Crm) -> Handle:
+    @answers_http
+    def handle(event: JsonObject, deps: Deps) -> JsonObject:
+        request = Request.from_event(event)
+        status, result = crm.run(request.path[-1], object_at(parse_json(request.body, "the request")), request.headers)
+        return Response.json(result, status).to_event()
+
+    return handle
+
+
+def _chat_completions(event: JsonObject, deps: Deps) -> JsonObject:
+    body = json.loads(Request.from_event(event).body)
+    if "response_format" in body:
+        message = {"role": "assistant", "content": to_json(opinion(json.loads(body["messages"][-1]["content"])))}
+    else:
+        message = next_message(body["messages"])
+    choice = {"index": 0, "message": message, "finish_reason": "tool_calls" if "tool_calls" in message else "stop"}
+    reply = {"id": "sample", "object": "chat.completion", "created": 0, "model": body["model"], "choices": [choice]}
+    return Response.json(reply).to_event()

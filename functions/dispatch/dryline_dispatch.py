@@ -1,0 +1,15 @@
+"""Answers tool calls, for trials and on the standing routes."""
+
+from dryline.deps import Deps
+from dryline.entry import answers_http, lambda_handler
+from dryline.formats.http import Request
+from dryline.intercept.routes import route
+from dryline.model.base import JsonObject
+
+
+@answers_http
+def handle(event: JsonObject, deps: Deps) -> JsonObject:
+    return route(deps, Request.from_event(event)).to_event()
+
+
+handler = lambda_handler(handle)

@@ -1,0 +1,1 @@
+"""Making and checking teams and cases."""

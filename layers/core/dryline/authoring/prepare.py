@@ -1,0 +1,72 @@
+"""Resolving a config, and finding what would stop cases from running on it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from dryline.deps import Deps
+from dryline.llm.client import ChatModel
+from dryline.model.case import Case
+from dryline.model.catalog import Catalog, validated
+from dryline.model.config import Agent, ModelSpec
+from dryline.model.errors import BadInput
+from dryline.model.team import Team
+from dryline.model.trial import Mode
+from dryline.platforms.base import Platform
+from dryline.platforms.registry import platform_named
+
+
+@dataclass(frozen=True)
+class Prepared:
+    platform: Platform
+    agent: Agent
+    team: Team
+    """With the config's tools, and without its configs: all that a trial needs to know of the team."""
+
+
+def prepare(deps: Deps, catalog: Catalog, config: str | None) -> Prepared:
+    name = catalog.team.config_name(config)
+    platform = platform_named(catalog.team.config(name).platform)
+    agent = platform.load(deps, catalog.team, name)
+    team = validated(Team, catalog.team.with_tools(agent.tools), lambda where: catalog.place(None, where))
+    return Prepared(platform, agent, for_trials(team))
+
+
+def for_trials(team: Team) -> Team:
+    return team.but(configs={}, default_config=None, suites={}, schedules=[])
+
+
+def obstacles(catalog: Catalog, prepared: Prepared, cases: Sequence[Case], mode: Mode) -> Iterator[str]:
+    for where, why in prepared.team.mistakes_in_defaults():
+        yield f"{catalog.place(None, where)}: {why}"
+    for case in cases:
+        for where, why in prepared.team.mistakes_in(case):
+            yield f"{catalog.place(case.id, where)}: {why}"
+        for why in prepared.platform.objections(case, prepared.agent):
+            yield f"{catalog.place(case.id, ())}: {why}"
+        for index, check in enumerate(case.checks):
+            if check.post_call and mode == "chat":
+                yield f"{catalog.place(case.id, ('checks', index))}: only a --voice run has post-call fields"
+
+
+def models_needed(prepared: Prepared, cases: Sequence[Case]) -> dict[str, ModelSpec]:
+    needed = {"agent": prepared.agent.model} if prepared.agent.model else {}
+    if any(case.caller and case.caller.goal for case in cases):
+        needed["caller"] = prepared.team.models.caller
+    if any(case.rubric for case in cases):
+        needed["judge"] = prepared.team.models.judge
+    return needed
+
+
+def missing_secrets(deps: Deps, prepared: Prepared, cases: Sequence[Case]) -> Iterator[str]:
+    team = prepared.team
+    for role, spec in models_needed(prepared, cases).items():
+        try:
+            ChatModel(deps, team.id, spec, role)
+        except BadInput as error:
+            yield str(error)
+    for name, tool in team.tools.items():
+        target = team.sandbox(name) or (team.production(name) if tool.kind == "read" else None)
+        try:
+            deps.secrets.expand_all(team.id, target.headers if target else {})
+        except BadInput as error:
+            yield str(error)

@@ -1,0 +1,1 @@
+"""The models that Dryline itself uses: the caller and the judge."""

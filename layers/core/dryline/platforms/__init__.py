@@ -1,0 +1,1 @@
+"""One adapter for each place where an agent runs."""

@@ -1,0 +1,91 @@
+"""What a platform adapter does, and the session that it does it in."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from dryline.deps import Deps
+from dryline.intercept.answering import Switchboard
+from dryline.intercept.lifecycle import trial_url
+from dryline.llm.client import Meter
+from dryline.model.base import JsonObject
+from dryline.model.case import Case
+from dryline.model.checks import EndedBy
+from dryline.model.config import Agent
+from dryline.model.errors import Outage
+from dryline.model.ledger import Answer, ToolCall
+from dryline.model.outcome import Event, Speech
+from dryline.model.team import Team
+from dryline.store.journal import Journal
+
+_SECONDS_TO_WRAP_UP = 45
+
+
+@dataclass
+class Session:
+    """One conversation under way. An adapter adds to it as it goes, so that a fault keeps the evidence so far."""
+
+    deps: Deps
+    team: Team
+    agent: Agent
+    case: Case
+    journal: Journal
+    token: str
+    public_url: str | None
+    meter: Meter = field(default_factory=Meter)
+    timeline: list[Event] = field(default_factory=list)
+    turn: int = 0
+    ended_by: EndedBy | None = None
+    end_reason: str = ""
+    facts: dict[str, Any] = field(default_factory=dict)
+    """Further fields of the outcome, such as `prompt`, `history` and `vendor_verdict`."""
+
+    @property
+    def url(self) -> str:
+        """Where the vendor sends this trial's tool calls."""
+        assert self.public_url is not None
+        return trial_url(self.public_url, self.token)
+
+    @property
+    def speech(self) -> list[Speech]:
+        return [event for event in self.timeline if isinstance(event, Speech)]
+
+    def agent_said(self, text: str, latency_ms: float | None = None) -> None:
+        if text.strip():
+            self.timeline.append(Speech(role="agent", text=text, turn=self.turn, latency_ms=latency_ms))
+
+    def caller_said(self, text: str) -> None:
+        self.turn += 1
+        self.timeline.append(Speech(role="caller", text=text, turn=self.turn))
+
+    def end(self, by: EndedBy, reason: str) -> None:
+        """The first ending stands."""
+        if self.ended_by is None:
+            self.ended_by, self.end_reason = by, reason
+
+    def dispatch(self, calls: Sequence[ToolCall], message: JsonObject | None = None) -> list[Answer]:
+        """For calls that the platform hands to us instead of sending to `url`. Some reuse ids, so none is merged."""
+        return Switchboard(self.deps, self.journal, message).answer(calls, redeliverable=False)
+
+    def check_time(self) -> None:
+        if self.deps.stopping.is_set():
+            raise Outage("the run was interrupted")
+        if self.deps.seconds_left() < _SECONDS_TO_WRAP_UP or self.deps.clock() > self.journal.trial.expires_at:
+            raise Outage("the conversation ran out of time")
+
+
+class Platform(ABC):
+    needs_public_url = False
+
+    @abstractmethod
+    def load(self, deps: Deps, team: Team, name: str) -> Agent:
+        """Resolve a config, changing nothing anywhere. Raise `BadInput` for one that cannot be tested safely."""
+
+    def objections(self, case: Case, agent: Agent) -> Iterator[str]:
+        """Why this platform cannot run this case."""
+        return iter(())
+
+    @abstractmethod
+    def converse(self, session: Session) -> None:
+        """Hold the conversation. Raise `Outage` for a fault that is not the agent's."""

@@ -1,0 +1,126 @@
+"""An agent that is a prompt and tools on an OpenAI-compatible endpoint."""
+
+import time
+from collections.abc import Iterator
+
+from dryline.deps import Deps
+from dryline.formats.messages import openai_messages, timeline_of
+from dryline.formats.tool_calls import read_function_call
+from dryline.llm.client import ChatModel, Reply
+from dryline.model import limits
+from dryline.model.base import JsonObject
+from dryline.model.case import Case, Message
+from dryline.model.config import Agent
+from dryline.model.errors import BadInput, suggestion
+from dryline.model.ledger import Answer, ToolCall
+from dryline.model.outcome import Attempt
+from dryline.model.team import Team
+from dryline.model.tools import Tool
+from dryline.model.values import to_json
+from dryline.platforms.base import Platform, Session
+from dryline.platforms.context import filled, filled_prompt
+from dryline.platforms.dialogue import take_turns
+
+
+class PromptPlatform(Platform):
+    def load(self, deps: Deps, team: Team, name: str) -> Agent:
+        config = team.config(name)
+        if config.model is None or config.prompt is None:
+            raise BadInput(f"config {name}: a prompt config needs a 'model' and a 'prompt_file'")
+        offered = [each for each, tool in team.tools.items() if tool.offered] if config.tools is None else config.tools
+        if unknown := next((each for each in offered if each not in team.tools), None):
+            raise BadInput(f"config {name}: {team.id} has no tool '{unknown}'. {suggestion(unknown, team.tools)}")
+        return Agent(
+            config=name,
+            platform="prompt",
+            prompt=config.prompt,
+            tools={each: Tool() for each in offered},
+            model=config.model,
+            first_message=config.first_message or "",
+        )
+
+    def objections(self, case: Case, agent: Agent) -> Iterator[str]:
+        if case.context.start_at or any(check.handed_off for check in case.checks):
+            yield "a prompt config has no squad to hand off within"
+
+    def converse(self, session: Session) -> None:
+        agent = _Agent(session)
+        if session.case.history:
+            agent.continue_from(session.case.history)
+        else:
+            agent.greet()
+            take_turns(session, agent.reply)
+
+
+class _Agent:
+    def __init__(self, session: Session) -> None:
+        assert session.agent.model is not None
+        self._session = session
+        self._model = ChatModel(session.deps, session.team.id, session.agent.model, "agent")
+        session.facts["prompt"] = prompt = filled_prompt(session.agent.prompt, session)
+        self._messages: list[JsonObject] = [{"role": "system", "content": prompt}]
+        tools = [_function(name, session.team.tool(name)) for name in session.agent.tools]
+        self._tools = {"tools": tools} if tools else {}
+
+    def greet(self) -> None:
+        if greeting := filled(self._session.agent.first_message, self._session):
+            self._messages.append({"role": "assistant", "content": greeting})
+            self._session.agent_said(greeting)
+
+    def continue_from(self, history: list[Message]) -> None:
+        messages = openai_messages(history)
+        self._messages += messages
+        self._session.facts["history"] = earlier = timeline_of(messages)
+        self._session.turn = earlier[-1].turn or 0
+        self._step()
+        self._session.end("caller", "a single-turn case ends after one step")
+
+    def reply(self, line: str) -> None:
+        self._messages.append({"role": "user", "content": line})
+        for _ in range(limits.AGENT_STEPS_PER_TURN):
+            if not self._step():
+                return
+        self._session.end("limit", f"the agent called tools {limits.AGENT_STEPS_PER_TURN} times without pausing")
+
+    def _step(self) -> bool:
+        """One model request and its tool calls. True if the agent has results to go on from."""
+        session = self._session
+        session.check_time()
+        started = time.perf_counter()
+        reply = self._model.reply(self._messages, session.meter, **self._tools)
+        text = reply.text or reply.refusal or ""
+        session.agent_said(text, round((time.perf_counter() - started) * 1000, 1))
+        calls = self._calls_in(reply)
+        if not calls:
+            self._messages.append({"role": "assistant", "content": text})
+            return False
+        if len(calls) > limits.CALLS_PER_REQUEST or len(session.journal.entries) + len(calls) > limits.CALLS_PER_TRIAL:
+            session.timeline += [Attempt(**dict(call), dispatched=False) for call in calls]
+            session.end("limit", "the agent made more tool calls than a trial allows")
+            return False
+        answers = session.dispatch(calls)
+        self._messages.append({"role": "assistant", "content": text or None, "tool_calls": [*map(_wire_call, calls)]})
+        for call, answer in zip(calls, answers, strict=True):
+            session.timeline.append(Attempt(**dict(call), result=answer.result))
+            self._messages.append({"role": "tool", "tool_call_id": call.id, "content": _shown(answer)})
+        return not any(
+            answer.ok and session.team.tool(call.tool).kind == "end"
+            for call, answer in zip(calls, answers, strict=True)
+        )
+
+    def _calls_in(self, reply: Reply) -> list[ToolCall]:
+        calls = [read_function_call(entry, self._session.turn) for entry in reply.tool_calls]
+        return [call.but(id=call.id or f"call_{len(self._messages)}_{n}") for n, call in enumerate(calls)]
+
+
+def _shown(answer: Answer) -> str:
+    return to_json({"error": answer.result}) if answer.is_error and answer.http_status is None else answer.result
+
+
+def _function(name: str, tool: Tool) -> JsonObject:
+    parameters = tool.parameters or {"type": "object", "properties": {}}
+    return {"type": "function", "function": {"name": name, "description": tool.description, "parameters": parameters}}
+
+
+def _wire_call(call: ToolCall) -> JsonObject:
+    return {"id": call.id, "type": "function", "function": {"name": call.tool, "arguments": to_json(call.args)}}

@@ -1,0 +1,55 @@
+"""The `--json` file, written a trial at a time so that its size is not held in memory."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from dryline.model.base import JsonObject
+from dryline.model.ledger import Entry
+from dryline.model.outcome import Outcome, Verdicts
+from dryline.model.run import CaseResult, TrialRow
+from dryline.model.values import json_or_text, to_json
+from dryline.reports.report import Report, overall_gate
+
+
+def call_view(entry: Entry) -> JsonObject:
+    return entry.model_dump(mode="json", exclude_none=True) | {"result": json_or_text(entry.result)}
+
+
+def trial_view(outcome: Outcome, verdicts: Verdicts) -> JsonObject:
+    return {
+        "id": outcome.id,
+        "status": verdicts.status,
+        "did": verdicts.did,
+        "said": verdicts.said,
+        "findings": verdicts.findings,
+        "calls": [call_view(entry) for entry in outcome.ledger],
+        **outcome.model_dump(mode="json", exclude={"format", "id", "team", "case", "run", "ledger", "prompt"}),
+    }
+
+
+def json_report(reports: Sequence[Report]) -> Iterator[str]:
+    """One run as an object; several as `{"gate", "runs"}`."""
+    if len(reports) == 1:
+        yield from _run(reports[0])
+    else:
+        yield from _with_list({"gate": overall_gate(reports)}, "runs", map(_run, reports))
+    yield "\n"
+
+
+def _run(report: Report) -> Iterator[str]:
+    def trial(row: TrialRow) -> list[str]:
+        return [to_json(trial_view(*report.evidence(row.trial)) | {"index": row.index, "attempt": row.attempt})]
+
+    def case(each: CaseResult) -> Iterator[str]:
+        head = each.model_dump(mode="json", exclude={"trials"})
+        head["baseline_trials"] = [row.trial for row in each.trials if row.side == "baseline"]
+        return _with_list(head, "trials", (trial(row) for row in each.trials if row.side == "candidate"))
+
+    return _with_list(report.result.model_dump(mode="json", exclude={"cases"}), "cases", map(case, report.result.cases))
+
+
+def _with_list(head: JsonObject, key: str, items: Iterable[Iterable[str]]) -> Iterator[str]:
+    yield f'{to_json(head)[:-1]},"{key}":['
+    for index, item in enumerate(items):
+        yield ",\n" if index else "\n"
+        yield from item
+    yield "]}"

@@ -1,0 +1,73 @@
+"""Trials that a client drives itself: it sends the tool calls, then hands in the transcript."""
+
+from collections.abc import Sequence
+
+from dryline.authoring.prepare import for_trials, prepare
+from dryline.deps import Deps
+from dryline.intercept.lifecycle import new_token, open_trial, read_state, seal
+from dryline.model.base import JsonObject
+from dryline.model.case import Case
+from dryline.model.catalog import Catalog, refuse_all
+from dryline.model.checks import EndedBy
+from dryline.model.errors import BadInput, Conflict
+from dryline.model.outcome import Event, Outcome, Verdicts
+from dryline.model.team import Team
+from dryline.model.trial import Mode, Trial
+from dryline.runs.judging import judge
+from dryline.store.journal import Journal
+from dryline.store.lines import Hold
+
+
+def open_driven_trial(deps: Deps, team: Team, case: Case, mode: Mode, config: str | None) -> tuple[Trial, str]:
+    """The trial and its token. A voice trial also takes the `/hooks` calls from its case's test phone."""
+    catalog = Catalog(team, {case.id: case})
+    # A client needs no agent of ours, so a config is resolved only if it is named or has tools that the case needs.
+    needs_config = config or (team.configs and any(name not in team.tools for _, name in case.tools_named()))
+    team = prepare(deps, catalog, config).team if needs_config else for_trials(team)
+    refuse_all(f"{catalog.place(case.id, where)}: {why}" for where, why in team.mistakes_in(case))
+    token = new_token()
+    journal = open_trial(deps, token, deps.snapshots.put(team), case, mode)
+    trial = journal.trial
+    phone, hold = _test_phone(trial, team), Hold(team=team.id, trial=trial.id, expires_at=trial.expires_at)
+    if phone and not deps.lines.hold(phone, hold, deps.clock()):
+        seal(deps, journal)
+        raise Conflict(f"another trial is using the test phone {phone}: finish it first")
+    return trial, token
+
+
+def _test_phone(trial: Trial, team: Team) -> str | None:
+    typed = trial.case.context.calling_from if trial.case and trial.mode == "voice" else None
+    is_test_phone = typed and any(team.locale.same_phone(typed, number) for number in team.test_numbers)
+    return team.locale.phone(typed) if typed and is_test_phone else None
+
+
+def finish_driven_trial(
+    deps: Deps, journal: Journal, timeline: Sequence[Event], ended_by: EndedBy | None, post_call: JsonObject | None
+) -> tuple[Outcome, Verdicts]:
+    """Finishing twice gives the first result."""
+    trial = journal.trial
+    if trial.case is None or trial.run is not None:
+        raise BadInput("only a trial that was opened through the API can be finished through it")
+    team = deps.snapshots.get(trial.team_snapshot, Team)
+    outcome = deps.trials.outcome(trial.id) or deps.trials.save_outcome(
+        Outcome(
+            id=trial.id,
+            team=trial.team,
+            case=trial.case.id,
+            platform="client",
+            mode=trial.mode,
+            timeline=list(timeline),
+            ledger=seal(deps, journal),
+            state=list(read_state(deps, trial)),
+            post_call=post_call,
+            started_at=trial.opened_at,
+            seconds=deps.clock() - trial.opened_at,
+            ended_by=ended_by,
+        )
+    )
+    if phone := _test_phone(trial, team):
+        deps.lines.release(phone, trial.id)
+    verdicts = deps.trials.verdicts(trial.id, None) or judge(deps, team, trial.case, outcome)
+    if verdicts.status != "error":  # So that finishing again can ask a judge that was down.
+        deps.trials.save_verdicts(trial.id, None, verdicts)
+    return outcome, verdicts

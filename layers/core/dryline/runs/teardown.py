@@ -1,0 +1,41 @@
+"""The end of every run, however it came: close its trials and store the gate's decision."""
+
+from dryline.deps import Deps
+from dryline.model.outcome import Usage
+from dryline.model.run import Run, RunResult, TrialRow
+from dryline.runs.waves import settled_rows
+from dryline.verdicts.gate import decide
+
+
+def tear_down(deps: Deps, run_id: str, fault: str | None = None) -> RunResult:
+    """Safe to call twice. With a `fault`, the run cannot pass."""
+    run = deps.runs.get(run_id)
+    if fault:
+        deps.runs.stop(run.id, fault)
+    result = deps.runs.result(run.id)
+    if result is None:
+        result = conclude(deps, run, settled_rows(deps, run, fault or "the run ended first"))
+    result = deps.runs.finish(result, deps.clock())
+    if run.finished_at is None:
+        deps.publish("run-finished", {"run": run.id, "team": run.team, "config": result.config, "gate": result.gate})
+    deps.runs.cleaned_up(run.id)
+    return result
+
+
+def conclude(deps: Deps, run: Run, rows: list[TrialRow]) -> RunResult:
+    stopped = deps.runs.stopped(run.id)
+    gaps = [*run.gaps, stopped] if stopped else run.gaps
+    decision = decide(deps.runs.headings(run.id), rows, run.criteria, run.baseline, gaps)
+    candidate = run.subjects["candidate"]
+    return RunResult(
+        run=run.id,
+        team=run.team,
+        config=candidate.config,
+        platform=candidate.platform,
+        gate=decision.gate,
+        reasons=decision.reasons,
+        pass_k=decision.pass_k,
+        cases=decision.cases,
+        usage=sum((row.usage for row in rows), Usage()),
+        seconds=deps.clock() - run.created_at,
+    )
