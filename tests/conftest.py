@@ -1,0 +1,105 @@
+import os
+import signal
+import sys
+from itertools import count
+
+import pytest
+from hypothesis import settings
+
+from dryline_cli.local import local_deps
+from dryline_cli.main import main
+from tests.fakes.openai import FakeOpenAI
+from tests.fakes.server import FakeServer
+from tests.support.teams import Ran, prompt_team, write_team
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _no_real_accounts(monkeypatch, tmp_path):
+    for name in list(os.environ):
+        ours = name.startswith("DRYLINE_") and name not in ("DRYLINE_REQUIRE_ALL", "DRYLINE_SHARED")
+        if ours or name.startswith(("AWS_", "OPENAI_", "VAPI_", "ELEVENLABS_", "HAMMING_")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("AWS_ACCESS_KEY_ID", "testing")
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "testing")
+    monkeypatch.setenv("AWS_DEFAULT_REGION", "us-east-1")
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    monkeypatch.setenv("DRYLINE_HOME", str(tmp_path / "home"))
+
+
+@pytest.fixture
+def dryline(monkeypatch, capsys):
+    """Runs the command in this process."""
+
+    def run(*args):
+        monkeypatch.setattr(sys, "argv", ["dryline", *map(str, args)])
+        on_terminate = signal.getsignal(signal.SIGTERM)
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        signal.signal(signal.SIGTERM, on_terminate)
+        return Ran(stopped.value.code or 0, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def openai():
+    with FakeOpenAI() as fake:
+        yield fake
+
+
+@pytest.fixture
+def dispatcher():
+    """Production."""
+    with FakeServer() as fake:
+        yield fake
+
+
+@pytest.fixture
+def sandbox():
+    with FakeServer() as fake:
+        yield fake
+
+
+@pytest.fixture
+def run_cases(dryline, openai, dispatcher, tmp_path):
+    """`dryline run --json` on these cases, with a prompt team and any changes to it."""
+    numbers = count()
+
+    def run(cases, *options, **changes):
+        folder = write_team(tmp_path / f"team-{next(numbers)}", prompt_team(openai, dispatcher, **changes), cases)
+        ran = dryline("run", folder, "--json", folder / "result.json", *options)
+        ran.json_file = folder / "result.json"
+        return ran
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def moto_endpoint():
+    from tests.support.aws import moto_server
+
+    with moto_server() as url:
+        yield url
+
+
+@pytest.fixture
+def stack(moto_endpoint, monkeypatch):
+    from tests.support.aws import Stack
+
+    made = Stack(moto_endpoint, monkeypatch)
+    with made.lambdas:
+        yield made
+
+
+@pytest.fixture
+def deps():
+    """The laptop's."""
+    return local_deps()
+
+
+@pytest.fixture(params=["sqlite", "dynamodb"])
+def either_deps(request):
+    return local_deps() if request.param == "sqlite" else request.getfixturevalue("stack").deps

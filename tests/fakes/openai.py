@@ -1,0 +1,111 @@
+"""Chat Completions, with the request rules that OpenAI enforces and replies that its SDK accepts."""
+
+import json
+import re
+
+from openai.types.chat import ChatCompletion, ChatCompletionMessageParam, ChatCompletionToolUnionParam
+from openai.types.chat.completion_create_params import CompletionCreateParamsNonStreaming
+from pydantic import TypeAdapter
+
+from tests.fakes.server import FakeServer, Reply
+
+_MESSAGES = TypeAdapter(list[ChatCompletionMessageParam])
+_TOOLS = TypeAdapter(list[ChatCompletionToolUnionParam])
+_STRICT_KEYWORDS = {
+    *("type", "properties", "required", "additionalProperties", "items", "enum", "const", "anyOf", "description"),
+    *("$ref", "$defs", "title", "pattern", "format", "minimum", "maximum", "minItems", "maxItems"),
+}
+
+
+def assert_strict(schema, depth=0):
+    """OpenAI's rules for strict structured outputs."""
+    assert depth <= 10, "at most 10 levels of nesting"
+    assert depth or schema.get("type") == "object", "the root must be an object"
+    assert schema.keys() <= _STRICT_KEYWORDS, f"unsupported keywords: {schema.keys() - _STRICT_KEYWORDS}"
+    assert schema.keys() & {"type", "anyOf", "$ref"}, f"no type in {schema}"
+    if "object" in schema.get("type", ""):
+        assert schema["additionalProperties"] is False
+        assert sorted(schema["required"]) == sorted(schema["properties"])
+    if "array" in schema.get("type", ""):
+        assert_strict(schema["items"], depth + 1)
+    for child in [*schema.get("properties", {}).values(), *schema.get("$defs", {}).values(), *schema.get("anyOf", [])]:
+        assert_strict(child, depth + 1)
+
+
+def assert_valid_request(body):
+    assert body.keys() <= CompletionCreateParamsNonStreaming.__annotations__.keys()
+    if body["model"].startswith("gpt-5"):
+        assert not body.keys() & {"temperature", "top_p", "stop", "max_tokens"}, "reasoning models reject these"
+    unanswered = []
+    for message in _MESSAGES.validate_python(body["messages"]):
+        if message["role"] == "tool":
+            unanswered.remove(message["tool_call_id"])
+        else:
+            assert not unanswered, "every tool call needs its result"
+            unanswered = [call["id"] for call in message.get("tool_calls", ())]
+    assert not unanswered
+    assert body.get("tools") != []
+    for tool in _TOOLS.validate_python(body.get("tools", [])):
+        assert re.fullmatch(r"[a-zA-Z0-9_-]{1,64}", tool["function"]["name"])
+    if wanted := body.get("response_format"):
+        assert wanted["json_schema"]["strict"] is True
+        assert_strict(wanted["json_schema"]["schema"])
+
+
+def call(tool, **args):
+    """An assistant message that calls one tool."""
+    function = {"name": tool, "arguments": json.dumps(args)}
+    return {"content": None, "tool_calls": [{"id": "call_1", "type": "function", "function": function}]}
+
+
+def scripted(*moves):
+    """A model that makes these moves in order, by how many it has already made in the conversation."""
+
+    def behaviour(body):
+        made = sum(message["role"] == "assistant" for message in body["messages"])
+        return moves[min(made, len(moves) - 1)]
+
+    return behaviour
+
+
+def opinion(*rubric, claims=()):
+    """A judge's reply. Each rubric item is (verdict, quote); each claim is (quote, tool)."""
+    answers = [
+        {"line": number, "reason": "So it seems.", "quote": quote, "verdict": verdict}
+        for number, (verdict, quote) in enumerate(rubric, 1)
+    ]
+    return json.dumps({"rubric": answers, "claims": [{"quote": quote, "tool": tool} for quote, tool in claims]})
+
+
+class FakeOpenAI(FakeServer):
+    """`models[name]` takes the request's body and returns text, a message or a `Reply`."""
+
+    def __init__(self, **models):
+        super().__init__(self._complete)
+        self.models = models
+        self.base_url = f"{self.url}/v1"
+
+    def bodies(self, model):
+        return [body for seen in self.requests if (body := seen.json)["model"] == model]
+
+    def _complete(self, seen):
+        assert (seen.method, seen.path) == ("POST", "/v1/chat/completions")
+        assert seen.headers["content-type"] == "application/json"
+        assert seen.headers["authorization"].startswith("Bearer ")
+        body = seen.json
+        assert_valid_request(body)
+        move = self.models[body["model"]](body)
+        if isinstance(move, Reply):
+            return move
+        message = {"role": "assistant", **({"content": move} if isinstance(move, str) else move)}
+        finish = message.pop("finish_reason", "tool_calls" if message.get("tool_calls") else "stop")
+        completion = {
+            "id": "chatcmpl-1",
+            "object": "chat.completion",
+            "created": 1,
+            "model": body["model"],
+            "choices": [{"index": 0, "message": message, "finish_reason": finish}],
+            "usage": {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110},
+        }
+        ChatCompletion.model_validate(completion)
+        return completion

@@ -1,0 +1,38 @@
+"""Things that a test may need and a machine may lack. Without one the test skips, except in CI, where it fails."""
+
+import gzip
+import json
+import os
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+SHARED = Path(os.environ.get("DRYLINE_SHARED") or ROOT.parent / "shared")
+
+
+def require(present, what):
+    if not present:
+        (pytest.fail if os.environ.get("DRYLINE_REQUIRE_ALL") else pytest.skip)(f"needs {what}")
+
+
+def shared_file(name):
+    require((SHARED / name).exists(), f"{name} in {SHARED} (set DRYLINE_SHARED)")
+    return SHARED / name
+
+
+AIRLINE_WRITES = {
+    "book_reservation",
+    "cancel_reservation",
+    "send_certificate",
+    "update_reservation_baggages",
+    "update_reservation_flights",
+    "update_reservation_passengers",
+}
+
+
+@cache
+def airline_conversations():
+    """The 200 recorded conversations of tau-bench (Yao, Shinn, Razavi and Narasimhan; MIT licence, Sierra)."""
+    return json.loads(gzip.decompress(shared_file("data/tau-bench-airline.json.gz").read_bytes()))
