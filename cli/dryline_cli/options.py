@@ -9,3 +9,9 @@ Team = Annotated[Path, Argument(metavar="TEAM", help="A team folder.", show_defa
 Teams = Annotated[list[Path], Argument(metavar="TEAM...", help="Team folders.", show_default=False)]
 Config = Annotated[str | None, Option(metavar="NAME", help="The config to use, in place of the team's default.")]
 JsonFile = Annotated[Path | None, Option("--json", metavar="FILE", help="Write every trial and verdict as JSON.")]
+PublicUrl = Annotated[
+    str | None, Option(metavar="URL", help="Your tunnel to --port, through which a vendor sends tool calls.")
+]
+Port = Annotated[int, Option(metavar="N", min=0, max=65535, help="The loopback port behind --public-url.")]
+
+DEFAULT_PORT = 8700

@@ -22,7 +22,8 @@ def check(teams: options.Teams, config: options.Config = None) -> None:
         )
         width = max(map(len, prepared.agent.tools), default=0)
         for name in prepared.agent.tools:
-            say(f"  {name:<{width}}  {team.tool(name).kind:<8}  unmocked: {resolver.last_resort(name).why}")
+            unmocked = resolver.last_resort(name)
+            say(f"  {name:<{width}}  {team.tool(name).kind:<8}  {unmocked.source}: {unmocked.why}")
         for note in dict.fromkeys(missing_secrets(deps, prepared, cases)):
             say(f"before a run: {note}", "yellow")
         # Checks that need a phone call are left to the run, which knows whether it is one.

@@ -14,6 +14,8 @@ def run(
     repeat: Annotated[int | None, Option(metavar="N", help="Exactly N trials a case, with no early stop.")] = None,
     concurrency: Annotated[int, Option(metavar="N", help="Conversations at once.")] = 20,
     max_cost: Annotated[float | None, Option(metavar="USD", help="Start no trial once this is spent.")] = None,
+    public_url: options.PublicUrl = None,
+    port: options.Port = options.DEFAULT_PORT,
     json_file: options.JsonFile = None,
 ) -> None:
     """Hold each case's conversations with a config, and gate on the result.
@@ -26,7 +28,7 @@ def run(
     from dryline_cli.console import say
     from dryline_cli.local import local_deps, open_folders
     from dryline_cli.outputs import Outputs
-    from dryline_cli.running import run_teams
+    from dryline_cli.running import Job, run_jobs
     from dryline_cli.summary import print_summary
 
     asked = {"config": config, "suite": suite, "cases": case, "tags": tag}
@@ -38,7 +40,8 @@ def run(
     outputs.check()
     deps = local_deps()
     reports = []
-    for report in run_teams(deps, open_folders(deps, teams), request):
+    jobs = [Job(folder, request) for folder in open_folders(deps, teams)]
+    for report in run_jobs(deps, jobs, public_url, port):
         reports.append(report)
         say()
         print_summary(report)

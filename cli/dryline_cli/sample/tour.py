@@ -5,7 +5,7 @@ from contextlib import suppress
 from dryline.model.run import RunRequest
 from dryline_cli.console import say
 from dryline_cli.local import home, local_deps, open_folders
-from dryline_cli.running import run_teams
+from dryline_cli.running import Job, run_jobs
 from dryline_cli.sample.server import Sample, sample_company
 from dryline_cli.summary import print_summary
 
@@ -22,11 +22,12 @@ def tour(model: str | None, *, stay: bool) -> bool:
         say("Northwind Heating & Cooling is a fictional company, with a real HTTP dispatcher and CRM on this machine.")
         say(f"Its agent and judge are {model or 'samples made of rules, not models, so no key is needed'}.")
         before = sample.production.dump()
+        [folder] = open_folders(deps, [sample.team])
         gates = {}
         for config, heading in _CONFIGS.items():
             say(f"\n{heading}", "cyan", bold=True)
             say(f"$ dryline run {sample.team} --config {config}\n", "cyan")
-            [report] = run_teams(deps, open_folders(deps, [sample.team]), RunRequest(config=config))
+            [report] = run_jobs(deps, [Job(folder, RunRequest(config=config))])
             print_summary(report)
             gates[config] = report.result.gate
             if deps.stopping.is_set():

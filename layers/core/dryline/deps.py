@@ -12,6 +12,7 @@ import httpx
 
 from dryline.model.base import JsonObject
 from dryline.model.secrets import Secrets
+from dryline.model.team import Team
 from dryline.store.lines import Lines
 from dryline.store.records import Records
 from dryline.store.runs import Runs
@@ -32,6 +33,10 @@ class Deps:
     conversations_per_worker: int = 400
     publish: Callable[[str, JsonObject], None] = lambda kind, detail: None
     """Tells whoever is watching. Details hold ids and counts, never a caller's words."""
+    execute: Callable[[str], None] = lambda run: None
+    """Sets a stored run going, and returns at once. Asking twice starts it once."""
+    sync_schedules: Callable[[Team], None] = lambda team: None
+    """Makes the scheduler hold this team's schedules and no others of its."""
     stopping: Event = field(default_factory=Event)
 
     def __post_init__(self) -> None:

@@ -61,6 +61,8 @@ class Run(Record):
     criteria: Criteria
     subjects: dict[Side, Subject]
     baseline: Baseline | None = None
+    rejudges: str | None = None
+    """The run whose outcomes this one judges again, holding no conversation itself."""
     public_url: str | None = None
     """Where a vendor reaches this run's trials."""
     created_at: float

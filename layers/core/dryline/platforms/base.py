@@ -13,7 +13,7 @@ from dryline.model.base import JsonObject
 from dryline.model.case import Case
 from dryline.model.checks import EndedBy
 from dryline.model.config import Agent
-from dryline.model.errors import Outage
+from dryline.model.errors import BadInput, Outage
 from dryline.model.ledger import Answer, ToolCall
 from dryline.model.outcome import Event, Speech
 from dryline.model.team import Team
@@ -85,6 +85,10 @@ class Platform(ABC):
     def objections(self, case: Case, agent: Agent) -> Iterator[str]:
         """Why this platform cannot run this case."""
         return iter(())
+
+    def fetch_call(self, deps: Deps, team: Team, call_id: str) -> JsonObject:
+        """A real call, as the vendor recorded it."""
+        raise BadInput("this config's platform keeps no calls to fetch: give the call as a file")
 
     @abstractmethod
     def converse(self, session: Session) -> None:

@@ -95,7 +95,7 @@ class Resolver:
             return Candidate("live", "sent to the sandbox", target=sandbox)
         if tool.kind != "read":
             what = "a write" if name in self._team.tools else "an unlisted tool, so a write,"
-            return Candidate("blocked", f"{what} with no mock and no sandbox", Answer.error(BLOCKED.format(tool=name)))
+            return Candidate("blocked", f"{what} with no mock or sandbox", Answer.error(BLOCKED.format(tool=name)))
         if production := self._team.production(name):
             return Candidate("live", "a read, sent to production", target=production)
         nowhere = Answer.error(f"{name} has no mock, and the team has no dispatcher to ask.", outage=True)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from dryline.model.case import Case
+from dryline.model.catalog import Catalog
 from dryline.model.errors import NotFound, Outage
 from dryline.model.team import Team
 from dryline.store.records import Records
@@ -22,6 +23,12 @@ class Teams:
         if item is None:
             raise NotFound(f"there is no team '{team}'")
         return Team.model_validate_json(item.body)
+
+    def ids(self) -> list[str]:
+        return [item.sk for item in self._records.query("teams")]
+
+    def catalog(self, team: str) -> Catalog:
+        return Catalog(self.get(team), {case.id: case for case in self.cases(team)})
 
     def spare_copy(self, team: str) -> Team:
         """From the blobs, so that real calls can be routed while the table is down."""
