@@ -37,6 +37,8 @@ class Deps:
     """Sets a stored run going, and returns at once. Asking twice starts it once."""
     sync_schedules: Callable[[Team], None] = lambda team: None
     """Makes the scheduler hold this team's schedules and no others of its."""
+    defer: Callable[[JsonObject], None] = lambda event: None
+    """Hands this event to the API's `handle` elsewhere, with time to work, and returns at once. It may arrive twice."""
     stopping: Event = field(default_factory=Event)
 
     def __post_init__(self) -> None:
