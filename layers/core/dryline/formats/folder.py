@@ -2,9 +2,11 @@
 
 import re
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+from dryline.formats.files import read_bytes
 from dryline.formats.team_file import TeamFile, read_team_file
 from dryline.formats.yaml_text import Document, read_yaml, to_yaml
 from dryline.model import limits
@@ -12,6 +14,7 @@ from dryline.model.base import Location
 from dryline.model.case import Case
 from dryline.model.catalog import Catalog, refuse_all, validated
 from dryline.model.errors import BadInput, TooLarge
+from dryline.model.recipe import Recipe
 
 _SUFFIXES = (".yaml", ".yml")
 
@@ -46,7 +49,43 @@ def read_folder(path: Path) -> Folder:
     def place(case: str | None, where: Location) -> str:
         return read_yaml(files[case]).place(where) if case else team_file.place(where)
 
-    return Folder(team_file.team, cases, found.parent, team_file, files, place=place)
+    return Folder(
+        team_file.team,
+        cases,
+        found.parent,
+        team_file,
+        files,
+        place=place,
+        knowledge=cache(lambda: _knowledge_files(found.parent / "knowledge")),
+        recipes=cache(lambda: _recipes(team_file)),
+    )
+
+
+def _knowledge_files(folder: Path) -> dict[str, bytes]:
+    names = (file.relative_to(folder) for file in sorted(folder.rglob("*")) if file.is_file())
+    return {name.as_posix(): read_bytes(folder / name) for name in names if not _is_litter(name)}
+
+
+def _is_litter(name: Path) -> bool:
+    """What editors, Office and file browsers leave beside a person's files."""
+    hidden = any(part.startswith((".", "~$", "__MACOSX")) for part in name.parts)
+    return hidden or name.name.lower() in ("thumbs.db", "desktop.ini") or name.name.endswith("~")
+
+
+def _recipes(team_file: TeamFile) -> list[Recipe]:
+    """From `recipes/` beside the team's file and beside each file that it extends. The nearest wins."""
+    files: dict[str, Path] = {}
+    for document in team_file.documents:
+        files = _case_files(Path(document.name).parent / "recipes") | files
+    return [parse_recipe(read_yaml(file), name) for name, file in sorted(files.items())]
+
+
+def parse_recipe(document: Document, name: str) -> Recipe:
+    if not isinstance(document.data, dict):
+        raise BadInput(f"{document.place(())}: expected a recipe, with 'generation_instructions' and 'focus_areas'")
+    if str(document.data.get("id", name)) != name:
+        raise BadInput(f"{document.place(('id',))}: a recipe's id is its file's name, {name}")
+    return validated(Recipe, document.data | {"id": name}, document.place)
 
 
 def case_id(file: Path) -> str:

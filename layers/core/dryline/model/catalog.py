@@ -1,6 +1,6 @@
 """A team with its cases, from a folder or from the store."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 from dryline.model.base import Location
 from dryline.model.case import Case
 from dryline.model.errors import BadInput
+from dryline.model.recipe import Recipe
 from dryline.model.team import Team
 from dryline.model.values import brief, dotted
 
@@ -33,6 +34,10 @@ class Catalog:
     cases: dict[str, Case]
     place: Callable[[str | None, Location], str] = field(default=_by_path, kw_only=True)
     """Where a value of a case, or of the team, was written."""
+    knowledge: Callable[[], Mapping[str, bytes]] = field(default=dict, kw_only=True)
+    """Each knowledge file's name and content. Read on demand, since most runs need none."""
+    recipes: Callable[[], Sequence[Recipe]] = field(default=tuple, kw_only=True)
+    """The company's own, beside the core ones."""
 
 
 def validated[M: BaseModel](model: type[M], data: Any, place: Callable[[Location], str]) -> M:

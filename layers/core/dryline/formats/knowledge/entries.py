@@ -1,0 +1,80 @@
+"""The entries that code must be sure of: each fee, each transfer reason and each ZIP that is served."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from dryline.formats.knowledge.passage import ZIP_WORDS, Passage, mentions
+from dryline.model import figures
+from dryline.model.errors import BadInput
+from dryline.model.knowledge import Fee, TransferReason
+from dryline.model.locale import Locale
+
+_SENTENCE_END = re.compile(r"(?<=[.;!])\s+")
+_NOT_SERVED = r"not|no|never|don t|doesn t|cannot|can t|except|exclud\w+|exclusions?|outside|out of|unserved"
+_SERVED_COLUMN = r"served?|serviced|serviceable|covered|active|status|in (service )?area"
+_NO = r"no|n|not|false|0|inactive|paused|excluded|out|outside"
+_WIDEST_RANGE = 1_000
+_TRIMMED = " -*•:;,.=>→"
+
+
+def fees_in(passage: Passage) -> Iterator[Fee]:
+    if passage.cells:
+        name = next((cell for cell in passage.cells.values() if not figures.amounts(cell)), "")
+        for column, cell in passage.cells.items():
+            for amount in figures.amounts(cell):
+                yield Fee(name=name or column, amount=amount, line=passage.text)
+        return
+    for sentence in _SENTENCE_END.split(passage.text):
+        for amount in figures.amounts(sentence):
+            yield Fee(name=sentence.strip(_TRIMMED), amount=amount, line=sentence)
+
+
+def transfer_in(passage: Passage, locale: Locale) -> TransferReason | None:
+    if passage.is_heading:
+        return None
+    number = next(iter(figures.phones(passage.text, locale)), None)
+    by_name = [cell for column, cell in passage.cells.items() if mentions(column, "reasons?|when|situation|trigger")]
+    wordings = (by_name or list(passage.cells.values())) or [passage.text]
+    reason = next(filter(None, (figures.without_phones(each, locale).strip(_TRIMMED) for each in wordings)), "")
+    return TransferReason(reason=" ".join(reason.split()), number=number, line=passage.text) if reason else None
+
+
+def served_zips(passages: Sequence[Passage], locale: Locale) -> list[str]:
+    """A ZIP that is named as not served is outside, wherever else it stands."""
+    inside: set[str] = set()
+    outside: set[str] = set()
+    file, under_exclusion = "", False
+    for passage in passages:
+        if passage.file != file:
+            file, under_exclusion = passage.file, mentions(passage.file, _NOT_SERVED)
+        if passage.is_heading:
+            under_exclusion = mentions(f"{file} {passage.text}", _NOT_SERVED)
+        for text, excluded in _statements(passage):
+            (outside if excluded or under_exclusion else inside).update(_with_ranges(text, file, locale))
+    return sorted(inside - outside)
+
+
+def _statements(passage: Passage) -> Iterator[tuple[str, bool]]:
+    """Each stretch of text that lists ZIPs, and whether it says that they are not served."""
+    cells = passage.cells
+    if not cells:
+        for sentence in _SENTENCE_END.split(passage.text):
+            for clause in re.split(r"(?i)\b(?=but\b|except\b|excluding\b)", sentence):
+                # "No trip charge in 85003" serves it, and "no longer" does not.
+                yield clause, mentions(re.sub(r"(?i)\bno (?!longer|service)", "", clause), _NOT_SERVED)
+        return
+    refused = any(mentions(column, _SERVED_COLUMN) and mentions(cell, _NO) for column, cell in cells.items())
+    refused |= any(mentions(cell, r"(not|no longer) (serv|cover)\w+|out of area") for cell in cells.values())
+    for column in [each for each in cells if mentions(each, ZIP_WORDS)] or cells:
+        yield cells[column], refused or mentions(column, _NOT_SERVED)
+
+
+def _with_ranges(text: str, file: str, locale: Locale) -> Iterator[str]:
+    if digits := figures.zip_digits(locale):
+        span = re.compile(rf"\b(\d{{{digits}}}) ?(?:[-\u2013\u2014]|to|through|thru) ?(\d{{{digits}}})\b")
+        for first, last in span.findall(text):
+            if not 0 <= int(last) - int(first) <= _WIDEST_RANGE:
+                raise BadInput(f"{file}: {first} to {last} must run upwards, over at most {_WIDEST_RANGE:,} codes")
+            yield from (f"{code:0{digits}}" for code in range(int(first), int(last) + 1))
+        text = span.sub(",", text)
+    yield from figures.zips(re.sub(r"(?<=\d) (?=\d{4})", ",", text) if digits else text, locale)

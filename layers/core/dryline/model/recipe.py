@@ -1,0 +1,55 @@
+"""A test idea for any team."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from pydantic import Field
+
+from dryline.model.base import Authored, Line, Lines, Location, Name, Names, Text
+from dryline.model.checks import Check
+from dryline.model.knowledge import Block
+
+TIERS = ("common", "advanced")
+GROUPS = ("all", "core", "own", *TIERS)
+_LONGEST_ID = 100
+_CHECKS = ("attempted", "succeeded", "never", "transferred")
+
+
+class Recipe(Authored):
+    """Wherever it names a tool, it may name a capability, such as `booking`, or a tool itself."""
+
+    id: Name
+    title: Text = ""
+    tier: Literal["common", "advanced"] = "common"
+    tags: Lines = Field(default_factory=list)
+    critical: bool = False
+    generation_instructions: Line
+    focus_areas: Lines = Field(min_length=1)
+    needs: list[Block] = Field(default_factory=list)
+    """A team that lacks one of these blocks is skipped."""
+    reads: list[Block] = Field(default_factory=list)
+    """Also shown to the model, if the team has them. Facts, services and the agent config always are."""
+    tools: Names = Field(default_factory=list)
+    """A team that lacks one of these is skipped."""
+    mocks: Names = Field(default_factory=list)
+    """The case must mock those of these that the team has."""
+    checks: list[Check] = Field(default_factory=list)
+    """Added to the case by code, whatever the model writes."""
+    caller_zip: Literal["inside", "outside"] = "inside"
+
+    @property
+    def uses_tools(self) -> bool:
+        return bool(self.tools)
+
+    def problems(self) -> Iterator[tuple[Location, str]]:
+        if self.id in GROUPS:
+            yield ("id",), f"'{self.id}' names a group of recipes. Choose another id"
+        if len(self.id) > _LONGEST_ID:
+            yield ("id",), f"a recipe's id has at most {_LONGEST_ID} characters"
+        if self.caller_zip == "outside" and "zips" not in self.needs:
+            yield ("caller_zip",), "a caller from outside the area takes 'needs: [zips]'"
+        for index, check in enumerate(self.checks):
+            if check.kind not in _CHECKS:
+                yield ("checks", index), f"a recipe's check is one of: {', '.join(_CHECKS)}"
+            elif check.tool and not check.never and check.tool not in self.tools:
+                yield ("checks", index), f"list '{check.tool}' under 'tools' too"
