@@ -1,7 +1,7 @@
 """What a platform adapter does, and the session that it does it in."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,7 +17,9 @@ from dryline.model.errors import BadInput, Outage
 from dryline.model.ledger import Answer, ToolCall
 from dryline.model.outcome import Event, Speech
 from dryline.model.team import Team
+from dryline.platforms.vendor_api import Vendor, VendorApi
 from dryline.store.journal import Journal
+from dryline.store.scratch import Scratch
 
 _SECONDS_TO_WRAP_UP = 45
 
@@ -44,7 +46,8 @@ class Session:
     @property
     def url(self) -> str:
         """Where the vendor sends this trial's tool calls."""
-        assert self.public_url is not None
+        if self.public_url is None:
+            raise BadInput("this run has no public address for the vendor to send tool calls to")
         return trial_url(self.public_url, self.token)
 
     @property
@@ -75,8 +78,27 @@ class Session:
             raise Outage("the conversation ran out of time")
 
 
+@dataclass(frozen=True)
+class ScratchKind:
+    """A sort of object that a platform stores at its vendor for the length of a trial."""
+
+    name: str
+    create_path: str
+    id_key: str
+    delete_path: str
+    """With `{id}` in it."""
+    find: Callable[[VendorApi, Scratch], list[str]]
+    """The ids of the objects that carry exactly this one's unique name."""
+
+
 class Platform(ABC):
-    needs_public_url = False
+    vendor: Vendor | None = None
+    scratch_kinds: tuple[ScratchKind, ...] = ()
+    """In the order in which they are deleted."""
+
+    @property
+    def needs_public_url(self) -> bool:
+        return self.vendor is not None
 
     @abstractmethod
     def load(self, deps: Deps, team: Team, name: str) -> Agent:
@@ -85,6 +107,10 @@ class Platform(ABC):
     def objections(self, case: Case, agent: Agent) -> Iterator[str]:
         """Why this platform cannot run this case."""
         return iter(())
+
+    def plays_caller(self, case: Case) -> bool:
+        """Whether the vendor's own model improvises this case's caller, so that ours is not needed."""
+        return False
 
     def fetch_call(self, deps: Deps, team: Team, call_id: str) -> JsonObject:
         """A real call, as the vendor recorded it."""

@@ -1,14 +1,23 @@
-"""The end of every run, however it came: close its trials and store the gate's decision."""
+"""The end of every run, however it came: close its trials, store the gate's decision, delete its scratch objects."""
 
 from dryline.deps import Deps
 from dryline.model.outcome import Usage
 from dryline.model.run import Run, RunResult, TrialRow
+from dryline.runs.cleanup import Cleanup, remove_scratch
 from dryline.runs.waves import settled_rows
+from dryline.store.scratch import ScratchRegistry
 from dryline.verdicts.gate import decide
 
 
 def tear_down(deps: Deps, run_id: str, fault: str | None = None) -> RunResult:
     """Safe to call twice. With a `fault`, the run cannot pass."""
+    try:
+        return close_run(deps, run_id, fault)
+    finally:
+        clean_up(deps, run_id)
+
+
+def close_run(deps: Deps, run_id: str, fault: str | None) -> RunResult:
     run = deps.runs.get(run_id)
     if fault:
         deps.runs.stop(run.id, fault)
@@ -18,8 +27,17 @@ def tear_down(deps: Deps, run_id: str, fault: str | None = None) -> RunResult:
     result = deps.runs.finish(result, deps.clock())
     if run.finished_at is None:
         deps.publish("run-finished", {"run": run.id, "team": run.team, "config": result.config, "gate": result.gate})
-    deps.runs.cleaned_up(run.id)
     return result
+
+
+def clean_up(deps: Deps, run_id: str) -> Cleanup:
+    """The run stays among the unfinished, for a sweep to find, until nothing of it is left."""
+    cleanup = remove_scratch(deps, ScratchRegistry(deps.records).of(run_id))
+    if cleanup.left:
+        deps.publish("scratch-left", {"run": run_id, "objects": len(cleanup.left)})
+    elif deps.runs.get(run_id).finished_at is not None:
+        deps.runs.cleaned_up(run_id)
+    return cleanup
 
 
 def conclude(deps: Deps, run: Run, rows: list[TrialRow]) -> RunResult:

@@ -9,7 +9,9 @@ from dryline.model.run import Run, Slot, TrialRow
 from dryline.model.team import Team
 from dryline.platforms.base import Session
 from dryline.platforms.registry import platform_named
+from dryline.runs.cleanup import remove_scratch
 from dryline.runs.judging import judge, settle
+from dryline.store.scratch import ScratchRegistry
 from dryline.store.trials import trial_id
 
 
@@ -25,11 +27,14 @@ def hold_trial(deps: Deps, run: Run, slot: Slot) -> TrialRow | None:
     case = deps.runs.case(run.id, slot.case)
     journal = open_trial(deps, token, subject.team_snapshot, case, run.request.mode, run.id)
     session = Session(deps, team, agent, case, journal, token, run.public_url)
+    platform = platform_named(agent.platform)
     try:
-        platform_named(agent.platform).converse(session)
+        platform.converse(session)
     except DrylineError as error:
         session.facts["error"] = deps.secrets.hide(str(error)).replace(token, "[token]")
     outcome = deps.trials.save_outcome(_outcome(session))
+    if platform.scratch_kinds:
+        remove_scratch(deps, ScratchRegistry(deps.records).of(run.id, row.trial))  # Teardown takes what this leaves.
     return settle(deps, run.id, row, outcome, judge(deps, team, case, outcome))
 
 

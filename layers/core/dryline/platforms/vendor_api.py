@@ -1,0 +1,153 @@
+"""A vendor's REST API: its key, its retries, and how much of an account one process uses at once."""
+
+import random
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+from threading import Semaphore
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from dryline.deps import Deps
+from dryline.formats.http import Response
+from dryline.intercept.transport import NoAnswer, Outgoing, exchange
+from dryline.model.base import JsonObject
+from dryline.model.errors import BadInput, NotFound, Outage
+from dryline.model.values import brief, digest, json_or_text, to_json
+
+TRIES = 5
+FIRST_PAUSE_SECONDS = 1.0
+REQUEST_SECONDS = 30.0
+REQUESTS_AT_ONCE = 20
+_LONGEST_PAUSE_SECONDS = 60
+_CONVERSATIONS_AT_ONCE = 10  # Vapi's default allowance.
+
+
+@dataclass(frozen=True)
+class Vendor:
+    name: str
+    prefix: str
+    """Of its settings, such as `VAPI` in `VAPI_API_KEY`."""
+    base_url: str
+    key_header: str
+    key_scheme: str = ""
+
+    @property
+    def key_name(self) -> str:
+        return f"{self.prefix}_API_KEY"
+
+
+class Unconfirmed(Outage):
+    """The request failed, and may have been carried out all the same."""
+
+
+class _Caps:
+    def __init__(self, deps: Deps) -> None:
+        self._made: dict[tuple[str, str], Semaphore] = {}
+
+    def of(self, account: str, what: str, size: int) -> Semaphore:
+        return self._made.setdefault((account, what), Semaphore(size))
+
+
+def segment(object_id: str) -> str:
+    """An id as one step of a path."""
+    if not object_id.strip("."):
+        raise BadInput(f"{object_id!r} is not an id")
+    return quote(object_id, safe="")
+
+
+class VendorApi:
+    def __init__(self, deps: Deps, vendor: Vendor, team: str) -> None:
+        """Raises `BadInput` if the key or a setting is missing or wrong."""
+        self.vendor = vendor
+        self._deps = deps
+        self._base_url = (deps.environ.get(f"{vendor.prefix}_BASE_URL") or vendor.base_url).rstrip("/")
+        key = deps.secrets.require(team, vendor.key_name)
+        self._headers = {vendor.key_header: vendor.key_scheme + key}
+        self.account = digest(self._base_url + key)[:8]
+        width = deps.environ.get(f"{vendor.prefix}_CONCURRENCY") or str(_CONVERSATIONS_AT_ONCE)
+        if not width.isdecimal() or int(width) < 1:
+            raise BadInput(f"{vendor.prefix}_CONCURRENCY must be a whole number above 0, not {brief(width, 20)!r}")
+        caps = deps.shared(_Caps)
+        self._conversations = caps.of(self.account, "conversations", int(width))
+        self._requests = caps.of(self.account, "requests", max(int(width), REQUESTS_AT_ONCE))
+
+    @contextmanager
+    def conversation(self, check_time: Callable[[], None]) -> Iterator[None]:
+        """Wait for one of the account's places. `check_time` raises once waiting is pointless."""
+        while not self._conversations.acquire(timeout=0.5):
+            check_time()
+        try:
+            check_time()
+            yield
+        finally:
+            self._conversations.release()
+
+    def get(self, path: str, **query: str | int) -> JsonObject:
+        return self._object(self.request("GET", f"{path}?{urlencode(query)}" if query else path), path)
+
+    def post(
+        self, path: str, body: JsonObject, *, seconds: float = 0, harmless: Callable[[], bool] = lambda: False
+    ) -> JsonObject:
+        """After a 5xx it is sent again only if `harmless` says so, and after a lost answer never."""
+        return self._object(self.request("POST", path, body, seconds=seconds, harmless=harmless), path)
+
+    def request(
+        self,
+        method: str,
+        path: str,
+        body: JsonObject | None = None,
+        *,
+        seconds: float = 0,
+        harmless: Callable[[], bool] = lambda: True,
+    ) -> Any:
+        headers = self._headers | ({} if body is None else {"content-type": "application/json"})
+        outgoing = Outgoing(method, self._base_url + path, headers, b"" if body is None else to_json(body).encode())
+        what = f"{method} {path.partition('?')[0]}"
+        tries = 0
+        while True:
+            tries += 1
+            pause = FIRST_PAUSE_SECONDS * 2 ** (tries - 1) * random.uniform(0.5, 1)
+            try:
+                with self._requests:
+                    reply = exchange(self._deps, outgoing, seconds or REQUEST_SECONDS)
+            except NoAnswer as error:
+                why, maybe_done = f"{self.vendor.name} {error}, on {what}", error.maybe_received
+                may_repeat = method != "POST" or not maybe_done
+            else:
+                text = reply.body.decode(errors="replace")
+                if reply.status < 300:
+                    return json_or_text(text)
+                why = f"{self.vendor.name} answered {what} with HTTP {reply.status}: "
+                why += brief(self._deps.secrets.hide(text), 400)
+                if reply.status < 500 and reply.status not in (408, 429):
+                    raise self._refusal(reply.status, why)
+                maybe_done = reply.status != 429
+                may_repeat = not maybe_done or harmless()
+                pause = max(pause, _retry_after(reply, self._deps.clock()))
+            too_long = pause > min(_LONGEST_PAUSE_SECONDS, self._deps.seconds_left())
+            if tries == TRIES or too_long or not may_repeat:
+                raise (Unconfirmed if maybe_done else Outage)(why)
+            time.sleep(pause)
+
+    def _refusal(self, status: int, why: str) -> BadInput:
+        if status in (401, 403):
+            return BadInput(f"{why}. Check {self.vendor.key_name}")
+        return NotFound(why) if status == 404 else BadInput(why)
+
+    def _object(self, value: Any, path: str) -> JsonObject:
+        if not isinstance(value, dict):
+            shown = brief(self._deps.secrets.hide(to_json(value)), 80)
+            raise Unconfirmed(f"{self.vendor.name} answered {path} with {shown}, not a JSON object")
+        return value
+
+
+def _retry_after(reply: Response, now: float) -> float:
+    asked = reply.headers.get("retry-after", "")
+    with suppress(ValueError):
+        return float(asked)
+    with suppress(ValueError):
+        return parsedate_to_datetime(asked).timestamp() - now
+    return 0

@@ -1,0 +1,60 @@
+"""Deleting scratch objects: only those on the record, and each stays there until it is known to be gone."""
+
+from dataclasses import dataclass, field
+from functools import partial
+
+from dryline.deps import Deps
+from dryline.model.errors import DrylineError, NotFound, Outage
+from dryline.platforms.base import ScratchKind
+from dryline.platforms.registry import platform_named
+from dryline.platforms.vendor_api import Vendor, VendorApi, segment
+from dryline.store.scratch import Scratch, ScratchRegistry
+from dryline.threads import map_concurrently
+
+SECONDS_TO_APPEAR = 120
+_SECONDS_TO_WAIT_FOR_A_KEY = 7 * 86_400
+_AT_ONCE = 8
+
+
+@dataclass
+class Cleanup:
+    removed: list[str] = field(default_factory=list)
+    left: list[str] = field(default_factory=list)
+    """Each with the reason."""
+
+
+def remove_scratch(deps: Deps, objects: list[Scratch]) -> Cleanup:
+    """A vendor's fault is reported, not raised."""
+    cleanup = Cleanup()
+    for name in {each.platform for each in objects}:
+        platform = platform_named(name)
+        assert platform.vendor is not None
+        for kind in platform.scratch_kinds:
+            of_kind = [each for each in objects if (each.platform, each.kind) == (name, kind.name)]
+            map_concurrently(partial(_remove, deps, platform.vendor, kind, cleanup), of_kind, _AT_ONCE)
+    return cleanup
+
+
+def _remove(deps: Deps, vendor: Vendor, kind: ScratchKind, cleanup: Cleanup, scratch: Scratch) -> None:
+    try:
+        api = VendorApi(deps, vendor, scratch.team)
+        ids = [scratch.id] if scratch.id else kind.find(api, scratch)
+        deleted = [each for each in ids if _delete(api, kind, each)]
+        age = deps.clock() - scratch.created_at
+        if deleted:
+            cleanup.removed.append(str(scratch))
+        elif api.account != scratch.account and age < _SECONDS_TO_WAIT_FOR_A_KEY:
+            raise Outage(f"it was made with another {vendor.key_name} or {vendor.prefix}_BASE_URL")
+        elif not ids and age < SECONDS_TO_APPEAR:
+            raise Outage(f"its creation was never confirmed, and it could appear for {SECONDS_TO_APPEAR - age:.0f} s")
+        ScratchRegistry(deps.records).forget(scratch)
+    except DrylineError as error:
+        cleanup.left.append(f"{scratch}: {error}")
+
+
+def _delete(api: VendorApi, kind: ScratchKind, object_id: str) -> bool:
+    try:
+        api.request("DELETE", kind.delete_path.format(id=segment(object_id)))
+    except NotFound:
+        return False
+    return True
