@@ -1,4 +1,4 @@
-"""Reading a user's file, with errors that name it."""
+"""Reading and writing a user's file, with errors that name it."""
 
 from pathlib import Path
 
@@ -25,3 +25,15 @@ def decode(data: bytes, name: str) -> str:
 
 def read_text(path: Path, limit: int = limits.FILE_BYTES) -> str:
     return decode(read_bytes(path, limit), str(path))
+
+
+def write_text(path: Path, text: str, *, overwrite: bool = False) -> None:
+    """A file that is replaced stays whole until its successor is."""
+    written = path.with_name(f".{path.name}.new") if overwrite else path
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with written.open("w" if overwrite else "x", encoding="utf-8") as file:
+            file.write(text)
+        written.replace(path)
+    except OSError as error:
+        raise BadInput(f"{path}: {error.strerror}") from None

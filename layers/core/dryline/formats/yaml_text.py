@@ -122,13 +122,15 @@ class _Builder:
 
     def _mapping(self, depth: int) -> dict[str, Any]:
         found: dict[str, Any] = {}
+        merges = False
         for key in self._until(yaml.MappingEndEvent):
             if not isinstance(key, yaml.ScalarEvent):
                 self._refuse(key, "a key must be text. Put text that starts with '{' or '[' in quotes")
             if key.value in found:
                 self._refuse(key, f"'{key.value}' appears twice")
+            merges = merges or (key.value == "<<" and not key.style)
             found[key.value] = self._value(next(self._events), depth)
-        if isinstance(merged := found.get("<<"), dict | list):
+        if merges and isinstance(merged := found.get("<<"), dict | list):
             del found["<<"]
             for base in merged if isinstance(merged, list) else [merged]:
                 found = base | found if isinstance(base, dict) else found
@@ -165,6 +167,7 @@ class _Dumper(yaml.SafeDumper):
 _Dumper.add_representer(str, _Dumper.represent_str)
 
 
-def to_yaml(data: Any) -> str:
-    """Text that `parse_yaml` reads back as `data`."""
-    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, default_flow_style=False, width=110)
+def to_yaml(data: Any, *, compact: bool = False) -> str:
+    """Text that `parse_yaml` reads back as `data`. `compact` puts the innermost lists and objects on one line."""
+    flow = None if compact else False
+    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, default_flow_style=flow, width=110)

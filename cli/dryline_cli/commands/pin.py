@@ -1,0 +1,36 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from dryline_cli import options
+
+
+def pin(
+    team: options.Team,
+    files: Annotated[
+        list[Path] | None, Argument(metavar="FILE...", help="Recorded calls, as JSON.", show_default=False)
+    ] = None,
+    call: Annotated[list[str] | None, Option(metavar="ID", help="Fetch this call from the config's platform.")] = None,
+    config: options.Config = None,
+    at_turn: Annotated[
+        int | None, Option(metavar="N", min=1, help="Test only the agent's next step after the caller's turn N.")
+    ] = None,
+    script: Annotated[bool, Option("--script", help="Keep the caller's words as a script, and ask no model.")] = False,
+    keep_personal_data: Annotated[
+        bool, Option("--keep-personal-data", help="Leave names, numbers and addresses as they are.")
+    ] = False,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace a case of the same name.")] = False,
+) -> None:
+    """Turn real calls into cases that replay their tool results."""
+    from dryline.model.errors import BadInput
+    from dryline_cli.local import local_deps, open_folders
+    from dryline_cli.pinning import Choices, pin_all
+
+    if not files and not call:
+        raise BadInput("give the files of recorded calls, or --call ID")
+    deps = local_deps()
+    [folder] = open_folders(deps, [team])
+    pin_all(
+        deps, folder, [*(files or ()), *(call or ())], Choices(config, at_turn, script, keep_personal_data, overwrite)
+    )

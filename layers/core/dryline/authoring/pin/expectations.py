@@ -1,0 +1,86 @@
+"""A call's tool calls as recordings, and the checks that say the same thing happened again."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from dryline.formats.recorded import RecordedAttempt
+from dryline.formats.tool_calls import object_at
+from dryline.model import limits
+from dryline.model.base import JsonObject
+from dryline.model.ledger import Entry
+from dryline.model.team import Team
+from dryline.model.tools import Tool
+from dryline.model.values import dotted, json_or_text, leaves
+from dryline.resolver.normalize import VOLATILE
+
+_WORDS_IN_PROSE = 8
+
+
+def recording_of(attempt: RecordedAttempt, tool: Tool) -> JsonObject:
+    # What the platform adds is ignored in matching, and is where a constant key would stand.
+    ignored = set(tool.static).difference(name.split(".")[0] for name in tool.match_on or ())
+    args = {name: _as_declared(name, value, tool) for name, value in attempt.sent_args.items() if name not in ignored}
+    text = attempt.result or ""
+    answer = {"error": text or "The tool failed."} if attempt.is_error else {"result": _readable(text)}
+    return {"tool": attempt.tool, "args": args} | answer
+
+
+def _as_declared(name: str, value: Any, tool: Tool) -> Any:
+    """A query string was recorded as text, but dispatch reads it by the tool's schema."""
+    declared = object_at(tool.parameters, "properties", name).get("type")
+    if isinstance(value, str) and declared in ("integer", "number", "boolean"):
+        return json_or_text(value.lower()) if isinstance(json_or_text(value.lower()), int | float) else value
+    return value
+
+
+def _readable(result: str) -> Any:
+    """JSON as data, unless a case file could not give it back unchanged."""
+    data = json_or_text(result)
+    fits = isinstance(data, dict | list) and all(
+        len(path) < limits.NESTING // 2 and not (isinstance(leaf, int | float) and abs(leaf) > 1e18)
+        for path, leaf in leaves(data)
+    )
+    return data if fits else result
+
+
+def call_checks(attempts: Sequence[RecordedAttempt], team: Team) -> list[JsonObject]:
+    """An agent may read less or more than it did and still be right, but each write matters."""
+    recorded = Counter(attempt.tool for attempt in attempts if attempt.answered)
+    checks: list[JsonObject] = []
+    for name in dict.fromkeys(attempt.tool for attempt in attempts):
+        kind = team.tool(name).kind
+        if name in recorded:
+            checks.append(
+                {"replayed": name} | ({"times": recorded[name]} if kind == "write" and recorded[name] > 1 else {})
+            )
+        elif kind in ("read", "write"):
+            checks.append({"attempted": name})
+    return checks
+
+
+def transfer_checks(ledger: Sequence[Entry]) -> list[JsonObject]:
+    connected = [entry for entry in ledger if entry.kind == "transfer" and entry.ok]
+    return [{"transferred": entry.destination or True} for entry in connected[:1]]
+
+
+def restraint_checks(team: Team, offered: Sequence[str]) -> list[JsonObject]:
+    """For a call in which the agent only talked."""
+    kinds = {name: team.tool(name).kind for name in offered}
+    checks: list[JsonObject] = [{"never": name} for name, kind in kinds.items() if kind == "write"]
+    return checks + [{"transferred": False}] * ("transfer" in kinds.values())
+
+
+def matching_advice(attempts: Sequence[RecordedAttempt], team: Team) -> Iterator[str]:
+    """Arguments that another run is unlikely to send again, so that their recording would be missed."""
+    for attempt in attempts:
+        tool = team.tool(attempt.tool)
+        ignored = VOLATILE.union(tool.volatile, tool.static)
+        for path, leaf in leaves(attempt.sent_args) if attempt.answered and tool.match_on is None else ():
+            if not path or not ignored.isdisjoint(path):
+                continue
+            name = dotted(tuple(step for step in path if isinstance(step, str)))
+            if path[0] not in attempt.args:
+                yield f"the platform added '{path[0]}' to {attempt.tool}. If it varies, list it under 'static'"
+            elif isinstance(leaf, str) and sum(word.isalpha() for word in leaf.split()) >= _WORDS_IN_PROSE:
+                yield f"'{name}' of {attempt.tool} is free prose, which rarely recurs. Give the tool a 'match_on'"

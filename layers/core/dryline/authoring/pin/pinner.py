@@ -1,0 +1,189 @@
+"""From a recorded call to a case."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from dryline.authoring.personal import scrub
+from dryline.authoring.pin import expectations
+from dryline.authoring.pin.caller import Describer
+from dryline.authoring.pin.conversation import history_of, script_of, split_at, spoken
+from dryline.authoring.prepare import prepare
+from dryline.authoring.recorded_outcome import entry_for
+from dryline.deps import Deps
+from dryline.formats.recorded import RecordedAttempt, RecordedCall, RecordedEvent, read_recorded_call
+from dryline.model import limits
+from dryline.model.base import JsonObject
+from dryline.model.case import IMPROVISED_TURNS, Case
+from dryline.model.catalog import Catalog, validated
+from dryline.model.config import Agent, prompt_hash
+from dryline.model.errors import BadInput, Outage, TooLarge, suggestion
+from dryline.model.ledger import Entry
+from dryline.model.outcome import Handoff
+from dryline.model.values import brief, dotted, to_json
+from dryline.platforms.registry import platform_named
+
+
+@dataclass(frozen=True)
+class Pinned:
+    case: Case
+    replaced: Counter[str]
+    """How many names, phone numbers and so on have stand-ins."""
+    why_scripted: str | None
+    """Why no model wrote the caller's goal, if one was asked."""
+    notes: list[str]
+
+
+@dataclass
+class _Draft:
+    call: RecordedCall
+    notes: list[str] = field(default_factory=list)
+    why_scripted: str | None = None
+
+
+class Pinner:
+    """Pins calls for one team, and stores nothing. Threads may share it."""
+
+    def __init__(self, deps: Deps, catalog: Catalog, config: str | None = None) -> None:
+        self._deps = deps
+        self._own_team = self._team = catalog.team
+        self._config = config and catalog.team.config_name(config)
+        self._describer = Describer(deps, catalog.team)
+        self._agent: Agent | None = None
+        self.why_no_config: str | None = None
+        """Pinning goes on without the config, knowing only the tools that the team lists."""
+        try:
+            prepared = prepare(deps, catalog, config)
+            self._team, self._agent = prepared.team, prepared.agent
+        except (BadInput, Outage) as error:
+            self.why_no_config = str(error)
+
+    def fetch(self, call_id: str) -> RecordedCall:
+        team = self._own_team
+        platform = platform_named(team.config(team.config_name(self._config)).platform)
+        return read_recorded_call(platform.fetch_call(self._deps, team, call_id), f"call {call_id}")
+
+    def pin(
+        self,
+        call: RecordedCall,
+        case_id: str,
+        *,
+        at_turn: int | None = None,
+        keep_personal_data: bool = False,
+        scripted: bool = False,
+    ) -> Pinned:
+        if not script_of(call.timeline):
+            ending = f" (it ended with {brief(call.end_reason, 80)})" if call.end_reason else ""
+            raise BadInput(f"the caller says nothing in this call{ending}, so there is nothing to pin")
+        if len(call.attempts) > limits.CALLS_PER_TRIAL:
+            raise TooLarge(f"the call has more than the {limits.CALLS_PER_TRIAL:,} tool calls that a trial allows")
+        origin = {"call": call.id, "prompt_hash": prompt_hash(call.prompt) if call.prompt else ""}
+        replaced: Counter[str] = Counter()
+        if not keep_personal_data:
+            call, replaced = scrub(call, self._team.locale, self._business_text(call))
+        draft = _Draft(call)
+        body = self._whole_call(draft, scripted) if at_turn is None else self._single_turn(draft, at_turn)
+        written = {"id": case_id, "tags": ["pinned"], "origin": origin if any(origin.values()) else None}
+        case = validated(Case, written | {"context": self._context(call)} | body, lambda where: dotted(where) or "case")
+        return Pinned(case, replaced, draft.why_scripted, list(dict.fromkeys(draft.notes)))
+
+    def _business_text(self, call: RecordedCall) -> str:
+        """What a tested agent will say and send as it stands. The call's own prompt may hold the caller's details."""
+        team, locale = self._team, self._team.locale
+        texts = [team.id, *((self._agent.prompt, self._agent.first_message) if self._agent else ())]
+        numbers = [line.number for line in team.test_lines]
+        for tool in team.tools.values():
+            texts.append(tool.description)
+            numbers += [each.number for each in tool.destinations]
+        numbers += [entry.destination for entry in self._ledger(call.attempts, call) if entry.destination]
+        return " ; ".join(texts + [each for each in numbers if not locale.same_phone(each, call.caller or "")])
+
+    def _context(self, call: RecordedCall) -> JsonObject:
+        locale = self._team.locale
+        return {
+            "calling_from": locale.phone(call.caller) if call.caller else None,
+            "as_of": locale.local(call.started_at).replace(microsecond=0) if call.started_at else None,
+            "variables": call.variables,
+        }
+
+    def _whole_call(self, draft: _Draft, scripted: bool) -> JsonObject:
+        call = draft.call
+        attempts = self._usable(call.timeline, draft)
+        checks = expectations.call_checks(attempts, self._team) + self._ending_checks(call.timeline, call)
+        body = self._caller(draft, scripted) | {"replay": self._recordings(attempts), "checks": checks}
+        if not checks:
+            draft.notes.append("the agent only talked. Add 'rubric' lines for what it must say")
+            body["checks"] = expectations.restraint_checks(self._team, list((self._agent or self._team).tools))
+            body["rubric"] = [] if body["checks"] else ["Deals with what the caller asks for"]
+        return body
+
+    def _caller(self, draft: _Draft, scripted: bool) -> JsonObject:
+        script = script_of(draft.call.timeline)
+        if len(script) > limits.TURNS:
+            raise TooLarge(
+                f"the call has {len(script):,} turns, and a trial allows {limits.TURNS}. Pin one with --at-turn"
+            )
+        try:
+            found = None if scripted else self._describer.describe(draft.call)
+        except Outage as error:
+            found, draft.why_scripted = None, str(error)
+        opening = brief(max(script[:2], key=len), 80)
+        if found is None:
+            return {"title": opening, "caller": {"script": script}}
+        caller = {"persona": found.persona, "goal": found.goal, "facts": found.facts_by_name(), "script": script[:1]}
+        max_turns = min(len(script) + IMPROVISED_TURNS, limits.TURNS)
+        return {"title": found.title or opening, "caller": caller, "max_turns": max_turns}
+
+    def _single_turn(self, draft: _Draft, turn: int) -> JsonObject:
+        earlier, response = split_at(draft.call.timeline, turn)
+        # One step is tested, and a later call may have needed the first one's result.
+        step = [event for event in response if isinstance(event, RecordedAttempt)][:1]
+        attempts = self._usable(step, draft)
+        checks = expectations.call_checks(attempts, self._team) + self._ending_checks(step, draft.call)
+        checks = checks or [{"attempted": each.tool} for each in attempts]
+        if not checks and not spoken(response):
+            raise BadInput(f"after turn {turn} the agent did nothing that a case can check")
+        rubric = [] if checks else [f"Says, in any words, the substance of: {to_json(spoken(response))}"]
+        title = f"Turn {turn}: {brief(spoken(earlier[-1:]), 70)}"
+        body = {"title": title, "history": history_of(earlier), "replay": self._recordings(attempts)}
+        return body | {"checks": checks, "rubric": rubric}
+
+    def _usable(self, events: Sequence[RecordedEvent], draft: _Draft) -> list[RecordedAttempt]:
+        """The calls that a case of this team can name."""
+        team = self._team
+        attempts = [
+            each for each in events if isinstance(each, RecordedAttempt) and each.dispatched and not each.unreadable
+        ]
+        usable = [each for each in attempts if each.tool in team.tools or self._agent is None]
+        lacking = [
+            f"{team.id} has no tool '{name}'. {suggestion(name, team.tools)}"
+            for name in dict.fromkeys(each.tool for each in attempts if each.tool not in team.tools and self._agent)
+        ]
+        if not usable and any(each.answered for each in attempts):
+            raise BadInput(
+                f"{' '.join(lacking)} Add the call's tools under 'tools' in team.yaml, or pin it to another team"
+            )
+        draft.notes += [f"{each} Its calls were left out" for each in lacking]
+        draft.notes += [
+            f"the recording holds no result from {each.tool} itself, so that call is not replayed. Add a mock for it"
+            for each in usable
+            if not each.answered and team.tool(each.tool).kind in ("read", "write")
+        ]
+        draft.notes += expectations.matching_advice(usable, team)
+        return usable
+
+    def _recordings(self, attempts: Sequence[RecordedAttempt]) -> list[JsonObject]:
+        return [expectations.recording_of(each, self._team.tool(each.tool)) for each in attempts if each.answered]
+
+    def _ending_checks(self, events: Sequence[RecordedEvent], call: RecordedCall) -> list[JsonObject]:
+        checks = expectations.transfer_checks(self._ledger(events, call))
+        # ElevenLabs names an agent by an id, which a scratch copy does not share.
+        if self._agent and self._agent.platform == call.platform == "vapi":
+            checks += [
+                {"handed_off": to} for to in dict.fromkeys(each.to for each in events if isinstance(each, Handoff))
+            ]
+        return checks
+
+    def _ledger(self, events: Sequence[RecordedEvent], call: RecordedCall) -> list[Entry]:
+        attempts = (event for event in events if isinstance(event, RecordedAttempt))
+        return [entry for attempt in attempts if (entry := entry_for(attempt, call, self._team))]
