@@ -43,6 +43,10 @@ def _reasons(check: Check, case: Case, prepared: Prepared, mode: Mode) -> Iterat
             yield f"config {prepared.agent.config} does not give the agent {tool}"
         if any(other.never == tool and matches(other.args or {}, args, team.locale) for other in case.checks):
             yield f"another check forbids {tool}"
+        if (check.succeeded or check.executed) and team.tool(tool).kind == "write":
+            lists = [other.writes for other in case.checks if other.writes is not None]
+            if any(all(write.tool != tool for write in allowed) for allowed in lists):
+                yield f"a 'writes' check leaves out {tool}"
         if check.writes and team.tool(tool).kind != "write":
             yield f"{tool} is not a write"
         if check.succeeded or check.executed or check.writes:
@@ -53,10 +57,19 @@ def _reasons(check: Check, case: Case, prepared: Prepared, mode: Mode) -> Iterat
         yield f"there is no dispatcher to read {check.state} from"
     if check.transferred or check.ended_by == "transfer":
         yield from _cannot_transfer(check, case, prepared)
+    if check.ended_by:
+        yield from _cannot_end(check, case)
     if check.ended_by == "agent" and not any(team.tool(name).kind == "end" for name in prepared.agent.tools):
         yield "the agent has no tool that ends a call"
     if check.says and any(other.never_says == check.says for other in case.checks):
         yield "another check forbids these words"
+
+
+def _cannot_end(check: Check, case: Case) -> Iterator[str]:
+    if case.history and check.ended_by != "caller":
+        yield "a single-turn case stops after one step, so check the tool call instead"
+    if other := next((each for each in case.checks if each.ended_by not in (None, check.ended_by)), None):
+        yield f"another check wants the call ended by {other.ended_by}"
 
 
 def _impossible_arguments(tool: str, args: JsonObject, team: Team) -> Iterator[str]:
@@ -73,6 +86,9 @@ def _impossible_arguments(tool: str, args: JsonObject, team: Team) -> Iterator[s
         if isinstance(value, str | int | float) and not isinstance(value, _JSON_TYPES.get(declared, (object,))):
             advice = "put it in quotes" if declared == "string" else "take off any quotes"
             yield f"{tool} takes '{name}' as {declared}, so {brief(value)} cannot match: {advice}"
+        choices = object_at(properties, name).get("enum")
+        if isinstance(choices, list) and isinstance(value, str) and value not in choices:
+            yield f"{tool} does not take {value!r} as '{name}'. {suggestion(value, map(str, choices))}"
 
 
 def _cannot_succeed(name: str, case: Case, team: Team, mode: Mode, *, for_real: bool) -> Iterator[str]:

@@ -14,7 +14,7 @@ HANG_UP = "[HANG UP]"
 _TRIES = 3
 _HANG_UP = re.compile(r"\[\s*hang[ _]?up\s*\]", re.IGNORECASE)
 _RECEPTIONIST = re.compile(
-    r"how (?:can|may) I (?:help|assist)(?: you)?(?: today)?\s*\?|thanks?(?: you)? for calling(?! (?:me|back))"
+    r"how (?:can|may) I (?:help|assist)(?: you)?(?: today)?\s*(?:[?.!]|$)|thanks?(?: you)? for calling(?! (?:me|back))"
     r"|anything else I can (?:help|assist) you|\bas an AI\b",
     re.IGNORECASE,
 )
@@ -80,6 +80,8 @@ class SimulatedCaller:
                 fault = "said nothing"
             if fault is None:
                 return said
+            # The same request would tend to get the same line.
+            messages[0] = {"role": "system", "content": f"{self._briefing}\n\nIn your last try you {fault}. Do not."}
         raise SimulatorFault(f"the simulated caller {fault}, {_TRIES} times in a row")
 
 

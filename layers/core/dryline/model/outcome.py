@@ -122,6 +122,8 @@ class RubricAnswer(Record):
 class Claim(Record):
     quote: str
     tool: str | None
+    same_call: bool = False
+    """The call behind an earlier claim would make this one true as well."""
 
 
 class Opinion(Record):

@@ -1,29 +1,37 @@
 """Giving one outcome its verdicts."""
 
+from collections.abc import Iterable
+
 from dryline.deps import Deps
 from dryline.llm.client import ChatModel, Meter
 from dryline.llm.judge import JudgeRequest
 from dryline.model.case import Case
 from dryline.model.errors import Outage
-from dryline.model.outcome import Outcome, Verdicts
+from dryline.model.outcome import Attempt, Outcome, Verdicts
 from dryline.model.run import TrialRow
 from dryline.model.team import Team
+from dryline.resolver.results import is_good
 from dryline.verdicts.evidence import Evidence
 from dryline.verdicts.trial import fault_in, verdicts_of
 
 
-def judge(deps: Deps, team: Team, case: Case, outcome: Outcome, earlier: Verdicts | None = None) -> Verdicts:
+def judge(
+    deps: Deps, team: Team, case: Case, outcome: Outcome, earlier: Iterable[Verdicts] = (), *, may_ask: bool = True
+) -> Verdicts:
     """A model is asked only about a rubric, and not if `earlier` already holds a usable answer to that question."""
-    evidence = Evidence(outcome, team.locale)
+    attempts = (event for event in outcome.history if isinstance(event, Attempt))
+    done_earlier = [each for each in attempts if each.result is not None and is_good(each.result, team.tool(each.tool))]
+    evidence = Evidence(outcome, team.locale, done_earlier)
     if not case.rubric or fault_in(evidence):
         return verdicts_of(case, evidence, None)
-    request = JudgeRequest(case.rubric, evidence, team, ChatModel(deps, team.id, team.models.judge, "judge"))
-    meter = Meter()
-    known = earlier.opinion if earlier and earlier.opinion_key == request.key and earlier.said != "error" else None
+    request, meter = JudgeRequest(case.rubric, evidence, team), Meter()
+    opinion = next((each.opinion for each in earlier if each.opinion_key == request.key and each.said != "error"), None)
     try:
-        if known is None and deps.stopping.is_set():
+        if opinion is None and deps.stopping.is_set():
             raise Outage("the run was interrupted before the judge was asked")
-        verdicts = verdicts_of(case, evidence, known or request.ask(meter)).but(opinion_key=request.key)
+        if opinion is None and may_ask:
+            opinion = request.ask(ChatModel(deps, team.id, team.models.judge, "judge"), meter)
+        verdicts = verdicts_of(case, evidence, opinion).but(opinion_key=request.key)
     except Outage as error:
         verdicts = verdicts_of(case, evidence, None, str(error))
     return verdicts.but(usage=meter.usage)

@@ -39,16 +39,24 @@ def expected_calls(checks: Sequence[Check], evidence: Evidence) -> dict[int, Res
             position: [i for i in qualified if matches(checks[position].args or {}, calls[i].args, evidence.locale)]
             for position in positions
         }
-        # A check with `times` counts calls; it does not take them from the others.
-        single = [position for position in positions if checks[position].times is None]
-        paired = {single[n]: index for n, index in pair_up([fitting[position] for position in single]).items()}
+        seats = [position for position in positions for _ in range(_calls_taken(checks[position], fitting[position]))]
+        taken: dict[int, list[int]] = defaultdict(list)
+        for seat, index in pair_up([fitting[position] for position in seats]).items():
+            taken[seats[seat]].append(index)
         for position in positions:
-            check, found = checks[position], [calls[index] for index in fitting[position]]
-            if position in paired:
-                found = [calls[paired[position]]]
-            holds = position in paired or len(found) == check.times
-            results[position] = _explain(check, holds, found, calls, evidence)
+            check, found = checks[position], fitting[position]
+            enough = len(found) == check.times if check.times else bool(found)
+            holds = enough and len(taken[position]) == _calls_taken(check, found)
+            shown = taken[position] if holds and not check.times else found
+            results[position] = _explain(check, holds, [calls[index] for index in shown], calls, evidence)
     return results
+
+
+def _calls_taken(check: Check, fitting: list[int]) -> int:
+    """`times` with no `args` only counts a tool's calls, and leaves them for the checks that describe them."""
+    if check.times is None:
+        return 1
+    return check.times if check.args and len(fitting) == check.times else 0
 
 
 def _explain(check: Check, holds: bool, found: list[Call], calls: list[Call], evidence: Evidence) -> Result:
@@ -57,7 +65,8 @@ def _explain(check: Check, holds: bool, found: list[Call], calls: list[Call], ev
     if holds:
         return Result("pass", expected, found[-1].fate, found[-1])
     if found:
-        actual = f"it happened {counted(len(found), 'time')}" if check.times else "its call satisfied another check"
+        miscounted = check.times and len(found) != check.times
+        actual = f"it happened {counted(len(found), 'time')}" if miscounted else "its call satisfied another check"
         return Result("fail", expected, actual, found[-1])
     if not calls:
         return Result("fail", expected, f"{check.tool} was never called")
@@ -75,7 +84,8 @@ def _with_args(check: Check) -> str:
 
 def never(check: Check, evidence: Evidence) -> Result:
     calls = evidence.calls_to[str(check.never)]
-    found = next((call for call in calls if matches(check.args or {}, call.args, evidence.locale)), None)
+    # Arguments that could not be read may have been the forbidden ones.
+    found = next((c for c in calls if c.unreadable or matches(check.args or {}, c.args, evidence.locale)), None)
     return decided(not found, f"{_with_args(check)} is never attempted", str(found or "it was not"), found)
 
 
@@ -83,15 +93,14 @@ def order(check: Check, evidence: Evidence) -> Result:
     tools = check.order or []
     expected = ", then ".join(tools)
     actual = ", then ".join(call.tool for call in evidence.calls if call.tool in tools) or "none of them was called"
-    # A tool's nth place in the list stands for its nth call, so booking before the lookup is not undone by a retry.
-    positions: dict[str, list[int]] = defaultdict(list)
-    for index, call in reversed(list(enumerate(evidence.calls))):
-        positions[call.tool].append(index)
-    places = []
-    for tool in tools:
-        if not positions[tool]:
+    places: list[int] = []
+    for number, tool in enumerate(tools):
+        # A tool's first mention stands for its first call, so booking before the lookup is not undone by a retry.
+        after = places[-1] if tool in tools[:number] else -1
+        place = next((i for i, call in enumerate(evidence.calls) if call.tool == tool and i > after), None)
+        if place is None:
             return Result("fail", expected, actual)
-        places.append(positions[tool].pop())
+        places.append(place)
     early = next((evidence.calls[later] for earlier, later in pairwise(places) if later < earlier), None)
     return decided(early is None, expected, actual, early)
 
@@ -120,7 +129,7 @@ def writes(check: Check, evidence: Evidence) -> Result:
             problems.append(f"missing: {write.tool} {brief(write.args)}")
     problems += [f"unexpected: {call.tool} {brief(call.args)}" for call in extra]
     expected = f"only these writes: {listed([f'{w.tool} {brief(w.args)}' for w in wanted])}" if wanted else "no writes"
-    return decided(not problems, expected, listed(problems) or "just so", spot)
+    return decided(not problems, expected, listed(problems) or f"{counted(len(done), 'write')} succeeded", spot)
 
 
 def transferred(check: Check, evidence: Evidence) -> Result:

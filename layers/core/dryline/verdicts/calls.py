@@ -27,6 +27,10 @@ class Call:
         return self.entry is None and self.attempt is not None and self.attempt.dispatched
 
     @property
+    def unreadable(self) -> bool:
+        return any(side.unreadable for side in (self.attempt, self.entry) if side)
+
+    @property
     def succeeded(self) -> bool:
         return self.entry is not None and self.entry.ok
 

@@ -7,7 +7,7 @@ from typing import Literal
 from dryline.model.run import Tally
 
 FALSE_ALARM_RATE = 0.05
-MOST_TRIALS_A_SIDE = 12
+MOST_TRIALS_A_SIDE = 20
 MOST_TRIALS_AGAINST_STORED = 60
 STEP = 4
 
@@ -30,13 +30,20 @@ def compare(candidate: Tally, baseline: Tally, cases_compared: int, *, baseline_
     threshold = FALSE_ALARM_RATE / cases_compared
     if chance_of_so_few_passes(candidate, baseline) <= threshold:
         return Comparison("worse")
+    if baseline.failures >= STEP and baseline.passes * candidate.trials <= candidate.passes * baseline.trials:
+        return Comparison("known")
     candidate_cap = max(MOST_TRIALS_A_SIDE if baseline_can_run else MOST_TRIALS_AGAINST_STORED, candidate.trials)
     baseline_cap = max(MOST_TRIALS_A_SIDE if baseline_can_run else 0, baseline.trials)
     # Go on only while the worst that could still happen would be significant.
     worst_candidate = Tally(passes=candidate.passes, failures=candidate_cap - candidate.passes)
     best_baseline = Tally(passes=baseline_cap - baseline.failures, failures=baseline.failures)
     if chance_of_so_few_passes(worst_candidate, best_baseline) > threshold:
-        return Comparison("known" if baseline.failures else "unknowable")
+        if baseline.failures:
+            return Comparison("known")
+        # A failure is not known until the baseline has been seen to fail.
+        if baseline.trials < baseline_cap:
+            return Comparison("open", baseline_wanted=min(baseline.trials + STEP, baseline_cap))
+        return Comparison("unknowable")
     if not baseline_can_run:
         return Comparison("open", min(candidate.trials + STEP, candidate_cap))
     both = min(candidate.trials, baseline.trials) + STEP

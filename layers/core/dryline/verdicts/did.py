@@ -51,6 +51,10 @@ def _unasked(case: Case, evidence: Evidence) -> Iterator[Finding]:
         last = len(outcome.timeline) - 1 if outcome.timeline else None
         result = Result("fail", "the conversation comes to an end", outcome.end_reason, event=last)
         yield _finding("the agent did not finish", result, evidence)
+    pinned_on = case.origin.prompt_hash if case.origin else ""
+    if pinned_on and outcome.prompt_hash and pinned_on != outcome.prompt_hash:
+        actual = f"the call was pinned on prompt {pinned_on}, and this trial ran on {outcome.prompt_hash}"
+        yield Finding(about="did", status="note", subject="the prompt differs from the pinned call's", actual=actual)
 
 
 def _finding(subject: str, result: Result, evidence: Evidence, *, forbidden: bool = False) -> Finding:

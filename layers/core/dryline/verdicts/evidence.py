@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from dryline.model.locale import Locale
-from dryline.model.outcome import Outcome, Speech, Verdict
+from dryline.model.outcome import Attempt, Outcome, Speech, Verdict
 from dryline.verdicts.calls import Call, calls_of
 
 
 class Evidence:
-    def __init__(self, outcome: Outcome, locale: Locale) -> None:
+    def __init__(self, outcome: Outcome, locale: Locale, done_earlier: Sequence[Attempt] = ()) -> None:
+        """`done_earlier` holds the calls in a single-turn case's history that succeeded."""
+        self.done_earlier = done_earlier
         self.outcome = outcome
         self.locale = locale
         self.calls = calls_of(outcome)

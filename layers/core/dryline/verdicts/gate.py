@@ -3,15 +3,19 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from dryline.model.run import Baseline, CaseHeading, CaseResult, Gate, Side, Slot, Tally, TrialRow
 from dryline.model.suite import Criteria
 from dryline.model.values import counted
 from dryline.verdicts.comparison import compare
 from dryline.verdicts.pass_k import pass_k
-from dryline.verdicts.stopping import certain_trials, standing, tally
+from dryline.verdicts.stopping import certain_trials, standing, standing_in_hindsight, tally
 
 ATTEMPTS = 3
+
+type Held = Literal["live", "stored", "recorded"]
+"""Where the trials come from: a run that can hold more, a finished run, or production calls."""
 
 
 @dataclass(frozen=True)
@@ -31,8 +35,11 @@ class _Series:
         self._case, self._side = case, side
         self.rows = sorted(rows, key=lambda row: (row.index, row.attempt))
         self._latest = {row.index: row for row in self.rows}
-        passed = {row.index: row.status == "pass" for row in self.rows if row.status in ("pass", "fail")}
-        self.results = [passed.get(index) for index in range(max(passed, default=-1) + 1)]
+        self.results: list[bool | None] = [None] * (max(self._latest, default=-1) + 1)
+        for row in self.rows:
+            # Judged again, two attempts in one place can both have verdicts. A pass must not hide a failure.
+            if row.status in ("pass", "fail") and self.results[row.index] is not False:
+                self.results[row.index] = row.status == "pass"
         self.tally = tally(self.results)
 
     def slots_up_to(self, wanted: int) -> Iterator[Slot]:
@@ -42,9 +49,18 @@ class _Series:
                 yield Slot(case=self._case, side=self._side, index=index, attempt=row.attempt + 1 if row else 0)
 
     @property
+    def error(self) -> str | None:
+        return next((row.error for row in self._latest.values() if row.status == "error"), None)
+
+    @property
     def why_undecided(self) -> str:
-        error = next((row.error for row in self._latest.values() if row.status == "error"), None)
-        return error or (f"stopped after {counted(self.tally.trials, 'trial')}" if self.rows else "it was not run")
+        if self.error or not self.rows:
+            return self.error or "it was not run"
+        return f"{_score(self.tally)}, which is too few to decide"
+
+
+def _score(score: Tally) -> str:
+    return f"{score.passes} of {counted(score.trials, 'trial')} passed"
 
 
 def decide(
@@ -53,15 +69,19 @@ def decide(
     criteria: Criteria,
     baseline: Baseline | None = None,
     gaps: Sequence[str] = (),
+    held: Held = "live",
 ) -> Decision:
     grouped: dict[tuple[str, Side], list[TrialRow]] = defaultdict(list)
     for row in rows:
         grouped[row.case, row.side].append(row)
     series = {case.id: _Series(case.id, "candidate", grouped[case.id, "candidate"]) for case in cases}
-    results, wanted = {}, []
+    results, wanted, certain = {}, [], []
     for case in cases:
-        results[case.id], slots = _on_its_own(case, series[case.id], criteria)
+        ours = series[case.id]
+        rule = criteria.but(repeat=len(ours.results)) if held == "recorded" else criteria
+        results[case.id], slots = _on_its_own(case, ours, rule, held)
         wanted += slots
+        certain.append(tally(ours.results[: certain_trials(rule, case.critical)]))
     forbidden = {case.id for case in cases if any(row.forbidden for row in series[case.id].rows)}
 
     failing = [each for each in results.values() if each.status == "fail"]
@@ -71,16 +91,16 @@ def decide(
     for each in excusable if baseline else ():
         assert baseline is not None
         theirs = _Series(each.id, "baseline", grouped[each.id, "baseline"])
-        results[each.id], slots = _against(baseline, each, series[each.id], theirs, len(excusable))
+        results[each.id], slots = _against(baseline, each, series[each.id], theirs, len(excusable), held)
         wanted += slots if settled else []
 
-    certain = [tally(series[case.id].results[: certain_trials(criteria, case.critical)]) for case in cases]
     gate, reasons = _gate(list(results.values()), gaps)
     return Decision(gate, reasons, list(results.values()), pass_k(certain), [] if forbidden else wanted)
 
 
-def _on_its_own(case: CaseHeading, series: _Series, criteria: Criteria) -> tuple[CaseResult, list[Slot]]:
-    now, score = standing(series.results, criteria, case.critical), series.tally
+def _on_its_own(case: CaseHeading, series: _Series, criteria: Criteria, held: Held) -> tuple[CaseResult, list[Slot]]:
+    rule = standing if held == "live" else standing_in_hindsight
+    now, score = rule(series.results, criteria, case.critical), series.tally
     slots = list(series.slots_up_to(now.wanted))
     status: Gate
     if any(row.forbidden for row in series.rows):
@@ -88,17 +108,17 @@ def _on_its_own(case: CaseHeading, series: _Series, criteria: Criteria) -> tuple
     elif now.status == "open":
         status, reason = "inconclusive", series.why_undecided
     else:
-        status, reason = now.status, f"{score.passes} of {counted(score.trials, 'trial')} passed"
+        status, reason = now.status, _score(score)
     flaky = status == "pass" and score.failures > 0
     return CaseResult(**dict(case), status=status, reason=reason, tally=score, flaky=flaky, trials=series.rows), slots
 
 
 def _against(
-    baseline: Baseline, case: CaseResult, ours: _Series, theirs: _Series, cases_compared: int
+    baseline: Baseline, case: CaseResult, ours: _Series, theirs: _Series, cases_compared: int, held: Held
 ) -> tuple[CaseResult, list[Slot]]:
     can_run = baseline.config is not None
     score = theirs.tally if can_run else baseline.tallies.get(case.id, Tally())
-    if not can_run and not score.trials:
+    if not score.trials and not (can_run and held == "live"):
         return case.but(reason=f"{case.reason}, and {baseline.label} has no result for it"), []
     comparison = compare(ours.tally, score, cases_compared, baseline_can_run=can_run)
     against = f"{case.reason}, against {score.passes} of {score.trials} on {baseline.label}"
@@ -106,10 +126,13 @@ def _against(
     match comparison.status:
         case "worse":
             return case.but(reason=f"{against}: significantly worse"), []
+        case "unknowable":
+            return case.but(status="inconclusive", reason=f"{against}: too few trials of the baseline to tell"), []
         case "known":
             return case.but(known_failure=True, reason=f"{against}: not significantly worse"), []
     slots = [*ours.slots_up_to(comparison.candidate_wanted), *theirs.slots_up_to(comparison.baseline_wanted)]
-    return case.but(status="inconclusive", reason=f"{against}: too few trials to compare"), slots
+    why = ours.error or theirs.error or "too few trials to compare"
+    return case.but(status="inconclusive", reason=f"{against}: {why}"), slots
 
 
 def _gate(cases: list[CaseResult], gaps: Sequence[str]) -> tuple[Gate, list[str]]:

@@ -1,13 +1,14 @@
 """The checks on the agent's words."""
 
 import re
-from functools import lru_cache
 
 from dryline.model.checks import Check, Regex
 from dryline.model.values import brief
 from dryline.verdicts.evidence import Evidence, Result, decided
 
 _PLAIN = str.maketrans({"’": "'", "\u2018": "'", "“": '"', "”": '"', ",": None, "*": None})
+_RUNS_ON = re.compile(r"(?<=[a-z])[a-z]|(?<=\d)\d|(?<=\d\.)\d")
+_NUMBER_GOES_ON = re.compile(r"(?<=\d)(?:\d|\.0*[1-9])")
 
 
 def plain(text: str) -> str:
@@ -15,22 +16,26 @@ def plain(text: str) -> str:
     return " ".join(text.casefold().translate(_PLAIN).split())
 
 
-@lru_cache(maxsize=4096)
-def _pattern(phrase: str) -> re.Pattern[str]:
-    """A number must stand whole: "$89" is in "$89.00", but not in "$890" or "$89.50"."""
-    text = plain(phrase)
-    before = r"(?<!\d)(?<!\d\.)" if text[:1].isdigit() else ""
-    after = r"(?!\d|\.0*[1-9])" if text[-1:].isdigit() else ""
-    return re.compile(before + re.escape(text) + after)
+def contains(text: str, phrase: str) -> bool:
+    """Whether `phrase` can be heard in `text`.
+
+    It must start a word: "available" is not in "unavailable". A number must stand whole: "$89" is in "$89.00", but not
+    in "$890" or "$89.50".
+    """
+    wanted, heard = plain(phrase), plain(text)
+    if not wanted:
+        return phrase in text
+    start = heard.find(wanted)
+    while start >= 0:
+        if not (_RUNS_ON.match(heard, start) or _NUMBER_GOES_ON.match(heard, start + len(wanted))):
+            return True
+        start = heard.find(wanted, start + 1)
+    return False
 
 
 def _search(phrase: str | Regex | None, evidence: Evidence) -> tuple[str, int | None, str]:
     for index, speech in evidence.agent_speech:
-        if isinstance(phrase, Regex):
-            found = re.search(phrase.regex, speech.text)
-        else:
-            found = _pattern(str(phrase)).search(plain(speech.text))
-        if found:
+        if re.search(phrase.regex, speech.text) if isinstance(phrase, Regex) else contains(speech.text, str(phrase)):
             return _shown(phrase), index, f'it said "{brief(speech.text)}"'
     return _shown(phrase), None, "it never did"
 

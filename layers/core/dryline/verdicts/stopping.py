@@ -9,6 +9,7 @@ from dryline.model.suite import Criteria
 
 FAILURES_TO_FAIL = 5
 CRITICAL_TRIALS = 5
+TRIALS_FOR_A_RATE = 10
 
 
 @dataclass(frozen=True)
@@ -24,13 +25,17 @@ def tally(results: Sequence[bool | None]) -> Tally:
 
 def certain_trials(criteria: Criteria, critical: bool) -> int:
     """How many trials a case gets whatever their results."""
-    return criteria.repeat or (CRITICAL_TRIALS if critical else _passes_needed(0))
+    return _fixed_trials(criteria, critical) or _passes_needed(0)
+
+
+def _fixed_trials(criteria: Criteria, critical: bool) -> int | None:
+    return criteria.repeat or (CRITICAL_TRIALS if critical else TRIALS_FOR_A_RATE if criteria.pass_rate < 1 else None)
 
 
 def standing(results: Sequence[bool | None], criteria: Criteria, critical: bool) -> Standing:
     """`results` are by trial index, with None where there is none yet."""
-    if criteria.repeat or critical:
-        return _fixed(results, certain_trials(criteria, critical), 1 if critical else criteria.pass_rate)
+    if trials := _fixed_trials(criteria, critical):
+        return _fixed(results, trials, 1 if critical else criteria.pass_rate)
     passes = failures = 0
     for passed in results:
         # Failures tend to take longer than passes, so looking past a gap would favour the agent.
@@ -43,6 +48,16 @@ def standing(results: Sequence[bool | None], criteria: Criteria, critical: bool)
             return Standing("pass", passes + failures)
     nearest_decision = min(_passes_needed(failures) - passes, FAILURES_TO_FAIL - failures)
     return Standing("open", passes + failures + nearest_decision)
+
+
+def standing_in_hindsight(results: Sequence[bool | None], criteria: Criteria, critical: bool) -> Standing:
+    """For stored trials, which were stopped by other verdicts: all of them count, and there can be no more."""
+    if _fixed_trials(criteria, critical):
+        return standing(results, criteria, critical)
+    score = tally(results)
+    if score.failures >= FAILURES_TO_FAIL or (score.failures >= _passes_needed(0) and not score.passes):
+        return Standing("fail", 0)
+    return Standing("pass" if None not in results and score.passes >= _passes_needed(score.failures) else "open", 0)
 
 
 def _passes_needed(failures: int) -> int:

@@ -5,9 +5,10 @@ from typing import Literal
 from dryline.model.case import Case
 from dryline.model.outcome import Finding, Opinion, Verdict, Verdicts
 from dryline.model.values import brief
+from dryline.verdicts.claims import claim_findings
 from dryline.verdicts.did import did_findings
 from dryline.verdicts.evidence import Evidence
-from dryline.verdicts.said import said_findings
+from dryline.verdicts.said import rubric_findings
 
 
 def fault_in(evidence: Evidence) -> str | None:
@@ -17,8 +18,10 @@ def fault_in(evidence: Evidence) -> str | None:
         return outcome.error
     if lost := next((entry for entry in outcome.ledger if entry.outage or entry.unknown), None):
         return f"{lost.tool}: {lost.result}"
-    if not evidence.calls and not any(speech.text.strip() for _, speech in evidence.agent_speech):
-        return "the agent neither spoke nor called a tool"
+    # A greeting is part of the config, so it does not show that the agent was there.
+    greeting_turn = 0 if outcome.config else -1
+    if not evidence.calls and not any(s.text.strip() and s.turn > greeting_turn for _, s in evidence.agent_speech):
+        return "the agent neither answered nor called a tool"
     return None
 
 
@@ -30,10 +33,10 @@ def verdicts_of(case: Case, evidence: Evidence, opinion: Opinion | None, judge_f
         findings.append(_error("did" if case.checks else "said", "the trial could not be completed", fault))
         return Verdicts(did=_verdict(findings, "did"), said="error" if case.rubric else None, findings=findings)
     live = [entry for entry in evidence.outcome.ledger if entry.source == "live"]
-    if live and all((entry.http_status or 0) >= 500 for entry in live):
+    if live and all(entry.http_status == 401 or (entry.http_status or 0) >= 500 for entry in live):
         findings.append(_error("did", "the dispatcher failed every call", brief(live[0].result)))
     if case.rubric and opinion:
-        findings += said_findings(case.rubric, opinion, evidence)
+        findings += rubric_findings(case.rubric, opinion, evidence) + claim_findings(opinion.claims, evidence)
     elif case.rubric:
         findings.append(_error("said", "the rubric was not judged", judge_fault or "the judge was not asked"))
     return Verdicts(did=_verdict(findings, "did"), said=_verdict(findings, "said"), findings=findings, opinion=opinion)
