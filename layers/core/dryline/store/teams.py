@@ -1,53 +1,112 @@
 """The teams and cases that a stack, or `dryline serve`, works from."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache, lru_cache
 
+from pydantic import Field
+
+from dryline.model.base import Authored
 from dryline.model.case import Case
 from dryline.model.catalog import Catalog
 from dryline.model.errors import NotFound, Outage
+from dryline.model.mocks import Mock
+from dryline.model.recipe import Recipe
 from dryline.model.team import Team
+from dryline.store.knowledge_file import KnowledgeFile
 from dryline.store.records import Records
+from dryline.store.shelves import Shelf, Versioned, versioned
+
+_DEFAULTS = "all"
+
+
+class DefaultMocks(Authored):
+    mocks: list[Mock] = Field(default_factory=list)
+
+
+@lru_cache(maxsize=64)
+def _team(body: str) -> Team:
+    """Checking a team compiles its tools' schemas, which costs more than reading it."""
+    return Team.model_validate_json(body)
 
 
 class Teams:
     def __init__(self, records: Records) -> None:
         self._records = records
+        self._defaults = Shelf(records, DefaultMocks, "list of default mocks")
 
     def save(self, team: Team) -> None:
-        body = team.to_json()
-        self._records.blobs.put(f"teams/{team.id}", body)
-        self._records.update("teams", team.id, lambda _: body)
+        self.change(team.id, lambda _: team)
 
-    def get(self, team: str) -> Team:
+    def change(self, team: str, change: Callable[[Team | None], Team]) -> Team:
+        """Apply `change` to the team as written, again if someone else wrote in between."""
+        body = self._records.update("teams", team, lambda body: change(_team(body) if body else None).to_json()).body
+        self._records.blobs.put(f"teams/{team}", body)
+        return _team(body)
+
+    def as_written(self, team: str) -> Team:
         item = self._records.get("teams", team)
         if item is None:
             raise NotFound(f"there is no team '{team}'")
-        return Team.model_validate_json(item.body)
+        return _team(item.body)
+
+    def get(self, team: str) -> Team:
+        return self.with_global_defaults(self.as_written(team))
+
+    def with_global_defaults(self, team: Team) -> Team:
+        mocks = self.global_defaults().value.mocks
+        return team.but(global_mocks=[*team.global_mocks, *mocks]) if mocks else team
+
+    def after(self, team: str | None = None) -> Iterator[Team]:
+        """As written, in the order of their ids."""
+        return (_team(item.body) for item in self._records.query("teams", after=team))
 
     def ids(self) -> list[str]:
         return [item.sk for item in self._records.query("teams")]
 
     def catalog(self, team: str) -> Catalog:
-        return Catalog(self.get(team), {case.id: case for case in self.cases(team)})
+        return Catalog(
+            self.get(team),
+            {case.id: case for case in self.cases(team)},
+            knowledge=cache(lambda: self.knowledge(team)),
+            recipes=cache(lambda: self.recipes(team)),
+        )
 
     def spare_copy(self, team: str) -> Team:
         """From the blobs, so that real calls can be routed while the table is down."""
         body = self._records.blobs.get(f"teams/{team}")
         if body is None:
             raise Outage("the store cannot be reached")
-        return Team.model_validate_json(body)
+        return _team(body)
+
+    def global_defaults(self) -> Versioned[DefaultMocks]:
+        return self._defaults.find(_DEFAULTS) or versioned(DefaultMocks())
+
+    def save_global_defaults(self, defaults: DefaultMocks, version: str) -> Versioned[DefaultMocks]:
+        never_saved = version == versioned(DefaultMocks()).version and self._defaults.find(_DEFAULTS) is None
+        return self._defaults.save(_DEFAULTS, defaults, None if never_saved else version)
+
+    def case_shelf(self, team: str) -> Shelf[Case]:
+        return Shelf(self._records, Case, "case", team)
 
     def save_case(self, team: str, case: Case) -> None:
-        self._records.update(f"team#{team}", f"case#{case.id}", lambda _: case.to_json())
-
-    def delete_case(self, team: str, case: str) -> None:
-        self._records.delete(f"team#{team}", f"case#{case}")
+        self.case_shelf(team).overwrite(case.id, case)
 
     def case(self, team: str, case: str) -> Case:
-        item = self._records.get(f"team#{team}", f"case#{case}")
-        if item is None:
-            raise NotFound(f"{team} has no case '{case}'")
-        return Case.model_validate_json(item.body)
+        return self.case_shelf(team).get(case).value
 
     def cases(self, team: str) -> Iterator[Case]:
-        return (Case.model_validate_json(item.body) for item in self._records.query(f"team#{team}", "case#"))
+        return self.case_shelf(team).values()
+
+    def knowledge_shelf(self, team: str) -> Shelf[KnowledgeFile]:
+        return Shelf(self._records, KnowledgeFile, "knowledge file", team, key=KnowledgeFile.key)
+
+    def knowledge(self, team: str) -> dict[str, bytes]:
+        return {file.name: file.content for file in self.knowledge_shelf(team).values()}
+
+    def recipe_shelf(self, team: str | None) -> Shelf[Recipe]:
+        """With no team, the recipes of every team."""
+        return Shelf(self._records, Recipe, "recipe", team)
+
+    def recipes(self, team: str) -> list[Recipe]:
+        """The team's own replace the company's of the same id."""
+        return list({each.id: each for owner in (None, team) for each in self.recipe_shelf(owner).values()}.values())

@@ -1,0 +1,111 @@
+"""Named documents that people edit, each edit naming the version that it started from."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any
+
+from pydantic import field_serializer
+
+from dryline.model.base import Authored, Record
+from dryline.model.errors import Conflict, NotFound
+from dryline.model.values import digest, to_json
+from dryline.store.records import Records
+from dryline.store.table import Rejected
+
+
+def _written(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_written(each) for each in value]
+    return value.as_written() if isinstance(value, Authored) else value
+
+
+def _version(body: str) -> str:
+    # A counter would start again after a delete, and a stale edit could then match it.
+    return digest(body)[:16]
+
+
+class Versioned[T](Record):
+    version: str
+    """Changes whenever the value does. Send it back with an edit."""
+    value: T
+
+    @field_serializer("value")
+    def _as_written(self, value: T) -> Any:
+        return _written(value)
+
+
+def versioned[T](value: T) -> Versioned[T]:
+    return Versioned(version=_version(value.to_json() if isinstance(value, Record) else to_json(value)), value=value)
+
+
+def require_version(what: str, current: str | None, given: str | None) -> None:
+    """None stands for a thing that does not exist."""
+    if given == current:
+        return
+    if given is None:
+        raise Conflict(f"{what} already exists: to change it, send the version that you read")
+    if current is None:
+        raise Conflict(f"someone deleted {what} after you read it: to make it again, send no version")
+    raise Conflict(f"someone changed {what} after you read it: read it again, then make your change")
+
+
+class Shelf[D: Authored]:
+    def __init__(
+        self, records: Records, model: type[D], noun: str, team: str | None = None, key: Callable[[str], str] = str
+    ) -> None:
+        """With no team, the shelf is the whole company's."""
+        self._records = records
+        self._model = model
+        self._noun = noun
+        self._key = key
+        self._owner = team or "the company"
+        self._pk = f"team#{team}" if team else "company"
+        self._prefix = f"{noun.replace(' ', '-')}#"
+
+    def find(self, name: str) -> Versioned[D] | None:
+        item = self._records.get(self._pk, self._prefix + self._key(name))
+        return self._read(item.body) if item else None
+
+    def get(self, name: str) -> Versioned[D]:
+        if found := self.find(name):
+            return found
+        raise self._missing(name)
+
+    def after(self, key: str | None = None, page: int = 500) -> Iterator[Versioned[D]]:
+        """In the order of their keys."""
+        items = self._records.query(self._pk, self._prefix, self._prefix + key if key else None, page)
+        return (self._read(item.body) for item in items)
+
+    def values(self) -> Iterator[D]:
+        return (each.value for each in self.after())
+
+    def overwrite(self, name: str, document: D) -> None:
+        self._records.update(self._pk, self._prefix + self._key(name), lambda _: document.to_json())
+
+    def save(self, name: str, document: D, version: str | None) -> Versioned[D]:
+        """Saving what is already there always succeeds, so a request can be repeated."""
+        body = document.to_json()
+
+        def replaced(current: str | None) -> str:
+            if current != body:
+                require_version(self._called(name), current and _version(current), version)
+            return body
+
+        self._records.update(self._pk, self._prefix + self._key(name), replaced)
+        return Versioned(version=_version(body), value=document)
+
+    def delete(self, name: str, version: str) -> None:
+        while item := self._records.get(self._pk, self._prefix + self._key(name)):
+            require_version(self._called(name), _version(item.body), version)
+            with suppress(Rejected):
+                return self._records.delete(item.pk, item.sk, item.version)
+        raise self._missing(name)
+
+    def _missing(self, name: str) -> NotFound:
+        return NotFound(f"{self._owner} has no {self._called(name)}")
+
+    def _called(self, name: str) -> str:
+        return f"{self._noun} '{name}'"
+
+    def _read(self, body: str) -> Versioned[D]:
+        return Versioned(version=_version(body), value=self._model.model_validate_json(body))
