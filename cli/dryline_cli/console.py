@@ -20,3 +20,7 @@ def say(text: str = "", colour: str | None = None, *, bold: bool = False) -> Non
 def complain(text: str) -> None:
     for line in text.splitlines():
         typer.echo(f"{styled('error:', 'red', bold=True)} {styled(line)}", err=True)
+
+
+def warn(text: str) -> None:
+    typer.echo(f"{styled('note:', 'yellow', bold=True)} {styled(text)}", err=True)

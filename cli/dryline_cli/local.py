@@ -6,9 +6,11 @@ from pathlib import Path
 
 from dryline.deps import Deps
 from dryline.formats.folder import Folder, read_folder
+from dryline.model.base import JsonObject
 from dryline.model.errors import BadInput
 from dryline.model.secrets import Secrets
 from dryline.store.records import Records
+from dryline.threads import background
 from dryline_cli.sqlite_store import FolderBlobs, SqliteTable
 
 
@@ -26,7 +28,15 @@ def local_deps(folder: Path | None = None, environ: Mapping[str, str] = os.envir
     except OSError as error:
         raise BadInput(f"{folder}: {error.strerror}. Set DRYLINE_HOME to a folder that you can write to") from None
     records = Records(SqliteTable(folder / "dryline.db"), FolderBlobs(folder / "blobs"))
-    return Deps(records, Secrets(lambda team, name: environ.get(name)), environ)
+    deps = Deps(records, Secrets(lambda team, name: environ.get(name)), environ)
+
+    def defer(event: JsonObject) -> None:
+        import dryline_api  # Most commands never load the API.
+
+        background(lambda: dryline_api.handle(event, deps))
+
+    deps.defer = defer
+    return deps
 
 
 def open_folders(deps: Deps, paths: Sequence[Path]) -> list[Folder]:

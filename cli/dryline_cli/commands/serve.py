@@ -6,32 +6,32 @@ from dryline_cli import options
 
 
 def serve(
-    teams: options.Teams, port: Annotated[int, Option(min=0, max=65535, help="0 takes a free one.")] = 8700
+    teams: options.Teams,
+    port: Annotated[int, Option(min=0, max=65535, help="0 takes a free one.")] = options.DEFAULT_PORT,
+    public_url: options.PublicUrl = None,
 ) -> None:
-    """Serve the webhooks and the API on loopback."""
+    """Serve the webhooks and the API on loopback.
+
+    It starts with a push, so edits in the folders are taken up and edits made through the API are kept.
+    """
     import os
     from contextlib import suppress
     from secrets import token_urlsafe
 
-    import dryline_api
-    import dryline_dispatch
-    from dryline.web.api import ADMIN_KEY
+    from dryline.web.access import ADMIN_KEY
+    from dryline.web.api import PUBLIC_URL
     from dryline_cli.console import say
-    from dryline_cli.host import ANY_OTHER_PATH, hosting
     from dryline_cli.local import local_deps, open_folders
+    from dryline_cli.serving import serving, take_up
 
-    key = os.environ.get(ADMIN_KEY) or token_urlsafe(24)
-    deps = local_deps(environ={**os.environ, ADMIN_KEY: key})
+    key = os.environ.get(ADMIN_KEY, "").strip()
+    environ = {**os.environ, ADMIN_KEY: key or token_urlsafe(24)}
+    deps = local_deps(environ=environ)
     folders = open_folders(deps, teams)
-    for folder in folders:
-        deps.teams.save(folder.team)
-        for stale in {case.id for case in deps.teams.cases(folder.team.id)} - folder.cases.keys():
-            deps.teams.delete_case(folder.team.id, stale)
-        for case in folder.cases.values():
-            deps.teams.save_case(folder.team.id, case)
-    routes = {"t": dryline_dispatch.handle, "hooks": dryline_dispatch.handle, ANY_OTHER_PATH: dryline_api.handle}
-    with hosting(deps, routes, port) as url, suppress(KeyboardInterrupt):
+    take_up(deps, folders)
+    with serving(deps, port) as url, suppress(KeyboardInterrupt):
+        environ[PUBLIC_URL] = public_url or environ.get(PUBLIC_URL) or url
         say(f"Serving {', '.join(folder.team.id for folder in folders)} at {url}", bold=True)
-        say(f"Admin key: {f'the value of {ADMIN_KEY}' if os.environ.get(ADMIN_KEY) else key}")
+        say(f"Admin key: {f'the value of {ADMIN_KEY}' if key else environ[ADMIN_KEY]}")
         say("Press Ctrl-C to stop.")
         deps.stopping.wait()

@@ -1,0 +1,44 @@
+from typing import Annotated
+
+from typer import Option
+
+from dryline_cli import store_options
+
+
+def keys(
+    create: Annotated[str | None, Option(metavar="NAME", help="Make a key for this person or system.")] = None,
+    role: Annotated[str, Option(metavar="ROLE", help="With --create: viewer, editor or admin.")] = "viewer",
+    team: Annotated[str | None, Option(metavar="ID", help="With --create: the team of a viewer or editor.")] = None,
+    revoke: Annotated[str | None, Option(metavar="ID", help="Stop this key from working.")] = None,
+    remote: store_options.Remote = None,
+) -> None:
+    """List the API's keys, make one or revoke one."""
+    from datetime import UTC, datetime
+
+    from dryline.model.base import is_name
+    from dryline.model.errors import BadInput
+    from dryline_cli.console import say, warn
+    from dryline_cli.local import local_deps
+    from dryline_cli.stores import open_store
+
+    store = open_store(local_deps(), remote)
+    if create is not None and revoke is not None:
+        raise BadInput("give --create or --revoke, not both")
+    if create is not None:
+        key = store.call("POST", "/keys", {"name": create, "role": role, "team": team})
+        say(key["secret"])
+        warn(f"this is the only time that key {key['id']} is shown")
+    elif revoke is not None:
+        if not is_name(revoke):
+            raise BadInput("--revoke: give a key's id, as `dryline keys` lists it")
+        key = store.call("DELETE", f"/keys/{revoke}")
+        say(f"Revoked {key['id']} ({key['name']}).")
+    else:
+        listed = sorted(store.listed("/keys"), key=lambda key: key["created_at"])
+        width = max((len(key["team"] or "all teams") for key in listed), default=0)
+        for key in listed:
+            made = f"{datetime.fromtimestamp(key['created_at'], UTC):%Y-%m-%d}"
+            name = f"{key['name']} (revoked)" if key["revoked_at"] else key["name"]
+            say(f"{key['id']}  {made}  {key['role']:<6}  {key['team'] or 'all teams':<{width}}  {name}")
+        if not listed:
+            say("There are no keys yet. Make one with --create NAME --role ROLE --team ID.")

@@ -1,0 +1,1 @@
+"""Folder to store and back, overwriting the edits of neither."""

@@ -1,0 +1,77 @@
+"""Store to folder."""
+
+from pathlib import Path
+
+from dryline.formats.folder import Folder, case_id
+from dryline.formats.yaml_text import to_yaml
+from dryline.model.base import JsonObject, is_name
+from dryline.model.catalog import validated
+from dryline.model.errors import BadInput, NotFound
+from dryline.store.knowledge_file import KnowledgeFile
+from dryline_cli.remote import Remote
+from dryline_cli.sync.comparison import Transfer, compare, new_base
+from dryline_cli.sync.pair import Pair
+from dryline_cli.sync.settings import SETTINGS
+from dryline_cli.sync.team_yaml import replace_file, write_settings
+
+
+def pull_team(pair: Pair, *, force: bool = False) -> Transfer:
+    if not pair.is_stored:
+        raise NotFound(f"the store has no team '{pair.folder.team.id}': `dryline push` puts it there")
+    transfer = compare(pair.store_prints, pair.folder_prints, pair.base, force=force)
+    settings = {name: pair.in_store.get(name) for name in transfer.changes if name.startswith(SETTINGS)}
+    try:
+        write_settings(pair.folder, settings)
+    except BadInput as error:
+        for name, value in settings.items():
+            transfer.refuse(name, f"{error}. Change it by hand. The store has:\n{to_yaml({name: value})}")
+    for name in [name for name in transfer.changes if name not in settings]:
+        try:
+            _write_document(pair.folder, name, pair.in_store.get(name), is_new=transfer.changes[name] == "added")
+        except BadInput as error:
+            transfer.refuse(name, str(error))
+        except OSError as error:
+            transfer.refuse(name, f"{error.filename}: {error.strerror}")
+    pair.remember(new_base(pair.store_prints, pair.base, transfer))
+    return transfer
+
+
+def _write_document(folder: Folder, name: str, data: JsonObject | None, *, is_new: bool) -> None:
+    kind, _, own_name = name.partition("/")
+    if kind == "knowledge":
+        # The name came over the network, and is about to become a path.
+        content = validated(KnowledgeFile, data, lambda _: "its name").content if data else None
+        path = folder.path / name
+    else:
+        content = to_yaml({key: value for key, value in data.items() if key != "id"}).encode() if data else None
+        path = _own_file(folder, kind, own_name)
+    if is_new and path.exists():
+        raise BadInput(f"{path} is another file, and was left as it is")
+    if content is not None:
+        replace_file(path, content)
+    elif path.exists():
+        path.unlink()
+    else:
+        raise BadInput("the store has deleted it, but here it comes from a file that other teams may share")
+
+
+def _own_file(folder: Folder, kind: str, name: str) -> Path:
+    """A case or recipe that is inherited gets a file of the team's own, so that other teams keep theirs."""
+    plain = folder.path / kind / f"{name}.yaml"
+    if not is_name(name) or case_id(plain) != name:
+        raise BadInput("no file's name gives this id: rename it in the store")
+    if kind == "cases":
+        known = folder.case_files.get(name)
+    else:
+        known = next((file for file in plain.parent.rglob("*.y*ml") if case_id(file) == name), None)
+    return known if known and known.resolve().is_relative_to(folder.path.resolve()) else plain
+
+
+def start_folder(store: Remote, path: Path) -> None:
+    if not is_name(path.name):
+        raise BadInput(f"{path}: there is no such folder. To make one, give it the id of a stored team as its name")
+    store.call("GET", f"/teams/{path.name}")
+    try:
+        replace_file(path / "team.yaml", to_yaml({"id": path.name}).encode())
+    except OSError as error:
+        raise BadInput(f"{path}: {error.strerror}") from None

@@ -1,0 +1,111 @@
+"""Changing some settings in `team.yaml`, and keeping the rest of its text and comments."""
+
+from pathlib import Path
+from textwrap import indent
+from typing import Any
+
+import yaml
+
+from dryline.formats.folder import Folder
+from dryline.formats.team_file import read_team_file
+from dryline.formats.yaml_text import parse_yaml, to_yaml
+from dryline.model.base import JsonObject
+from dryline.model.errors import BadInput
+from dryline.model.secrets import REFERENCE
+from dryline_cli.sync.comparison import Parts
+from dryline_cli.sync.settings import path_of, settings_parts
+
+_FILE_KEYS = {"prompt": "prompt_file", "definition": "file", "tool_definitions": "tool_files"}
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.partial")
+    partial.write_bytes(content)
+    if path.exists():
+        partial.chmod(path.stat().st_mode)
+    partial.replace(path)
+
+
+def write_settings(folder: Folder, changes: Parts) -> None:
+    """None removes a part. If the folder would not then read back as intended, it is left as it was."""
+    if not changes:
+        return
+    document = folder.team_file.documents[0]
+    before = settings_parts(folder.team.as_written())
+    text, files = document.text, dict[Path, str]()
+    for name, value in changes.items():
+        where = path_of(name)
+        if where[0] == "configs" and value and name in before:
+            value = _keeping_files(folder, where[1], before[name], value, files)
+        text = _with_entry(text, where, _with_typed_credentials(value, folder.team_file.inline_secrets))
+    files[Path(document.name)] = text
+    originals = {path: path.read_bytes() for path in files}
+    intended = {name: value for name, value in (before | changes).items() if value is not None}
+    try:
+        for path, content in files.items():
+            replace_file(path, content.encode())
+        if settings_parts(read_team_file(Path(document.name)).team.as_written()) != intended:
+            raise BadInput("it shares a value with another setting, or with a file that it extends")
+    except (BadInput, OSError) as error:
+        for path, original in originals.items():
+            if path.read_bytes() != original:
+                replace_file(path, original)
+        raise BadInput(f"{document.name} cannot be changed to match: {error}") from None
+
+
+def _keeping_files(folder: Folder, name: str, old: JsonObject, new: JsonObject, files: dict[Path, str]) -> JsonObject:
+    """A config goes on naming its files. A changed prompt is added to `files`, if its file is this team's."""
+    written = (folder.team_file.documents[0].data.get("configs") or {}).get(name) or {}
+    kept: JsonObject = {}
+    for key, value in new.items():
+        named = written.get(_FILE_KEYS.get(key))
+        if named and value != old.get(key):
+            path = (folder.path / named).resolve() if key == "prompt" and isinstance(named, str) else None
+            if path and path.is_relative_to(folder.path.resolve()):
+                files[path] = value
+            else:
+                named = None
+        kept |= {_FILE_KEYS[key]: named} if named else {key: value}
+    return kept
+
+
+def _with_typed_credentials(value: Any, typed: dict[str, str]) -> Any:
+    """The store has only a name for each, and the file is the one place that has its value."""
+    if isinstance(value, dict):
+        return {key: _with_typed_credentials(each, typed) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_with_typed_credentials(each, typed) for each in value]
+    return REFERENCE.sub(lambda found: typed.get(found[1], found[0]), value) if isinstance(value, str) else value
+
+
+def _with_entry(text: str, where: list[str], value: Any) -> str:
+    root: Any = yaml.compose(text, yaml.BaseLoader)
+    data = parse_yaml(text, "team.yaml").data
+    if root.flow_style:
+        raise BadInput("team.yaml is written in braces, like JSON")
+    key, *inner = where
+    if not inner:
+        return _spliced(text, root, key, value)
+    section = next((node for name, node in root.value if name.value == key), None)
+    if isinstance(section, yaml.MappingNode) and not section.flow_style:
+        return _spliced(text, section, inner[0], value)
+    entries = {name: each or {} for name, each in (data.get(key) or {}).items()} | {inner[0]: value}
+    return _spliced(text, root, key, {name: each for name, each in entries.items() if each is not None} or None)
+
+
+def _spliced(text: str, mapping: Any, key: str, value: Any) -> str:
+    """`text` with the lines of one entry of a block mapping replaced, or with a new entry last."""
+    lines = (text if text.endswith("\n") else text + "\n").splitlines(keepends=True)
+    keys = [name for name, _ in mapping.value]
+    column = keys[0].start_mark.column
+    found = next((name for name in keys if name.value == key), None)
+    start = (found or keys[-1]).start_mark.line
+    later = (name.start_mark.line for name in keys if name.start_mark.line > start)
+    end = next(later, len(lines) if mapping.end_mark.index >= len(text) else mapping.end_mark.line)
+    # Empty lines and comments above the next entry are that entry's.
+    while not lines[end - 1].strip() or lines[end - 1][: column + 1].lstrip().startswith("#"):
+        end -= 1
+    lines[start if found else end : end] = [] if value is None else [indent(to_yaml({key: value}), " " * column)]
+    return "".join(lines)
