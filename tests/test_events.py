@@ -27,7 +27,10 @@ def test_every_event_works(stack, deps, tmp_path):
 
         files = sorted((ROOT / "events").glob("*.json"), key=lambda path: ORDER.index(path.stem.split("-")[0]))
         replies = {
-            path.stem: stack.invoke(f"{path.stem.split('-')[0].title()}Function", json.loads(path.read_text()))
+            path.stem: stack.invoke(
+                "HooksFunction" if "hook" in path.stem else f"{path.stem.split('-')[0].title()}Function",
+                json.loads(path.read_text()),
+            )
             for path in files
         }
 

@@ -1,9 +1,10 @@
-"""Holds the conversations of one shard."""
+"""Starts runs on schedules and events, and holds the conversations of one shard."""
 
 from dryline.deps import Deps
 from dryline.entry import lambda_handler
 from dryline.model.base import JsonObject
 from dryline.runs.launch import launch_shard
+from dryline.runs.triggers import run_on_publication, run_on_schedule
 
 
 def handle(event: JsonObject, deps: Deps) -> JsonObject:
@@ -11,4 +12,10 @@ def handle(event: JsonObject, deps: Deps) -> JsonObject:
     return {}
 
 
+def handle_trigger(event: JsonObject, deps: Deps) -> JsonObject:
+    start = run_on_schedule if "schedule" in event else run_on_publication
+    return {"run": start(deps, event)}
+
+
 handler = lambda_handler(handle)
+trigger_handler = lambda_handler(handle_trigger)

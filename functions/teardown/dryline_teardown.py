@@ -1,15 +1,34 @@
-"""Closes a run, whether it finished or failed."""
+"""Closes a run however it ended, and tells its team."""
 
 from dryline.deps import Deps
 from dryline.entry import lambda_handler
 from dryline.model.base import JsonObject
-from dryline.runs.teardown import tear_down
+from dryline.runs.closing import close_abandoned_runs, close_if_abandoned, tear_down_and_tell
+from dryline.runs.notify import notify
+from dryline.runs.sweep import sweep
 
 
 def handle(event: JsonObject, deps: Deps) -> JsonObject:
     failure = event.get("failure")
-    result = tear_down(deps, event["run"], f"a step of the run failed: {failure['Error']}" if failure else None)
+    result = tear_down_and_tell(
+        deps, event["run"], f"a step of the run failed: {failure['Error']}" if failure else None
+    )
     return {"run": result.run, "gate": result.gate}
 
 
+def handle_sweep(event: JsonObject, deps: Deps) -> JsonObject:
+    """On the event of an execution that ended badly, which no `Catch` sees, and on a schedule."""
+    if event.get("source") == "aws.states":
+        run = event["detail"]["name"]
+        return {"closed": [run] if close_if_abandoned(deps, run) else []}
+    removed = sweep(deps)
+    return {"closed": close_abandoned_runs(deps), "removed": len(removed)}
+
+
+def handle_notify(event: JsonObject, deps: Deps) -> JsonObject:
+    return {"notified": notify(deps, event["detail-type"], event["detail"])}
+
+
 handler = lambda_handler(handle)
+sweep_handler = lambda_handler(handle_sweep)
+notify_handler = lambda_handler(handle_notify)

@@ -1,4 +1,4 @@
-"""The stack of template.yaml on moto: its table, its bucket, its state machine and the real handlers."""
+"""The stack of template.yaml on moto, with the real handlers. A request that its policy forbids fails the test."""
 
 import importlib
 import json
@@ -6,42 +6,25 @@ import logging
 import threading
 import time
 import uuid
+from collections import Counter
 from contextlib import contextmanager
-from functools import cache
-from string import Template
+from functools import cache, partial
 from types import SimpleNamespace
 from urllib.parse import unquote
 
 import boto3
-import yaml
 from botocore.config import Config
+from botocore.loaders import create_loader
+from botocore.session import Session
 from moto.core.config import default_user_config
 from moto.dynamodb.responses import DynamoHandler
 from moto.server import ThreadedMotoServer
 from moto.stepfunctions.parser.asl.component.state.exec.state_task import lambda_eval_utils
 
-from dryline import aws
-from dryline.entry import lambda_handler
+from dryline.aws.clients import Clients
+from dryline.aws.wiring import aws_deps
 from tests.fakes.server import FakeServer, Reply
-from tests.support.required import ROOT
-
-
-class _CloudFormationLoader(yaml.SafeLoader):
-    pass
-
-
-def _intrinsic(loader, name, node):
-    construct = {"scalar": loader.construct_scalar, "sequence": loader.construct_sequence}.get(node.id)
-    value = construct(node) if node.id == "scalar" else (construct or loader.construct_mapping)(node, deep=True)
-    return {name if name in ("Ref", "Condition") else f"Fn::{name}": value}
-
-
-_CloudFormationLoader.add_multi_constructor("!", _intrinsic)
-
-
-@cache
-def template():
-    return yaml.load((ROOT / "template.yaml").read_text(), _CloudFormationLoader)
+from tests.support.template import ACCOUNT, Deployment, functions, permissions_for, template
 
 
 @contextmanager
@@ -65,48 +48,95 @@ def moto_server():
         DynamoHandler.call_action = unlocked
 
 
+_loader = cache(create_loader)  # Reading the service models again for each function would be most of a test's time.
+
+
+def _session():
+    session = Session()
+    session.register_component("data_loader", _loader())
+    return session
+
+
+def create_store(clients, name):
+    table = template()["Resources"]["Table"]["Properties"]
+    keys = {key: table[key] for key in ("BillingMode", "AttributeDefinitions", "KeySchema")}
+    clients["dynamodb"].create_table(TableName=name, **keys)
+    clients["s3"].create_bucket(Bucket=name)
+
+
 class Stack:
-    """`before_invoke(function, event)` may raise, to make a step fail."""
+    """`before_invoke(function, event)` and `before_request(function, operation, request)` may raise, to cause a fault.
+
+    `deps` has the API's settings and is not held to any policy.
+    """
 
     def __init__(self, endpoint, monkeypatch):
         self.name = f"dryline-{uuid.uuid4().hex[:8]}"
         self.invocations = []
+        self.requests = Counter()
+        self.events = []
         self.before_invoke = lambda function, event: None
+        self.before_request = lambda function, operation, request: None
         self.lambdas = FakeServer(self._invoke)
-        self._handlers = {}
+        self.deployment = Deployment(self.name)
+        self._deps = {}
         self._lock = threading.Lock()
         monkeypatch.setenv("AWS_ENDPOINT_URL", endpoint)
+        monkeypatch.setenv("AWS_ENDPOINT_URL_LAMBDA", self.lambdas.url)
         # As a server, moto would send Lambda calls to its own default port.
         patient = Config(read_timeout=900, retries={"total_max_attempts": 1}, max_pool_connections=50)
         lambdas = boto3.client("lambda", endpoint_url=self.lambdas.url, config=patient)
         monkeypatch.setattr(lambda_eval_utils, "boto_client_for", lambda **ignored: lambdas)
-        monkeypatch.setenv("DRYLINE_TABLE", self.name)
-        monkeypatch.setenv("DRYLINE_BUCKET", self.name)
-        monkeypatch.setenv("DRYLINE_SECRETS_PREFIX", f"/dryline/{self.name}")
-        aws.client.cache_clear()
-        table = template()["Resources"]["Table"]["Properties"]
-        keys = {key: table[key] for key in ("BillingMode", "AttributeDefinitions", "KeySchema")}
-        aws.client("dynamodb").create_table(TableName=self.name, **keys)
-        aws.client("s3").create_bucket(Bucket=self.name)
-        self.deps = aws.aws_deps()
+        self.clients = Clients(_session())
+        create_store(self.clients, self.name)
+        self.clients["events"].create_event_bus(Name=self.name)
+        self.clients["scheduler"].create_schedule_group(Name=self.name)
+        self.machine = self.clients["stepfunctions"].create_state_machine(
+            name=self.name, definition=self.deployment.state_machine(), roleArn=f"arn:aws:iam::{ACCOUNT}:role/run"
+        )["stateMachineArn"]
+        self.deps = aws_deps(self.deployment.environment("ApiFunction"), self.clients)
 
     def put_secret(self, name, value):
-        aws.client("ssm").put_parameter(Name=f"/dryline/{self.name}/{name}", Value=value, Type="SecureString")
+        self.clients["ssm"].put_parameter(Name=f"/dryline/{self.name}/{name}", Value=value, Type="SecureString")
+
+    def deps_of(self, function):
+        """Each function keeps dependencies of its own, as a Lambda instance does."""
+        with self._lock:
+            if function not in self._deps:
+                session = _session()
+                session.register("provide-client-params", partial(self._authorize, function))
+                self._deps[function] = aws_deps(self.deployment.environment(function), Clients(session))
+            return self._deps[function]
+
+    def _authorize(self, function, params, model, **ignored):
+        self.before_request(function, model.name, params)
+        for action, resource, key in permissions_for(model.service_model.service_name, model.name, params):
+            self.requests[function, action] += 1
+            if not self.deployment.allows(function, action, resource, key):
+                self.lambdas.failures.append(
+                    AssertionError(f"template.yaml denies {function} {action} {resource} {key}")
+                )
+        if model.name == "PutEvents":
+            self.events += [
+                {"source": each["Source"], "detail-type": each["DetailType"], "detail": json.loads(each["Detail"])}
+                for each in params["Entries"]
+            ]
 
     def invoke(self, function, event):
-        """Each function keeps dependencies of its own, as a Lambda instance does."""
-        properties = template()["Resources"][function]["Properties"]
-        with self._lock:
-            if function not in self._handlers:
-                module = importlib.import_module(properties["Handler"].removesuffix(".handler"))
-                self._handlers[function] = lambda_handler(module.handle)
+        properties = functions()[function]
+        module, handler = properties["Handler"].split(".")
         deadline = time.time() + properties["Timeout"]
-        context = SimpleNamespace(get_remaining_time_in_millis=lambda: (deadline - time.time()) * 1000)
-        return self._handlers[function](event, context)
+        context = SimpleNamespace(
+            aws_request_id=str(uuid.uuid4()), get_remaining_time_in_millis=lambda: (deadline - time.time()) * 1000
+        )
+        return getattr(importlib.import_module(module), handler)(event, context, self.deps_of(function))
 
     def _invoke(self, seen):
         function = unquote(seen.path.split("/")[3]).split(":")[-1]
         self.invocations.append((function, seen.json))
+        if seen.headers.get("x-amz-invocation-type") == "Event":
+            threading.Thread(target=self.invoke, args=(function, seen.json), daemon=True).start()
+            return Reply(status=202)
         try:
             self.before_invoke(function, seen.json)
             return self.invoke(function, seen.json)
@@ -114,27 +144,18 @@ class Stack:
             failure = {"errorType": type(error).__name__, "errorMessage": str(error)}
             return Reply(failure, headers={"x-amz-function-error": "Unhandled"})
 
-    def create_state_machine(self):
-        machine = template()["Resources"]["RunStateMachine"]["Properties"]
-        arns = {
-            name: f"arn:aws:lambda:us-east-1:123456789012:function:{target['Fn::GetAtt'].removesuffix('.Arn')}"
-            for name, target in machine["DefinitionSubstitutions"].items()
-        }
-        text = (ROOT / machine["DefinitionUri"]).read_text().replace("$$", "$$$$")
-        return boto3.client("stepfunctions").create_state_machine(
-            name=self.name,
-            definition=Template(text).safe_substitute(arns),
-            roleArn="arn:aws:iam::123456789012:role/run",
-        )["stateMachineArn"]
+    def execution_of(self, run):
+        return f"{self.machine.replace(':stateMachine:', ':execution:')}:{run}"
 
     def execute(self, event, seconds=120):
         """Run the real state machine, and return the finished execution."""
-        client = boto3.client("stepfunctions")
-        arn = client.start_execution(stateMachineArn=self.create_state_machine(), input=json.dumps(event))[
-            "executionArn"
-        ]
+        self.deps.execute(event["run"])
+        return self.wait_for(event["run"], seconds)
+
+    def wait_for(self, run, seconds=120):
+        describe = partial(self.clients["stepfunctions"].describe_execution, executionArn=self.execution_of(run))
         give_up_at = time.time() + seconds
-        while (execution := client.describe_execution(executionArn=arn))["status"] == "RUNNING":
+        while (execution := describe())["status"] == "RUNNING":
             assert time.time() < give_up_at, "the execution did not finish"
             time.sleep(0.1)
         return execution

@@ -13,6 +13,7 @@ import httpx
 from dryline.model.base import JsonObject
 from dryline.model.secrets import Secrets
 from dryline.model.team import Team
+from dryline.store.capacity import Capacity
 from dryline.store.lines import Lines
 from dryline.store.records import Records
 from dryline.store.runs import Runs
@@ -31,10 +32,14 @@ class Deps:
     seconds_left: Callable[[], float] = lambda: float("inf")
     """Until this worker is killed."""
     conversations_per_worker: int = 400
+    most_conversations: int | None = None
+    """At once, across all runs."""
     publish: Callable[[str, JsonObject], None] = lambda kind, detail: None
     """Tells whoever is watching. Details hold ids and counts, never a caller's words."""
     execute: Callable[[str], None] = lambda run: None
     """Sets a stored run going, and returns at once. Asking twice starts it once."""
+    execution_status: Callable[[str], str | None] = lambda run: None
+    """Step Functions' word for a run's execution, if it has one."""
     sync_schedules: Callable[[Team], None] = lambda team: None
     """Makes the scheduler hold this team's schedules and no others of its."""
     defer: Callable[[JsonObject], None] = lambda event: None
@@ -46,6 +51,7 @@ class Deps:
         self.teams = Teams(self.records)
         self.trials = Trials(self.records)
         self.runs = Runs(self.records)
+        self.capacity = Capacity(self.records)
         self.lines = Lines(self.records)
         self._shared: dict[Callable[[Deps], Any], Any] = {}
         self._lock = RLock()

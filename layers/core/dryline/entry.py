@@ -8,25 +8,33 @@ from typing import Any
 from dryline.deps import Deps
 from dryline.formats.http import Response
 from dryline.model.base import JsonObject
-from dryline.model.errors import DrylineError
+from dryline.model.errors import DrylineError, Outage
 
 type Handle = Callable[[JsonObject, Deps], JsonObject]
 
 
+@cache
+def _warm_deps() -> Deps:
+    from dryline.aws.wiring import aws_deps  # A laptop imports the same functions, and never needs this.
+
+    return aws_deps()
+
+
 def lambda_handler(handle: Handle) -> Callable[[JsonObject, Any], JsonObject]:
-    @cache
-    def warm_deps() -> Deps:
-        from dryline.aws import aws_deps  # A laptop imports the same functions, and never needs this.
-
-        return aws_deps()
-
-    def handler(event: JsonObject, context: Any) -> JsonObject:
-        deps = warm_deps()
+    def handler(event: JsonObject, context: Any, deps: Deps | None = None) -> JsonObject:
+        deps = deps or _warm_deps()
         deps.seconds_left = lambda: context.get_remaining_time_in_millis() / 1000
-        return handle(event, deps)
+        try:
+            return handle(event, deps)
+        except Exception as error:
+            from dryline.aws.telemetry import describe, logger
+
+            logger().error("failed", extra={"error": describe(error), "request": context.aws_request_id})
+            # Lambda logs what is raised, and Step Functions keeps it. The message could quote a caller or a token.
+            raise type(type(error).__name__, (Exception,), {})(f"see request {context.aws_request_id}") from None
 
     if "AWS_LAMBDA_FUNCTION_NAME" in os.environ:
-        warm_deps()
+        _warm_deps()
     return handler
 
 
@@ -38,6 +46,8 @@ def answers_http(handle: Handle) -> Handle:
         try:
             return handle(event, deps)
         except DrylineError as error:
+            if isinstance(error, Outage):
+                deps.publish("request-failed", {"cause": type(error.__cause__ or error).__name__})
             return Response.of_error(error).to_event()
 
     return answer

@@ -11,6 +11,7 @@ from dryline.model.trial import Mode
 
 type Gate = Literal["pass", "fail", "inconclusive"]
 type Side = Literal["candidate", "baseline"]
+type Trigger = Literal["request", "schedule", "config-published"]
 
 EXIT_CODES: dict[Gate, int] = {"pass": 0, "fail": 1, "inconclusive": 3}
 
@@ -65,10 +66,17 @@ class Run(Record):
     """The run whose outcomes this one judges again, holding no conversation itself."""
     public_url: str | None = None
     """Where a vendor reaches this run's trials."""
+    trigger: Trigger = "request"
+    reference: str | None = None
+    """What the publisher of the config called it."""
     created_at: float
     gaps: list[str] = Field(default_factory=list)
     """What was asked for and could not be tested. Any gap keeps the gate from passing."""
     wave: int = 0
+    seats: list[int] = Field(default_factory=list)
+    """How many conversations each worker of this wave holds at once."""
+    waiting: bool = False
+    """Other runs hold all the conversations that the stack allows at once."""
     settled: int = 0
     """How many attempts had ended when the last wave was planned."""
     planned: int = 0

@@ -1,11 +1,12 @@
 """A worker: many conversations at once, since each mostly waits on a model."""
 
+from contextlib import suppress
 from threading import Lock
 
 from dryline.deps import Deps
-from dryline.model.run import Run, Slot, TrialRow
+from dryline.model.errors import Outage
+from dryline.model.run import Run, Slot
 from dryline.runs.trial import hold_trial
-from dryline.runs.waves import workers_for
 from dryline.threads import map_concurrently
 
 SECONDS_FOR_A_CONVERSATION = 360
@@ -18,12 +19,20 @@ def launch_shard(deps: Deps, run_id: str, shard: int) -> None:
     brakes = _Brakes(deps, run)
 
     def hold(slot: Slot) -> None:
-        if brakes.off() and (row := hold_trial(deps, run, slot)):
-            brakes.note(row)
+        try:
+            row = hold_trial(deps, run, slot) if brakes.off() else None
+        except Outage:
+            # The store failed this one trial. The next wave keeps what it stored, or holds it again.
+            deps.publish("trial-dropped", {"run": run.id, "case": slot.case})
+            brakes.note(failed=True)
+            return
+        if row:
+            brakes.note(failed=row.status == "error", cost=row.usage.cost)
             deps.publish("trial-finished", {"run": run.id, "case": row.case, "status": row.status})
 
-    width = len(range(shard, run.request.concurrency, workers_for(deps, run)))
-    map_concurrently(hold, deps.runs.planned(run_id, shard), width)
+    map_concurrently(hold, deps.runs.planned(run_id, shard), run.seats[shard])
+    if deps.most_conversations:
+        deps.capacity.release(run.id, shard)
 
 
 class _Brakes:
@@ -37,16 +46,19 @@ class _Brakes:
 
     def off(self) -> bool:
         deps, ceiling = self._deps, self._run.criteria.max_cost
-        if ceiling and self._spent >= (ceiling - self._run.spent) / workers_for(deps, self._run):
+        if ceiling and self._spent >= (ceiling - self._run.spent) / len(self._run.seats):
             return False
         if self._stopped or deps.stopping.is_set() or deps.seconds_left() < SECONDS_FOR_A_CONVERSATION:
             return False
-        self._stopped = deps.runs.stopped(self._run.id) is not None
+        if deps.runs.stopped(self._run.id) is not None:
+            self._stopped = True
         return not self._stopped
 
-    def note(self, row: TrialRow) -> None:
+    def note(self, *, failed: bool, cost: float = 0) -> None:
         with self._lock:
-            self._spent += row.usage.cost
-            self._errors = self._errors + 1 if row.status == "error" else 0
+            self._spent += cost
+            self._errors = self._errors + 1 if failed else 0
             if self._errors == ERRORS_IN_A_ROW:
-                self._deps.runs.stop(self._run.id, f"stopped after {ERRORS_IN_A_ROW} errors in a row")
+                self._stopped = True
+                with suppress(Outage):
+                    self._deps.runs.stop(self._run.id, f"stopped after {ERRORS_IN_A_ROW} errors in a row")

@@ -2,12 +2,15 @@
 
 from dryline.deps import Deps
 from dryline.model.base import Record
-from dryline.model.run import Run, TrialRow
+from dryline.model.run import Run, Slot, TrialRow
 from dryline.runs.trial import recover_trial
+from dryline.store.capacity import Grant, share_out
 from dryline.threads import map_concurrently
 from dryline.verdicts.gate import decide
 
 MOST_IDLE_WAVES = 3
+SHORTEST_WAIT_SECONDS = 5
+LONGEST_WAIT_SECONDS = 60
 
 
 class Step(Record):
@@ -17,10 +20,6 @@ class Step(Record):
     shards: list[int]
     done: bool
     wait_seconds: int = 0
-
-
-def workers_for(deps: Deps, run: Run) -> int:
-    return -(-run.request.concurrency // deps.conversations_per_worker)
 
 
 def settled_rows(deps: Deps, run: Run, why: str) -> list[TrialRow]:
@@ -34,22 +33,43 @@ def settled_rows(deps: Deps, run: Run, why: str) -> list[TrialRow]:
 
 def next_wave(deps: Deps, run_id: str) -> Step:
     run = deps.runs.get(run_id)
-    rows = settled_rows(deps, run, "the worker that held this trial died")
+    rows = settled_rows(deps, run, "the worker that held this trial died, or could not store it")
     slots = decide(deps.runs.headings(run.id), rows, run.criteria, run.baseline).wanted
     spent = sum(row.usage.cost for row in rows)
-    idle_waves = run.idle_waves + 1 if run.wave and len(rows) == run.settled else 0
+    # A wave that waited for seats had no workers, so it does not count as idle.
+    idle_waves = run.idle_waves + bool(run.seats) if len(rows) == run.settled else 0
     if slots and run.criteria.max_cost and spent >= run.criteria.max_cost:
         deps.runs.stop(run.id, f"stopped at the cost ceiling of ${run.criteria.max_cost:g}")
     if slots and idle_waves >= MOST_IDLE_WAVES:
         deps.runs.stop(run.id, f"stopped because {MOST_IDLE_WAVES} waves of workers in a row finished no trial")
     if not slots or deps.runs.stopped(run.id):
+        if deps.most_conversations:
+            deps.capacity.release(run.id)
         return Step(run=run.id, shards=[], done=True)
+
+    grant = _seats_for(deps, run, min(run.request.concurrency, len(slots)))
+    _deal(deps, run, slots, len(grant.seats))
+    planned = len(rows) + len(slots)
+    progress = {"settled": len(rows), "planned": planned, "spent": spent, "idle_waves": idle_waves}
+    turn = {"wave": run.wave + bool(grant.seats), "seats": grant.seats, "waiting": not grant.seats}
+    deps.runs.change(run.id, lambda latest: latest.but(**turn, **progress))
+    if not grant.seats:
+        deps.publish("run-waiting", {"run": run.id, "seats_ahead": grant.ahead})
+        # Each look costs state transitions, so a run far back in the queue looks less often.
+        wait = SHORTEST_WAIT_SECONDS * (1 + grant.ahead // deps.conversations_per_worker)
+        return Step(run=run.id, shards=[], done=False, wait_seconds=min(wait, LONGEST_WAIT_SECONDS))
+    deps.publish("wave-planned", {"run": run.id, "trials": planned})
+    return Step(run=run.id, shards=list(range(len(grant.seats))), done=False)
+
+
+def _seats_for(deps: Deps, run: Run, wanted: int) -> Grant:
+    if deps.most_conversations is None:
+        return Grant(seats=share_out(wanted, deps.conversations_per_worker), ahead=0)
+    return deps.capacity.take(run.id, wanted, deps.conversations_per_worker, deps.most_conversations, deps.clock())
+
+
+def _deal(deps: Deps, run: Run, slots: list[Slot], workers: int) -> None:
     # Every case gets its first trial before any gets its second, so a run that is cut short has seen the most.
-    slots.sort(key=lambda slot: slot.index)
-    shards = list(range(min(workers_for(deps, run), len(slots))))
-    for shard in shards:
-        deps.runs.plan(run.id, shard, slots[shard :: len(shards)])
-    progress = {"settled": len(rows), "planned": len(rows) + len(slots), "spent": spent, "idle_waves": idle_waves}
-    deps.runs.change(run.id, lambda latest: latest.but(wave=run.wave + 1, **progress))
-    deps.publish("wave-planned", {"run": run.id, "trials": len(rows) + len(slots)})
-    return Step(run=run.id, shards=shards, done=False)
+    slots = sorted(slots, key=lambda slot: slot.index)
+    for shard in range(workers):
+        deps.runs.plan(run.id, shard, slots[shard::workers])

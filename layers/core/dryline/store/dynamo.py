@@ -1,17 +1,16 @@
 """The table on DynamoDB and the blobs on S3."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from botocore.exceptions import BotoCoreError, ClientError
 
 from dryline.model.errors import Outage
+from dryline.store.retention import lifetime
 from dryline.store.table import Item, Rejected
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from mypy_boto3_dynamodb import DynamoDBClient
     from mypy_boto3_s3 import S3Client
 
@@ -27,17 +26,21 @@ def aws_errors(service: str) -> Iterator[None]:
 
 
 class DynamoTable:
-    def __init__(self, client: "DynamoDBClient", name: str) -> None:
+    def __init__(self, client: "DynamoDBClient", name: str, retention_days: int, clock: Callable[[], float]) -> None:
         self._client = client
         self._name = name
+        self._retention_days = retention_days
+        self._clock = clock
 
     def get(self, pk: str, sk: str) -> Item | None:
         with aws_errors("DynamoDB"):
             found = self._client.get_item(TableName=self._name, Key=_key(pk, sk), ConsistentRead=True).get("Item")
-        return _item(found) if found else None
+        return _item(found) if found and self._is_kept(found) else None
 
     def put(self, item: Item) -> None:
         stored = _key(item.pk, item.sk) | {"body": {"S": item.body}, "version": {"N": str(item.version)}}
+        if seconds := lifetime(item.pk, item.sk, self._retention_days):
+            stored["expires"] = {"N": str(int(self._clock()) + seconds)}
         absent = {"ConditionExpression": "attribute_not_exists(pk)"}
         condition = absent if item.version == 1 else _version_is(item.version - 1)
         with self._conditionally() as request:
@@ -50,14 +53,22 @@ class DynamoTable:
         }
         if after is not None:
             request["ExclusiveStartKey"] = _key(pk, after)
-        with aws_errors("DynamoDB"):
-            page = self._client.query(TableName=self._name, ConsistentRead=True, Limit=limit, **request)
-        return [_item(each) for each in page["Items"]], "LastEvaluatedKey" in page
+        while True:
+            with aws_errors("DynamoDB"):
+                page = self._client.query(TableName=self._name, ConsistentRead=True, Limit=limit, **request)
+            items, last = [_item(each) for each in page["Items"] if self._is_kept(each)], page.get("LastEvaluatedKey")
+            if items or last is None:
+                return items, last is not None
+            request["ExclusiveStartKey"] = last
 
     def delete(self, pk: str, sk: str, version: int | None) -> None:
         condition = {} if version is None else _version_is(version, " OR attribute_not_exists(pk)")
         with self._conditionally() as request:
             self._client.delete_item(Key=_key(pk, sk), **request, **condition)
+
+    def _is_kept(self, stored: Mapping[str, Any]) -> bool:
+        """DynamoDB deletes an expired item days later, and in no order."""
+        return "expires" not in stored or int(stored["expires"]["N"]) > self._clock()
 
     @contextmanager
     def _conditionally(self) -> Iterator[dict[str, Any]]:
@@ -86,7 +97,7 @@ def _item(stored: Mapping[str, Any]) -> Item:
 
 
 class S3Blobs:
-    def __init__(self, client: "Callable[[], S3Client]", bucket: str) -> None:
+    def __init__(self, client: Callable[[], "S3Client"], bucket: str) -> None:
         """The client is made on first use: most invocations never meet a large record."""
         self._client = client
         self._bucket = bucket

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 from dryline.model.errors import Outage
 from dryline.model.values import digest
+from dryline.store.retention import EXPIRING_BLOBS, is_evidence
 from dryline.store.table import Blobs, Item, Rejected, Table
 
 LARGEST_ITEM_BYTES = 300_000  # DynamoDB takes 400 KB, keys included.
@@ -23,7 +24,8 @@ class Records:
     def put(self, item: Item) -> None:
         """Conditional, as `Table.put`. To tell two writers of one value apart, put an owner in the body."""
         if len(item.body.encode()) > LARGEST_ITEM_BYTES:
-            key = f"records/{digest(item.pk + item.sk + item.body)}"
+            folder = EXPIRING_BLOBS if is_evidence(item.pk) else "records/"
+            key = folder + digest(item.pk + item.sk + item.body)
             self.blobs.put(key, item.body)
             item = item._replace(body=_POINTER + key)
         try:

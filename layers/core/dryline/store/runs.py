@@ -31,7 +31,7 @@ def _row_key(slot: Slot) -> str:
 
 
 def _listing_key(run: Run) -> str:
-    return f"run#{_END_OF_TIME - int(run.created_at * 1000):014}#{run.id}"  # Newest first.
+    return f"{_END_OF_TIME - int(run.created_at * 1000):014}#{run.id}"  # Newest first.
 
 
 class Runs:
@@ -39,11 +39,11 @@ class Runs:
         self._records = records
 
     def create(self, run: Run, cases: Sequence[Case]) -> None:
-        """The run itself is written last, so that nobody finds it without its cases."""
+        """The run itself is written last, so that nobody finds it without its cases. The first of an id stands."""
         self.add_cases(run.id, cases)
         self._records.create("unfinished", run.id, to_json(run.team))
-        self._records.create(f"run#{run.id}", "run", run.to_json())
-        self._list(run)
+        stored = self._records.create(f"run#{run.id}", "run", run.to_json())
+        self._list(Run.model_validate_json(stored.body))
 
     def get(self, run: str) -> Run:
         item = self._records.get(f"run#{run}", "run")
@@ -65,11 +65,11 @@ class Runs:
 
     def newest_first(self, team: str, after: Run | None = None, page: int = 50) -> Iterator[Run]:
         """Without their baselines, and as they stood at their start or finish."""
-        items = self._records.query(f"team#{team}", "run#", _listing_key(after) if after else None, page)
+        items = self._records.query(f"runs#{team}", "", _listing_key(after) if after else None, page)
         return (Run.model_validate_json(item.body) for item in items)
 
     def _list(self, run: Run) -> None:
-        self._records.update(f"team#{run.team}", _listing_key(run), lambda _: run.but(baseline=None).to_json())
+        self._records.update(f"runs#{run.team}", _listing_key(run), lambda _: run.but(baseline=None).to_json())
 
     def unfinished(self) -> list[str]:
         return [item.sk for item in self._records.query("unfinished")]
@@ -129,11 +129,16 @@ class Runs:
         stored = self._records.create(f"run#{result.run}", "result", result.to_json())
         result = RunResult.model_validate_json(stored.body)
         counts = dict(Counter(case.status for case in result.cases))
-        run = self.change(
-            result.run, lambda run: run.but(finished_at=run.finished_at or now, gate=result.gate, counts=counts)
-        )
+        ending = {"gate": result.gate, "counts": counts, "waiting": False}
+        run = self.change(result.run, lambda run: run.but(finished_at=run.finished_at or now, **ending))
         self._list(run)
         return result
+
+    def announced(self, run: str) -> bool:
+        return self._records.get(f"run#{run}", "announced") is not None
+
+    def mark_announced(self, run: str) -> None:
+        self._records.create(f"run#{run}", "announced", "true")
 
     def cleaned_up(self, run: str) -> None:
         self._records.delete("unfinished", run)

@@ -1,0 +1,25 @@
+"""AWS clients, each made on first use."""
+
+from threading import Lock
+from typing import Any
+
+from botocore.config import Config
+from botocore.session import Session
+
+# A tool call must be answered within the vendor's 20 s, even when the store is slow.
+_CONFIG = Config(
+    connect_timeout=1, read_timeout=3, retries={"mode": "standard", "total_max_attempts": 3}, max_pool_connections=50
+)
+
+
+class Clients:
+    def __init__(self, session: Session | None = None) -> None:
+        self._session: Any = session or Session()
+        self._made: dict[str, Any] = {}
+        self._lock = Lock()
+
+    def __getitem__(self, service: str) -> Any:
+        with self._lock:  # Clients may be shared between threads; the session that makes them may not.
+            if service not in self._made:
+                self._made[service] = self._session.create_client(service, config=_CONFIG)
+            return self._made[service]

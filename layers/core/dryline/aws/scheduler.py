@@ -1,0 +1,53 @@
+"""A team's schedules in EventBridge Scheduler."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+from dryline.aws.clients import Clients
+from dryline.model.errors import BadInput
+from dryline.model.suite import Schedule
+from dryline.model.team import Team
+from dryline.model.values import digest, to_json
+from dryline.store.dynamo import aws_errors
+
+_SCHEDULED_TIME = "<aws.scheduler.scheduled-time>"  # Filled in by Scheduler, and the same in a repeated delivery.
+
+
+@dataclass(frozen=True)
+class Scheduler:
+    clients: Clients
+    group: str
+    function: str
+    role: str
+
+    def sync(self, team: Team) -> None:
+        """A schedule is named by its content, so there is never one to update. New ones come before old ones go."""
+        client = self.clients["scheduler"]
+        prefix = f"{team.id[:24]}-" if team.id.isascii() else ""  # For people; the hash keeps teams apart.
+        prefix += f"{digest(team.id)[:16]}-"
+        wanted = {prefix + digest(team.timezone + each.to_json())[:16]: each for each in team.schedules}
+        with aws_errors("EventBridge Scheduler"):
+            pages = client.get_paginator("list_schedules").paginate(GroupName=self.group, NamePrefix=prefix)
+            held = {each["Name"] for page in pages for each in page["Schedules"]}
+            for name in wanted.keys() - held:
+                self._create(name, team, wanted[name])
+            for name in held - wanted.keys():
+                with suppress(client.exceptions.ResourceNotFoundException):
+                    client.delete_schedule(GroupName=self.group, Name=name)
+
+    def _create(self, name: str, team: Team, schedule: Schedule) -> None:
+        client = self.clients["scheduler"]
+        event = {"team": team.id, "schedule": schedule.as_written(), "due": _SCHEDULED_TIME}
+        try:
+            with suppress(client.exceptions.ConflictException):
+                client.create_schedule(
+                    GroupName=self.group,
+                    Name=name,
+                    ScheduleExpression=f"cron({' '.join(schedule.cron.split())})",
+                    ScheduleExpressionTimezone=team.timezone,
+                    FlexibleTimeWindow={"Mode": "OFF"},
+                    Target={"Arn": self.function, "RoleArn": self.role, "Input": to_json(event)},
+                )
+        except client.exceptions.ValidationException as error:
+            why = error.response["Error"]["Message"]
+            raise BadInput(f"{team.id}: EventBridge Scheduler refused the schedule '{schedule.cron}': {why}") from None

@@ -1,0 +1,65 @@
+"""A function's dependencies, from the settings that template.yaml gives it."""
+
+import os
+from collections.abc import Mapping
+from functools import partial
+
+from dryline.aws.bus import announce_finish, put_event
+from dryline.aws.clients import Clients
+from dryline.aws.executions import execution_status, start_execution
+from dryline.aws.parameters import ParameterStore
+from dryline.aws.scheduler import Scheduler
+from dryline.deps import Deps
+from dryline.model.base import JsonObject
+from dryline.model.secrets import Secrets
+from dryline.model.team import Team
+from dryline.model.values import to_json
+from dryline.store.dynamo import DynamoTable, S3Blobs, aws_errors
+from dryline.store.records import Records
+
+CONVERSATIONS_PER_WORKER = 20
+
+
+def aws_deps(environ: Mapping[str, str] = os.environ, clients: Clients | None = None) -> Deps:
+    """A setting that only some functions are given is read when it is used."""
+    clients = clients or Clients()
+    prefix = environ["DRYLINE_SECRETS_PREFIX"]
+
+    def now() -> float:
+        return deps.clock()
+
+    table = DynamoTable(clients["dynamodb"], environ["DRYLINE_TABLE"], int(environ["DRYLINE_RETENTION_DAYS"]), now)
+    deps: Deps = Deps(
+        records=Records(table, S3Blobs(lambda: clients["s3"], environ["DRYLINE_BUCKET"])),
+        secrets=Secrets(ParameterStore(clients, prefix, now), f"store it in Parameter Store under {prefix}/"),
+        environ=environ,
+        conversations_per_worker=CONVERSATIONS_PER_WORKER,
+        most_conversations=int(environ["DRYLINE_MAX_CONVERSATIONS"]),
+        execute=lambda run: start_execution(clients, environ["DRYLINE_STATE_MACHINE"], run),
+        execution_status=lambda run: execution_status(clients, environ["DRYLINE_STATE_MACHINE"], run),
+        sync_schedules=partial(_sync_schedules, environ, clients),
+        defer=partial(_defer, environ, clients),
+    )
+    deps.publish = partial(_publish, deps, clients)
+    return deps
+
+
+def _sync_schedules(environ: Mapping[str, str], clients: Clients, team: Team) -> None:
+    group, role = environ["DRYLINE_SCHEDULE_GROUP"], environ["DRYLINE_SCHEDULE_ROLE"]
+    Scheduler(clients, group, environ["DRYLINE_TRIGGER_FUNCTION"], role).sync(team)
+
+
+def _defer(environ: Mapping[str, str], clients: Clients, event: JsonObject) -> None:
+    function = environ["DRYLINE_JOBS_FUNCTION"]
+    with aws_errors("Lambda"):
+        clients["lambda"].invoke(FunctionName=function, InvocationType="Event", Payload=to_json(event).encode())
+
+
+def _publish(deps: Deps, clients: Clients, kind: str, detail: JsonObject) -> None:
+    from dryline.aws.telemetry import record  # A tool call that goes well does not pay for importing Powertools.
+
+    if kind == "run-finished" and not announce_finish(deps, clients, detail["run"]):
+        return
+    if kind == "run-refused":
+        put_event(deps, clients, "Run Refused", detail)
+    record(kind, detail)

@@ -1,0 +1,79 @@
+"""Runs that nobody asks for over HTTP: on a schedule, or because a config was published."""
+
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from pydantic import AwareDatetime, Field
+
+from dryline.deps import Deps
+from dryline.model.base import Authored, JsonObject, Name, Text
+from dryline.model.catalog import validated
+from dryline.model.errors import BadInput, NotFound
+from dryline.model.run import Baseline, RunRequest, Trigger
+from dryline.model.suite import Schedule
+from dryline.model.values import brief, digest, dotted
+from dryline.runs.start import plan_run
+
+
+class Firing(Authored):
+    team: Name
+    schedule: Schedule
+    due: AwareDatetime
+
+
+class Publication(RunRequest):
+    team: Name
+    baseline: Name | None = None
+    """A config to compare failing cases with."""
+    reference: Text | None = Field(None, max_length=200)
+    """The publisher's own name for this version. It comes back with the result."""
+
+
+def run_on_schedule(deps: Deps, event: JsonObject) -> str | None:
+    """None if the team no longer has this schedule."""
+    firing = Firing.model_validate(event)
+    with suppress(NotFound):
+        if firing.schedule in deps.teams.get(firing.team).schedules:
+            request = RunRequest(suite=firing.schedule.suite, config=firing.schedule.config)
+            run_id = _run_id(firing.due, firing.team + request.to_json())
+            return _start_once(deps, run_id, Publication(team=firing.team, **request.as_written()), "schedule")
+    return None
+
+
+def run_on_publication(deps: Deps, event: JsonObject) -> str | None:
+    detail = event["detail"]
+    try:
+        asked = validated(Publication, detail, lambda where: dotted(("detail", *where)))
+    except BadInput as error:
+        team, reference = (brief(detail.get(key) or "") for key in ("team", "reference"))
+        _refuse(deps, team, "config-published", reference or None, error)
+        return None
+    return _start_once(deps, _run_id(datetime.fromisoformat(event["time"]), event["id"]), asked, "config-published")
+
+
+def _run_id(when: datetime, cause: str) -> str:
+    """The same for every delivery of one cause."""
+    return f"{when.astimezone(UTC):%Y%m%d-%H%M%S}-{digest(cause)[:12]}"
+
+
+def _start_once(deps: Deps, run_id: str, asked: Publication, trigger: Trigger) -> str | None:
+    try:
+        deps.runs.get(run_id)
+    except NotFound:
+        request = RunRequest(**{name: getattr(asked, name) for name in RunRequest.model_fields})
+        baseline = Baseline(label=asked.baseline, config=asked.baseline) if asked.baseline else None
+        try:
+            catalog = deps.teams.catalog(asked.team)
+            run, cases = plan_run(deps, catalog, request, baseline, deps.environ["DRYLINE_PUBLIC_URL"])
+        except BadInput as error:
+            _refuse(deps, asked.team, trigger, asked.reference, error)
+            return None
+        deps.runs.create(run.but(id=run_id, trigger=trigger, reference=asked.reference), cases)
+    deps.execute(run_id)  # Even for a repeat: the first delivery may have died just before this.
+    return run_id
+
+
+def _refuse(deps: Deps, team: str, trigger: Trigger, reference: str | None, error: BadInput) -> None:
+    """Nobody is waiting on a reply, and silence would look like a pass."""
+    reason = deps.secrets.hide(str(error))[:2_000]
+    deps.publish("run-refused", {"team": team, "trigger": trigger, "reference": reference, "reason": reason})
