@@ -1,21 +1,37 @@
-"""`dryline serve`, as a client that drives its own trials sees it."""
+"""`dryline serve`, as its clients see it."""
 
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
+from threading import Event
 
 import httpx
 import pytest
 
 from dryline.threads import map_concurrently
 from tests.fakes.openai import call
-from tests.support.teams import scripted_case, write_team
+from tests.support.teams import prompt_team, scripted_case, write_team
 
 CASE = scripted_case(
     {"succeeded": "book"},
     replay=[{"tool": "slots", "args": {"zip": "85003"}, "result": {"slots": ["Mon"]}}],
     mocks=[{"tool": "book", "result": {"status": "booked"}}],
 )
+
+
+@contextmanager
+def served(folder):
+    command = [Path(sys.executable).with_name("dryline"), "serve", folder, "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            url, key = (process.stdout.readline().split()[-1] for _ in range(2))
+            headers = {"authorization": f"Bearer {key}"}
+            with httpx.Client(base_url=f"{url}/api/v1/teams/acme", headers=headers) as client:
+                yield client
+        finally:
+            process.terminate()
+    assert process.returncode == 0
 
 
 @pytest.fixture
@@ -33,17 +49,8 @@ def api(tmp_path, dispatcher):
         "default_mocks": [{"tool": "note", "result": "noted"}],
     }
     folder = write_team(tmp_path / "team", team, {"a": CASE})
-    command = [Path(sys.executable).with_name("dryline"), "serve", folder, "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            url, key = (process.stdout.readline().split()[-1] for _ in range(2))
-            with httpx.Client(
-                base_url=f"{url}/api/v1/teams/acme", headers={"authorization": f"Bearer {key}"}
-            ) as client:
-                yield client
-        finally:
-            process.terminate()
-    assert process.returncode == 0
+    with served(folder) as client:
+        yield client
 
 
 def test_a_trial_is_answered_from_all_six_sources_and_then_judged(api, dispatcher):
@@ -86,3 +93,23 @@ def test_requests_at_once_do_not_read_each_other(api):
         return api.post("/trials", json={"case": f"c{number}"}).json()["error"]
 
     assert map_concurrently(error_for, range(200), 20) == [f"acme has no case 'c{number}'" for number in range(200)]
+
+
+def test_a_restart_keeps_edits_and_has_torn_down_the_run_that_was_going(tmp_path, openai, dispatcher):
+    asked, go_on = Event(), Event()
+    openai.models["agent"] = lambda body: (asked.set(), go_on.wait(20), "Hello.")[-1]
+    case = scripted_case({"never": "cancel"})
+    folder = write_team(tmp_path / "team", prompt_team(openai, dispatcher), {"a": case, "b": case})
+
+    with served(folder) as api:
+        api.put("/cases/a", json=case | {"title": "API"}, params={"version": api.get("/cases/a").json()["version"]})
+        api.put("/cases/c", json=case | {"title": "API"})
+        run = api.post("/runs", json={}).json()["id"]
+        assert asked.wait(20)
+    go_on.set()
+    write_team(folder, prompt_team(openai, dispatcher), {"b": case | {"title": "folder"}})
+    with served(folder) as api:
+        cases, ended = api.get("/cases").json()["items"], api.get(f"/runs/{run}").json()
+
+    assert [each["value"]["title"] for each in cases] == ["API", "folder", "API"]
+    assert (ended["state"], ended["gate"]) == ("finished", "inconclusive")

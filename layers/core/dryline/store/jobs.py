@@ -5,7 +5,6 @@ from typing import Any, Literal
 from dryline.model.base import Record
 from dryline.model.errors import NotFound
 from dryline.store.records import Records
-from dryline.store.table import Item, Rejected
 
 _LONGEST_SECONDS = 16 * 60  # Lambda kills a function after 15 minutes.
 
@@ -15,6 +14,7 @@ class Job(Record):
     team: str
     kind: str
     state: Literal["queued", "running", "done", "failed"] = "queued"
+    worker: str | None = None
     changed_at: float
     result: Any = None
     error: str | None = None
@@ -28,23 +28,22 @@ class Jobs:
     def __init__(self, records: Records) -> None:
         self._records = records
 
-    def queue(self, job: Job, order: str) -> None:
-        self._records.create(f"job#{job.id}", "order", order)
+    def queue(self, job: Job) -> None:
         self._records.create(f"job#{job.id}", "job", job.to_json())
 
-    def claim(self, job: str, now: float) -> tuple[Job, str] | None:
-        """The job and its order, for the first to ask. The order, which may hold a real call, is then deleted."""
-        item, order = (self._records.get(f"job#{job}", part) for part in ("job", "order"))
-        if item is None or order is None or item.version != 1:
-            return None
-        running = Job.model_validate_json(item.body).but(state="running", changed_at=now)
-        try:
-            # The table's own put: `Records.put` would let a second claim with the same clock reading through.
-            self._records.table.put(Item(item.pk, item.sk, running.to_json(), version=2))
-        except Rejected:
-            return None
-        self._records.delete(order.pk, order.sk)
-        return running, order.body
+    def claim(self, job: str, worker: str, now: float) -> Job | None:
+        """Only the first worker to ask gets it."""
+
+        def claimed(body: str | None) -> str:
+            if body is None:
+                raise NotFound(f"there is no job '{job}'")
+            found = Job.model_validate_json(body)
+            return (
+                found.but(state="running", worker=worker, changed_at=now).to_json() if found.state == "queued" else body
+            )
+
+        stands = Job.model_validate_json(self._records.update(f"job#{job}", "job", claimed).body)
+        return stands if stands.worker == worker else None
 
     def end(self, job: Job) -> None:
         self._records.update(f"job#{job.id}", "job", lambda _: job.to_json())

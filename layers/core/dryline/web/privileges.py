@@ -63,6 +63,16 @@ def check_case_change(asker: Key, before: Case | None, after: Case) -> None:
         _forbid([("hamming_case_id",)])
 
 
+def check_fetched_call(asker: Key, team: Team, call: JsonObject) -> None:
+    """A shared vendor account would hand over any team's call."""
+    configs = [team.config(name) for name in team.configs]
+    ours = [each for config in configs for each in (config.assistant_id, config.squad_id, config.agent_id) if each]
+    if asker.role != "admin" and not any(call.get(key) in ours for key in ("assistantId", "squadId", "agent_id")):
+        raise Forbidden(
+            f"no config of {team.id} names this call's agent by id, so only an admin may fetch it. Give it as a file"
+        )
+
+
 def _forbid(places: list[Location]) -> None:
     if places:
         advice = _CONFIG_ADVICE if any(where[0] == "configs" for where in places) else ""

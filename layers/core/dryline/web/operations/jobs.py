@@ -1,0 +1,12 @@
+"""Watching a job."""
+
+from dryline.deps import Deps
+from dryline.store.jobs import Job, Jobs
+from dryline.store.keys import Key
+from dryline.web.access import needs
+
+
+@needs("viewer")
+def get_job(deps: Deps, asker: Key, team: str, job: str) -> Job:
+    """Poll this until `state` is `done`, with a `result`, or `failed`, with an `error`."""
+    return Jobs(deps.records).of_team(team, job, deps.clock())

@@ -1,0 +1,52 @@
+"""Slow work, which a client starts and then polls."""
+
+import pytest
+
+import dryline_api
+from dryline.model.errors import BadInput
+from tests.fakes.openai import call
+
+CALL = [
+    {"role": "user", "content": "My number is 602-555-7788. Look me up."},
+    {"role": "assistant", **call("find", phone="602-555-7788")},
+    {"role": "tool", "tool_call_id": "call_1", "content": '{"found": true}'},
+    {"role": "assistant", "content": "Found you."},
+]
+PIN = {"case": "lookup", "call": CALL, "scripted": True}
+
+
+def test_a_pinned_call_becomes_a_case_and_its_personal_data_is_stored_nowhere(api, tmp_path):
+    result = api.remote.job_result("acme", "pin", PIN)
+
+    assert api.read("/teams/acme/cases/lookup") == {"version": result["version"], "value": result["case"]}
+    assert result["case"]["replay"][0]["result"] == {"found": True}
+    assert not any(b"555-7788" in file.read_bytes() for file in (tmp_path / "served").glob("dryline.db*"))
+    assert api.admin.post("/teams/acme/pin", json=PIN).status_code == 409
+
+
+def test_a_job_that_is_delivered_twice_is_done_once(api):
+    events = []
+    api.deps.defer = events.append
+    path = f"/teams/acme/jobs/{api.admin.post('/teams/acme/pin', json=PIN).json()['id']}"
+    queued = api.read(path)
+
+    dryline_api.handle(events[0], api.deps)
+    api.deps.teams.delete_case("acme", "lookup")
+    dryline_api.handle(events[0], api.deps)
+
+    assert (queued["state"], api.read(path)["state"]) == ("queued", "done")
+    assert api.admin.get("/teams/acme/cases/lookup").status_code == 404
+    assert api.admin.get(path.replace("acme", "other")).status_code == 404
+
+
+def test_a_job_whose_worker_is_gone_ends_as_failed(api):
+    api.deps.defer = lambda event: None
+    job = api.admin.post("/teams/acme/pin", json=PIN).json()
+    api.deps.clock = lambda: job["changed_at"] + 3600
+
+    assert api.read(f"/teams/acme/jobs/{job['id']}")["state"] == "failed"
+
+
+def test_a_jobs_refusal_reaches_the_client_as_the_same_error(api):
+    with pytest.raises(BadInput, match="the caller says nothing"):
+        api.remote.job_result("acme", "pin", PIN | {"call": CALL[-1:]})
