@@ -41,7 +41,7 @@ def _typed(pairs: Iterable[tuple[str, str]], tool: Tool) -> JsonObject:
     for name, texts in grouped.items():
         schema = object_at(tool.parameters, "properties", name)
         whole = _as_declared(texts[0], schema)
-        if len(texts) > 1 or (schema.get("type") == "array" and not isinstance(whole, list)):
+        if len(texts) > 1 or ("array" in _types(schema) and not isinstance(whole, list)):
             arguments[name] = [_as_declared(text, object_at(schema, "items")) for text in texts]
         else:
             arguments[name] = whole
@@ -49,8 +49,14 @@ def _typed(pairs: Iterable[tuple[str, str]], tool: Tool) -> JsonObject:
 
 
 def _as_declared(text: str, schema: JsonObject) -> object:
-    value = json_or_text(text.lower() if schema.get("type") == "boolean" else text)
-    return value if type(value) in _SCALARS.get(str(schema.get("type")), ()) else text
+    types = _types(schema)
+    value = json_or_text(text.lower() if text.lower() in ("true", "false") else text)
+    return value if "string" not in types and any(type(value) in _SCALARS.get(each, ()) for each in types) else text
+
+
+def _types(schema: JsonObject) -> list[str]:
+    declared = schema.get("type", [])
+    return declared if isinstance(declared, list) else [declared]
 
 
 def bare_reply(answer: Answer) -> Response:

@@ -26,11 +26,14 @@ class Request:
         body = b64decode(text) if event.get("isBase64Encoded") else text.encode()
         if len(body) > limits.REQUEST_BYTES:
             raise too_large()
+        headers = {name.lower(): value for name, value in (event.get("headers") or {}).items()}
+        if cookies := event.get("cookies"):  # API Gateway takes them out of the headers.
+            headers["cookie"] = "; ".join(cookies)
         return cls(
             method=event["requestContext"]["http"]["method"],
             path=[unquote(segment) for segment in event["rawPath"].strip("/").split("/")],
             query=event.get("rawQueryString", ""),
-            headers={name.lower(): value for name, value in event.get("headers", {}).items()},
+            headers=headers,
             body=body,
         )
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 
 from dryline.formats.tool_calls import object_at, read_function_call, text_at
 from dryline.model import limits
@@ -10,8 +10,9 @@ from dryline.model.base import JsonObject
 from dryline.model.errors import BadInput, TooLarge
 from dryline.model.ledger import Answer, ToolCall
 from dryline.model.trial import CallSigns
-from dryline.model.values import as_text, json_or_text, parse_json, to_json
+from dryline.model.values import as_text, json_or_text, parse_json
 
+DESTINATION_REQUEST = "transfer-destination-request"
 _CALL_LISTS = ("toolCallList", "toolCalls", "toolWithToolCallList")
 
 
@@ -45,19 +46,21 @@ class Envelope:
         return [read_function_call(entry, turn) for entry in entries]
 
     def signs(self) -> CallSigns:
-        def either(*path: str) -> str | None:
-            return text_at(self.message, *path) or text_at(self.message, "call", *path)
-
+        line = object_at(self.message, "call", "phoneNumber") | object_at(self.message, "phoneNumber")
+        customers = [object_at(self.message, "customer"), object_at(self.message, "call", "customer")]
+        callers = [found for key in ("number", "sipUri") for each in customers if (found := text_at(each, key))]
         return CallSigns(
             is_call=bool(object_at(self.message, "call")),
             call_id=text_at(self.message, "call", "id"),
-            caller=either("customer", "number"),
-            called=either("phoneNumber", "number"),
-            called_id=text_at(self.message, "phoneNumber", "id") or text_at(self.message, "call", "phoneNumberId"),
+            caller=callers[0] if callers else None,
+            also_from=tuple(callers[1:]),
+            called=text_at(line, "number") or text_at(line, "sipUri"),
+            called_id=text_at(line, "id") or text_at(self.message, "call", "phoneNumberId"),
         )
 
 
 def reply(calls: Sequence[ToolCall], answers: Sequence[Answer]) -> JsonObject:
+    """In the order of the calls, which is all that tells apart those with no id."""
     return {
         "results": [
             {
@@ -73,14 +76,15 @@ def reply(calls: Sequence[ToolCall], answers: Sequence[Answer]) -> JsonObject:
 def envelope_for(call: ToolCall, original: JsonObject, caller: str | None, as_of: datetime | None) -> JsonObject:
     """A `tool-calls` message for this call alone, so that the rest of its batch is not run as well."""
     entry = {"id": call.id, "type": "function", "function": {"name": call.tool, "arguments": call.args}}
-    listed = original.get("toolWithToolCallList")
-    described = (
-        [each for each in listed if read_function_call(each).tool == call.tool] if isinstance(listed, list) else []
-    )
-    tool = described[0] if described else {"type": "function", "function": {"name": call.tool}}
+    listed = found if isinstance(found := original.get("toolWithToolCallList"), list) else []
+    described = (each for each in listed if read_function_call(each).tool == call.tool)
+    tool = object_at(next(described, None)) or {"type": "function", "function": {"name": call.tool}}
     lists = {"toolCallList": [entry], "toolCalls": [entry], "toolWithToolCallList": [tool | {"toolCall": entry}]}
-    kept = {key: value for key, value in original.items() if key != "functionCall"}
-    return in_context(kept | {"type": "tool-calls"} | lists, caller, as_of)
+    return in_context(without_calls(original) | {"type": "tool-calls"} | lists, caller, as_of)
+
+
+def without_calls(message: JsonObject) -> JsonObject:
+    return {key: value for key, value in message.items() if key not in (*_CALL_LISTS, "functionCall")}
 
 
 def in_context(message: JsonObject, caller: str | None, as_of: datetime | None) -> JsonObject:
@@ -91,6 +95,9 @@ def in_context(message: JsonObject, caller: str | None, as_of: datetime | None) 
         message["call"] = object_at(message, "call") | {"customer": message["customer"]}
     if as_of:
         message["timestamp"] = int(as_of.timestamp() * 1000)
+        began = as_of.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+        call = object_at(message, "call")
+        message["call"] = call | {key: began for key in ("createdAt", "startedAt") if key in call}
     return {"message": message}
 
 
@@ -111,6 +118,10 @@ def destination_in(result: str) -> str | None:
     return next((found for path in paths if (found := text_at(value, *path))), None)
 
 
-def destination_request(original: JsonObject, caller: str | None, as_of: datetime | None) -> str:
-    kept = {key: value for key, value in original.items() if key not in (*_CALL_LISTS, "functionCall")}
-    return to_json(in_context(kept | {"type": "transfer-destination-request"}, caller, as_of))
+def destination_request(call: ToolCall, original: JsonObject) -> JsonObject:
+    """Without the call's `monitor`, whose control URL would let a dispatcher dial the transfer itself."""
+    return without_calls(original) | {
+        "type": DESTINATION_REQUEST,
+        "functionCall": {"name": call.tool, "parameters": call.args},
+        "call": {key: value for key, value in object_at(original, "call").items() if key != "monitor"},
+    }

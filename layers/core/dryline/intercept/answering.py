@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from threading import Lock
 from weakref import WeakKeyDictionary
@@ -11,10 +12,9 @@ from dryline.intercept.forward import Sender, forward
 from dryline.intercept.transfer import canned_transfer, look_up_transfer, needs_lookup
 from dryline.model import limits
 from dryline.model.base import JsonObject
-from dryline.model.errors import Closed
+from dryline.model.errors import Closed, Outage
 from dryline.model.ledger import Answer, Entry, ToolCall
 from dryline.model.team import Team
-from dryline.model.tools import DEFAULT_TIMEOUT_SECONDS
 from dryline.model.values import digest, leaves
 from dryline.resolver.normalize import comparable
 from dryline.resolver.precedence import Candidate, Resolver
@@ -24,8 +24,11 @@ from dryline.threads import map_concurrently
 
 _GRACE_SECONDS = 2
 _POLL_SECONDS = 0.02
+_TRIES_TO_RECORD = 2
 _LOST_WRITE = Answer.error("The answer was lost. It may have gone through, so do not try it again.", unknown=True)
 _LOST_READ = Answer.error("The answer was lost before it could be recorded.", outage=True)
+
+type _Wait = Answer | Callable[[], Answer]
 
 
 class _Resolvers:
@@ -52,12 +55,16 @@ class Switchboard:
 
     def answer(self, calls: Sequence[ToolCall], *, redeliverable: bool = True) -> list[Answer]:
         """Calls are recorded in order, then those that must wait do so side by side."""
-        waits = [self._record(call, _delivery(call) if redeliverable else None) for call in calls]
-        slow = [wait for wait in waits if not isinstance(wait, Answer)]
-        late = iter(map_concurrently(lambda wait: wait(), slow, len(slow)))
-        return [wait if isinstance(wait, Answer) else next(late) for wait in waits]
+        waits: list[_Wait] = []
+        try:
+            for call in calls:
+                waits.append(self._record(call, _delivery(call) if redeliverable else None))
+        except (Closed, Outage):
+            _answers(waits)  # The ledger says that these were sent, and a redelivery will ask for their answers.
+            raise
+        return _answers(waits)
 
-    def _record(self, call: ToolCall, delivery: str | None) -> Answer | Callable[[], Answer]:
+    def _record(self, call: ToolCall, delivery: str | None) -> _Wait:
         journal, chosen = self._journal, None
 
         def decide() -> Line | None:
@@ -79,7 +86,7 @@ class Switchboard:
         return partial(_after, chosen.delay_ms, entry) if chosen.delay_ms else entry
 
     def _require_open(self) -> None:
-        if self._journal.sealed or self._deps.clock() > self._journal.trial.expires_at:
+        if self._journal.is_over(self._deps.clock()):
             raise Closed("this trial is over, so nothing was done")
         if len(self._journal.entries) >= limits.CALLS_PER_TRIAL:
             raise Closed(f"this trial has reached its limit of {limits.CALLS_PER_TRIAL:,} tool calls")
@@ -91,7 +98,7 @@ class Switchboard:
             answer = canned_transfer(call, answer, self.team)
         elif tool.kind == "transfer" and not needs_lookup(call, self._sender):
             answer = configured_transfer(call.args, tool, self.team.locale)
-        seconds = chosen.target.timeout_seconds if chosen.target else DEFAULT_TIMEOUT_SECONDS
+        seconds = chosen.target.timeout_seconds if chosen.target else limits.TOOL_SECONDS
         # Until the real answer is added, the entry says what is true if it never is.
         standing = answer or (_LOST_WRITE if tool.kind == "write" else _LOST_READ)
         entry = Entry(
@@ -115,7 +122,10 @@ class Switchboard:
         else:
             answer = look_up_transfer(self._deps, call, self._sender, self._resolver, journal.progress)
         line = Line(answers=index, answer=answer, at=self._deps.clock())
-        journal.append(lambda: line if index in journal.due and not journal.sealed else None)
+        # If the store will not take the answer, the agent is told what the ledger says: that it was lost.
+        for _ in range(_TRIES_TO_RECORD):
+            with suppress(Outage):
+                journal.append(lambda: line if index in journal.due and not journal.sealed else None)
         return journal.entries[index]
 
     def _first_answer(self, index: int) -> Answer:
@@ -132,6 +142,12 @@ def await_answers(deps: Deps, journal: Journal, indexes: Sequence[int]) -> None:
         journal.catch_up()
     if any(index in journal.due for index in indexes):
         journal.catch_up()
+
+
+def _answers(waits: Sequence[_Wait]) -> list[Answer]:
+    slow = [wait for wait in waits if not isinstance(wait, Answer)]
+    late = iter(map_concurrently(lambda wait: wait(), slow, len(slow)) if slow else ())
+    return [wait if isinstance(wait, Answer) else next(late) for wait in waits]
 
 
 def _after(delay_ms: int, answer: Answer) -> Answer:

@@ -1,11 +1,10 @@
 """Sending one tool call to a dispatcher, in the dispatcher's dialect."""
 
-import re
 from dataclasses import dataclass, field
 from datetime import datetime
 from secrets import token_hex
 from typing import Any
-from urllib.parse import quote, urlencode, urlsplit
+from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
 from dryline.deps import Deps
 from dryline.formats import vapi_webhook
@@ -18,9 +17,9 @@ from dryline.model.team import Team
 from dryline.model.tools import Target, Tool
 from dryline.model.trial import Trial
 from dryline.model.values import as_text, brief, to_json
+from dryline.resolver.addresses import fill_placeholders
 from dryline.resolver.results import is_good
 
-_PLACEHOLDER = re.compile(r"\{(\w+)\}")
 # These say that the dispatcher is unwell or does not know us, not that it turned the call down.
 _NOT_AN_ANSWER = {401, 403, 408, 429, 502, 503, 504}
 
@@ -45,13 +44,13 @@ class Sender:
         return cls(team, trial.id, caller, as_of, {"call": {"id": trial.id}} | (message or {}))
 
     def headers(self, target: Target, deps: Deps) -> dict[str, str]:
+        own = deps.secrets.expand_all(self.team.id, target.headers)
         marks = {
-            "x-team-id": quote(self.team.id),
+            "x-team-id": own.get("x-team-id") or quote(self.team.id),
             "x-dryline-trial": self.trial,
             "x-dryline-calling-from": self.caller,
             "x-dryline-as-of": self.as_of.isoformat() if self.as_of else None,
         }
-        own = deps.secrets.expand_all(self.team.id, target.headers)
         return own | {name: value for name, value in marks.items() if value and self.trial}
 
 
@@ -60,8 +59,7 @@ def forward(deps: Deps, call: ToolCall, target: Target, sender: Sender) -> Answe
     call = call if call.id else call.but(id=f"call_{token_hex(8)}")
     try:
         if target.dialect == "vapi":
-            body = vapi_webhook.envelope_for(call, sender.message, sender.caller, sender.as_of)
-            request = Outgoing("POST", target.url, {"content-type": "application/json"}, to_json(body).encode())
+            request = _posted(target, vapi_webhook.envelope_for(call, sender.message, sender.caller, sender.as_of))
         else:
             request = _plain_request(call, tool, target)
     except BadInput as error:
@@ -76,6 +74,16 @@ def forward(deps: Deps, call: ToolCall, target: Target, sender: Sender) -> Answe
         return Answer.error(result) if is_error else Answer(result=result, ok=is_good(result, tool))
     why = f"{target.label} answered with no result for this call's id: {brief(answer.result)}"
     return _no_answer(why, unknown=tool.kind == "write")
+
+
+def ask(deps: Deps, message: JsonObject, target: Target, sender: Sender) -> Answer:
+    """Send a Vapi message that only asks a question."""
+    request = _posted(target, vapi_webhook.in_context(message, sender.caller, sender.as_of))
+    return send(deps, request, target, sender, is_write=False)
+
+
+def _posted(target: Target, envelope: JsonObject) -> Outgoing:
+    return Outgoing("POST", target.url, {"content-type": "application/json"}, to_json(envelope).encode())
 
 
 def send(deps: Deps, request: Outgoing, target: Target, sender: Sender, *, is_write: bool) -> Answer:
@@ -112,24 +120,15 @@ def _plain_request(call: ToolCall, tool: Tool, target: Target) -> Outgoing:
     url, rest = fill_placeholders(target.url, call.args)
     has_body = target.method not in ("GET", "DELETE")
     in_body = {name: value for name, value in rest.items() if has_body and name not in tool.query}
-    url = with_query(url, _form({name: value for name, value in rest.items() if name not in in_body}))
+    # An argument never overrides the address's own query, which may be all that sets a sandbox apart.
+    taken = {*in_body, *dict(parse_qsl(urlsplit(url).query, keep_blank_values=True))}
+    url = with_query(url, _form({name: value for name, value in rest.items() if name not in taken}))
     if not has_body:
         return Outgoing(target.method, url, {})
     if target.encoding == "form":
         headers = {"content-type": "application/x-www-form-urlencoded"}
         return Outgoing(target.method, url, headers, _form(in_body).encode())
     return Outgoing(target.method, url, {"content-type": "application/json"}, to_json(in_body).encode())
-
-
-def fill_placeholders(url: str, args: JsonObject) -> tuple[str, JsonObject]:
-    """The URL with its `{argument}`s filled in, and the arguments that are left."""
-    used = set(_PLACEHOLDER.findall(url))
-    for name in used:
-        # A value that a server could read as a path of its own would turn a read into some other request.
-        if name not in args or {"", ".", ".."} & set(re.split(r"[/\\]", as_text(args[name]))):
-            raise BadInput(f"The argument '{name}' is missing or cannot be part of an address.")
-    filled = _PLACEHOLDER.sub(lambda found: quote(as_text(args[found[1]]), safe=""), url)
-    return filled, {name: value for name, value in args.items() if name not in used}
 
 
 def with_query(url: str, query: str) -> str:

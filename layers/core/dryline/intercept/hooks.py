@@ -1,24 +1,25 @@
 """A team's standing routes, where tests and real calls arrive side by side."""
 
 import hmac
-from contextlib import suppress
 from dataclasses import replace
 
 from dryline.deps import Deps
-from dryline.formats.bare_webhook import TEST_FLAG
+from dryline.formats.bare_webhook import TEST_FLAG, bare_reply
 from dryline.formats.http import Request, Response
-from dryline.formats.vapi_webhook import Envelope
+from dryline.formats.tool_calls import object_at
+from dryline.formats.vapi_webhook import Envelope, without_calls
 from dryline.intercept import production
 from dryline.intercept.directory import Directory
-from dryline.intercept.lifecycle import open_trial
+from dryline.intercept.forward import Sender, ask
+from dryline.intercept.joining import trial_for
 from dryline.intercept.trial_routes import answer_bare, answer_envelope
-from dryline.model import limits
 from dryline.model.errors import BadInput, NotFound, Unauthorized
+from dryline.model.ledger import Answer
 from dryline.model.team import Team
 from dryline.model.trial import CallSigns
-from dryline.resolver.callers import classify, line_called
+from dryline.model.values import json_or_text
+from dryline.resolver.callers import classify
 from dryline.store.journal import Journal
-from dryline.store.trials import trial_id
 
 
 def authenticated_team(deps: Deps, team_id: str, request: Request) -> Team:
@@ -39,7 +40,8 @@ def hook_bare(deps: Deps, team: Team, request: Request, name: str) -> Response:
     signs = _signs(request, CallSigns(), team)
     traffic = classify(signs, team)
     if traffic == "test":
-        return answer_bare(deps, trial_for(deps, team, signs), request, name)
+        journal = trial_for(deps, team, signs)
+        return _naming(journal, answer_bare(deps, journal, request, name))
     return production.pass_bare(deps, team, request, name, reads_only=traffic == "unclassified")
 
 
@@ -49,14 +51,26 @@ def hook_envelope(deps: Deps, team: Team, request: Request) -> Response:
     traffic = classify(signs, team)
     if traffic != "test":
         return production.pass_envelope(deps, team, request, envelope, reads_only=traffic == "unclassified")
+    journal = trial_for(deps, team, signs)
     if envelope.type == "assistant-request":
-        # Only the company's server can say which agent answers, and a call cannot start without one.
-        server = production.server_of(team, sandbox=True) or production.server_of(team, sandbox=False)
-        if server is None:
-            raise NotFound(f"{team.id} has no dispatcher to ask for an assistant")
-        marked = replace(request, headers=request.headers | {"x-dryline-trial": trial_for(deps, team, signs).trial.id})
-        return production.relay_message(deps, team, marked, server)
-    return answer_envelope(deps, trial_for(deps, team, signs), envelope)
+        return _naming(journal, _assistant_for(deps, team, journal, envelope))
+    return _naming(journal, answer_envelope(deps, journal, envelope))
+
+
+def _assistant_for(deps: Deps, team: Team, journal: Journal, envelope: Envelope) -> Response:
+    """Only the company's server can say which agent answers, and a call cannot start without one."""
+    server = production.server_of(team, sandbox=True) or production.server_of(team, sandbox=False)
+    if server is None:
+        raise NotFound(f"{team.id} has no dispatcher to ask for an assistant")
+    answer = ask(deps, without_calls(envelope.message), server, Sender.of_trial(journal.trial, team))
+    if answer.ok and object_at(json_or_text(answer.result), "destination"):
+        answer = Answer.error("This test call would have been forwarded, so it ends here.")
+    return bare_reply(answer)
+
+
+def _naming(journal: Journal, response: Response) -> Response:
+    """The id is the only way to the ledger of a call that has no case."""
+    return replace(response, headers=response.headers | {"x-dryline-trial": journal.trial.id})
 
 
 def _signs(request: Request, signs: CallSigns, team: Team) -> CallSigns:
@@ -72,17 +86,3 @@ def _signs(request: Request, signs: CallSigns, team: Team) -> CallSigns:
         caller=signs.caller or in_headers.caller,
         called=signs.called or in_headers.called,
     )
-
-
-def trial_for(deps: Deps, team: Team, signs: CallSigns) -> Journal:
-    """The trial that holds the call's line or its phone; else one with no case, for this call alone."""
-    now = deps.clock()
-    caller = team.locale.phone(signs.caller) if signs.caller else None
-    for number in filter(None, (line_called(signs, team), caller)):
-        if (hold := deps.lines.holder(number, now)) and hold.team == team.id:
-            return deps.trials.journal(hold.trial)
-    call = signs.call_id or f"{caller} in hour {now // limits.TRIAL_SECONDS}"
-    token = f"hook {team.id} {call}"  # Its spaces keep it from ever opening a trial's URL.
-    with suppress(NotFound):
-        return deps.trials.journal(trial_id(token))
-    return open_trial(deps, token, deps.snapshots.put(team), None, "voice", caller=caller)

@@ -1,5 +1,6 @@
 """Real calls: passed on unchanged, and never stored."""
 
+from dataclasses import replace
 from urllib.parse import urlencode
 
 from dryline.deps import Deps
@@ -7,13 +8,14 @@ from dryline.formats import vapi_webhook
 from dryline.formats.bare_webhook import bare_reply, read_bare_call
 from dryline.formats.http import Request, Response
 from dryline.formats.vapi_webhook import Envelope
-from dryline.intercept.forward import Sender, fill_placeholders, forward, with_query
+from dryline.intercept.forward import Sender, forward, with_query
 from dryline.intercept.transport import HOP_BY_HOP, NoAnswer, Outgoing, exchange
 from dryline.model import limits
 from dryline.model.errors import NotFound
 from dryline.model.ledger import Answer, ToolCall
 from dryline.model.team import Team
 from dryline.model.tools import Target, Tool, target_for
+from dryline.resolver.addresses import PLACEHOLDER, fill_placeholders, strays
 from dryline.threads import map_concurrently
 
 UNCLASSIFIED = (
@@ -24,14 +26,15 @@ _OURS = frozenset({"x-dryline-secret", "x-forwarded-port", "x-forwarded-proto", 
 
 
 def pass_bare(deps: Deps, team: Team, request: Request, name: str, *, reads_only: bool) -> Response:
-    if reads_only and team.tool(name).kind != "read":
-        return bare_reply(Answer.error(UNCLASSIFIED.format(tool=name)))
-    target = _required(team.production(name), team)
-    if target.dialect == "vapi":
-        return bare_reply(forward(deps, read_bare_call(request, name, team.tool(name)), target, Sender(team)))
-    parameters = request.parameters
-    url, rest = fill_placeholders(target.url, dict(parameters))
-    query = request.query if url == target.url else urlencode([pair for pair in parameters if pair[0] in rest])
+    tool, target = team.tool(name), team.production(name)
+    # An unclassified read is rebuilt: passed on with its own method, it could be a DELETE.
+    if reads_only or (target and target.dialect == "vapi"):
+        return bare_reply(_rebuilt(deps, read_bare_call(request, name, tool), Sender(team), reads_only))
+    target = _required(target, team)
+    if not PLACEHOLDER.search(target.url):
+        return relay_message(deps, team, request, target)
+    url, rest = fill_placeholders(target.url, read_bare_call(request, name, tool).args)
+    query = urlencode([pair for pair in request.parameters if pair[0] in rest])
     return relay(deps, team, request, target, with_query(url, query))
 
 
@@ -41,20 +44,33 @@ def pass_envelope(deps: Deps, team: Team, request: Request, envelope: Envelope, 
             return Response.json({"error": UNCLASSIFIED.format(tool=envelope.type)})
         return relay_message(deps, team, request, _required(server_of(team, sandbox=False), team))
     calls = envelope.calls()
-    targets = [_required(team.production(call.tool), team) for call in calls]
     # An unclassified envelope is rebuilt: its other lists could hold a write that the one we read does not.
-    if not reads_only and targets[0].dialect == "vapi" and all(target == targets[0] for target in targets):
-        return relay_message(deps, team, request, targets[0])
+    if not reads_only and (target := _one_server_for(calls, team)):
+        return relay_message(deps, team, request, target)
+    sender = Sender(team, message=envelope.message)
+    answers = map_concurrently(lambda call: _rebuilt(deps, call, sender, reads_only), calls, len(calls))
+    return Response.json(vapi_webhook.reply(calls, answers))
 
-    def one(pair: tuple[ToolCall, Target]) -> Answer:
-        call, target = pair
-        if call.unreadable:
-            return Answer.error(call.unreadable)
-        if reads_only and team.tool(call.tool).kind != "read":
-            return Answer.error(UNCLASSIFIED.format(tool=call.tool))
-        return forward(deps, call, target, Sender(team, message=envelope.message))
 
-    return Response.json(vapi_webhook.reply(calls, map_concurrently(one, zip(calls, targets, strict=True), len(calls))))
+def _one_server_for(calls: list[ToolCall], team: Team) -> Target | None:
+    first, *others = (team.production(name) for name in {call.tool for call in calls})
+    if first is None or first.dialect != "vapi":
+        return None
+    alike = all(each and replace(each, timeout_seconds=first.timeout_seconds) == first for each in others)
+    return first if alike else None
+
+
+def _rebuilt(deps: Deps, call: ToolCall, sender: Sender, reads_only: bool) -> Answer:
+    """One call, sent in its own dispatcher's dialect."""
+    team = sender.team
+    target = team.production(call.tool)
+    if call.unreadable:
+        return Answer.error(call.unreadable)
+    if reads_only and (team.tool(call.tool).kind != "read" or (target and strays(call, target, team))):
+        return Answer.error(UNCLASSIFIED.format(tool=call.tool))
+    if target is None:
+        return Answer.error(f"{call.tool} was not carried out: {team.id} has no production dispatcher for it.")
+    return forward(deps, call, target, sender)
 
 
 def server_of(team: Team, *, sandbox: bool) -> Target | None:

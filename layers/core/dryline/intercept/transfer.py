@@ -2,8 +2,7 @@
 
 from dryline.deps import Deps
 from dryline.formats import vapi_webhook
-from dryline.intercept.forward import Sender, forward, send
-from dryline.intercept.transport import Outgoing
+from dryline.intercept.forward import Sender, ask, forward
 from dryline.model.expressions import evaluate
 from dryline.model.ledger import Answer, ToolCall
 from dryline.model.team import Team
@@ -12,22 +11,25 @@ from dryline.model.values import as_text, brief, json_or_text
 from dryline.resolver.precedence import Progress, Resolver
 from dryline.resolver.transfers import configured_transfer, connected
 
-DESTINATION_REQUEST = "transfer-destination-request"
+_NOBODY_TO_ASK = Answer.error(
+    "The transfer failed: 'resolve: dispatcher' needs a dispatcher with 'dialect: vapi'.", outage=True
+)
 
 
 def _dispatcher_to_ask(call: ToolCall, sender: Sender) -> Target | None:
     """Production is asked only where the team says that asking changes nothing."""
     team, tool = sender.team, sender.team.tool(call.tool)
+    target = None
     if tool.resolve == "dispatcher":
-        return team.sandbox(call.tool) or team.production(call.tool)
-    if sender.message.get("type") == DESTINATION_REQUEST and not tool.resolve and not tool.destinations:
-        sandbox = team.sandbox(call.tool)
-        return sandbox if sandbox and sandbox.dialect == "vapi" else None
-    return None
+        target = team.sandbox(call.tool) or team.production(call.tool)
+    elif sender.message.get("type") == vapi_webhook.DESTINATION_REQUEST and not tool.destinations:
+        target = team.sandbox(call.tool)
+    # A plain dispatcher would take any request to the tool's address as an order to transfer.
+    return target if target and target.dialect == "vapi" else None
 
 
 def needs_lookup(call: ToolCall, sender: Sender) -> bool:
-    return isinstance(sender.team.tool(call.tool).resolve, Lookup) or _dispatcher_to_ask(call, sender) is not None
+    return bool(sender.team.tool(call.tool).resolve or _dispatcher_to_ask(call, sender))
 
 
 def canned_transfer(call: ToolCall, answer: Answer, team: Team) -> Answer:
@@ -46,13 +48,11 @@ def look_up_transfer(deps: Deps, call: ToolCall, sender: Sender, resolver: Resol
         assert found is not None
         value = evaluate(lookup.path, json_or_text(found.result))
         destination = as_text(value) if isinstance(value, str | int) and value else None
-    else:
-        target = _dispatcher_to_ask(call, sender)
-        assert target is not None
-        body = vapi_webhook.destination_request(sender.message, sender.caller, sender.as_of).encode()
-        request = Outgoing("POST", target.url, {"content-type": "application/json"}, body)
-        found = send(deps, request, target, sender, is_write=False)
+    elif target := _dispatcher_to_ask(call, sender):
+        found = ask(deps, vapi_webhook.destination_request(call, sender.message), target, sender)
         destination = vapi_webhook.destination_in(found.result)
+    else:
+        return _NOBODY_TO_ASK
     if found.ok and destination:
         return connected(destination)
     return Answer.error(f"The transfer failed: no destination was found in {brief(found.result)}", outage=found.outage)

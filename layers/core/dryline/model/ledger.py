@@ -47,6 +47,6 @@ class Entry(ToolCall, Answer):
     invalid: str | None = None
     """How the arguments broke the tool's schema."""
     miss: str | None = None
-    """Why no recording was played, when the case has some for this tool."""
+    """Why no recording was played, in a case that has some."""
     at: float = 0
     ms: float = 0

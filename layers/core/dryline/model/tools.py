@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from dryline.model import limits
 from dryline.model.base import Authored, JmesPath, JsonObject, Line, Lines, Location, Name, Text
+from dryline.model.errors import suggestion
 
 type Kind = Literal["read", "write", "transfer", "end"]
 type Dialect = Literal["plain", "vapi"]
@@ -109,6 +110,11 @@ class Tool(Dispatcher):
             yield ("always_live",), "only a tool with 'kind: read' can be always live"
         if (self.resolve or self.destinations) and self.kind != "transfer":
             yield ("resolve" if self.resolve else "destinations",), "this needs 'kind: transfer'"
+        # A misspelt name would match on nothing, and so play any recording for any call.
+        declared = (self.parameters or {}).get("properties")
+        for index, path in enumerate(self.match_on or ()):
+            if declared and (name := path.partition(".")[0]) not in (*declared, *self.static):
+                yield ("match_on", index), f"the tool has no argument '{name}'. {suggestion(name, declared)}"
 
 
 @dataclass(frozen=True)

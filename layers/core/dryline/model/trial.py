@@ -34,3 +34,5 @@ class CallSigns:
     caller: str | None = None
     called: str | None = None
     called_id: str | None = None
+    also_from: tuple[str, ...] = ()
+    """Other spellings of the caller, from elsewhere in the request."""

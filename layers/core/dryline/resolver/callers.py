@@ -1,5 +1,6 @@
 """Whether a request on a standing route is a test or a real customer."""
 
+import re
 from typing import Literal
 
 from dryline.model.team import Team
@@ -11,18 +12,33 @@ _NO_NUMBER = {"web", "anonymous", "restricted", "private", "unavailable"}
 
 
 def classify(signs: CallSigns, team: Team) -> Traffic:
-    locale = team.locale
-    caller = locale.phone(signs.caller) if signs.caller else None
-    from_test_phone = caller is not None and any(caller == locale.phone(number) for number in team.test_numbers)
-    if signs.flagged or from_test_phone or line_called(signs, team):
+    if signs.flagged or phone_of_test(signs, team) or line_called(signs, team):
         return "test"
     # An empty or unrendered header must not pass for a customer.
-    return "production" if signs.is_call or caller or (signs.caller or "").lower() in _NO_NUMBER else "unclassified"
+    caller = signs.caller or ""
+    is_known = signs.is_call or caller.lower() in _NO_NUMBER or _numbers_in(caller, team)
+    return "production" if is_known else "unclassified"
+
+
+def phone_of_test(signs: CallSigns, team: Team) -> str | None:
+    """The test number that the call is from, however and wherever the request gives it."""
+    if not team.test_numbers:
+        return None
+    given = {number for each in (signs.caller, *signs.also_from) if each for number in _numbers_in(each, team)}
+    return next((number for number in map(team.locale.phone, team.test_numbers) if number in given), None)
+
+
+def _numbers_in(address: str, team: Team) -> set[str]:
+    """Carriers send SIP addresses, and international numbers without their plus."""
+    user = re.sub(r"^(sips?|tel):|[@;].*", "", address.strip(), flags=re.IGNORECASE)
+    spellings = [user, f"+{user}"] if user.isdigit() else [user]
+    return {number for each in spellings if (number := team.locale.phone(each))}
 
 
 def line_called(signs: CallSigns, team: Team) -> str | None:
     for line in team.test_lines:
         by_id = line.phone_number_id is not None and line.phone_number_id == signs.called_id
-        if by_id or (signs.called and team.locale.same_phone(signs.called, line.number)):
-            return team.locale.phone(line.number)
+        number = team.locale.phone(line.number)
+        if by_id or (signs.called and number in _numbers_in(signs.called, team)):
+            return number
     return None

@@ -23,22 +23,21 @@ def comparable(leaf: Any) -> Hashable:
     return (to_json(leaf),) if isinstance(leaf, bool | dict | list) else leaf
 
 
-def chosen_by_model(args: JsonObject, tool: Tool) -> JsonObject:
-    return {name: value for name, value in args.items() if name not in tool.static}
-
-
 def fingerprint(args: JsonObject, tool: Tool) -> Fingerprint:
     if tool.match_on is None:
-        found = leaves(_without(chosen_by_model(args, tool), VOLATILE.union(tool.volatile)))
+        chosen_by_model = {name: value for name, value in args.items() if name not in tool.static}
+        found = leaves(_without(chosen_by_model, VOLATILE.union(tool.volatile)))
     else:
         wanted = [tuple(name.split(".")) for name in tool.match_on]
         ignored = VOLATILE.union(tool.volatile).difference(*wanted)
-        found = (
-            (path, leaf)
-            for path, leaf in leaves(_without(args, ignored))
-            if any(path[: len(prefix)] == prefix for prefix in wanted)
-        )
+        found = ((path, leaf) for path, leaf in leaves(_without(args, ignored)) if _within(path, wanted))
     return frozenset((path, comparable(leaf)) for path, leaf in found if path)
+
+
+def _within(path: Location, prefixes: list[tuple[str, ...]]) -> bool:
+    """`items.sku` takes in the `sku` of every item."""
+    names = tuple(step for step in path if isinstance(step, str))
+    return any(names[: len(prefix)] == prefix for prefix in prefixes)
 
 
 def _without(value: Any, names: frozenset[str]) -> Any:

@@ -10,6 +10,7 @@ from dryline.model.mocks import Mock
 from dryline.model.team import Team
 from dryline.model.tools import Target, Tool
 from dryline.model.trial import Mode
+from dryline.resolver.addresses import strays
 from dryline.resolver.indexes import Mocks, Recordings
 from dryline.resolver.results import canned_answer, schema_violation
 
@@ -79,6 +80,8 @@ class Resolver:
         for number, mock in self._mocks.matching(call):
             yield _from_mock("mock", f"mock {number}", mock, tool)
         last_resort = self.last_resort(call.tool)
+        if last_resort.target and strays(call, last_resort.target, self._team):
+            last_resort = _blocked(call.tool, "its name or arguments could lead to a production address")
         if last_resort.source == "blocked" or (self._mode == "voice" and not tool.always_live):
             for label, defaults in self._defaults.items():
                 for number, mock in defaults.matching(call):
@@ -95,11 +98,15 @@ class Resolver:
             return Candidate("live", "sent to the sandbox", target=sandbox)
         if tool.kind != "read":
             what = "a write" if name in self._team.tools else "an unlisted tool, so a write,"
-            return Candidate("blocked", f"{what} with no mock or sandbox", Answer.error(BLOCKED.format(tool=name)))
+            return _blocked(name, f"{what} with no mock or sandbox")
         if production := self._team.production(name):
             return Candidate("live", "a read, sent to production", target=production)
         nowhere = Answer.error(f"{name} has no mock, and the team has no dispatcher to ask.", outage=True)
         return Candidate("blocked", "a read with no mock and no dispatcher", nowhere)
+
+
+def _blocked(name: str, why: str) -> Candidate:
+    return Candidate("blocked", why, Answer.error(BLOCKED.format(tool=name)))
 
 
 def _from_mock(source: Source, why: str, mock: Mock, tool: Tool) -> Candidate:

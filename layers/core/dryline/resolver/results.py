@@ -11,7 +11,6 @@ from dryline.model.ledger import Answer
 from dryline.model.mocks import Canned
 from dryline.model.tools import Tool
 from dryline.model.values import as_text, brief, dotted, json_or_text, to_json
-from dryline.resolver.normalize import chosen_by_model
 
 
 def is_good(result: str, tool: Tool) -> bool:
@@ -33,7 +32,10 @@ def canned_answer(canned: Canned, tool: Tool) -> Answer:
 def schema_violation(args: JsonObject, tool: Tool) -> str | None:
     if tool.parameters is None:
         return None
-    errors = _validator(to_json(tool.parameters)).iter_errors(chosen_by_model(args, tool))
+    # The platform's own arguments count only where the schema speaks of them too.
+    added = set(tool.static).difference(tool.parameters.get("properties", ()))
+    checked = {name: value for name, value in args.items() if name not in added}
+    errors = _validator(to_json(tool.parameters)).iter_errors(checked)
     found = [f"{dotted(tuple(error.instance_path)) or 'arguments'}: {error.message}" for error in errors]
     return brief("; ".join(found), 400) or None
 

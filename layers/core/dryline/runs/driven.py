@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from dryline.authoring.prepare import for_trials, prepare
 from dryline.deps import Deps
+from dryline.intercept.joining import holder_of
 from dryline.intercept.lifecycle import new_token, open_trial, read_state, seal
 from dryline.model.base import JsonObject
 from dryline.model.case import Case
@@ -28,11 +29,17 @@ def open_driven_trial(deps: Deps, team: Team, case: Case, mode: Mode, config: st
     token = new_token()
     journal = open_trial(deps, token, deps.snapshots.put(team), case, mode)
     trial = journal.trial
-    phone, hold = _test_phone(trial, team), Hold(team=team.id, trial=trial.id, expires_at=trial.expires_at)
-    if phone and not deps.lines.hold(phone, hold, deps.clock()):
+    if (phone := _test_phone(trial, team)) and not _take(deps, phone, trial):
         seal(deps, journal)
         raise Conflict(f"another trial is using the test phone {phone}: finish it first")
     return trial, token
+
+
+def _take(deps: Deps, phone: str, trial: Trial) -> bool:
+    # A client's trial that was sealed but never got as far as letting go. A run lets go in its teardown.
+    if (holder := holder_of(deps, phone)) and holder.trial.run is None and holder.is_over(deps.clock()):
+        deps.lines.release(phone, holder.trial.id)
+    return deps.lines.hold(phone, Hold(team=trial.team, trial=trial.id, expires_at=trial.expires_at), deps.clock())
 
 
 def _test_phone(trial: Trial, team: Team) -> str | None:

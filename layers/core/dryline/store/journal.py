@@ -89,6 +89,9 @@ class Journal:
                     return len(self.entries) - 1 if line.call else None
             return None
 
+    def is_over(self, now: float) -> bool:
+        return self.sealed or now > self.trial.expires_at
+
     def catch_up(self) -> None:
         with self._lock:
             self._read_on()

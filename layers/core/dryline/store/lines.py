@@ -1,8 +1,9 @@
-"""Which trial a phone number belongs to for now."""
+"""Which trial a phone number belongs to for now, and which a phone call belongs to for good."""
 
 from contextlib import suppress
 
 from dryline.model.base import Record
+from dryline.model.values import digest
 from dryline.store.records import Records
 from dryline.store.table import Rejected
 
@@ -11,6 +12,14 @@ class Hold(Record):
     team: str
     trial: str
     expires_at: float
+
+
+class _Joined(Record):
+    trial: str
+
+
+def _call_key(team: str, call: str) -> tuple[str, str]:
+    return f"call#{team}#{digest(call)}", "trial"
 
 
 class Lines:
@@ -29,6 +38,15 @@ class Lines:
         item = self._records.get(f"line#{number}", "hold")
         hold = Hold.model_validate_json(item.body) if item else None
         return hold if hold and hold.expires_at > now else None
+
+    def join(self, team: str, call: str, trial: str) -> str:
+        """Give the call to this trial unless it has one, and return whichever it has."""
+        item = self._records.create(*_call_key(team, call), _Joined(trial=trial).to_json())
+        return _Joined.model_validate_json(item.body).trial
+
+    def joined(self, team: str, call: str) -> str | None:
+        item = self._records.get(*_call_key(team, call))
+        return _Joined.model_validate_json(item.body).trial if item else None
 
     def release(self, number: str, trial: str) -> None:
         # Expired, not deleted: a new item would start its versions again, and a stale writer could match one.
