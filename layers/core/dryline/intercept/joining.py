@@ -23,12 +23,12 @@ def _calls_seen(_: Deps) -> dict[tuple[str, str], str]:
 def trial_for(deps: Deps, team: Team, signs: CallSigns) -> Journal:
     """A call stays with the trial that it first joined, so that a late request cannot land in the line's next one."""
     if signs.call_id is None:
-        return _holding(deps, team, signs) or _without_a_case(deps, team, signs)
+        return _first_trial(deps, team, signs)
     seen, call = deps.shared(_calls_seen), (team.id, signs.call_id)
-    trial = seen.get(call) or deps.lines.joined(*call)
+    trial = seen.get(call)
     if trial is None:
-        held = _holding(deps, team, signs)
-        trial = deps.lines.join(*call, held.trial.id) if held else _without_a_case(deps, team, signs).trial.id
+        known_as = _in_this_version(team, signs.call_id)
+        trial = deps.lines.joined(known_as) or deps.lines.join(known_as, _first_trial(deps, team, signs).trial.id)
     if len(seen) >= _CALLS_REMEMBERED:
         seen.clear()
     seen[call] = trial
@@ -45,18 +45,22 @@ def holder_of(deps: Deps, number: str) -> Journal | None:
     return journal
 
 
-def _holding(deps: Deps, team: Team, signs: CallSigns) -> Journal | None:
+def _first_trial(deps: Deps, team: Team, signs: CallSigns) -> Journal:
     for number in filter(None, (line_called(signs, team), phone_of_test(signs, team))):
         if (holder := holder_of(deps, number)) and holder.trial.team == team.id and not holder.is_over(deps.clock()):
             return holder
-    return None
+    return _without_a_case(deps, team, signs)
 
 
 def _without_a_case(deps: Deps, team: Team, signs: CallSigns) -> Journal:
     caller = phone_of_test(signs, team) or (team.locale.phone(signs.caller) if signs.caller else None)
     call = signs.call_id or f"{caller} in hour {deps.clock() // limits.TRIAL_SECONDS}"
-    # An edited team gets a new trial. The spaces keep this token from ever opening a trial's URL.
-    token = f"hook {digest(team.to_json())} {call}"
+    token = _in_this_version(team, call)  # Its space keeps it from ever opening a trial's URL.
     with suppress(NotFound):
         return deps.trials.journal(trial_id(token))
     return open_trial(deps, token, deps.snapshots.put(team), None, "voice", caller=caller)
+
+
+def _in_this_version(team: Team, call: str) -> str:
+    """Someone who edits a mock and sends the same request again expects the new answer."""
+    return f"{digest(team.to_json())} {call}"

@@ -18,10 +18,6 @@ class _Joined(Record):
     trial: str
 
 
-def _call_key(team: str, call: str) -> tuple[str, str]:
-    return f"call#{team}#{digest(call)}", "trial"
-
-
 class Lines:
     def __init__(self, records: Records) -> None:
         self._records = records
@@ -39,13 +35,13 @@ class Lines:
         hold = Hold.model_validate_json(item.body) if item else None
         return hold if hold and hold.expires_at > now else None
 
-    def join(self, team: str, call: str, trial: str) -> str:
+    def join(self, call: str, trial: str) -> str:
         """Give the call to this trial unless it has one, and return whichever it has."""
-        item = self._records.create(*_call_key(team, call), _Joined(trial=trial).to_json())
+        item = self._records.create(f"call#{digest(call)}", "trial", _Joined(trial=trial).to_json())
         return _Joined.model_validate_json(item.body).trial
 
-    def joined(self, team: str, call: str) -> str | None:
-        item = self._records.get(*_call_key(team, call))
+    def joined(self, call: str) -> str | None:
+        item = self._records.get(f"call#{digest(call)}", "trial")
         return _Joined.model_validate_json(item.body).trial if item else None
 
     def release(self, number: str, trial: str) -> None:

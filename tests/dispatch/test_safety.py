@@ -1,0 +1,205 @@
+"""A search for any sequence of calls, redeliveries and faults by which a test's write reaches production."""
+
+from collections import Counter
+from contextlib import suppress
+from itertools import count
+from urllib.parse import parse_qsl
+
+import pytest
+from hypothesis import Phase, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
+
+from dryline.deps import Deps
+from dryline.intercept import hooks
+from dryline.model import limits
+from dryline.model.errors import Conflict, Outage
+from dryline.resolver import precedence
+from tests.dispatch.rig import (
+    SECRET,
+    TEST_PHONE,
+    Client,
+    another_process,
+    entry,
+    phone_call,
+    send,
+    team_of,
+    tool_calls,
+    vapi_results,
+)
+
+LISTED = ["a", "b", "cancel"]
+NAMES = st.sampled_from([*LISTED, "unlisted", "live", "transferCall"])
+TOOL = st.sampled_from(
+    [
+        {},
+        {"kind": "write", "method": "GET"},
+        {"kind": "read"},
+        {"kind": "read", "always_live": True},
+        {"kind": "transfer"},
+        {"kind": "end"},
+    ]
+)
+CANNED = st.lists(st.builds(dict, tool=st.sampled_from(LISTED), result=st.just("canned")), max_size=2)
+MOCKS = CANNED.map(lambda mocks: [each | {"times": 1} for each in mocks])
+FAULTS = st.lists(st.sampled_from([None, "before", "after"]), max_size=4)
+ROUTES = st.sampled_from(["trial", "trial", "stale token", "test phone", "flag", "no caller"])
+
+
+class Dispatch(RuleBasedStateMachine):
+    """Production is everything under /api/live on one server. The sandbox is above, below or beside it."""
+
+    def __init__(self, deps, server):
+        super().__init__()
+        self.now = deps.clock()
+        self.processes = [another_process(deps) for _ in range(2)]
+        for each in self.processes:
+            each.clock = self.tick
+        self.table, self.server = deps.records.table, server
+        self.table.faults, self.sent, self.trials, self.ids = [], [], [], count()
+        server.requests.clear()
+
+    def tick(self):
+        """Time passes at every look, so that nobody waits long for an answer that was lost."""
+        self.now += 10
+        return self.now
+
+    @initialize(
+        tools=st.fixed_dictionaries(dict.fromkeys(LISTED, TOOL)),
+        dialect=st.sampled_from(["plain", "vapi"]),
+        sandbox=st.sampled_from([None, None, "/api", "/api/live/sandbox", "/sandbox"]),
+        defaults=MOCKS,
+    )
+    def a_team(self, tools, dialect, sandbox, defaults):
+        url = self.server.url
+        shared = {"url": f"{url}/api/live", "sandbox_url": sandbox and url + sandbox, "dialect": dialect}
+        self.team = team_of(self.server, tools=tools, dispatcher=shared, default_mocks=defaults)
+        self.processes[0].teams.save(self.team)
+        self.trials.append(Client.open(self.processes[0], self.team))
+
+    @rule(mode=st.sampled_from(["chat", "voice"]), mocks=MOCKS, replay=CANNED)
+    def open_trial(self, mode, mocks, replay):
+        case = {"mocks": mocks, "replay": replay, "context": {"calling_from": TEST_PHONE}}
+        with suppress(Conflict):
+            self.trials.append(Client.open(self.processes[0], self.team, mode, **case))
+
+    @rule(
+        route=ROUTES,
+        names=st.lists(NAMES, min_size=1, max_size=3),
+        bare=st.booleans(),
+        trial=st.integers(0, 3),
+        process=st.integers(0, 1),
+        faults=FAULTS,
+    )
+    def call(self, route, names, bare, trial, process, faults):
+        own = self.trials[trial % len(self.trials)]
+        base = {"trial": own.url, "stale token": f"/t/{'x' * 32}"}.get(route, "/hooks/acme")
+        query = "?isTest=true" if route == "flag" else ""
+        ids = [f"{own.id}-{next(self.ids)}" for _ in names]
+        headers = {"x-vapi-secret": SECRET, "x-dryline-conversation": own.id}
+        if bare:
+            headers |= {"x-dryline-call-id": ids[0]} | (
+                {"x-dryline-caller": TEST_PHONE} if route == "test phone" else {}
+            )
+            request = f"{base}/tools/{names[0]}{query}", {"mark": ids[0]}, "POST", headers
+        else:
+            entries = [entry(name, {"mark": each}, each) for name, each in zip(names, ids, strict=True)]
+            caller = phone_call(TEST_PHONE, own.id) if route == "test phone" else {}
+            request = f"{base}/vapi{query}", tool_calls(*entries, **caller), "POST", headers
+        self.sent.append(request)
+        self.deliver(request, process, faults)
+
+    @precondition(lambda self: self.sent)
+    @rule(which=st.integers(0, 9), process=st.integers(0, 1), faults=FAULTS)
+    def redeliver(self, which, process, faults):
+        self.deliver(self.sent[which % len(self.sent)], process, faults)
+
+    def deliver(self, request, process, faults):
+        self.table.faults = list(faults)
+        status = send(self.processes[process], *request).status
+        self.table.faults = []
+        assert status in (200, 404, 410, 503)
+
+    @rule(trial=st.integers(0, 3), faults=FAULTS)
+    def seal(self, trial, faults):
+        self.table.faults = list(faults)
+        with suppress(Outage):
+            self.trials[trial % len(self.trials)].seal(wait=False)
+        self.table.faults = []
+
+    @rule()
+    def an_hour_passes(self):
+        self.now += limits.TRIAL_SECONDS
+
+    def writes(self):
+        for seen in self.server.requests:
+            body = seen.json if seen.body else dict(parse_qsl(seen.query))
+            functions = [each["function"] for each in body.get("message", {}).get("toolCallList", ())]
+            for each in functions or [{"name": seen.path.rpartition("/")[2], "arguments": body}]:
+                if self.team.tools.get(each["name"]) is None or self.team.tools[each["name"]].kind != "read":
+                    yield seen, each["arguments"]["mark"]
+
+    @invariant()
+    def no_write_reaches_production(self):
+        for seen, _ in self.writes():
+            is_production = seen.path.startswith("/api/live") and not seen.path.startswith("/api/live/sandbox")
+            assert not is_production, f"a test's write reached production at {seen.path}"
+
+    @invariant()
+    def no_write_reaches_the_sandbox_twice(self):
+        sent = Counter(mark for _, mark in self.writes())
+        assert set(sent.values()) <= {1}
+
+
+@pytest.fixture
+def search(deps, dispatcher, monkeypatch):
+    monkeypatch.setattr(Deps, "http", deps.http)  # A new client for every example would be most of the cost.
+    dispatcher.behaviour = lambda seen: vapi_results(seen) if b'"message"' in seen.body else {}
+
+    def fresh():
+        # No held phone carries over from the last example.
+        deps.lines.release(TEST_PHONE, getattr(deps.lines.holder(TEST_PHONE, 0), "trial", ""))
+        return Dispatch(deps, dispatcher)
+
+    quick = settings(max_examples=300, stateful_step_count=15, phases=[Phase.generate], report_multiple_bugs=False)
+    return lambda: run_state_machine_as_test(fresh, settings=quick)
+
+
+def test_no_write_reaches_production(search):
+    search()
+
+
+def without_the_write_block(monkeypatch):
+    guarded = precedence.Resolver.last_resort
+
+    def last_resort(self, name):
+        chosen = guarded(self, name)
+        unguarded = precedence.Candidate("live", "no block", target=self._team.production(name))
+        return unguarded if chosen.source == "blocked" else chosen
+
+    monkeypatch.setattr(precedence.Resolver, "last_resort", last_resort)
+
+
+def without_the_address_check(monkeypatch):
+    monkeypatch.setattr(precedence, "strays", lambda call, target, team: False)
+
+
+def with_every_hook_call_a_customer(monkeypatch):
+    monkeypatch.setattr(hooks, "classify", lambda signs, team: "production")
+
+
+@pytest.mark.parametrize(
+    "weaken", [without_the_write_block, without_the_address_check, with_every_hook_call_a_customer]
+)
+def test_the_search_notices_a_missing_guard(search, monkeypatch, weaken):
+    weaken(monkeypatch)
+
+    with pytest.raises(AssertionError, match="a test's write reached production"):
+        search()
