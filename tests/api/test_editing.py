@@ -4,7 +4,9 @@ import httpx
 import pytest
 
 from dryline.model.case import Case
-from dryline.model.errors import Conflict
+from dryline.model.errors import BadInput, Conflict
+from dryline.model.team import Team
+from dryline.store.teams import DefaultMocks
 from dryline.threads import map_concurrently
 from tests.support.teams import scripted_case
 
@@ -92,6 +94,28 @@ def test_schedules_reach_the_scheduler_and_conflict_only_with_edits_to_schedules
 
     assert (saved.status_code, stale.status_code) == (200, 409)
     assert [each.cron for each in synced[-1].schedules] == ["0 3 * * ? *"]
+
+
+def test_a_schedule_that_the_scheduler_refuses_is_not_kept(api):
+    def scheduler(team):
+        if team.schedules:
+            raise BadInput("no such hour")
+
+    api.deps.sync_schedules = scheduler
+    before = api.read("/teams/acme")
+    changes = {"suites": {"nightly": {}}, "schedules": [{"suite": "nightly", "cron": "0 3 * * ? *"}]}
+
+    assert api.admin.patch("/teams/acme", json=changes, params={"version": before["version"]}).status_code == 400
+    assert api.read("/teams/acme") == before
+
+
+def test_global_defaults_are_no_team(either_deps):
+    teams, defaults = either_deps.teams, DefaultMocks(mocks=[{"tool": "book", "result": "ok"}])
+    teams.save(Team(id="0"))
+    teams.save_global_defaults(defaults, teams.global_defaults().version)
+
+    assert teams.ids() == [team.id for team in teams.after()] == ["0"]
+    assert teams.get("0").global_mocks == defaults.mocks
 
 
 def test_pages_hold_every_case_once_and_stay_within_a_lambda_reply(api):

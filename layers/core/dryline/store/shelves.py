@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 from pydantic import field_serializer
@@ -49,21 +50,18 @@ def require_version(what: str, current: str | None, given: str | None) -> None:
     raise Conflict(f"someone changed {what} after you read it: read it again, then make your change")
 
 
+@dataclass(frozen=True)
 class Shelf[D: Authored]:
-    def __init__(
-        self, records: Records, model: type[D], noun: str, team: str | None = None, key: Callable[[str], str] = str
-    ) -> None:
-        """With no team, the shelf is the whole company's."""
-        self._records = records
-        self._model = model
-        self._noun = noun
-        self._key = key
-        self._owner = team or "the company"
-        self._pk = f"team#{team}" if team else "company"
-        self._prefix = f"{noun.replace(' ', '-')}#"
+    records: Records
+    model: type[D]
+    pk: str
+    prefix: str
+    owner: str
+    noun: str
+    key: Callable[[str], str] = str
 
     def find(self, name: str) -> Versioned[D] | None:
-        item = self._records.get(self._pk, self._prefix + self._key(name))
+        item = self.records.get(self.pk, self.prefix + self.key(name))
         return self._read(item.body) if item else None
 
     def get(self, name: str) -> Versioned[D]:
@@ -73,14 +71,14 @@ class Shelf[D: Authored]:
 
     def after(self, key: str | None = None, page: int = 500) -> Iterator[Versioned[D]]:
         """In the order of their keys."""
-        items = self._records.query(self._pk, self._prefix, self._prefix + key if key else None, page)
+        items = self.records.query(self.pk, self.prefix, self.prefix + key if key else None, page)
         return (self._read(item.body) for item in items)
 
     def values(self) -> Iterator[D]:
         return (each.value for each in self.after())
 
     def overwrite(self, name: str, document: D) -> None:
-        self._records.update(self._pk, self._prefix + self._key(name), lambda _: document.to_json())
+        self.records.update(self.pk, self.prefix + self.key(name), lambda _: document.to_json())
 
     def save(self, name: str, document: D, version: str | None) -> Versioned[D]:
         """Saving what is already there always succeeds, so a request can be repeated."""
@@ -91,21 +89,21 @@ class Shelf[D: Authored]:
                 require_version(self._called(name), current and _version(current), version)
             return body
 
-        self._records.update(self._pk, self._prefix + self._key(name), replaced)
+        self.records.update(self.pk, self.prefix + self.key(name), replaced)
         return Versioned(version=_version(body), value=document)
 
     def delete(self, name: str, version: str) -> None:
-        while item := self._records.get(self._pk, self._prefix + self._key(name)):
+        while item := self.records.get(self.pk, self.prefix + self.key(name)):
             require_version(self._called(name), _version(item.body), version)
             with suppress(Rejected):
-                return self._records.delete(item.pk, item.sk, item.version)
+                return self.records.delete(item.pk, item.sk, item.version)
         raise self._missing(name)
 
     def _missing(self, name: str) -> NotFound:
-        return NotFound(f"{self._owner} has no {self._called(name)}")
+        return NotFound(f"{self.owner} has no {self._called(name)}")
 
     def _called(self, name: str) -> str:
-        return f"{self._noun} '{name}'"
+        return f"{self.noun} '{name}'"
 
     def _read(self, body: str) -> Versioned[D]:
-        return Versioned(version=_version(body), value=self._model.model_validate_json(body))
+        return Versioned(version=_version(body), value=self.model.model_validate_json(body))

@@ -16,7 +16,9 @@ from dryline.store.knowledge_file import KnowledgeFile
 from dryline.store.records import Records
 from dryline.store.shelves import Shelf, Versioned, versioned
 
-_DEFAULTS = "all"
+# Global defaults stand beside the teams, so whatever may read a team may read them. No id sorts before this.
+_PAST_THE_DEFAULTS = "$"
+_DEFAULTS = "default mocks"
 
 
 class DefaultMocks(Authored):
@@ -32,7 +34,7 @@ def _team(body: str) -> Team:
 class Teams:
     def __init__(self, records: Records) -> None:
         self._records = records
-        self._defaults = Shelf(records, DefaultMocks, "list of default mocks")
+        self._defaults = Shelf(records, DefaultMocks, "teams", "#", "the company", "the global list")
 
     def save(self, team: Team) -> None:
         self.change(team.id, lambda _: team)
@@ -58,10 +60,10 @@ class Teams:
 
     def after(self, team: str | None = None) -> Iterator[Team]:
         """As written, in the order of their ids."""
-        return (_team(item.body) for item in self._records.query("teams", after=team))
+        return (_team(item.body) for item in self._records.query("teams", after=max(team or "", _PAST_THE_DEFAULTS)))
 
     def ids(self) -> list[str]:
-        return [item.sk for item in self._records.query("teams")]
+        return [item.sk for item in self._records.query("teams", after=_PAST_THE_DEFAULTS)]
 
     def catalog(self, team: str) -> Catalog:
         return Catalog(
@@ -86,7 +88,7 @@ class Teams:
         return self._defaults.save(_DEFAULTS, defaults, None if never_saved else version)
 
     def case_shelf(self, team: str) -> Shelf[Case]:
-        return Shelf(self._records, Case, "case", team)
+        return Shelf(self._records, Case, f"team#{team}", "case#", team, "case")
 
     def save_case(self, team: str, case: Case) -> None:
         self.case_shelf(team).overwrite(case.id, case)
@@ -102,14 +104,16 @@ class Teams:
         return self.case_shelf(team).values()
 
     def knowledge_shelf(self, team: str) -> Shelf[KnowledgeFile]:
-        return Shelf(self._records, KnowledgeFile, "knowledge file", team, key=KnowledgeFile.key)
+        return Shelf(
+            self._records, KnowledgeFile, f"team#{team}", "knowledge#", team, "knowledge file", KnowledgeFile.key
+        )
 
     def knowledge(self, team: str) -> dict[str, bytes]:
         return {file.name: file.content for file in self.knowledge_shelf(team).values()}
 
     def recipe_shelf(self, team: str | None) -> Shelf[Recipe]:
         """With no team, the recipes of every team."""
-        return Shelf(self._records, Recipe, "recipe", team)
+        return Shelf(self._records, Recipe, f"team#{team or ''}", "recipe#", team or "the company", "recipe")
 
     def recipes(self, team: str) -> list[Recipe]:
         """The team's own replace the company's of the same id."""

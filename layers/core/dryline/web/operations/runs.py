@@ -11,7 +11,8 @@ from dryline.model import limits
 from dryline.model.base import JsonObject, Record
 from dryline.model.case import Case
 from dryline.model.catalog import Catalog
-from dryline.model.run import Baseline, Gate, Run, RunRequest
+from dryline.model.errors import Outage
+from dryline.model.run import Baseline, Gate, Run, RunRequest, Trigger
 from dryline.runs.start import plan_run
 from dryline.store.keys import Key
 from dryline.web.access import needs
@@ -37,6 +38,8 @@ class RunHeading(Record):
     platform: str
     suite: str | None
     rejudges: str | None
+    trigger: Trigger
+    reference: str | None
     created_at: float
     finished_at: float | None
     gate: Gate | None
@@ -52,6 +55,8 @@ class RunHeading(Record):
 
 class RunProgress(RunHeading):
     state: Literal["running", "stopping", "finished"]
+    waiting: bool = False
+    """Other runs hold all the conversations that the stack allows at once."""
     planned: int
     """Trials so far. It grows while the gate wants more."""
     trials: dict[str, int]
@@ -74,7 +79,12 @@ def start_run(deps: Deps, asker: Key, team: str, request: StartRun, public_url: 
         deps.runs.of_team(team, request.baseline.run)
     run, cases = plan_run(deps, _catalog(deps, asker, team, request), asked, request.baseline, public_url)
     deps.runs.create(run, cases)
-    deps.execute(run.id)
+    try:
+        deps.execute(run.id)
+    except Outage:
+        # It may have started all the same, and the asker, who is told that it failed, will start another.
+        deps.runs.stop(run.id, "the run could not be started")
+        raise
     return _progress(deps, run)
 
 
@@ -114,4 +124,4 @@ def _progress(deps: Deps, run: Run) -> RunProgress:
         return RunProgress(**heading, state="finished", planned=run.planned, trials={})
     trials: dict[str, int] = dict(Counter(row.status for row in deps.runs.rows(run.id)))
     state: Literal["running", "stopping"] = "stopping" if deps.runs.stopped(run.id) else "running"
-    return RunProgress(**heading, state=state, planned=run.planned, trials=trials)
+    return RunProgress(**heading, state=state, waiting=run.waiting, planned=run.planned, trials=trials)

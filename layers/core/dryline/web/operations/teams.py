@@ -7,7 +7,7 @@ from pydantic import Field
 
 from dryline.deps import Deps
 from dryline.model.base import Authored, JsonObject, Record
-from dryline.model.errors import NotFound
+from dryline.model.errors import BadInput, NotFound
 from dryline.model.suite import Schedule
 from dryline.model.team import Team
 from dryline.store.keys import Key
@@ -156,8 +156,11 @@ def _change(deps: Deps, asker: Key, team: str, changes: JsonObject, version: str
 
 
 def _store(deps: Deps, asker: Key, team: str, change: Callable[[Team | None], Team]) -> Team:
+    replaced: Team | None = None
+
     def checked(before: Team | None) -> Team:
-        after = change(before)
+        nonlocal replaced
+        replaced, after = before, change(before)
         check_team_change(asker, before, after)
         named = {name for mock in after.default_mocks for name in (mock.tool, mock.after) if name}
         known, unread = knowing_tools(deps, after, named)
@@ -165,6 +168,11 @@ def _store(deps: Deps, asker: Key, team: str, change: Callable[[Team | None], Te
         return after
 
     stored = deps.teams.change(team, checked)
-    # Even when nothing changed: repeating an edit then mends a scheduler that was down the first time.
-    deps.sync_schedules(stored)
+    try:
+        # Even when nothing changed: repeating an edit then mends a scheduler that was down the first time.
+        deps.sync_schedules(stored)
+    except BadInput:  # Only the scheduler knows every rule for a cron expression.
+        undone = replaced or stored.but(schedules=[])
+        deps.sync_schedules(deps.teams.change(team, lambda latest: latest if latest and latest != stored else undone))
+        raise
     return stored
