@@ -106,7 +106,7 @@ def test_production_passes_byte_for_byte_so_that_its_signature_holds(deps, save_
     save_team()
     zipped = gzip.compress(b'{ "results" : [] }')
     dispatcher.behaviour = lambda seen: Reply(zipped, 207, {"content-encoding": "gzip", "x-own": "kept"})
-    body = '{ "message" :{"type":"tool-calls","fee":89.50,\n "toolCallList":[{"name":"book","id":"José"}],"call":{"id":1}}}'
+    body = '{ "message" :{"type":"tool-calls",\n "toolCallList":[{"name":"book","id":"José"}],"call":{"id":1.50}}}'
     signature = hmac.new(b"key", body.encode(), "sha256").hexdigest()
     headers = {spell("x-vapi-secret"): SECRET, spell("x-signature"): signature}
     sent = b64encode(body.encode()).decode() if encoded else body
@@ -152,7 +152,9 @@ def test_other_messages_go_on_for_a_customer_and_nowhere_for_a_test(deps, save_t
     assert [seen.json for seen in dispatcher.requests] == reports[:1]
 
 
-@pytest.mark.parametrize(("chosen", "given"), [({"assistantId": "a1"}, "assistantId"), ({"destination": {"number": CUSTOMER}}, "error")])  # fmt: skip
+@pytest.mark.parametrize(
+    ("chosen", "given"), [({"assistantId": "a1"}, "assistantId"), ({"destination": {"number": CUSTOMER}}, "error")]
+)
 def test_a_test_call_may_ask_which_assistant_answers_but_is_not_forwarded(deps, save_team, dispatcher, chosen, given):
     save_team()
     dispatcher.behaviour = lambda seen: chosen

@@ -15,19 +15,61 @@ FREE_THEN_TAKEN = [{"tool": "slots", "result": "free"}, {"tool": "slots", "resul
 @pytest.mark.parametrize(
     ("tool", "recorded", "hit", "miss", "difference"),
     [
-        ({}, {"zip": "1", "day": "mon"}, {"day": "mon", "zip": "1"}, {"zip": "2", "day": "mon"}, 'zip: recorded "1", sent "2"'),
-        ({}, {"customer_id": 1, "request_id": 1}, {"customer_id": 1, "request_id": 2}, {"customer_id": 2, "request_id": 1}, "customer_id: recorded 1, sent 2"),
+        (
+            {},
+            {"zip": "1", "day": "mon"},
+            {"day": "mon", "zip": "1"},
+            {"zip": "2", "day": "mon"},
+            'zip: recorded "1", sent "2"',
+        ),
+        (
+            {},
+            {"customer_id": 1, "request_id": 1},
+            {"customer_id": 1, "request_id": 2},
+            {"customer_id": 2, "request_id": 1},
+            "customer_id: recorded 1, sent 2",
+        ),
         ({}, {"fee": 89}, {"fee": 89.0}, {"fee": 89.01}, "fee: recorded 89, sent 89.01"),
         ({}, {"n": 1}, {"n": 1}, {"n": True}, "n: recorded 1, sent true"),
         ({}, {"date": "mon"}, {"date": "mon", "timestamp": 5}, {}, 'date: recorded "mon", sent nothing'),
         ({}, {"stops": [1, 2]}, {"stops": [1, 2]}, {"stops": [1]}, "stops[1]: recorded 2, sent nothing"),
-        ({"volatile": ["key"]}, {"a": [{"key": 1, "keys": 1}]}, {"a": [{"key": 2, "keys": 1}]}, {"a": [{"key": 1, "keys": 2}]}, "a[0].keys: recorded 1, sent 2"),
-        ({"static": ["tenant"]}, {"n": 1}, {"n": 1, "tenant": "t"}, {"n": 1, "x": "t"}, 'x: recorded nothing, sent "t"'),
-        ({"match_on": ["n"]}, {"n": 1, "note": "a"}, {"n": 1, "note": "b"}, {"n": 2, "note": "a"}, "n: recorded 1, sent 2"),
-        ({"match_on": ["timestamp"]}, {"timestamp": 1}, {"timestamp": 1}, {"timestamp": 2}, "timestamp: recorded 1, sent 2"),
-        ({"match_on": ["a.n"]}, {"a": [{"n": 1, "x": 1}]}, {"a": [{"n": 1}]}, {"a": [{"n": 2, "x": 1}]}, "a[0].n: recorded 1, sent 2"),
+        (
+            {"volatile": ["key"]},
+            {"a": [{"key": 1, "keys": 1}]},
+            {"a": [{"key": 2, "keys": 1}]},
+            {"a": [{"key": 1, "keys": 2}]},
+            "a[0].keys: recorded 1, sent 2",
+        ),
+        (
+            {"static": ["tenant"]},
+            {"n": 1},
+            {"n": 1, "tenant": "t"},
+            {"n": 1, "x": "t"},
+            'x: recorded nothing, sent "t"',
+        ),
+        (
+            {"match_on": ["n"]},
+            {"n": 1, "note": "a"},
+            {"n": 1, "note": "b"},
+            {"n": 2, "note": "a"},
+            "n: recorded 1, sent 2",
+        ),
+        (
+            {"match_on": ["timestamp"]},
+            {"timestamp": 1},
+            {"timestamp": 1},
+            {"timestamp": 2},
+            "timestamp: recorded 1, sent 2",
+        ),
+        (
+            {"match_on": ["a.n"]},
+            {"a": [{"n": 1, "x": 1}]},
+            {"a": [{"n": 1}]},
+            {"a": [{"n": 2, "x": 1}]},
+            "a[0].n: recorded 1, sent 2",
+        ),
     ],
-)  # fmt: skip
+)
 def test_a_hit_and_an_explained_miss(open_trial, tool, recorded, hit, miss, difference):
     replay = [{"tool": "book", "args": recorded, "result": "booked"}]
     trial = open_trial(team={"tools": TOOLS | {"book": tool}}, replay=replay)
