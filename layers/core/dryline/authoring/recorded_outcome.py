@@ -48,7 +48,9 @@ def entry_for(attempt: RecordedAttempt, call: RecordedCall, team: Team) -> Entry
     if attempt.answered:
         ok = not attempt.is_error and is_good(result, tool)
     elif kind == "transfer":
-        ok = bool(attempt.destination) or (not attempt.is_error and call.ended_by in ("transfer", None))
+        ok = bool(attempt.destination) or (
+            not attempt.is_error and (call.ended_by == "transfer" or not call.end_reason)
+        )
     elif kind == "end" or attempt.dispatched:
         ok = kind == "end" and not attempt.is_error
     else:
@@ -56,7 +58,7 @@ def entry_for(attempt: RecordedAttempt, call: RecordedCall, team: Team) -> Entry
     destination = None
     if kind == "transfer" and ok:
         asked = configured_transfer(attempt.sent_args, tool, team.locale)
-        destination = attempt.destination or destination_in(result) or asked.destination
+        destination = attempt.destination or destination_in(result) or call.transferred_to or asked.destination
     return Entry(
         tool=attempt.tool,
         args=attempt.sent_args,

@@ -65,10 +65,14 @@ def parse_yaml(text: str, name: str) -> Document:
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         line = mark.line + 1 if mark else 1
-        hint = ""
-        if "\t" in "".join(text.split("\n")[line - 1 : line]):
+        hint, typed = "", "".join(text.split("\n")[line - 1 : line])
+        if odd := re.search(r"^ *\xa0|^[\w -]*[:-]\xa0", text, re.MULTILINE):
+            # The parser takes it for text, and so stumbles only on a later line.
+            number = text.count("\n", 0, odd.start()) + 1
+            hint = f". Line {number} has a no-break space: type a plain one"
+        elif "\t" in typed:
             hint = ". Indent with spaces, not tabs"
-        elif "${" in "".join(text.split("\n")[line - 1 : line]) or "mapping values" in str(error.problem):
+        elif "${" in typed or "mapping values" in str(error.problem):
             hint = ". Put text that holds ': ' or '${' in quotes"
         raise BadInput(f"{name}:{line}: not valid YAML: {error.problem}{hint}") from None
     except yaml.YAMLError as error:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import phonenumbers
 
@@ -36,7 +36,13 @@ class Digits(Detector):
         self._endings: dict[str, tuple[str, str, str]] = {}
         self._issued: Counter[str] = Counter()
         self._seen: set[str] = set()
+        self._in_use: set[str] = set()
         self._kept = {_national(number) for run in _RUN.findall(setting.business) for number in self._phones_in(run)}
+
+    def study(self, passages: Sequence[Passage]) -> None:
+        texts = (self.setting.business, *(each.text for each in passages))
+        self._in_use = {_digits_of(run)[-_LOCAL_DIGITS:] for text in texts for run in _RUN.findall(text)}
+        super().study(passages)
 
     def learn(self, passage: Passage) -> None:
         is_phone = not _PHONE_KEYS.isdisjoint(passage.key) and passage.key[-1] != "id"
@@ -76,6 +82,8 @@ class Digits(Detector):
             yield number
         elif shaped := _NORTH_AMERICAN.findall(run):
             yield from filter(None, (self._parsed("".join(groups)) for groups in shaped))
+        elif run.isdigit():
+            yield from filter(phonenumbers.is_valid_number, filter(None, [self._parsed(run)]))
         elif len(_digits_of(run)) > _LOCAL_DIGITS:
             yield from (match.number for match in phonenumbers.PhoneNumberMatcher(run, self.setting.locale.region))
 
@@ -85,29 +93,29 @@ class Digits(Detector):
             return
         # 555-0100 to 555-0199 are set aside for fiction in every North American area code.
         prefix, first = (digits[:-_LOCAL_DIGITS] + "555", 100) if number.country_code == 1 else (digits[:2], 1)
-        stand_in = self._next(prefix, first, len(digits), digits)
+        stand_in = self._next(prefix, first, len(digits))
         self._known[digits] = known = (stand_in, "phone number", digits)
         self._known.setdefault(digits[-_LOCAL_DIGITS:], (stand_in[-_LOCAL_DIGITS:], *known[1:]))
         self._endings[digits[-4:]] = (stand_in[-4:], *known[1:])
 
     def _add_card(self, digits: str) -> None:
         if digits not in self._known:
-            body = self._next(digits[0], 1, len(digits) - 1, digits[:-1])
+            body = self._next(digits[0], 1, len(digits) - 1)
             stand_in = next(body + last for last in "0123456789" if _passes_luhn(body + last))
             self._known[digits] = (stand_in, "card number", digits)
             self._endings[digits[-4:]] = (stand_in[-4:], "card number", digits)
 
     def _add_ending(self, digits: str) -> None:
         if digits not in self._endings:
-            self._endings[digits] = (self._next("9", 1, 4, digits), "card number", digits)
+            self._endings[digits] = (self._next("9", 1, 4), "card number", digits)
 
-    def _next(self, prefix: str, first: int, length: int, original: str) -> str:
+    def _next(self, prefix: str, first: int, length: int) -> str:
         while True:
             # Phones share one count, so that two numbers differ even without their area codes.
             series = prefix if length == 4 else str(first)
             made = prefix + str(first + self._issued[series]).zfill(length - len(prefix))
             self._issued[series] += 1
-            if made != original:
+            if made[-_LOCAL_DIGITS:] not in self._in_use:
                 return made
 
     def edits(self, passage: Passage) -> Iterator[Edit]:

@@ -1,10 +1,10 @@
 """Email addresses, written or spoken."""
 
 import re
-from collections.abc import Iterator
-from itertools import count
+from collections.abc import Iterator, Mapping
 
 from dryline.authoring.personal.base import Detector, Edit, Passage, Setting
+from dryline.authoring.personal.words import TOKEN, fold, tokens
 
 _WRITTEN = re.compile(r"(?<![\w.+-])[\w.+'-]{1,64}(?<!')(?:@|%40)[\w-]{1,63}(?:\.[\w-]{1,63}){0,6}\.[A-Za-z]{2,24}")
 _SPOKEN = re.compile(
@@ -16,25 +16,37 @@ _SYMBOLS = {" dot ": ".", " underscore ": "_", " dash ": "-", " at ": "@", "%40"
 
 
 class Emails(Detector):
-    def __init__(self, setting: Setting) -> None:
+    def __init__(self, setting: Setting, names: Mapping[str, str]) -> None:
         super().__init__(setting)
         self._kept = {address for _, _, address in _written(setting.business)}
+        self._names = names
+        self._found: set[str] = set()
         self._stand_ins: dict[str, str] = {}
-        self._numbers = count(1)
+        self._issued: set[str] = set()
 
     def learn(self, passage: Passage) -> None:
         found = list(_written(passage.text))
         # "I looked at example dot com" is no address, so a spoken one needs a word about email.
         if passage.speaker and "mail" in (passage.asked + passage.text).lower():
             found += _spoken(passage.text)
-        for _, _, address in found:
-            if address not in self._kept and address not in self._stand_ins:
-                self._stand_ins[address] = f"fictional{next(self._numbers)}@example.com"
+        self._found |= {address for _, _, address in found} - self._kept
+
+    def _stand_in(self, address: str) -> str:
+        """An address made of a name follows that name, since agents work out one from the other."""
+        if address not in self._stand_ins:
+            local = address.split("@")[0]
+            words = [word for word in tokens(local) if not word.isdigit() or len(word) > 4]
+            made = TOKEN.sub(lambda word: self._names.get(fold(word[0]), word[0]).lower(), local)
+            if not words or not all(word in self._names for word in words) or made in self._issued:
+                made = f"fictional{len(self._issued) + 1}"
+            self._issued.add(made)
+            self._stand_ins[address] = f"{made}@example.com"
+        return self._stand_ins[address]
 
     def edits(self, passage: Passage) -> Iterator[Edit]:
         for start, end, address in (*_written(passage.text), *_spoken(passage.text)):
-            if stand_in := self._stand_ins.get(address):
-                encoded = "%40" in passage.text[start:end]
+            if address in self._found:
+                stand_in, encoded = self._stand_in(address), "%40" in passage.text[start:end]
                 yield Edit(start, end, stand_in.replace("@", "%40") if encoded else stand_in, "email", address)
 
 

@@ -14,6 +14,7 @@ _PEOPLE = word_set("""
 """)
 _SURNAME_KEYS = word_set("last family sur maiden surname lastname lname")
 _NAME_KEYS = _SURNAME_KEYS | word_set("first given middle full preferred nick firstname fname fullname nickname")
+_TITLES = word_set("mr mrs ms mx miss dr jr sr ii iii and")
 _BESIDE_A_PERSON = word_set("phone mobile email dob birth address")
 
 _WORD = r"[^\W\d_]{1,30}(?:['’-][^\W\d_]{2,30}){0,2}"
@@ -32,7 +33,7 @@ _ANSWERED = re.compile(rf"(?:^|[,.] |\b[Ii]t['’]s |\b[Ii]t is )(?={_WORDS}(?:[
 _CAPITALISED_PAIR = re.compile(r"(?<=[\w,] )(?=([A-Z][^\W\d_A-Z]{1,30}) ([A-Z][^\W\d_A-Z]{1,30})\b)")
 _ASKS_A_NAME = re.compile(r"\b(?:your|the|what) (?:\w+ ){0,3}(?:sur)?name\b|\bwho am I speaking", re.IGNORECASE)
 _HANDLE = re.compile(r"(?<![\w.])([a-z]{2,30})[._]([a-z]{2,30})(?:[._]?\d+\b|(?=\d*@))", re.IGNORECASE)
-_ABOUT_A_HANDLE = re.compile(r"\buser ?(?:id|name)\b|\blogin\b", re.IGNORECASE)
+_ABOUT_A_HANDLE = re.compile(r"\b(?:id|user ?(?:id|name)|login)\b", re.IGNORECASE)
 
 
 class Clue(NamedTuple):
@@ -73,10 +74,10 @@ def field_name(passage: Passage, business_words: frozenset[str]) -> tuple[str, .
     likely = key == ["name"] and not (_PEOPLE | _BESIDE_A_PERSON).isdisjoint(around)
     possible = (key == ["name"] and "argument" in around) or (key[-1] in _PEOPLE and passage.text[0].isupper())
     possible = possible or (key[-1] in ("first", "last", "given", "family") and "name" in around)
-    words = tuple(word for word in words if word not in GRAMMAR)
-    if NOT_PEOPLE.isdisjoint(words) and (sure or ((likely or possible) and not business_words.issuperset(words))):
-        return words
-    return ()
+    words = tuple(word for word in words if word not in _TITLES)
+    if sure:
+        return words if NOT_PEOPLE.isdisjoint(words) and not GRAMMAR.issuperset(words) else ()
+    return words if (likely or possible) and _could_be_people(words) and not business_words.issuperset(words) else ()
 
 
 def _names_in_prose(passage: Passage, setting: Setting) -> Iterator[Clue]:

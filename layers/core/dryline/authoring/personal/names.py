@@ -11,7 +11,7 @@ from dryline.authoring.personal.words import ALSO_WORDS, GRAMMAR, MONTHS, TOKEN,
 _GIVEN = ("Alex", "Robin", "Casey", "Morgan", "Quinn", "Avery", "Jamie", "Rowan", "Emery", "Sasha", "Devon", "Kerry")
 _SURNAMES = ("Testwell", "Sampleton", "Mockford", "Fakeley", "Demoson", "Stubbins", "Fictor", "Placeholt")
 _SPELLED = re.compile(r"(?<![\w'’])[^\W\d_](?:([-,. ] ?)[^\W\d_](?!\w)){2,40}")
-_JOINS = re.compile(r"[ _.+-]|, |%20| [A-Z]\.? ")
+_JOINS = re.compile(r"[\s_.+-]|, |%20| [A-Z]\.? ")
 _CALLED = re.compile(r"(?:\b(?:mr|mrs|ms|miss|dr|name is|name's|this is|thanks|thank you|hi|hello)[.,]? )$", re.I)
 _STARTS_SENTENCE = re.compile(r"(?:^|[.!?:\n])[\s*\"'-]*$")
 _BEFORE_A_MONTH = re.compile(r"(?:\d(?:st|nd|rd|th)?|\b(?:in|of|on|until|since|by|early|late|next|last)) $", re.I)
@@ -20,7 +20,7 @@ _BEFORE_A_MONTH = re.compile(r"(?:\d(?:st|nd|rd|th)?|\b(?:in|of|on|until|since|b
 class Names(Detector):
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
-        self._stand_ins: dict[str, str] = {}
+        self.stand_ins: dict[str, str] = {}
         self._given, self._surnames = self._unused(_GIVEN), self._unused(_SURNAMES)
 
     def _unused(self, choices: tuple[str, ...]) -> Iterator[str]:
@@ -28,7 +28,7 @@ class Names(Detector):
 
     def study(self, passages: Sequence[Passage]) -> None:
         super().study(passages)
-        known = set(self._stand_ins)
+        known = set(self.stand_ins)
         for passage in passages:
             self._add(names_beside(known, passage, self.setting) if passage.speaker else ())
 
@@ -38,21 +38,21 @@ class Names(Detector):
     def _add(self, clues: Iterable[Clue]) -> None:
         for words, ends_in_surname in clues:
             for position, word in enumerate(words, 1):
-                if len(word) > 1 and word not in self._stand_ins:
+                if len(word) > 1 and word not in self.stand_ins:
                     is_surname = ends_in_surname and position == len(words)
-                    self._stand_ins[word] = next(self._surnames if is_surname else self._given)
+                    self.stand_ins[word] = next(self._surnames if is_surname else self._given)
 
     def edits(self, passage: Passage) -> Iterator[Edit]:
-        if not self._stand_ins:
+        if not self.stand_ins:
             return
         text = passage.text
         for spelled in _SPELLED.finditer(text):
             word = fold("".join(filter(str.isalpha, spelled[0])))
-            if stand_in := self._stand_ins.get(word):
+            if stand_in := self.stand_ins.get(word):
                 yield Edit(spelled.start(), spelled.end(), spelled[1].join(stand_in.upper()), "name", word)
         known = []
         for place in TOKEN.finditer(text):
-            if fold(place[0]) in self._stand_ins:
+            if fold(place[0]) in self.stand_ins:
                 known.append(place)
             else:
                 yield from self._run_together(place)
@@ -66,22 +66,22 @@ class Names(Detector):
         for place in known:
             if is_name_field or place in joined or _is_a_name_alone(place, passage):
                 word = fold(place[0])
-                yield Edit(place.start(), place.end(), cased_like(place[0], self._stand_ins[word]), "name", word)
+                yield Edit(place.start(), place.end(), cased_like(place[0], self.stand_ins[word]), "name", word)
 
     def _run_together(self, place: re.Match[str]) -> Iterator[Edit]:
         """Such as "MiaLi" and "dwhitfield"."""
         written = place[0]
         for cut in range(1, len(written) - 1) if 5 <= len(written) <= 40 else ():
             head, tail = fold(written[:cut]), fold(written[cut:])
-            if tail not in self._stand_ins:
+            if tail not in self.stand_ins:
                 continue
-            if head in self._stand_ins:
+            if head in self.stand_ins:
                 yield Edit(
-                    place.start(), place.start() + cut, cased_like(written[:cut], self._stand_ins[head]), "name", head
+                    place.start(), place.start() + cut, cased_like(written[:cut], self.stand_ins[head]), "name", head
                 )
-            elif cut > 1 or len(tail) < 6 or tail in ALSO_WORDS:
+            elif cut > 1 or (not written[1:].istitle() and (len(tail) < 6 or tail in ALSO_WORDS)):
                 continue
-            yield Edit(place.start() + cut, place.end(), cased_like(written[cut:], self._stand_ins[tail]), "name", tail)
+            yield Edit(place.start() + cut, place.end(), cased_like(written[cut:], self.stand_ins[tail]), "name", tail)
 
 
 def _is_a_name_alone(place: re.Match[str], passage: Passage) -> bool:

@@ -3,7 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
+from unicodedata import normalize
 
 from dryline.authoring.personal.base import Edit, Passage, Setting
 from dryline.authoring.personal.digits import Digits
@@ -47,10 +49,12 @@ def scrub(call: RecordedCall, locale: Locale, business: str = "") -> tuple[Recor
     lower_case = frozenset(word for each in passages if each.speaker == "agent" for word in _LOWER.findall(each.text))
     setting = Setting(locale, business, frozenset(tokens(business)), call_words, lower_case)
     # Where two claim the same text, the earlier wins: an email holds names, and a street may be named after someone.
-    detectors = [kind(setting) for kind in (Emails, Digits, Phrases, Names)]
+    names = Names(setting)
+    detectors = [Emails(setting, names.stand_ins), Digits(setting), Phrases(setting), names]
     # Fields come first, since they say which word is the surname.
     in_order = sorted(passages, key=lambda each: each.speaker is not None)
-    clues = [each for passage in in_order for each in (passage, *_labelled_values(passage))]
+    plain = (replace(each, text=normalize("NFKC", each.text)) for each in in_order)
+    clues = list(dict.fromkeys(each for passage in plain for each in (passage, *_labelled_values(passage))))
     for detector in detectors:
         detector.study(clues)
 
@@ -66,7 +70,7 @@ def scrub(call: RecordedCall, locale: Locale, business: str = "") -> tuple[Recor
 def _labelled_values(passage: Passage) -> list[Passage]:
     return [
         Passage(_END_OF_VALUE.split(value)[0].strip(" ,"), key_words(label), frozenset({"argument"}))
-        for label, value in _LABELLED.findall(passage.text)
+        for label, value in dict.fromkeys(_LABELLED.findall(passage.text))
     ]
 
 

@@ -113,7 +113,9 @@ class Pinner:
         body = self._caller(draft, scripted) | {"replay": self._recordings(attempts), "checks": checks}
         if not checks:
             draft.notes.append("the agent only talked. Add 'rubric' lines for what it must say")
-            body["checks"] = expectations.restraint_checks(self._team, list((self._agent or self._team).tools))
+            tried = {each.tool for each in call.attempts}
+            untried = [name for name in (self._agent or self._team).tools if name not in tried]
+            body["checks"] = expectations.restraint_checks(self._team, untried)
             body["rubric"] = [] if body["checks"] else ["Deals with what the caller asks for"]
         return body
 
@@ -169,6 +171,11 @@ class Pinner:
             for each in usable
             if not each.answered and team.tool(each.tool).kind in ("read", "write")
         ]
+        draft.notes += [
+            f"a call was left out: {each.unreadable}"
+            for each in events
+            if isinstance(each, RecordedAttempt) and each.unreadable
+        ]
         draft.notes += expectations.matching_advice(usable, team)
         return usable
 
@@ -185,5 +192,7 @@ class Pinner:
         return checks
 
     def _ledger(self, events: Sequence[RecordedEvent], call: RecordedCall) -> list[Entry]:
+        # A replayed transfer goes where its result or arguments say, which is all that a check can expect.
+        call = call.but(transferred_to=None)
         attempts = (event for event in events if isinstance(event, RecordedAttempt))
         return [entry for attempt in attempts if (entry := entry_for(attempt, call, self._team))]

@@ -49,6 +49,7 @@ class RecordedCall(Record):
     """Without those that the platform sets itself."""
     ended_by: EndedBy | None = None
     end_reason: str = ""
+    transferred_to: str | None = None
     post_call: JsonObject | None = None
     recording_url: str | None = None
     cost: float | None = None

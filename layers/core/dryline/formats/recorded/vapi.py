@@ -61,8 +61,10 @@ def read_call(data: JsonObject) -> RecordedCall:
         | object_at(artifact, "variableValues")
     )
     ended_by = next((by for start, by in _ENDINGS.items() if reason.startswith(start)), None)
+    destination = None
     if ended_by == "transfer":
-        _mark_transfer(timeline, text_at(data, "destination", "number") or text_at(data, "destination", "sipUri"))
+        destination = text_at(data, "destination", "number") or text_at(data, "destination", "sipUri")
+        _mark_transfer(timeline, destination)
     return RecordedCall(
         platform="vapi",
         id=either("id") or "",
@@ -74,6 +76,7 @@ def read_call(data: JsonObject) -> RecordedCall:
         variables={name: value for name, value in variables.items() if name.split(".")[0] not in _BUILT_IN_VARIABLES},
         ended_by=ended_by,
         end_reason=reason,
+        transferred_to=destination,
         post_call=_post_call(data),
         recording_url=text_at(artifact, "recording", "mono", "combinedUrl")
         or text_at(artifact, "recordingUrl")
@@ -148,7 +151,8 @@ def _as_vapi_meant(attempt: RecordedAttempt) -> RecordedAttempt:
 def _mark_transfer(timeline: list[RecordedEvent], destination: str | None) -> None:
     """Only the call's ending shows that a transfer connected, and where."""
     for position, attempt in _latest_first(timeline):
-        if attempt.tool == NATIVE_TRANSFER or (attempt.result or "").startswith(_TRANSFERRING):
+        is_native = attempt.tool == NATIVE_TRANSFER or (attempt.result or "").startswith(_TRANSFERRING)
+        if is_native and not attempt.answered:
             timeline[position] = attempt.but(destination=destination or text_at(attempt.args, "destination"))
             return
 
