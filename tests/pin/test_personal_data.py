@@ -70,6 +70,7 @@ def test_one_thing_has_one_stand_in_however_it_is_written(known, line, expected)
         "I'm Sorry. It's Tuesday, and I looked at example dot com",
         "Order 1770377590458, job J-20270704-1234, at 33.4483771",
         "Passengers: No changes",
+        "Password: not provided",
     ],
 )
 def test_ordinary_words_and_numbers_stay(line):

@@ -9,6 +9,7 @@ from dryline.authoring.personal.base import Detector, Edit, Passage, Setting
 from dryline.authoring.personal.words import (
     GRAMMAR,
     MONTHS,
+    NOT_PEOPLE,
     NUMBER_WORDS,
     TOKEN,
     cased_like,
@@ -34,6 +35,7 @@ _NOT_THE_STREET = word_set("email ip mac id city state zip postal code country t
 _CREDENTIAL_KEYS = {("password",), ("secret",), ("token",), ("authorization",), ("api", "key"), ("apikey",), ("ssn",)}
 _DATE_FORMS = ("%Y-%m-%d", "%m/%d/%Y", "%d/%m/%Y", "%B %d, %Y", "%d %B %Y")
 _LONGEST_GAP = 3
+_SHORTEST_CREDENTIAL = 8
 
 
 class Phrases(Detector):
@@ -58,11 +60,13 @@ class Phrases(Detector):
             self._learn_address_line(tokens(text.split(",")[0]))
         if {"dob", "birth", "birthday", "birthdate"}.intersection(key):
             self._learn_birth_date(text)
-        if (
-            (key[-1:] in _CREDENTIAL_KEYS or key[-2:] in _CREDENTIAL_KEYS)
-            and len(text) >= 8
-            and (words := tokens(text))
-        ):
+        if key[-1:] in _CREDENTIAL_KEYS or key[-2:] in _CREDENTIAL_KEYS:
+            self._learn_credential(text)
+
+    def _learn_credential(self, text: str) -> None:
+        words = tokens(text)
+        # Such a field may only say "required" or "not provided".
+        if len(text) >= _SHORTEST_CREDENTIAL and not (GRAMMAR | NOT_PEOPLE).issuperset(words):
             stand_in = ["0" * len(word) if word.isdigit() else "x" for word in words[1:]]
             self._add(words, [f"removed{len(self._known)}", *stand_in], "credential", text)
 
