@@ -171,8 +171,9 @@ def test_a_tool_that_the_team_lacks_is_left_out_and_named(pin, dryline):
     assert dryline("check", ran.folder.path).code == 0
 
 
-def test_a_call_that_shares_no_tool_with_the_team_is_refused(pin):
-    ran = pin(calls.messages("Hello.", "Fly me.", tool="search_flights"))
+@pytest.mark.parametrize("changes", [{}, {"configs": {}}])
+def test_a_call_that_shares_no_tool_with_the_team_is_refused(changes, pin):
+    ran = pin(calls.messages("Hello.", "Fly me.", tool="search_flights"), **changes)
 
     assert (ran.code, ran.folder.cases) == (2, {})
     assert "no tool 'search_flights'" in ran.err

@@ -51,12 +51,12 @@ class Pinner:
         self._describer = Describer(deps, catalog.team)
         self._agent: Agent | None = None
         self.why_no_config: str | None = None
-        """Pinning goes on without the config, knowing only the tools that the team lists."""
+        """Pinning goes on without the config, and takes on trust the tools that the team does not list."""
         try:
             prepared = prepare(deps, catalog, config)
             self._team, self._agent = prepared.team, prepared.agent
         except (BadInput, Outage) as error:
-            self.why_no_config = str(error)
+            self.why_no_config = str(error) if catalog.team.configs else None
 
     def fetch(self, call_id: str) -> RecordedCall:
         team = self._own_team
@@ -156,10 +156,11 @@ class Pinner:
         attempts = [
             each for each in events if isinstance(each, RecordedAttempt) and each.dispatched and not each.unreadable
         ]
-        usable = [each for each in attempts if each.tool in team.tools or self._agent is None]
+        usable = [each for each in attempts if each.tool in team.tools or self.why_no_config]
         lacking = [
             f"{team.id} has no tool '{name}'. {suggestion(name, team.tools)}"
-            for name in dict.fromkeys(each.tool for each in attempts if each.tool not in team.tools and self._agent)
+            for name in dict.fromkeys(each.tool for each in attempts if each.tool not in team.tools)
+            if not self.why_no_config
         ]
         if not usable and any(each.answered for each in attempts):
             raise BadInput(
