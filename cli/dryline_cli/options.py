@@ -9,6 +9,9 @@ Team = Annotated[Path, Argument(metavar="TEAM", help="A team folder.", show_defa
 Teams = Annotated[list[Path], Argument(metavar="TEAM...", help="Team folders.", show_default=False)]
 Config = Annotated[str | None, Option(metavar="NAME", help="The config to use, in place of the team's default.")]
 JsonFile = Annotated[Path | None, Option("--json", metavar="FILE", help="Write every trial and verdict as JSON.")]
+JunitFile = Annotated[Path | None, Option("--junit", metavar="FILE", help="Write JUnit XML, a test for each case.")]
+MarkdownFile = Annotated[Path | None, Option("--markdown", metavar="FILE", help="Write a summary for a pull request.")]
+HtmlFile = Annotated[Path | None, Option("--html", metavar="FILE", help="Write one page with the conversations.")]
 PublicUrl = Annotated[
     str | None, Option(metavar="URL", help="Your tunnel to --port, through which a vendor sends tool calls.")
 ]

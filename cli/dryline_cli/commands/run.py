@@ -12,41 +12,43 @@ def run(
     tag: Annotated[list[str] | None, Option(metavar="NAME", help="Run the cases with this tag. Repeatable.")] = None,
     suite: Annotated[str | None, Option(metavar="NAME", help="Run this suite of team.yaml.")] = None,
     repeat: Annotated[int | None, Option(metavar="N", help="Exactly N trials a case, with no early stop.")] = None,
+    baseline: Annotated[
+        str | None,
+        Option(metavar="CONFIG|RUN|FILE", help="A failing case fails the gate only if it is worse than it is here."),
+    ] = None,
+    failed: Annotated[bool, Option("--failed", help="Run only the cases that did not pass in the latest run.")] = False,
+    failed_in: Annotated[str | None, Option(metavar="RUN|FILE", help="Likewise, for this run or --json file.")] = None,
     concurrency: Annotated[int, Option(metavar="N", help="Conversations at once.")] = 20,
     max_cost: Annotated[float | None, Option(metavar="USD", help="Start no trial once this is spent.")] = None,
     public_url: options.PublicUrl = None,
     port: options.Port = options.DEFAULT_PORT,
     json_file: options.JsonFile = None,
+    junit: options.JunitFile = None,
+    markdown: options.MarkdownFile = None,
+    html: options.HtmlFile = None,
 ) -> None:
     """Hold each case's conversations with a config, and gate on the result.
 
     Exits 0 on pass, 1 on fail, 2 on bad input and 3 if inconclusive.
     """
     from dryline.model.catalog import validated
-    from dryline.model.run import EXIT_CODES, RunRequest
-    from dryline.reports.report import overall_gate
-    from dryline_cli.console import say
+    from dryline.model.run import RunRequest
+    from dryline_cli.jobs import against, rerunning
     from dryline_cli.local import local_deps, open_folders
     from dryline_cli.outputs import Outputs
     from dryline_cli.running import Job, run_jobs
-    from dryline_cli.summary import print_summary
 
     asked = {"config": config, "suite": suite, "cases": case, "tags": tag}
     asked_numbers = {"repeat": repeat, "concurrency": concurrency, "max_cost": max_cost}
     request = validated(
         RunRequest, asked | asked_numbers, lambda where: f"--{str(where[0]).rstrip('s').replace('_', '-')}"
     )
-    outputs = Outputs(json_file)
+    outputs = Outputs(json_file, junit, markdown, html)
     outputs.check()
     deps = local_deps()
-    reports = []
     jobs = [Job(folder, request) for folder in open_folders(deps, teams)]
-    for report in run_jobs(deps, jobs, public_url, port):
-        reports.append(report)
-        say()
-        print_summary(report)
-    outputs.write(reports)
-    gate = overall_gate(reports)
-    if len(reports) > 1:
-        say(f"\ngate for all {len(reports)} teams: {gate}", bold=True)
-    raise Exit(EXIT_CODES[gate])
+    if failed or failed_in:
+        jobs = rerunning(deps, jobs, failed_in)
+    if baseline is not None:
+        jobs = [against(deps, job, baseline) for job in jobs]
+    raise Exit(outputs.deliver(run_jobs(deps, jobs, public_url, port)))

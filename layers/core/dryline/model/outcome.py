@@ -11,6 +11,9 @@ from dryline.model.trial import Mode
 
 type Verdict = Literal["pass", "fail", "error"]
 
+RECORDED = "recorded"
+"""Stands for the platform of a run that judges recorded calls."""
+
 
 class Speech(Record):
     type: Literal["speech"] = "speech"
@@ -154,3 +157,7 @@ class Verdicts(Record):
     @property
     def problems(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.status in ("fail", "error")]
+
+    @property
+    def notes(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.status == "note"]

@@ -1,6 +1,6 @@
 """Giving one outcome its verdicts."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from dryline.deps import Deps
 from dryline.llm.client import ChatModel, Meter
@@ -11,6 +11,7 @@ from dryline.model.outcome import Attempt, Outcome, Verdicts
 from dryline.model.run import TrialRow
 from dryline.model.team import Team
 from dryline.resolver.results import is_good
+from dryline.store.journal import partition
 from dryline.verdicts.evidence import Evidence
 from dryline.verdicts.trial import fault_in, verdicts_of
 
@@ -35,6 +36,12 @@ def judge(
     except Outage as error:
         verdicts = verdicts_of(case, evidence, None, str(error))
     return verdicts.but(usage=meter.usage)
+
+
+def earlier_verdicts(deps: Deps, trial: str) -> Iterator[Verdicts]:
+    """From every run that has judged this trial. Nothing is read until it is iterated."""
+    for item in deps.records.query(partition(trial), "verdicts#"):
+        yield Verdicts.model_validate_json(item.body)
 
 
 def settle(deps: Deps, run: str, row: TrialRow, outcome: Outcome, verdicts: Verdicts) -> TrialRow:

@@ -1,0 +1,63 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Exit, Option
+
+from dryline_cli import options
+
+
+def judge(
+    team: options.Team,
+    run: Annotated[str | None, Option(metavar="ID", help="The stored run to judge again. Default: the latest.")] = None,
+    calls: Annotated[
+        Path | None, Option(metavar="FILE", help='Judge recorded calls: JSON Lines of {"case": ID, "call": ...}.')
+    ] = None,
+    config: Annotated[
+        str | None, Option(metavar="NAME", help="With --calls: the config whose tools they used.")
+    ] = None,
+    suite: Annotated[str | None, Option(metavar="NAME", help="With --calls: use this suite's pass_rate.")] = None,
+    concurrency: Annotated[int, Option(metavar="N", min=1, max=400, help="Trials judged at once.")] = 20,
+    json_file: options.JsonFile = None,
+    junit: options.JunitFile = None,
+    markdown: options.MarkdownFile = None,
+    html: options.HtmlFile = None,
+) -> None:
+    """Judge a stored run or recorded calls by today's cases, holding no conversation.
+
+    Exits 0 on pass, 1 on fail, 2 on bad input and 3 if inconclusive.
+    """
+    from dryline.formats.calls_file import read_calls_file
+    from dryline.model.catalog import validated
+    from dryline.model.errors import BadInput
+    from dryline.model.run import RunRequest
+    from dryline.reports.report import Report
+    from dryline.runs.rejudge import judge_run, start_judging_calls, start_rejudging
+    from dryline.threads import background
+    from dryline_cli.local import local_deps, open_folders
+    from dryline_cli.outputs import Outputs
+    from dryline_cli.progress import Progress
+
+    if calls and run is not None:
+        raise BadInput("give --run or --calls, not both")
+    if not calls and (config or suite):
+        raise BadInput("a stored run keeps its own config and suite: --config and --suite go with --calls")
+    asked = {"config": config, "suite": suite, "concurrency": concurrency}
+    request = validated(RunRequest, asked, lambda where: f"--{where[0]}")
+    outputs = Outputs(json_file, junit, markdown, html)
+    outputs.check(calls)
+    deps = local_deps()
+    [folder] = open_folders(deps, [team])
+    if calls:
+        started = start_judging_calls(deps, folder, read_calls_file(calls), request)
+    else:
+        started = start_rejudging(deps, folder, run, concurrency)
+    deps.publish = progress = Progress(f"judging run {started.rejudges} again" if started.rejudges else started.team)
+    judging = background(lambda: judge_run(deps, started.id))
+    try:
+        result = judging.result()
+    except KeyboardInterrupt:
+        deps.stopping.set()  # No more requests are made, and what has been paid for is kept.
+        result = judging.result()
+    finally:
+        progress.close()
+    raise Exit(outputs.deliver([Report.from_store(deps, result)]))

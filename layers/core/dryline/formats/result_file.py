@@ -1,0 +1,44 @@
+"""Reading back what `--json` wrote, as far as a baseline or a rerun needs it."""
+
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from dryline.formats.files import read_text
+from dryline.model.base import Record
+from dryline.model.catalog import mistakes
+from dryline.model.errors import BadInput
+from dryline.model.run import Gate, Tally
+from dryline.model.values import dotted
+
+RESULT_BYTES = 1024 * 2**20
+
+
+class CaseScore(Record):
+    id: str
+    status: Gate
+    tally: Tally
+
+
+class Scores(Record):
+    run: str
+    team: str
+    config: str
+    cases: list[CaseScore]
+
+
+class _Several(Record):
+    runs: list[Scores] | None = None
+
+
+def read_result_file(path: Path, team: str) -> Scores:
+    text = read_text(path, RESULT_BYTES)
+    try:
+        runs = _Several.model_validate_json(text).runs or [Scores.model_validate_json(text)]
+    except ValidationError as error:
+        where, why = mistakes(error)[0]
+        detail = ": ".join(filter(None, [dotted(where), why]))
+        raise BadInput(f"{path}: this is not a file that --json wrote ({detail})") from None
+    if found := next((each for each in runs if each.team == team), None):
+        return found
+    raise BadInput(f"{path} holds results for {', '.join(each.team for each in runs)}, and none for {team}")

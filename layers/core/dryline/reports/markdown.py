@@ -1,0 +1,55 @@
+"""The `--markdown` file: a summary short enough for a comment on a pull request."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from dryline.model.values import brief, counted
+from dryline.reports.explanation import explanation
+from dryline.reports.report import Report, overall_gate, telling_trial
+from dryline.reports.wording import case_totals, gate_line, label, pass_k_line, spending, tested, worst_first
+
+MOST_CHARACTERS = 60_000  # GitHub refuses a comment of more than 65,536.
+_MOST_LISTED = 50
+_MOST_EXPLAINED = 10
+_MARKUP = re.compile(r"[\\`*_\[\]<>|~&$!]")
+_LINKABLE = re.compile(r"@|#|:(?=\S)|www(?=\.)", re.IGNORECASE)
+
+
+def markdown_report(reports: Sequence[Report]) -> Iterator[str]:
+    yield f"## Dryline: {overall_gate(reports)}\n\n"
+    room = MOST_CHARACTERS
+    for block in _blocks(sorted(reports, key=lambda report: report.result.gate == "pass")):
+        room -= len(block) + 2
+        if room < 0:
+            yield "The rest is in the HTML and JSON reports.\n"
+            return
+        yield f"{block}\n\n"
+
+
+def _blocks(reports: Sequence[Report]) -> Iterator[str]:
+    for report in reports:
+        result = report.result
+        yield f"### {_text(result.team)}, {_text(tested(result))}"
+        yield f"**Gate: {_text(gate_line(result))}.** {case_totals(result)}."
+        notable = [case for case in worst_first(result) if label(case) != "pass"]
+        if notable:
+            rows = [f"| {label(c)} | `{c.id}` | {_text(c.title)} | {_text(c.reason)} |" for c in notable[:_MOST_LISTED]]
+            yield "\n".join(["| Result | Case | Title | Why |", "|---|---|---|---|", *rows])
+        if len(notable) > _MOST_LISTED:
+            yield f"…and {counted(len(notable) - _MOST_LISTED, 'more case')}."
+        telling = ((case, row) for case in notable if (row := telling_trial(case)) and row.status == "fail")
+        for case, row in islice(telling, _MOST_EXPLAINED):
+            why = _fenced(explanation(*report.evidence(row.trial)))
+            yield f"<details><summary>Why <code>{case.id}</code> failed</summary>\n\n{why}\n\n</details>"
+        yield " · ".join(filter(None, [pass_k_line(result), f"run `{result.run}`", spending(result)]))
+
+
+def _text(text: str) -> str:
+    """Shown as typed. A zero-width space keeps GitHub from making a mention, a link or an emoji of it."""
+    return _LINKABLE.sub("\\g<0>\u200b", _MARKUP.sub(r"\\\g<0>", brief(text, 300)))
+
+
+def _fenced(text: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}text\n{text}\n{fence}"

@@ -1,0 +1,172 @@
+"""Runs that hold no conversation: they judge stored outcomes, or recorded calls, by today's cases.
+
+A `start_` function refuses bad input and stores a new run. `judge_run` then does the work, and may be called twice.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cache
+
+from dryline.authoring.prepare import for_trials, prepare
+from dryline.authoring.recorded_outcome import outcome_of
+from dryline.deps import Deps
+from dryline.formats.calls_file import CallForCase
+from dryline.llm.client import ChatModel
+from dryline.model.case import Case
+from dryline.model.catalog import Catalog, refuse_all
+from dryline.model.errors import BadInput, Outage, suggestion
+from dryline.model.outcome import RECORDED, Finding, Usage
+from dryline.model.run import Run, RunRequest, RunResult, Subject, TrialRow
+from dryline.model.suite import Criteria
+from dryline.model.team import Team
+from dryline.model.values import digest
+from dryline.runs.earlier import finished_run
+from dryline.runs.judging import earlier_verdicts, judge, settle
+from dryline.runs.selection import suite_of
+from dryline.runs.start import new_run_id
+from dryline.threads import map_concurrently
+from dryline.verdicts.gate import decide
+
+_SITUATION = ("caller", "history", "max_turns", "context", "replay", "mocks")
+_CHANGED_SITUATION = Finding(
+    about="did",
+    status="note",
+    subject="the case's situation has changed",
+    actual="this conversation was held with its earlier caller, context or mocks: run it again to test today's",
+)
+
+
+def start_rejudging(deps: Deps, catalog: Catalog, run: str | None = None, concurrency: int = 20) -> Run:
+    """A case that no longer exists is judged as it was, so that deleting it hides nothing."""
+    today, earlier = catalog.team, finished_run(deps, catalog.team.id, run)
+    cases = [
+        catalog.cases.get(each.id) or deps.runs.case(earlier.id, each.id) for each in deps.runs.headings(earlier.id)
+    ]
+    # The tools stay as the agent had them.
+    teams = {
+        side: deps.snapshots.get(subject.team_snapshot, Team).but(
+            models=today.models, timezone=today.timezone, region=today.region
+        )
+        for side, subject in earlier.subjects.items()
+    }
+    _refuse_mistakes(deps, catalog, teams["candidate"].but(tools=today.tools | teams["candidate"].tools), cases)
+    suite, stopped = today.suites.get(earlier.request.suite or ""), deps.runs.stopped(earlier.id)
+    now = deps.clock()
+    new = Run(
+        id=new_run_id(now),
+        team=today.id,
+        request=earlier.request.but(concurrency=concurrency),
+        criteria=earlier.criteria.but(pass_rate=suite.pass_rate) if suite else earlier.criteria,
+        subjects={
+            side: each.but(team_snapshot=deps.snapshots.put(teams[side])) for side, each in earlier.subjects.items()
+        },
+        baseline=earlier.baseline,
+        rejudges=earlier.id,
+        created_at=now,
+        gaps=[*earlier.gaps, stopped] if stopped else earlier.gaps,
+    )
+    fresh = {"status": "running", "forbidden": False, "error": None, "usage": Usage()}
+    return _create(deps, new, cases, [row.but(**fresh) for row in deps.runs.rows(earlier.id)])
+
+
+def start_judging_calls(deps: Deps, catalog: Catalog, calls: Iterable[CallForCase], request: RunRequest) -> Run:
+    """The request's config says what the tools are, and its suite what share of a case's calls must pass."""
+    team = catalog.team
+    criteria = Criteria(pass_rate=suite_of(team, request.suite).pass_rate)
+    team = prepare(deps, catalog, request.config).team if team.configs or request.config else for_trials(team)
+    rows: list[TrialRow] = []
+    counts: Counter[str] = Counter()
+    for each in calls:
+        if each.case not in catalog.cases:
+            raise BadInput(f"{each.where}: {team.id} has no case '{each.case}'. {suggestion(each.case, catalog.cases)}")
+        outcome = outcome_of(each.call, team, each.case, "")
+        # Named by its content, so that the same call brings its earlier verdicts along.
+        outcome = deps.trials.save_outcome(outcome.but(id=digest(outcome.to_json())[:24]))
+        rows.append(TrialRow(case=each.case, index=counts[each.case], trial=outcome.id))
+        counts[each.case] += 1
+    if not rows:
+        raise BadInput("there are no calls to judge, and an empty run proves nothing")
+    cases = [case for case in catalog.cases.values() if case.id in counts]
+    _refuse_mistakes(deps, catalog, team, cases)
+    subject = Subject(config="", platform=RECORDED, team_snapshot=deps.snapshots.put(team), agent_snapshot="")
+    now = deps.clock()
+    run = Run(
+        id=new_run_id(now),
+        team=team.id,
+        request=request,
+        criteria=criteria,
+        subjects={"candidate": subject},
+        created_at=now,
+    )
+    return _create(deps, run, cases, rows)
+
+
+def _refuse_mistakes(deps: Deps, catalog: Catalog, team: Team, cases: Sequence[Case]) -> None:
+    current = (case for case in cases if case.id in catalog.cases)
+    refuse_all(f"{catalog.place(case.id, where)}: {why}" for case in current for where, why in team.mistakes_in(case))
+    if any(case.rubric for case in cases):
+        ChatModel(deps, team.id, team.models.judge, "judge")
+
+
+def _create(deps: Deps, run: Run, cases: Sequence[Case], rows: Sequence[TrialRow]) -> Run:
+    map_concurrently(lambda row: deps.runs.claim(run.id, row), rows, run.request.concurrency)
+    run = run.but(planned=len(rows))
+    deps.runs.create(run, cases)
+    return run
+
+
+def judge_run(deps: Deps, run_id: str) -> RunResult:
+    run, rows = deps.runs.get(run_id), deps.runs.rows(run_id)
+    deps.publish("wave-planned", {"run": run.id, "trials": len(rows)})
+    rows = map_concurrently(_Judging(deps, run, rows).settled, rows, run.request.concurrency)
+    subject = run.subjects["candidate"]
+    gaps = [*run.gaps, stopped] if (stopped := deps.runs.stopped(run.id)) else run.gaps
+    decision = decide(
+        deps.runs.headings(run.id),
+        rows,
+        run.criteria,
+        run.baseline,
+        gaps,
+        "recorded" if subject.platform == RECORDED else "stored",
+    )
+    result = RunResult(
+        run=run.id,
+        team=run.team,
+        config=subject.config,
+        platform=subject.platform,
+        gate=decision.gate,
+        reasons=decision.reasons,
+        pass_k=decision.pass_k,
+        cases=decision.cases,
+        usage=sum((row.usage for row in rows), Usage()),
+        seconds=deps.clock() - run.created_at,
+    )
+    result = deps.runs.finish(result, deps.clock())
+    deps.runs.cleaned_up(run.id)
+    return result
+
+
+class _Judging:
+    def __init__(self, deps: Deps, run: Run, rows: Sequence[TrialRow]) -> None:
+        self._deps = deps
+        self._run = run
+        self._case = cache(deps.runs.case)
+        self._retried = {(row.case, row.side, row.index, row.attempt - 1) for row in rows if row.attempt}
+
+    def settled(self, row: TrialRow) -> TrialRow:
+        deps, run = self._deps, self._run
+        if row.status != "running":
+            return row
+        outcome = deps.trials.outcome(row.trial)
+        if outcome is None:
+            raise Outage(f"the store has lost trial {row.trial}")
+        team, case = deps.snapshots.get(run.subjects[row.side].team_snapshot, Team), self._case(run.id, row.case)
+        # An attempt that another replaced is worth its checks, but no request.
+        may_ask = (row.case, row.side, row.index, row.attempt) not in self._retried
+        verdicts = judge(deps, team, case, outcome, earlier_verdicts(deps, row.trial), may_ask=may_ask)
+        held_for = self._case(outcome.run, row.case) if outcome.run else case
+        if any(getattr(case, part) != getattr(held_for, part) for part in _SITUATION):
+            verdicts = verdicts.but(findings=[*verdicts.findings, _CHANGED_SITUATION])
+        row = settle(deps, run.id, row, outcome, verdicts)
+        deps.publish("trial-finished", {"run": run.id, "case": row.case, "status": row.status})
+        return row
