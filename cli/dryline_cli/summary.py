@@ -1,11 +1,11 @@
 """A finished run on the terminal, with why each failure failed."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 
 import typer
 
-from dryline.model.run import CaseResult
+from dryline.model.run import CaseResult, TrialRow
 from dryline.model.values import brief, counted
 from dryline.reports import wording
 from dryline.reports.explanation import Line, excerpt_lines, finding_lines
@@ -58,8 +58,14 @@ def _explain_cases(report: Report) -> None:
     if len(failed) > _MOST_EXPLAINED:
         say(f"\nThe --json and --html reports explain {counted(len(failed) - _MOST_EXPLAINED, 'more failure')}.")
     # One outage usually hits every case, so it is told once.
-    for error, cases in Counter(row.error for _, row in telling if row.status == "error").most_common(_MOST_REMARKS):
-        say(f"\nerror in {counted(cases, 'case')}: {error}", COLOURS["error"])
+    alike: dict[str | None, list[TrialRow]] = defaultdict(list)
+    for _, row in telling:
+        if row.status == "error":
+            alike[row.error].append(row)
+    for rows in sorted(alike.values(), key=len, reverse=True)[:_MOST_REMARKS]:
+        others = f" and {counted(len(rows) - 1, 'more case')}" if len(rows) > 1 else ""
+        say(f"\nerror: {rows[0].case}{others} (trial {rows[0].trial})", bold=True)
+        _print(finding_lines(*report.evidence(rows[0].trial)))
 
 
 def _print(lines: Iterable[Line]) -> None:
