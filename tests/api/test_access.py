@@ -71,7 +71,9 @@ def test_another_teams_run_and_trial_cannot_be_reached_under_ones_own_team(api):
     paths += [f"trials/{trial}", f"runs/{own}/outcomes/{trial}", f"runs?cursor={run}"]
     assert {path: editor.get(f"/teams/acme/{path}").status_code for path in paths} == dict.fromkeys(paths, 404)
     assert editor.post(f"/teams/acme/runs/{run}/cancel").status_code == 404
-    assert editor.post("/teams/acme/runs", json={"baseline": {"label": "theirs", "run": run}}).status_code == 404
+    assert editor.post("/teams/acme/runs", json={"baseline": run}).status_code == 404
+    assert editor.post("/teams/acme/runs", json={"failed_in": run}).status_code == 404
+    assert editor.post(f"/teams/acme/runs/{run}/judge").status_code == 404
 
 
 def test_a_key_made_by_the_command_works_until_it_is_revoked_and_is_never_stored(api, dryline, tmp_path):

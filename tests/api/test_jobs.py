@@ -3,8 +3,10 @@
 import pytest
 
 import dryline_api
-from dryline.model.errors import BadInput
+from dryline.model.errors import BadInput, Forbidden
+from dryline_cli.remote import Remote
 from tests.fakes.openai import call
+from tests.support.teams import scripted_case
 
 CALL = [
     {"role": "user", "content": "My number is 602-555-7788. Look me up."},
@@ -50,3 +52,37 @@ def test_a_job_whose_worker_is_gone_ends_as_failed(api):
 def test_a_jobs_refusal_reaches_the_client_as_the_same_error(api):
     with pytest.raises(BadInput, match="the caller says nothing"):
         api.remote.job_result("acme", "pin", PIN | {"call": CALL[-1:]})
+
+
+def test_judging_again_uses_todays_cases_and_holds_no_conversation(api, openai):
+    first = api.remote.start_run("acme", {"repeat": 1})
+    api.remote.watch_run("acme", first)
+    requests = len(openai.requests)
+    own = scripted_case({"says": "Hello"}, id="a", mocks=[{"tool": "find", "result": {"customer": None}}])
+    api.edit_case("a", checks=[{"attempted": "book"}])
+
+    by_stored = api.remote.job_result("acme", f"runs/{first}/judge", {})
+    by_own = api.remote.job_result("acme", f"runs/{first}/judge", {"own_cases": [own]})
+
+    assert (by_stored["rejudges"], by_stored["gate"], by_own["gate"]) == (first, "fail", "pass")
+    assert api.deps.runs.case(by_own["id"], "a").mocks[0].result == {"customer": None}
+    assert api.remote.report("acme", first).result.gate == "pass"
+    assert len(openai.requests) == requests
+
+
+def test_a_job_holds_an_editor_to_the_same_rules_as_a_run(api, sandbox):
+    run = api.remote.start_run("acme", {"repeat": 1})
+    api.remote.watch_run("acme", run)
+    changes = {"models": {"judge": {"name": "judge", "base_url": sandbox.url, "api_key": "${DISPATCH_TOKEN}"}}}
+
+    with pytest.raises(Forbidden, match="only an admin may change models"):
+        Remote(api.url, api.secret("editor")).job_result("acme", f"runs/{run}/judge", {"team_changes": changes})
+
+
+def test_recorded_calls_are_judged_as_trials(api):
+    api.edit_case("a", checks=[{"attempted": "find"}])
+    calls = [{"case": "a", "call": CALL}, {"case": "a", "call": [CALL[0], CALL[-1]]}]
+
+    run = api.remote.job_result("acme", "judge-calls", {"calls": calls})
+
+    assert [row.status for row in api.remote.report("acme", run["id"]).result.cases[0].trials] == ["pass", "fail"]

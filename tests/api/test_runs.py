@@ -97,3 +97,13 @@ def test_the_client_repeats_a_read_but_never_starts_a_run_twice(sandbox):
     with pytest.raises(Outage, match="answered 503"):
         remote.start_run("acme", {})
     assert len(sandbox.requests) == 3
+
+
+def test_an_earlier_run_serves_as_a_baseline_and_says_what_to_run_again(api):
+    api.admin.put("/teams/acme/cases/b", json=FAILING)
+    first = api.remote.start_run("acme", {})
+    api.remote.watch_run("acme", first)
+
+    result = api.remote.watch_run("acme", api.remote.start_run("acme", {"baseline": first, "failed_in": first})).result
+
+    assert [(case.id, case.known_failure) for case in result.cases] == [("b", True)]

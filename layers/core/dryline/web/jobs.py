@@ -26,7 +26,11 @@ class Work(Record):
 
 def submit(deps: Deps, asker: Key, team: str, work: Work) -> Job:
     job = Job(id=token_hex(12), team=team, kind=work.kind, changed_at=deps.clock())
-    event = {"job": job.id, "asker": asker.model_dump(mode="json"), "work": work.model_dump(mode="json")}
+    event = {
+        "job": job.id,
+        "asker": asker.model_dump(mode="json"),
+        "work": work.model_dump(mode="json", exclude_none=True),
+    }
     if len(json.dumps(event)) > _LARGEST_EVENT_BYTES:
         raise TooLarge("this is more than the 1 MB that one job may be given")
     Jobs(deps.records).queue(job)

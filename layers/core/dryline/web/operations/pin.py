@@ -54,7 +54,7 @@ def pin_call(deps: Deps, asker: Key, team: str, request: PinRequest) -> Job:
 class _Pin(Work):
     kind: ClassVar[str] = "pin"
     choices: JsonObject
-    call: RecordedCall | None
+    call: RecordedCall | None = None
 
     def do(self, deps: Deps, asker: Key, team: str) -> JsonObject:
         asked, stored = PinRequest.model_construct(**self.choices), deps.teams.get(team)

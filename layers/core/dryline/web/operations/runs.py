@@ -1,34 +1,26 @@
 """Starting, watching and cancelling runs."""
 
 from collections import Counter
-from dataclasses import replace
 from typing import Literal
 
-from pydantic import Field
-
 from dryline.deps import Deps
-from dryline.model import limits
-from dryline.model.base import JsonObject, Record
-from dryline.model.case import Case
-from dryline.model.catalog import Catalog
-from dryline.model.errors import Outage
+from dryline.model.base import Name, Record
+from dryline.model.errors import BadInput, Outage
 from dryline.model.run import Baseline, Gate, Run, RunRequest, Trigger
+from dryline.model.team import Team
+from dryline.runs.earlier import baseline_named, only_failed, scores_of
 from dryline.runs.start import plan_run
 from dryline.store.keys import Key
 from dryline.web.access import needs
-from dryline.web.mistakes import refuse_mistakes
-from dryline.web.operations.cases import check_vendor_id
-from dryline.web.operations.teams import changed
+from dryline.web.own_copy import OwnCopy
 from dryline.web.paging import PAGE, Cursor, Limit, Page, page_of
-from dryline.web.privileges import check_team_change
 
 
-class StartRun(RunRequest):
-    baseline: Baseline | None = None
-    team_changes: JsonObject = Field(default_factory=dict)
-    """For this run alone, such as a candidate under `configs`. Roles apply as when a team is changed."""
-    own_cases: list[Case] | None = Field(None, max_length=limits.CASES_PER_RUN)
-    """For this run alone, in place of the stored cases."""
+class StartRun(RunRequest, OwnCopy):
+    baseline: Name | Baseline | None = None
+    """A config or a run to compare failing cases with, or the tallies of a result file."""
+    failed_in: Name | None = None
+    """Only the cases that did not pass in this run."""
 
 
 class RunHeading(Record):
@@ -74,10 +66,13 @@ def list_runs(deps: Deps, asker: Key, team: str, *, cursor: Cursor = None, limit
 @needs("editor")
 def start_run(deps: Deps, asker: Key, team: str, request: StartRun, public_url: str) -> RunProgress:
     """Whatever can be refused is refused now, before anything is spent."""
-    asked = RunRequest.model_validate(request.model_dump(include=set(RunRequest.model_fields)))
-    if request.baseline and request.baseline.run:
-        deps.runs.of_team(team, request.baseline.run)
-    run, cases = plan_run(deps, _catalog(deps, asker, team, request), asked, request.baseline, public_url)
+    catalog, asked = request.catalog(deps, asker, team), _plain_request(request)
+    if request.failed_in:
+        narrowed = only_failed(deps, catalog, asked, scores_of(deps, team, request.failed_in))
+        if narrowed is None:
+            raise BadInput("every case passed in that run, so there is nothing to run again")
+        asked = narrowed
+    run, cases = plan_run(deps, catalog, asked, _baseline(deps, catalog.team, request.baseline, asked), public_url)
     deps.runs.create(run, cases)
     try:
         deps.execute(run.id)
@@ -88,19 +83,17 @@ def start_run(deps: Deps, asker: Key, team: str, request: StartRun, public_url: 
     return _progress(deps, run)
 
 
-def _catalog(deps: Deps, asker: Key, team: str, request: StartRun) -> Catalog:
-    before = deps.teams.as_written(team)
-    # Schedules play no part in a run, and may name a suite that this copy lacks.
-    after = changed(before, request.team_changes | {"schedules": None})
-    check_team_change(asker, before, after)
-    catalog = replace(deps.teams.catalog(team), team=deps.teams.with_global_defaults(after))
-    if request.own_cases is None:
-        return catalog
-    repeated = [name for name, times in Counter(case.id for case in request.own_cases).items() if times > 1]
-    refuse_mistakes((("own_cases",), f"two cases have the id {name}") for name in repeated)
-    for case in request.own_cases:
-        check_vendor_id(deps, asker, team, case)
-    return replace(catalog, cases={case.id: case for case in request.own_cases})
+def _plain_request(request: StartRun) -> RunRequest:
+    if request.failed_in and (request.cases or request.tags):
+        raise BadInput("failed_in chooses the cases itself, so it takes no cases or tags")
+    return RunRequest(**{name: getattr(request, name) for name in RunRequest.model_fields})
+
+
+def _baseline(deps: Deps, team: Team, given: str | Baseline | None, asked: RunRequest) -> Baseline | None:
+    if isinstance(given, Baseline) and not given.config:
+        return given  # Its tallies are all that is read, so its run may be from another machine.
+    name = given.config if isinstance(given, Baseline) else given
+    return baseline_named(deps, team, name, asked.config) if name else None
 
 
 @needs("viewer")
