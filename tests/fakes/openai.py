@@ -14,22 +14,41 @@ _TOOLS = TypeAdapter(list[ChatCompletionToolUnionParam])
 _STRICT_KEYWORDS = {
     *("type", "properties", "required", "additionalProperties", "items", "enum", "const", "anyOf", "description"),
     *("$ref", "$defs", "title", "pattern", "format", "minimum", "maximum", "minItems", "maxItems"),
+    *("multipleOf", "exclusiveMinimum", "exclusiveMaximum"),
 }
 
 
-def assert_strict(schema, depth=0):
-    """OpenAI's rules for strict structured outputs."""
+def assert_strict(schema):
+    """OpenAI's rules for strict structured outputs, from the "Supported schemas" section of its guide."""
+    assert schema.get("type") == "object", "the root must be an object"
+    assert "anyOf" not in schema, "the root must not be anyOf"
+    nodes = {id(node): node for node in _strict_nodes(schema, schema.get("$defs", {}), 0, ())}.values()
+    names = [name for node in nodes for name in node.get("properties", ())]
+    values = [value for node in nodes for value in node.get("enum", ())]
+    constants = [node["const"] for node in nodes if "const" in node]
+    assert len(names) <= 5000, "at most 5,000 properties"
+    assert len(values) <= 1000, "at most 1,000 enum values"
+    assert sum(len(str(each)) for each in [*names, *values, *constants, *schema.get("$defs", ())]) <= 120_000
+
+
+def _strict_nodes(node, definitions, depth, entered):
+    assert node.keys() <= _STRICT_KEYWORDS, f"unsupported keywords: {node.keys() - _STRICT_KEYWORDS}"
+    assert node.keys() & {"type", "anyOf", "$ref"}, f"no type in {node}"
+    yield node
+    children = list(node.get("anyOf", ()))
+    if "$ref" in node:
+        assert len(node) == 1, "$ref cannot have other keywords"
+        if (name := node["$ref"].removeprefix("#/$defs/")) not in ("#", *entered):
+            yield from _strict_nodes(definitions[name], definitions, depth, (*entered, name))
+    if "object" in node.get("type", ""):
+        assert node.get("additionalProperties") is False, "additionalProperties must be false"
+        assert sorted(node.get("required", ())) == sorted(node["properties"]), "every property must be required"
+        children, depth = list(node["properties"].values()), depth + 1
+    if "array" in node.get("type", ""):
+        children, depth = [node["items"]], depth + 1
     assert depth <= 10, "at most 10 levels of nesting"
-    assert depth or schema.get("type") == "object", "the root must be an object"
-    assert schema.keys() <= _STRICT_KEYWORDS, f"unsupported keywords: {schema.keys() - _STRICT_KEYWORDS}"
-    assert schema.keys() & {"type", "anyOf", "$ref"}, f"no type in {schema}"
-    if "object" in schema.get("type", ""):
-        assert schema["additionalProperties"] is False
-        assert sorted(schema["required"]) == sorted(schema["properties"])
-    if "array" in schema.get("type", ""):
-        assert_strict(schema["items"], depth + 1)
-    for child in [*schema.get("properties", {}).values(), *schema.get("$defs", {}).values(), *schema.get("anyOf", [])]:
-        assert_strict(child, depth + 1)
+    for child in children:
+        yield from _strict_nodes(child, definitions, depth, entered)
 
 
 def assert_valid_request(body):
@@ -49,6 +68,7 @@ def assert_valid_request(body):
         assert re.fullmatch(r"[a-zA-Z0-9_-]{1,64}", tool["function"]["name"])
     if wanted := body.get("response_format"):
         assert wanted["json_schema"]["strict"] is True
+        assert re.fullmatch(r"[a-zA-Z0-9_-]{1,64}", wanted["json_schema"]["name"])
         assert_strict(wanted["json_schema"]["schema"])
 
 

@@ -10,6 +10,7 @@ def check(teams: options.Teams, config: options.Config = None) -> None:
     from dryline.resolver.precedence import Resolver
     from dryline.runs.selection import broken_suites
     from dryline_cli.console import say
+    from dryline_cli.generation import print_readiness
     from dryline_cli.local import local_deps, open_folders
 
     deps = local_deps()
@@ -24,6 +25,7 @@ def check(teams: options.Teams, config: options.Config = None) -> None:
         for name in prepared.agent.tools:
             unmocked = resolver.last_resort(name)
             say(f"  {name:<{width}}  {team.tool(name).kind:<8}  {unmocked.source}: {unmocked.why}")
+        print_readiness(deps, folder, prepared)
         for note in dict.fromkeys(missing_secrets(deps, prepared, cases)):
             say(f"before a run: {note}", "yellow")
         # Checks that need a phone call are left to the run, which knows whether it is one.

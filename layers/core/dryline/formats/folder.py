@@ -6,16 +6,20 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from dryline.formats.files import read_bytes
+from dryline.formats.files import read_bytes, read_text
 from dryline.formats.team_file import TeamFile, read_team_file
-from dryline.formats.yaml_text import Document, read_yaml, to_yaml
+from dryline.formats.yaml_text import Document, read_data, read_yaml, to_yaml
 from dryline.model import limits
 from dryline.model.base import Location
 from dryline.model.case import Case
 from dryline.model.catalog import Catalog, refuse_all, validated
 from dryline.model.errors import BadInput, TooLarge
+from dryline.model.plan import Plan, PlanList, is_edited
 from dryline.model.recipe import Recipe
+from dryline.model.values import dotted
 
+GENERATED_FOLDER = Path("cases", "generated")
+DECLINED_FILE = GENERATED_FOLDER / "skipped.json"
 _SUFFIXES = (".yaml", ".yml")
 
 
@@ -24,6 +28,11 @@ class Folder(Catalog):
     path: Path
     team_file: TeamFile
     case_files: dict[str, Path]
+    is_stored = False
+
+    def edited(self, case: Case) -> bool:
+        """A comment is an edit too, though it changes no value."""
+        return is_edited(case) or read_text(self.case_files[case.id]).count("#") != case_text(case).count("#")
 
 
 def read_folder(path: Path) -> Folder:
@@ -58,7 +67,12 @@ def read_folder(path: Path) -> Folder:
         place=place,
         knowledge=cache(lambda: _knowledge_files(found.parent / "knowledge")),
         recipes=cache(lambda: _recipes(team_file)),
+        declined=cache(lambda: _declined(found.parent / DECLINED_FILE)),
     )
+
+
+def _declined(file: Path) -> list[Plan]:
+    return validated(PlanList, read_data(file), lambda where: f"{file}: {dotted(where)}").root if file.is_file() else []
 
 
 def _knowledge_files(folder: Path) -> dict[str, bytes]:

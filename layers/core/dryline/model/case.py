@@ -72,6 +72,13 @@ class Origin(Authored):
     prompt_hash: Text = ""
     """Of the production prompt that the pinned call ran on."""
     recipe: Text = ""
+    model: Text = ""
+    cites: Lines = Field(default_factory=list)
+    """The business's own words behind what the case expects."""
+    inputs: dict[str, Text] = Field(default_factory=dict)
+    """A hash of each thing that the recipe was compiled from."""
+    fingerprint: Text = ""
+    """Of the case as it was compiled. Once they differ, a person has edited it."""
 
 
 class Case(Authored):

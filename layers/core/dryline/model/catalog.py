@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
 from pydantic import BaseModel, ValidationError
 
 from dryline.model.base import Location
 from dryline.model.case import Case
 from dryline.model.errors import BadInput
+from dryline.model.plan import Plan, is_edited
 from dryline.model.recipe import Recipe
 from dryline.model.team import Team
 from dryline.model.values import brief, dotted
@@ -38,6 +39,13 @@ class Catalog:
     """Each knowledge file's name and content. Read on demand, since most runs need none."""
     recipes: Callable[[], Sequence[Recipe]] = field(default=tuple, kw_only=True)
     """The company's own, beside the core ones."""
+    declined: Callable[[], Sequence[Plan]] = field(default=tuple, kw_only=True)
+    """The recipes that the model found not to apply, where they are kept outside the store."""
+    is_stored: ClassVar[bool] = True
+
+    def edited(self, case: Case) -> bool:
+        """Whether a person wrote or changed this case, so that generation must leave it alone."""
+        return is_edited(case)
 
 
 def validated[M: BaseModel](model: type[M], data: Any, place: Callable[[Location], str]) -> M:

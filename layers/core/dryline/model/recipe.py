@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from dryline.model.base import Authored, Line, Lines, Location, Name, Names, Text
+from dryline.model.base import Authored, JsonObject, Line, Lines, Location, Name, Names, Text
 from dryline.model.checks import Check
 from dryline.model.knowledge import Block
 
@@ -13,6 +13,11 @@ TIERS = ("common", "advanced")
 GROUPS = ("all", "core", "own", *TIERS)
 _LONGEST_ID = 100
 _CHECKS = ("attempted", "succeeded", "never", "transferred")
+
+
+def case_id_of(recipe: str) -> str:
+    """Prefixed, since people name their own cases `cancel` and `reschedule` too."""
+    return f"gen-{recipe}"
 
 
 class Recipe(Authored):
@@ -35,11 +40,23 @@ class Recipe(Authored):
     """The case must mock those of these that the team has."""
     checks: list[Check] = Field(default_factory=list)
     """Added to the case by code, whatever the model writes."""
-    caller_zip: Literal["inside", "outside"] = "inside"
+    caller_zip: Literal["inside", "outside", "either"] = "inside"
 
     @property
     def uses_tools(self) -> bool:
         return bool(self.tools)
+
+    @property
+    def case_id(self) -> str:
+        return case_id_of(self.id)
+
+    @property
+    def case_tags(self) -> list[str]:
+        return list(dict.fromkeys([*self.tags, self.tier, "generated"]))
+
+    def listing(self) -> JsonObject:
+        checks = [check.as_written() for check in self.checks]
+        return self.model_dump(mode="json") | {"checks": checks, "uses_tools": self.uses_tools}
 
     def problems(self) -> Iterator[tuple[Location, str]]:
         if self.id in GROUPS:

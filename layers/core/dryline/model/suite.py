@@ -22,6 +22,7 @@ class Suite(Criteria):
     cases: Names = Field(default_factory=list)
     tags: Lines = Field(default_factory=list)
     recipes: Names = Field(default_factory=list)
+    """Ids, or the groups `core`, `common`, `advanced`, `own` and `all`."""
 
 
 class Schedule(Authored):

@@ -1,13 +1,25 @@
 """Which cases a run holds, and by what criteria."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
+from dryline.authoring.recipes import recipes_named, recipes_of
 from dryline.model.case import Case
 from dryline.model.catalog import Catalog
 from dryline.model.errors import BadInput, NotFound, suggestion
+from dryline.model.recipe import Recipe, case_id_of
 from dryline.model.run import RunRequest
 from dryline.model.suite import Criteria, Suite
 from dryline.model.team import Team
+
+type TagsById = Mapping[str, Sequence[str]]
+
+
+class Selection(NamedTuple):
+    cases: list[Case]
+    """To be run as they stand."""
+    recipes: list[Recipe]
+    """Their cases may be missing or out of date."""
 
 
 def suite_of(team: Team, name: str | None) -> Suite:
@@ -22,36 +34,53 @@ def criteria_of(suite: Suite, request: RunRequest) -> Criteria:
     )
 
 
-def select(catalog: Catalog, request: RunRequest) -> list[Case]:
+def select(catalog: Catalog, request: RunRequest) -> Selection:
     """The suite's cases, narrowed to those that the request names or tags."""
-    suite = suite_of(catalog.team, request.suite)
-    cases = _named_or_tagged(catalog, list(catalog.cases.values()), suite.cases, suite.tags)
-    cases = _named_or_tagged(catalog, cases, request.cases, request.tags)
-    if not cases:
-        raise BadInput(f"{catalog.team.id}: no case was selected, and an empty run proves nothing")
-    return cases
+    among, recipes = _in_suite(catalog, suite_of(catalog.team, request.suite))
+    ids = _named_or_tagged(catalog, among, request.cases, request.tags)
+    if not ids:
+        hint = "" if catalog.cases else ". Write a case, or have `dryline generate` write a suite"
+        raise BadInput(f"{catalog.team.id}: no case was selected, and an empty run proves nothing{hint}")
+    # However it was selected, a generated case must not go on expecting last month's fee.
+    for case in (catalog.cases[name] for name in ids if name not in recipes):
+        made_by = case.origin.recipe if case.origin else ""
+        if case.id == case_id_of(made_by) and not catalog.edited(case) and (found := recipes_of(catalog).get(made_by)):
+            recipes[case.id] = found
+    return Selection(
+        [catalog.cases[name] for name in ids if name not in recipes], [recipes[name] for name in ids if name in recipes]
+    )
 
 
 def broken_suites(catalog: Catalog) -> Iterator[str]:
     for name, suite in catalog.team.suites.items():
         try:
-            _named_or_tagged(catalog, list(catalog.cases.values()), suite.cases, suite.tags)
+            _in_suite(catalog, suite)
         except NotFound as error:
             yield f"{catalog.place(None, ('suites', name))}: {error}"
 
 
-def _named_or_tagged(catalog: Catalog, among: list[Case], names: list[str], tags: list[str]) -> list[Case]:
+def _in_suite(catalog: Catalog, suite: Suite) -> tuple[TagsById, dict[str, Recipe]]:
+    """The suite's cases, whether or not they exist yet, and the recipe behind each that it asks for by recipe."""
+    written = {case.id: case.tags for case in catalog.cases.values()}
+    recipes = {each.case_id: each for each in recipes_named(catalog, suite.recipes)} if suite.recipes else {}
+    only_recipes = recipes and not suite.cases and not suite.tags
+    ids = [] if only_recipes else _named_or_tagged(catalog, written, suite.cases, suite.tags)
+    among = {name: written[name] for name in ids}
+    return among | {name: written.get(name, recipe.case_tags) for name, recipe in recipes.items()}, recipes
+
+
+def _named_or_tagged(catalog: Catalog, among: TagsById, names: list[str], tags: list[str]) -> list[str]:
     """A name or tag that fits nothing is refused: a typo must not shrink the run in silence."""
-    team, ids = catalog.team.id, {case.id for case in among}
-    known_tags = {tag.casefold() for case in among for tag in case.tags}
-    within = "" if len(among) == len(catalog.cases) else " in this suite"
+    team = catalog.team.id
+    known_tags = {tag.casefold() for each in among.values() for tag in each}
+    within = "" if among.keys() == catalog.cases.keys() else " in this suite"
     for name in names:
-        if name not in ids:
-            raise NotFound(f"{team} has no case '{name}'{within}. {suggestion(name, ids)}")
+        if name not in among:
+            raise NotFound(f"{team} has no case '{name}'{within}. {suggestion(name, among)}")
     for tag in tags:
         if tag.casefold() not in known_tags:
             raise NotFound(f"{team} has no case tagged '{tag}'{within}. {suggestion(tag, known_tags)}")
     if not names and not tags:
-        return among
+        return list(among)
     named, tagged = set(names), {tag.casefold() for tag in tags}
-    return [case for case in among if case.id in named or any(tag.casefold() in tagged for tag in case.tags)]
+    return [name for name, own in among.items() if name in named or any(tag.casefold() in tagged for tag in own)]

@@ -6,9 +6,10 @@ from secrets import token_hex
 
 from dryline.authoring.prepare import Prepared, missing_secrets, models_needed, obstacles, prepare
 from dryline.deps import Deps
-from dryline.model.case import Case
+from dryline.model.case import Caller, Case
 from dryline.model.catalog import Catalog, refuse_all
 from dryline.model.run import Baseline, Run, RunRequest, Side, Subject
+from dryline.runs.generation import sort_recipes, with_order
 from dryline.runs.selection import criteria_of, select, suite_of
 
 
@@ -20,16 +21,26 @@ def plan_run(
     deps: Deps, catalog: Catalog, request: RunRequest, baseline: Baseline | None = None, public_url: str | None = None
 ) -> tuple[Run, list[Case]]:
     """A run for `Runs.create`, on snapshots of the team and its configs, so that later edits do not reach it."""
-    cases = select(catalog, request)
+    cases, recipes = select(catalog, request)
     criteria = criteria_of(suite_of(catalog.team, request.suite), request)
     sides: dict[Side, Prepared] = {"candidate": prepare(deps, catalog, request.config)}
     if baseline and baseline.config:
         sides["baseline"] = prepare(deps, catalog, baseline.config)
+    generated = sort_recipes(deps, catalog, recipes, sides["candidate"])
+    cases += generated.ready
     problems = list(obstacles(catalog, sides["candidate"], cases, request.mode))
+    if not cases and not generated.order:
+        problems += [f"{catalog.team.id}: no recipe applies, and an empty run proves nothing", *generated.skipped]
+    expected = [*cases, _like_a_generated_case()] if generated.order else cases
     for prepared in sides.values():
-        problems += missing_secrets(deps, prepared, cases)
+        problems += missing_secrets(deps, prepared, expected)
         if criteria.max_cost:
-            problems += _missing_prices(prepared, cases)
+            problems += _missing_prices(prepared, expected)
+        if prepared.platform.needs_public_url and not public_url:
+            problems.append(
+                f"config {prepared.agent.config} runs on {prepared.agent.platform}, which must reach Dryline with its "
+                "tool calls. Open a tunnel to --port and pass its address as --public-url, or use --remote"
+            )
     refuse_all(problems)
     now = deps.clock()
     run = Run(
@@ -42,7 +53,12 @@ def plan_run(
         public_url=public_url,
         created_at=now,
     )
-    return run, cases
+    return with_order(deps, run, generated.order) if generated.order else run, cases
+
+
+def _like_a_generated_case() -> Case:
+    """Stands in for cases still to be compiled, each of which will need a caller model and a judge."""
+    return Case(id="generated", caller=Caller(goal="any"), rubric=["any"])
 
 
 def _missing_prices(prepared: Prepared, cases: Sequence[Case]) -> Iterator[str]:

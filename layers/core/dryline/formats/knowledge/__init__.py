@@ -36,7 +36,11 @@ def read_knowledge(files: Mapping[str, bytes], locale: Locale) -> Knowledge:
         except BadInput as error:
             problems += str(error).splitlines()
     refuse_all(problems)
-    said = {block: passages for block, passages in blocks.items() if any(not each.is_heading for each in passages)}
+    for block, passages in blocks.items():
+        if block != "facts" and all(each.is_heading for each in passages):
+            blocks["facts"] += passages  # Headings alone make no block, and still are not dropped.
+            passages.clear()
+    said = {block: passages for block, passages in blocks.items() if passages}
     return Knowledge(
         texts={block: "\n".join(each.text for each in passages) for block, passages in said.items()},
         files={block: list(dict.fromkeys(each.file for each in passages)) for block, passages in said.items()},

@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from dryline.formats.files import decode
-from dryline.formats.knowledge.passage import Passage, block_named
+from dryline.formats.knowledge.passage import BROAD, Passage, block_named, mentions, words_of
 from dryline.formats.knowledge.prose import prose_passages
 from dryline.formats.knowledge.tables import csv_rows, row_passage, sheets, table_passages
 from dryline.formats.yaml_text import parse_yaml
@@ -18,6 +18,8 @@ from dryline.model.values import as_text, parse_json
 def passages_of(file: str, data: bytes, locale: Locale) -> Iterator[Passage]:
     path = PurePosixPath(file)
     named = block_named(path.stem) or block_named(path.parent.name)
+    if named in BROAD and len(words_of(path.stem).split()) > 2 and not mentions(path.stem, "faqs?|and"):
+        named = None
     match path.suffix.lower():
         case ".md" | ".markdown" | ".txt":
             yield from prose_passages(file, named, decode(data, file), locale)
@@ -42,7 +44,8 @@ def _data_passages(file: str, block: Block | None, key: str, value: Any, locale:
     """The outermost key that names a block sorts all that is below it. An object in a list is a row."""
     if isinstance(value, dict):
         for name, inner in value.items():
-            yield from _data_passages(file, block or block_named(name), f"{key} {name}".strip(), inner, locale)
+            within = block_named(name) or block if block in (None, "facts") else block
+            yield from _data_passages(file, within, f"{key} {name}".strip(), inner, locale)
     elif isinstance(value, list):
         for each in value:
             if isinstance(each, dict):

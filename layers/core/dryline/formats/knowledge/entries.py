@@ -10,7 +10,11 @@ from dryline.model.knowledge import Fee, TransferReason
 from dryline.model.locale import Locale
 
 _SENTENCE_END = re.compile(r"(?<=[.;!])\s+")
-_NOT_SERVED = r"not|no|never|don t|doesn t|cannot|can t|except|exclud\w+|exclusions?|outside|out of|unserved"
+_NOT_SERVED = (
+    r"(not|no|never|don t|doesn t|cannot|can t|won t) (\w+ ){0,2}?(serv(e|ed|ing|iced)|cover(ed|age)?|go|travel|work)"
+    r"|(not|no|don t|longer) servic\w+(?! (fee|charge|call))|not (in (the |our )?(service )?area|\d+)"
+    r"|except|exclud\w+|exclusions?|outside|out of|unserved"
+)
 _SERVED_COLUMN = r"served?|serviced|serviceable|covered|active|status|in (service )?area"
 _NO = r"no|n|not|false|0|inactive|paused|excluded|out|outside"
 _WIDEST_RANGE = 1_000
@@ -59,12 +63,11 @@ def _statements(passage: Passage) -> Iterator[tuple[str, bool]]:
     cells = passage.cells
     if not cells:
         for sentence in _SENTENCE_END.split(passage.text):
-            for clause in re.split(r"(?i)\b(?=but\b|except\b|excluding\b)", sentence):
-                # "No trip charge in 85003" serves it, and "no longer" does not.
-                yield clause, mentions(re.sub(r"(?i)\bno (?!longer|service)", "", clause), _NOT_SERVED)
+            for clause in re.split(r"(?i)\b(?=but\b|except\b|excluding\b|not \d)", sentence):
+                yield clause, mentions(clause, _NOT_SERVED)
         return
     refused = any(mentions(column, _SERVED_COLUMN) and mentions(cell, _NO) for column, cell in cells.items())
-    refused |= any(mentions(cell, r"(not|no longer) (serv|cover)\w+|out of area") for cell in cells.values())
+    refused |= any(mentions(cell, _NOT_SERVED) and len(cell.split()) < 5 for cell in cells.values())
     for column in [each for each in cells if mentions(each, ZIP_WORDS)] or cells:
         yield cells[column], refused or mentions(column, _NOT_SERVED)
 

@@ -18,6 +18,7 @@ _LABELS: dict[Block, str] = {
     "agent": r"agent|assistant|persona|greeting",
     "facts": r"facts?|about|hours|contact",
 }
+BROAD = ("services", "agent", "facts")  # Their words are also in the names of companies and of whole handbooks.
 
 
 @dataclass(frozen=True)

@@ -4,21 +4,23 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
-from dryline.formats.knowledge.passage import Passage, block_named, block_of_text
+from dryline.formats.knowledge.passage import BROAD, Passage, block_named, block_of_text, mentions
 from dryline.formats.knowledge.tables import row_passage, table_passages
 from dryline.model.knowledge import Block
 from dryline.model.locale import Locale
 
 _BULLET = re.compile(r"(?:[-*+•]|\d{1,2}[.)])\s+")
+_BARE_PRICE = re.compile(r"([^\d$£€]{1,80}?) ?[:=\u2013\u2014-] (\d[\d,]*(?:\.\d\d?)?)")
 _RULE = re.compile(r"[-=|:+*_ ]{3,}")
 _PLAIN_HEADING = 7  # Below every level that Markdown has.
 _MOST_HEADING_WORDS = 6
 
 
 def prose_passages(file: str, named: Block | None, text: str, locale: Locale) -> Iterator[Passage]:
-    """`named` is the block that the file's name stands for. It holds the whole file."""
+    """`named` is the block that the file's name stands for."""
     headings: dict[int, Block | None] = {}
-    block = named
+    block = _block_under(named, headings)
+    has_title = len(re.findall(r"(?m)^# ", text)) == 1
     lines = (" ".join(line.split()) for line in text.splitlines())
     for is_table, group in groupby(lines, lambda line: line.startswith("|")):
         if is_table:
@@ -28,16 +30,33 @@ def prose_passages(file: str, named: Block | None, text: str, locale: Locale) ->
         for paragraph, level in _paragraphs(list(group)):
             if level:
                 headings = {above: each for above, each in headings.items() if above < level}
-                # A document's title, such as "Acme Home Services", sorts nothing.
-                is_title = level == 1 and text.count("\n# ") <= (not text.startswith("# "))
                 found = block_named(paragraph)
-                headings[level] = None if is_title and found in ("services", "facts", "agent") else found
-                block = named or next(filter(None, reversed(headings.values())), None)
+                # A document's title, such as "Acme Home Services", sorts nothing.
+                headings[level] = None if has_title and level == 1 and found in BROAD else found
+                block = _block_under(named, headings)
                 yield Passage(file, block or "facts", paragraph, is_heading=True)
-            elif block == "zips" and _BULLET.sub("", paragraph).isdecimal():
-                yield row_passage(file, block, [("", _BULLET.sub("", paragraph))], locale)
             else:
-                yield Passage(file, block or block_of_text(paragraph, locale), paragraph)
+                yield from _paragraph_passages(file, block, paragraph, locale)
+
+
+def _block_under(named: Block | None, headings: dict[int, Block | None]) -> Block | None:
+    """A heading sorts what is below it, except in a file with a narrow name. Facts are what fits nowhere else."""
+    if named and named not in BROAD:
+        return named
+    block = next(filter(None, reversed(headings.values())), named)
+    return None if block == "facts" else block
+
+
+def _paragraph_passages(file: str, block: Block | None, paragraph: str, locale: Locale) -> Iterator[Passage]:
+    """Bare numbers mean something only where the block says what they are."""
+    item = _BULLET.sub("", paragraph, count=1) if _BULLET.match(paragraph) else paragraph
+    if block == "zips" and re.fullmatch(r"\d{3,6}([,; ]+\d{3,6})*[,.]?", item):
+        for code in re.findall(r"\d+", item):
+            yield row_passage(file, block, [("", code)], locale)
+    elif block == "fees" and (priced := _BARE_PRICE.fullmatch(item)) and not mentions(item, "updated|effective|year"):
+        yield row_passage(file, block, [("", priced[1]), ("", priced[2])], locale)
+    else:
+        yield Passage(file, block or block_of_text(paragraph, locale), paragraph)
 
 
 def _paragraphs(lines: list[str]) -> Iterator[tuple[str, int]]:

@@ -37,7 +37,7 @@ def csv_rows(text: str, file: str) -> list[Row]:
 
     try:
         # On a tie the comma loses: it is the one that also stands in prose and in prices.
-        rows: list[Row] = list(reader(max("\t;|,", key=rows_split_alike)))
+        rows: list[Row] = list(reader(max("\t;|,", key=rows_split_alike), strict=True))
     except csv.Error as error:
         raise BadInput(f"{file}: not valid CSV: {error}") from None
     return rows
@@ -140,10 +140,11 @@ def _header_row(rows: list[Row], locale: Locale) -> int | None:
     candidates = []
     for index, row in enumerate(rows[:_TITLE_ROWS]):
         cells = list(filter(None, row))
-        is_data = any(not re.search(r"[^\W\d_]", cell) and re.search(r"\d", cell) for cell in cells)
-        is_data |= len(cells) > 1 and any(figures.amounts(cell) or figures.phones(cell, locale) for cell in cells)
-        if is_data or (len(cells) == 1 and figures.zips(cells[0], locale) == cells):
+        figure_pattern = figures.NUMBER if len(cells) > 1 else r"\d{5}"  # A year alone is a title.
+        if any(re.fullmatch(figure_pattern, cell.lstrip("$£€")) for cell in cells):
             break
+        if any(figures.phones(cell, locale) or figures.amounts(cell) for cell in cells):
+            continue
         named = sum(mentions(cell, _COLUMN_WORDS) and len(cell.split()) < 5 for cell in cells)
         if named:
             candidates.append((len(cells), index if len(cells) == 1 else -index, index))

@@ -1,0 +1,54 @@
+from typing import Annotated
+
+from typer import Exit, Option
+
+from dryline_cli import options
+
+
+def generate(
+    team: options.Team,
+    recipe: Annotated[
+        list[str] | None,
+        Option(metavar="ID", help="Only this recipe, or group: core, common, advanced, own. Repeatable."),
+    ] = None,
+    again: Annotated[bool, Option("--again", help="Compile even what is current. Edited cases are kept.")] = False,
+    describe: Annotated[str | None, Option(metavar="TEXT", help="Draft one case from this description.")] = None,
+    fact: Annotated[
+        list[str] | None, Option(metavar="NAME=VALUE", help="With --describe: a fact about the caller. Repeatable.")
+    ] = None,
+) -> None:
+    """Compile recipes into cases, grounded in the team's knowledge and default config.
+
+    Exits 2 on bad input, and 3 if a recipe failed.
+    """
+    from dryline.authoring.generate import suite
+    from dryline.authoring.generate.compiler import describe_case
+    from dryline.authoring.generate.coverage import coverage
+    from dryline.authoring.generate.grounds import grounds_of
+    from dryline.authoring.recipes import recipes_named
+    from dryline.formats.folder import GENERATED_FOLDER, case_text, read_folder
+    from dryline.formats.generated_files import keep_in_folder, write_new_case
+    from dryline.model.errors import BadInput, Outage
+    from dryline_cli.console import say
+    from dryline_cli.generation import parse_facts, print_coverage, print_results
+    from dryline_cli.local import local_deps, open_folders
+
+    if describe is not None and (recipe or again):
+        raise BadInput("--describe drafts one case by itself: leave out --recipe and --again")
+    if fact and describe is None:
+        raise BadInput("--fact goes with --describe")
+    deps = local_deps()
+    [folder] = open_folders(deps, [team])
+    if describe is not None:
+        case = describe_case(deps, folder, describe, parse_facts(fact or []))
+        say(case_text(case))
+        say(f"Wrote {write_new_case(folder, case)}", "green")
+        return
+    recipes, grounds = recipes_named(folder, recipe or ["all"]), grounds_of(deps, folder)
+    say(f"{folder.team.id}: grounded on config {grounds.agent.config}", bold=True)
+    results = suite.generate(deps, folder, grounds, recipes, again=again)
+    keep_in_folder(folder, results)
+    print_results(results, folder.path / GENERATED_FOLDER)
+    print_coverage(coverage(grounds, read_folder(team).cases.values()))
+    if any(result.status == "failed" for result in results):
+        raise Exit(Outage.exit_code)

@@ -1,0 +1,1 @@
+"""Compiling recipes into cases, grounded in what a business has said."""

@@ -1,0 +1,97 @@
+"""One recipe for one team: all that the model is shown, and so all that its case depends on."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+from zlib import crc32
+
+from dryline.authoring.generate.fiction import fictional_numbers
+from dryline.authoring.generate.grounds import Grounds
+from dryline.model.base import JsonObject
+from dryline.model.knowledge import BLOCKS
+from dryline.model.plan import short_hash
+from dryline.model.recipe import Recipe
+from dryline.model.values import to_json
+
+_INSTRUCTIONS = (Path(__file__).parent / "instructions.md").read_text(encoding="utf-8")
+SHARED = ("agent", "tools", "facts", "services")
+_IN_ORDER = (*SHARED, "programs", "fees", "transfers", "zips")
+
+
+@dataclass(frozen=True)
+class Assignment:
+    recipe: Recipe
+    grounds: Grounds
+    facts: dict[str, str] = field(default_factory=dict)
+    """About the caller, given by the person who asked for the case."""
+
+    def why_not(self) -> str | None:
+        """Why the recipe does not apply, where that takes no model to see."""
+        knowledge = self.grounds.knowledge
+        for block in self.recipe.needs:
+            if not (knowledge.zips if block == "zips" else block == "agent" or block in knowledge.texts):
+                return f"the knowledge has no {BLOCKS[block]}"
+        for wanted in self.recipe.tools:
+            if not self.grounds.tools_for(wanted):
+                return f"config {self.grounds.agent.config} has no tool for '{wanted}'"
+        return None
+
+    @cached_property
+    def sources(self) -> dict[str, str]:
+        """What every recipe reads comes first, so that all of a team's requests start alike."""
+        read = {*SHARED, *self.recipe.needs, *self.recipe.reads}
+        return {name: text for name in _IN_ORDER if name in read and (text := self.grounds.sources.get(name))}
+
+    @cached_property
+    def citable(self) -> dict[str, str]:
+        recipe = self.recipe
+        return self.sources | {
+            "recipe": "\n".join([recipe.generation_instructions, *recipe.focus_areas, *self.facts.values()])
+        }
+
+    @cached_property
+    def numbers(self) -> list[str]:
+        """The caller's, and one for anyone else in the story."""
+        team = self.grounds.team
+        taken = [*self.grounds.phones, *filter(None, map(team.locale.phone, team.test_numbers))]
+        return fictional_numbers(self.recipe.id, team.region, taken)
+
+    @cached_property
+    def _task(self) -> JsonObject:
+        recipe, grounds = self.recipe, self.grounds
+        # The pick stands when other ZIPs come and go, so a wider area compiles few recipes again.
+        served = min(grounds.knowledge.zips, key=lambda code: crc32(f"{code}{recipe.id}".encode()), default=None)
+        return {
+            "title": recipe.title,
+            "generation_instructions": recipe.generation_instructions,
+            "focus_areas": recipe.focus_areas,
+            "must_mock": [tool for wanted in recipe.mocks for tool in grounds.tools_for(wanted)],
+            "checks_that_will_be_added": [check.as_written() for check in recipe.checks],
+            "caller_lives": {"either": "as the instructions say"}.get(recipe.caller_zip, recipe.caller_zip),
+            "zip_inside_the_area": served,
+            "caller_phone": self.numbers[0],
+            "spare_phone": self.numbers[1],
+            "given_facts": self.facts,
+            "time_zone": grounds.team.timezone,
+        }
+
+    @cached_property
+    def inputs(self) -> dict[str, str]:
+        model = self.grounds.team.models.generator
+        return {
+            "recipe": short_hash([_INSTRUCTIONS, self.recipe.as_written()]),
+            "model": short_hash([model.name, model.options]),
+            "caller": short_hash([self._task[key] for key in ("zip_inside_the_area", "caller_phone", "time_zone")]),
+            **{name: short_hash(text) for name, text in self.sources.items()},
+        }
+
+    def messages(self, now: datetime) -> list[JsonObject]:
+        """A source is a JSON string, so nothing in it can pass for the end of it."""
+        sources = "\n".join(to_json({"source": name, "text": text}) for name, text in self.sources.items())
+        task = self._task | {"today": f"{self.grounds.team.locale.local(now):%A %Y-%m-%d}"}
+        return [
+            {"role": "system", "content": _INSTRUCTIONS},
+            {"role": "user", "content": sources},
+            {"role": "user", "content": to_json({"recipe": task})},
+        ]

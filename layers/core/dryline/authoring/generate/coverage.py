@@ -1,0 +1,76 @@
+"""Which of a team's tools, fees and transfer reasons its cases touch."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal
+
+from dryline.authoring.generate.grounds import Grounds
+from dryline.model import figures
+from dryline.model.base import Record
+from dryline.model.case import Case
+
+
+class Covered(Record):
+    kind: Literal["tool", "fee", "transfer reason"]
+    name: str
+    cases: list[str]
+
+
+def coverage(grounds: Grounds, cases: Iterable[Case]) -> list[Covered]:
+    cases = list(cases)
+    return [*_tools(grounds, cases), *_fees(grounds, cases), *_transfer_reasons(grounds, cases)]
+
+
+def _tools(grounds: Grounds, cases: Sequence[Case]) -> Iterator[Covered]:
+    """A check or a mock touches a tool. Forbidding it does not."""
+    using = defaultdict(list)
+    for case in cases:
+        tools = {tool for where, tool in case.tools_named() if where[-1] != "never"}
+        if any(check.transferred for check in case.checks):
+            tools.update(grounds.tools_for("transfer"))
+        for tool in tools:
+            using[tool].append(case.id)
+    for tool in grounds.capabilities:
+        yield Covered(kind="tool", name=tool, cases=using[tool])
+
+
+def _fees(grounds: Grounds, cases: Sequence[Case]) -> Iterator[Covered]:
+    expecting = defaultdict(list)
+    for case in cases:
+        expected = "\n".join([*case.rubric, *(str(check.says) for check in case.checks if check.says)])
+        for amount in set(figures.amounts(expected)):
+            expecting[amount].append(case.id)
+    for fee in grounds.knowledge.fees:
+        name = fee.name if fee.amount in figures.amounts(fee.name) else f"{fee.name} ({fee.amount})"
+        yield Covered(kind="fee", name=name, cases=expecting[fee.amount])
+
+
+def _transfer_reasons(grounds: Grounds, cases: Sequence[Case]) -> Iterator[Covered]:
+    """A case that expects a transfer touches a reason by a number that only it has, or by half of its words."""
+    locale, reasons = grounds.team.locale, grounds.knowledge.transfers
+    sharing = Counter(each.number for each in reasons)
+    transfers = [
+        (case.id, locale.phone(str(check.transferred)), _stems(_situation(case)))
+        for case in cases
+        for check in case.checks
+        if check.transferred
+    ]
+    for reason in reasons:
+        stems = _stems(reason.reason)
+        own_number = reason.number if sharing[reason.number] == 1 else None
+        touching = [
+            case
+            for case, number, told in transfers
+            if (number and number == own_number) or 2 * len(stems & told) >= max(len(stems), 1)
+        ]
+        yield Covered(kind="transfer reason", name=reason.reason, cases=touching)
+
+
+def _situation(case: Case) -> str:
+    caller = [case.caller.goal, *case.caller.script] if case.caller else [each.content for each in case.history]
+    return " ".join([case.title, *caller, *(case.origin.cites if case.origin else [])])
+
+
+def _stems(text: str) -> set[str]:
+    return {word[:5] for word in re.findall(r"[^\W\d_]{3,}", text.casefold())} - {"the", "and", "for", "trans", "calle"}

@@ -1,0 +1,200 @@
+"""Whether a drafted case expects only what the business said, and can be passed. No model has a say here."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from dryline.authoring.check import hopeless_checks
+from dryline.authoring.generate.assignment import Assignment
+from dryline.authoring.generate.draft import Cited, Draft
+from dryline.authoring.generate.fiction import is_fictional, real_email_domains
+from dryline.formats.knowledge.passage import ZIP_WORDS, mentions
+from dryline.model import figures
+from dryline.model.base import Location
+from dryline.model.case import Case
+from dryline.model.errors import suggestion
+from dryline.model.locale import Locale
+from dryline.model.values import as_text, brief, dotted, leaves, to_json
+
+_SPELLED_AMOUNT = re.compile(
+    r"\b(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|(?:twen|thir|for|fif|six|seven|eigh"
+    r"|nine)ty|hundred|thousand)[ -](?:dollars?|bucks|pounds|euros?|per ?cent)\b",
+    re.IGNORECASE,
+)
+_MONEY_KEY = r"fees?|prices?|costs?|amount|charges?|rate|discount"
+_BARE_PRICE = re.compile(
+    rf"\b(?:{_MONEY_KEY}) (?:is|of|as|at) ({figures.NUMBER})(?![\d:%-]| ?(?:[ap]\.?m|per ?cent)\b)", re.IGNORECASE
+)
+
+
+def faults_in(draft: Draft, case: Case, assignment: Assignment) -> list[str]:
+    """Each is a sentence for the model to act on, and for a person to read if it does not."""
+    if unknown := list(_unknown_tools(case, assignment)):
+        return unknown
+    prepared = assignment.grounds.prepared
+    found = [
+        *_uncited(draft, case, assignment),
+        *_wrong_caller(draft, case, assignment),
+        *_real_people(case, assignment),
+        *_invented_in_mocks(case, assignment),
+        *_invented_arguments(case, assignment),
+        *_missing_mocks(case, assignment),
+        *(f"{case.checks[int(where[1])]}: {why}" for where, why in hopeless_checks(case, prepared)),
+    ]
+    return list(dict.fromkeys(found))
+
+
+def _unknown_tools(case: Case, assignment: Assignment) -> Iterator[str]:
+    known = assignment.grounds.agent.tools
+    for name in dict.fromkeys(name for _, name in case.tools_named() if name not in known):
+        yield f"the agent has no tool '{name}'. {suggestion(name, known)}"
+
+
+@lru_cache(maxsize=64)
+def _words(text: str) -> str:
+    """Padded, so that one is found in another only at whole words."""
+    return f" {' '.join(re.findall(r'[^\W_]+', text.casefold()))} "
+
+
+@lru_cache(maxsize=64)
+def _figures(text: str, locale: Locale) -> frozenset[str]:
+    bare = map(figures.plain_number, _BARE_PRICE.findall(text))
+    return frozenset((*figures.amounts(text), *bare, *figures.phones(text, locale), *figures.zips(text, locale)))
+
+
+def _story(case: Case) -> str:
+    """What the case itself brings into the call."""
+    assert case.caller is not None
+    return to_json([case.caller.facts, case.context.as_written(), [mock.result for mock in case.mocks]])
+
+
+def _uncited(draft: Draft, case: Case, assignment: Assignment) -> Iterator[str]:
+    locale = assignment.grounds.team.locale
+    # The agent may read back the caller's own details and a job's number, but a price is never the case's to set.
+    own = {*assignment.numbers, *re.findall(r"\w{3,}", _story(case).upper())}
+    for line in (*draft.rubric, *draft.says):
+        prices = {*figures.amounts(line.text), *map(figures.plain_number, _BARE_PRICE.findall(line.text))}
+        if line in draft.says and re.fullmatch(figures.NUMBER, line.text) and line.text != draft.caller.zip:
+            prices.add(figures.plain_number(line.text))
+        yield from _unsupported(line.text, set(_figures(line.text, locale) - own) | prices, line, assignment)
+    if transfer := draft.transfer:
+        number = transfer.number and (locale.phone(transfer.number) or transfer.number)
+        is_sip = number and number.startswith("sip:") and _words(number) in _words(transfer.quote)
+        yield from _unsupported("the transfer", {number} if number and not is_sip else set(), transfer, assignment)
+    must_transfer = [check.transferred for check in assignment.recipe.checks if check.transferred is not None]
+    if True in must_transfer and not draft.transfer:
+        yield "this recipe expects a transfer: give 'transfer', citing where the business asks for it"
+    if False in must_transfer and draft.transfer:
+        yield "this recipe forbids a transfer"
+
+
+def _unsupported(what: str, expected: set[str], cited: Cited, assignment: Assignment) -> Iterator[str]:
+    source, locale = assignment.citable.get(cited.source, ""), assignment.grounds.team.locale
+    label = f'"{brief(what, 80)}"'
+    if not _words(cited.quote).strip() or _words(cited.quote) not in _words(source):
+        yield f'{label} quotes "{brief(cited.quote, 80)}", which is not in {cited.source}'
+        return
+    # In the source too, because a quote that stops at "$89" is found in "$89.50".
+    for figure in sorted(expected - (_figures(cited.quote, locale) & _figures(source, locale))):
+        yield f"{label} expects {figure}, which is not in what it quotes from {cited.source}"
+    for spelled in _SPELLED_AMOUNT.findall(what):
+        if _words(what.partition(spelled)[0][-8:].rpartition(" ")[2] + spelled) not in _words(cited.quote):
+            yield f"{label} spells out an amount: write it in digits"
+
+
+def _wrong_caller(draft: Draft, case: Case, assignment: Assignment) -> Iterator[str]:
+    assert case.caller is not None
+    grounds, facts = assignment.grounds, case.caller.facts
+    if blank := [name for name, value in {**facts, "goal": case.caller.goal}.items() if not value]:
+        yield f"the caller has no {', '.join(blank)}"
+    if not draft.rubric:
+        yield "the rubric is empty"
+    served, locale = grounds.knowledge.zips, grounds.team.locale
+    code = next(iter(figures.zips(facts["zip"], locale)), None)
+    inside = {"inside": True, "outside": False}.get(assignment.recipe.caller_zip, draft.caller.in_service_area)
+    if served and code is None:
+        yield f"the caller's ZIP, {facts['zip']!r}, is not a ZIP code"
+    elif served and inside and code not in served:
+        yield f"the caller's ZIP, {code}, must be in the service area and is not"
+    elif not inside and (code in served or any(code in _figures(text, locale) for text in grounds.sources.values())):
+        yield f"the caller's ZIP, {code}, must be outside the service area: choose one that no source mentions"
+    last_word = facts["address"].rpartition(" ")[2]
+    if any(other != code for other in figures.zips(last_word, locale)):
+        yield f"the caller's address ends in {last_word}, but their ZIP is {code}"
+
+
+def _is_label(path: Location) -> bool:
+    """Whether the digits at `path` are an id or a count, and so neither a price nor a phone number."""
+    return mentions(dotted(path[-2:]), r"ids?|code|ref|reference|count|hours|minutes|days|(job|confirmation) number")
+
+
+def _real_people(case: Case, assignment: Assignment) -> Iterator[str]:
+    assert case.caller is not None
+    locale, given = assignment.grounds.team.locale, assignment.citable["recipe"]
+    parts = [
+        (case.caller.as_written(), given),
+        ([mock.as_written() for mock in case.mocks], "\n".join(assignment.citable.values())),
+    ]
+    for part, allowed in parts:
+        text = " | ".join(value for path, value in leaves(part) if isinstance(value, str) and not _is_label(path))
+        for number, spelling in figures.phones(text, locale).items():
+            if not is_fictional(number) and number not in _figures(allowed, locale):
+                yield f"{spelling} could be a real person's number: use caller_phone or spare_phone"
+        for domain in real_email_domains(text):
+            if domain not in allowed:
+                yield f"an address at {domain} could be a real person's: use example.com"
+
+
+def _invented_in_mocks(case: Case, assignment: Assignment) -> Iterator[str]:
+    assert case.caller is not None
+    team, served = assignment.grounds.team, assignment.grounds.knowledge.zips
+    said = {"0"}.union(*(_figures(text, team.locale) for text in assignment.citable.values()))
+    for mock in case.mocks:
+        if team.tool(mock.tool).kind == "transfer" and mock.error is None:
+            yield f"a mock of {mock.tool} would hide where the call really goes: leave it out"
+        for path, value in leaves(mock.result):
+            text, key = as_text(value), next((step for step in reversed(path) if isinstance(step, str)), "")
+            prices = figures.amounts(text)
+            is_price = mentions(dotted(path), _MONEY_KEY) and not _is_label(path)
+            if is_price and re.fullmatch(figures.NUMBER, text):
+                prices.append(figures.plain_number(text))
+            for price in prices:
+                if not {price, f"{price}%"} & said:
+                    yield f"the mock of {mock.tool} holds the amount {price}, which is in no source"
+            if served and mentions(key, ZIP_WORDS) and text != case.caller.facts["zip"]:
+                for code in set(figures.zips(text, team.locale)) - set(served):
+                    yield f"the mock of {mock.tool} holds the ZIP {code}, which is neither the caller's nor served"
+
+
+def _invented_arguments(case: Case, assignment: Assignment) -> Iterator[str]:
+    """An agent can only pass on what it heard, what a tool told it, or a choice that the tool offers."""
+    team, story = assignment.grounds.team, _story(case)
+    from_recipe = [check.args for check in assignment.recipe.checks]
+    for check in case.checks:
+        if check.never or not check.tool or not check.args or check.args in from_recipe:
+            continue
+        known = f"{story} {to_json(team.tool(check.tool).parameters)}"
+        for path, value in leaves(check.args):
+            text = as_text(value)
+            if path[-1] == "regex":
+                is_known = any(re.search(text, as_text(each)) for _, each in leaves(case.as_written() | {"checks": []}))
+            else:
+                is_known = isinstance(value, bool) or _words(text.removesuffix(":00")) in _words(known)
+            if not is_known:
+                yield f"{check.tool} is expected to get {brief(text, 60)}, which is in neither the facts nor a mock"
+
+
+def _missing_mocks(case: Case, assignment: Assignment) -> Iterator[str]:
+    grounds, recipe = assignment.grounds, assignment.recipe
+    mocked = {mock.tool for mock in case.mocks}
+    for wanted in recipe.mocks:
+        if (tools := grounds.tools_for(wanted)) and not mocked.intersection(tools):
+            yield f"{' or '.join(tools)} needs a mock"
+    for check in case.checks:
+        tool = check.succeeded or check.attempted
+        if tool and tool not in mocked:
+            kind = grounds.team.tool(tool).kind
+            if check.succeeded and kind == "write" and mocked:
+                yield f"{tool} needs a mock, since no real system knows what the other mocks made up"
+            elif kind == "read" and grounds.needs_mock(tool):
+                yield f"{tool} needs a mock, since nothing else answers it"

@@ -1,0 +1,95 @@
+"""A run's recipes: sorted out when it is planned, and compiled in its first step."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from dryline.authoring.generate.assignment import Assignment
+from dryline.authoring.generate.compiler import generator_of
+from dryline.authoring.generate.grounds import Grounds, grounds_of
+from dryline.authoring.generate.suite import generate, keep_in_store, standing
+from dryline.authoring.prepare import Prepared, obstacles
+from dryline.deps import Deps
+from dryline.model.base import Record
+from dryline.model.case import Case
+from dryline.model.catalog import Catalog
+from dryline.model.config import Agent
+from dryline.model.recipe import Recipe
+from dryline.model.run import Run
+from dryline.model.team import Team
+from dryline.platforms.registry import platform_named
+
+# A run carries this gap, with its order's name, from the start: it cannot pass unless the step has done its work.
+_NOT_COMPILED = "no cases were compiled from the recipes in snapshot "
+
+
+class Order(Record):
+    """All that the step needs, so that it reads no folder and later edits do not reach it."""
+
+    grounds: Grounds
+    recipes: list[Recipe]
+    keep: bool
+    """Whether the cases are also saved as the stored team's."""
+
+
+@dataclass
+class Sorted:
+    ready: list[Case] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
+    order: Order | None = None
+
+
+def sort_recipes(deps: Deps, catalog: Catalog, recipes: Sequence[Recipe], candidate: Prepared) -> Sorted:
+    found = Sorted()
+    if not recipes:
+        return found
+    grounds, pending = grounds_of(deps, catalog, candidate), []
+    for recipe in recipes:
+        known = standing(deps, catalog, Assignment(recipe, grounds))
+        if known is None:
+            generator_of(deps, grounds)  # A missing key is refused now, and only if it is needed.
+        if known is None or known.status == "compiled":
+            pending.append(recipe)
+        elif known.case:
+            found.ready.append(known.case)
+        else:
+            found.skipped.append(f"recipe {recipe.id} does not apply: {known.reason}")
+    if pending:
+        found.order = Order(grounds=grounds, recipes=pending, keep=catalog.is_stored)
+    return found
+
+
+def with_order(deps: Deps, run: Run, order: Order) -> Run:
+    return run.but(gaps=[*run.gaps, _NOT_COMPILED + deps.snapshots.put(order)])
+
+
+def compile_for_run(deps: Deps, run_id: str) -> None:
+    """Safe to repeat: plans are reused, a case is added once, and the gap is lifted last."""
+    run = deps.runs.get(run_id)
+    waiting = next((gap for gap in run.gaps if gap.startswith(_NOT_COMPILED)), None)
+    if waiting is None or deps.runs.stopped(run.id):
+        return
+    order = deps.snapshots.get(waiting.removeprefix(_NOT_COMPILED), Order)
+    catalog = Catalog(order.grounds.team, {})
+    results = generate(deps, catalog, order.grounds, order.recipes)
+    if order.keep:
+        keep_in_store(deps, run.team, results)
+    candidate = _candidate(deps, run)
+    cases, gaps = [], [f"recipe {each.recipe} failed: {each.reason}" for each in results if each.status == "failed"]
+    for case in (each.case for each in results if each.case):
+        if stopped_by := list(obstacles(catalog, candidate, [case], run.request.mode)):
+            gaps += stopped_by
+        else:
+            cases.append(case)
+    deps.runs.add_cases(run.id, cases)
+
+    def settled(latest: Run) -> Run:
+        others = [gap for gap in latest.gaps if gap != waiting]
+        return latest.but(gaps=list(dict.fromkeys(others + gaps)))
+
+    deps.runs.change(run.id, settled)
+
+
+def _candidate(deps: Deps, run: Run) -> Prepared:
+    subject = run.subjects["candidate"]
+    agent = deps.snapshots.get(subject.agent_snapshot, Agent)
+    return Prepared(platform_named(agent.platform), agent, deps.snapshots.get(subject.team_snapshot, Team))
