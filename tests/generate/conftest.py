@@ -1,5 +1,7 @@
 """Two fictional businesses with little in common."""
 
+import json
+
 import pytest
 
 from tests.fakes.openai import opinion
@@ -31,13 +33,18 @@ PIANO_KNOWLEDGE = {
 }
 
 
+def passes_every_line(body):
+    lines = json.loads(body["messages"][1]["content"])["rubric"]
+    return opinion(*[("pass", "We can help with that.")] * len(lines))
+
+
 @pytest.fixture
 def make_team(openai, dispatcher, tmp_path):
     openai.models |= {
         "generator": author(),
         "agent": lambda body: "We can help with that.",
         "caller": lambda body: "Thanks, bye. [HANG UP]",
-        "judge": lambda body: opinion(("pass", "We can help with that.")),
+        "judge": passes_every_line,
     }
 
     def make(name, tools, knowledge, **changes):

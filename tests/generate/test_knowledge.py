@@ -31,6 +31,7 @@ def workbook(**sheets):
         ("fees.csv", 'Fee,Amount\nDispatch,$89.00\nInstall,"$1,249.50"\n'),
         ("Price List.CSV", "\ufeffOur prices;\r\n;\r\nService;Price\r\nDispatch;89,00\r\n\r\nInstall;1.249,50\r\n"),
         ("export.csv", "sep=;\nItem;Cost\nDispatch;89\nInstall;1249,5\n"),
+        ("fees.csv", "Since,Fee code,Amount,Fee\n2027-01-15,12,8.9E+01,Dispatch\n,13,1249.5,Install\n,,1338.5,Total\n"),
         ("fees.tsv", "Dispatch\t89\nInstall\t1,249.50\n"),
         ("fees.md", "| Fee | Amount |\n|---|--:|\n| Dispatch | $89 |\n| Install | 1249.50 |\n"),
         ("fees.txt", "Dispatch: 89 dollars\nInstall: USD 1,249.50\n"),

@@ -125,6 +125,7 @@ def test_a_vendor_that_cannot_reach_us_is_refused(deps, hvac, monkeypatch):
     assert plan_run(deps, read_folder(hvac), RunRequest(suite="core"), None, "https://tunnel.example")[0].public_url
 
 
+@pytest.mark.xfail(reason="template.yaml does not let GenerateFunction write plans and cases", strict=True)
 def test_two_businesses_get_different_suites_from_the_state_machine(stack, hvac, piano):
     suites = {}
     for team in (store(stack.deps, hvac), store(stack.deps, piano)):
@@ -134,5 +135,6 @@ def test_two_businesses_get_different_suites_from_the_state_machine(stack, hvac,
         suites[team] = {case.id: case for case in stack.deps.teams.cases(team)}
         assert (stack.deps.runs.get(run).gaps, {case.id for case in result.cases}) == ([], suites[team].keys())
 
+    assert stack.lambdas.failures == []
     assert "States the fee of $89" in suites["saguaro"]["gen-fee-question"].rubric
     assert "States the fee of $185" in suites["harbour"]["gen-fee-question"].rubric

@@ -23,13 +23,11 @@ class Fee(Record):
     name: str
     amount: str
     """As `figures.amounts` spells it."""
-    line: str
 
 
 class TransferReason(Record):
     reason: str
     number: str | None
-    line: str
 
 
 class Knowledge(Record):

@@ -23,24 +23,33 @@ _TRIMMED = " -*•:;,.=>→"
 
 def fees_in(passage: Passage) -> Iterator[Fee]:
     if passage.cells:
-        name = next((cell for cell in passage.cells.values() if not figures.amounts(cell)), "")
-        for column, cell in passage.cells.items():
+        name = _name_in(passage.cells, "fees?|name|services?|item|type")
+        for column, cell in () if name.lower() in ("total", "sum") else passage.cells.items():
             for amount in figures.amounts(cell):
-                yield Fee(name=name or column, amount=amount, line=passage.text)
+                yield Fee(name=name or column, amount=amount)
         return
     for sentence in _SENTENCE_END.split(passage.text):
         for amount in figures.amounts(sentence):
-            yield Fee(name=sentence.strip(_TRIMMED), amount=amount, line=sentence)
+            yield Fee(name=sentence.strip(_TRIMMED), amount=amount)
 
 
 def transfer_in(passage: Passage, locale: Locale) -> TransferReason | None:
     if passage.is_heading:
         return None
     number = next(iter(figures.phones(passage.text, locale)), None)
-    by_name = [cell for column, cell in passage.cells.items() if mentions(column, "reasons?|when|situation|trigger")]
-    wordings = (by_name or list(passage.cells.values())) or [passage.text]
-    reason = next(filter(None, (figures.without_phones(each, locale).strip(_TRIMMED) for each in wordings)), "")
-    return TransferReason(reason=" ".join(reason.split()), number=number, line=passage.text) if reason else None
+    wording = _name_in(passage.cells, "reasons?|when|situation|trigger") or passage.text
+    reason = " ".join(figures.without_phones(wording, locale).strip(_TRIMMED).split())
+    return TransferReason(reason=reason, number=number) if _has_letters(reason) else None
+
+
+def _name_in(cells: dict[str, str], likely_columns: str) -> str:
+    """What a row is about, whatever the order of its columns."""
+    worded = [column for column, cell in cells.items() if _has_letters(cell) and not figures.MONEY.match(cell)]
+    return cells[min(worded, key=lambda column: not mentions(column, likely_columns))] if worded else ""
+
+
+def _has_letters(text: str) -> bool:
+    return any(map(str.isalpha, text))
 
 
 def served_zips(passages: Sequence[Passage], locale: Locale) -> list[str]:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime, time
 from itertools import islice
 from typing import Any
+from unicodedata import normalize
 
 from dryline.formats.knowledge.passage import ZIP_WORDS, Passage, block_named, block_of_text, mentions
 from dryline.model import figures
@@ -18,6 +19,7 @@ from dryline.model.locale import Locale
 type Row = list[str]
 
 _MONEY_COLUMN = r"amounts?|prices?|fees?|costs?|charges?|rates?|usd|dollars"
+_NOT_MONEY = r"id|code|no|number|date|year|percent|pct"
 _COLUMN_WORDS = rf"{_MONEY_COLUMN}|{ZIP_WORDS}|reasons?|number|phone|name|question|services?|city|day|description"
 _SIGNS = {"GB": "£", **dict.fromkeys(("IE", "DE", "FR", "ES", "IT", "NL", "AT", "BE", "PT", "FI"), "€")}
 _TITLE_ROWS = 10
@@ -83,7 +85,7 @@ def _shown(value: Any, number_format: str) -> str:
 
 
 def table_passages(file: str, block: Block | None, raw: Iterable[Row], locale: Locale) -> Iterator[Passage]:
-    rows = [cells for row in raw if any(cells := [" ".join(cell.split()) for cell in row])]
+    rows = [cells for row in raw if any(cells := [" ".join(normalize("NFKC", cell).split()) for cell in row])]
     at = _header_row(rows, locale)
     header, titles, body = ([], [], rows) if at is None else (rows[at], rows[:at], rows[at + 1 :])
     above = [" ".join(filter(None, row)) for row in titles]
@@ -123,13 +125,15 @@ def _restored(cell: str, column: str, block: Block | None, locale: Locale, file:
         if column and re.fullmatch(r"[\d.,E+]+", code) and not figures.zips(code, locale):
             raise BadInput(f"{file}: {cell!r} under {column} is not a ZIP code in region {locale.region}")
         return code
-    if mentions(column, _MONEY_COLUMN) or (block == "fees" and not column):
+    if (mentions(column, _MONEY_COLUMN) and not mentions(column, _NOT_MONEY)) or (block == "fees" and not column):
         sign = next((each for each in "£€$" if each in cell), _SIGNS.get(locale.region, "$"))
         number = cell.strip(f"{sign} ")
         if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", number):
             raise BadInput(f"{file}: {cell!r} could be {number.replace('.', '')} or about {number[:-4]}. Write which")
         if re.fullmatch(r"\d{1,3}([. ']\d{3})+(,\d\d?)?|\d+,\d", number):
             number = re.sub(r"[. ']", "", number).replace(",", ".")
+        if re.fullmatch(r"\d(\.\d+)?[eE]\+?0?\d", number):
+            number = f"{float(number):.2f}"
         if re.fullmatch(figures.NUMBER, number):
             return f"{sign}{figures.plain_number(number)}"
     return cell
