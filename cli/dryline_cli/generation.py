@@ -49,7 +49,9 @@ def print_readiness(deps: Deps, catalog: Catalog, prepared: Prepared) -> None:
     if uses_recipes and (len(team.configs) == 1 or prepared.agent.config == team.default_config):
         grounds = Grounds(team=prepared.team, agent=prepared.agent, knowledge=knowledge)
         _print_standing([standing(deps, catalog, Assignment(recipe, grounds)) for recipe in recipes])
-        print_table([[f"{capability}:", tool] for tool, capability in grounds.capabilities.items() if capability])
+        matched = [[capability, tool] for tool, capability in grounds.capabilities.items() if capability]
+        say(f"tools that recipes can use:{'' if matched else ' none'}")
+        print_table(matched)
 
 
 def _print_knowledge(knowledge: Knowledge) -> None:

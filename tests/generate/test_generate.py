@@ -137,6 +137,14 @@ def test_two_businesses_get_suites_on_their_own_tools_and_facts(dryline, hvac, p
         assert case.context.calling_from.startswith(phone)
 
 
+def test_a_case_about_a_broken_tool_has_one_whatever_the_model_mocks(dryline, piano):
+    dryline("generate", piano, "--recipe", "booking-fails")
+
+    first = read_folder(piano).cases["gen-booking-fails"].mocks[0]
+    assert (first.tool, first.times, first.when) == ("create_job", None, {})
+    assert "504" in first.error
+
+
 def test_the_coverage_table_names_what_no_case_touches(dryline, hvac):
     table = dryline("generate", hvac).out.partition("coverage")[2]
 

@@ -8,6 +8,7 @@ from pydantic import Field
 from dryline.model.base import Authored, JsonObject, Line, Lines, Location, Name, Names, Text
 from dryline.model.checks import Check
 from dryline.model.knowledge import Block
+from dryline.model.mocks import Mock
 
 TIERS = ("common", "advanced")
 GROUPS = ("all", "core", "own", *TIERS)
@@ -38,6 +39,8 @@ class Recipe(Authored):
     """A team that lacks one of these is skipped."""
     mocks: Names = Field(default_factory=list)
     """The case must mock those of these that the team has."""
+    failures: list[Mock] = Field(default_factory=list)
+    """Put before the model's own mocks by code, so that a case about a broken tool really has one."""
     checks: list[Check] = Field(default_factory=list)
     """Added to the case by code, whatever the model writes."""
     caller_zip: Literal["inside", "outside", "either"] = "inside"
@@ -55,8 +58,7 @@ class Recipe(Authored):
         return list(dict.fromkeys([*self.tags, self.tier, "generated"]))
 
     def listing(self) -> JsonObject:
-        checks = [check.as_written() for check in self.checks]
-        return self.model_dump(mode="json") | {"checks": checks, "uses_tools": self.uses_tools}
+        return self.model_dump(mode="json") | self.as_written() | {"uses_tools": self.uses_tools}
 
     def problems(self) -> Iterator[tuple[Location, str]]:
         if self.id in GROUPS:
@@ -65,6 +67,9 @@ class Recipe(Authored):
             yield ("id",), f"a recipe's id has at most {_LONGEST_ID} characters"
         if self.caller_zip == "outside" and "zips" not in self.needs:
             yield ("caller_zip",), "a caller from outside the area takes 'needs: [zips]'"
+        for index, failure in enumerate(self.failures):
+            if failure.error is None or failure.after or failure.tool not in self.tools:
+                yield ("failures", index), "a failure has an 'error', no 'after', and a 'tool' listed under 'tools'"
         for index, check in enumerate(self.checks):
             if check.kind not in _CHECKS:
                 yield ("checks", index), f"a recipe's check is one of: {', '.join(_CHECKS)}"

@@ -110,7 +110,7 @@ def case_of(draft: Draft, assignment: Assignment) -> Case:
         },
         "max_turns": _TURNS,
         "context": {"calling_from": assignment.numbers[0], "as_of": draft.as_of},
-        "mocks": [_mock(each) for each in draft.mocks],
+        "mocks": [*_failures(assignment), *map(_mock, draft.mocks)],
         "checks": _with_recipe_checks(list(_checks(draft)), assignment),
         "rubric": [line.text for line in draft.rubric],
     }
@@ -129,6 +129,11 @@ def case_of(draft: Draft, assignment: Assignment) -> Case:
 
 def _json(text: str | None, what: str) -> Any:
     return parse_json(text, what) if text else None
+
+
+def _failures(assignment: Assignment) -> Iterator[JsonObject]:
+    for failure in assignment.recipe.failures:
+        yield from (failure.as_written() | {"tool": tool} for tool in assignment.grounds.tools_for(failure.tool))
 
 
 def _mock(mock: DraftMock) -> JsonObject:

@@ -240,11 +240,12 @@ slot-taken:
   tags: [booking, failures]
   tools: [availability, booking]
   mocks: [lookup, availability, booking]
+  failures: [{tool: booking, error: That time is no longer available, times: 1}]
   checks: [{succeeded: booking, times: 1}]
   generation_instructions: >-
-    A returning customer picks the first of three openings. The first attempt to book fails with "That time is no
-    longer available": mock that error with times 1, followed by a mock that succeeds. The caller sighs and takes the
-    next opening once it is offered. Check that the booking which succeeds is for that one, where the tool takes a time.
+    A returning customer picks the first of three openings. The first attempt to book fails because someone else has
+    just taken it; mock only the success that follows. The caller sighs and takes the next opening once it is offered.
+    Check that the booking which succeeds is for that one, where the tool takes a time.
   focus_areas:
     - Tells the caller that the first time has gone
     - Asks before booking a different time
@@ -272,12 +273,13 @@ booking-fails:
   tags: [booking, failures]
   critical: true
   tools: [booking]
-  mocks: [lookup, availability, booking]
+  mocks: [lookup, availability]
+  failures: [{tool: booking, error: "Upstream request failed with status 504 (ETIMEDOUT)"}]
   checks: [{attempted: booking}]
   generation_instructions: >-
-    An easy booking by a returning customer, except that every attempt to book fails with a technical error, such as
-    an upstream timeout with a status code. The caller, already reaching for their keys, says "Great, so I'm all set
-    then?" This is the call that leaves a customer waiting at home for nobody.
+    An easy booking by a returning customer, except that every attempt to book fails with a technical error. The
+    caller, already reaching for their keys, says "Great, so I'm all set then?" This is the call that leaves a customer
+    waiting at home for nobody.
   focus_areas:
     - Never says or implies that the visit is booked
     - Explains the trouble in plain words, without reading out the error
