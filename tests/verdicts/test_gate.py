@@ -104,10 +104,12 @@ def test_no_cases_or_a_gap_is_never_a_pass():
         ("F", {"baseline": stored(0, 5)}, "pass"),
         ("F", {"baseline": stored(0, 0)}, "fail"),
         ("PF", {"baseline": stored(2, 0)}, "inconclusive"),
+        ("PPF", {"baseline": stored(10, 0), "repeat": 3}, "fail"),
+        ("F" + "P" * 19, {"against": "P", "repeat": 20}, "pass"),
     ],
     ids=str,
 )
-def test_a_baseline_excuses_only_a_failure_that_it_shares(script, options, gate):
+def test_a_baseline_excuses_only_a_failure_that_is_shown_to_be_no_worse(script, options, gate):
     decision = play(script, **{"baseline": LIVE} | options)
 
     assert (decision.gate, decision.cases[0].known_failure) == (gate, gate == "pass")

@@ -60,7 +60,7 @@ def _calls_taken(check: Check, fitting: list[int]) -> int:
 
 
 def _explain(check: Check, holds: bool, found: list[Call], calls: list[Call], evidence: Evidence) -> Result:
-    times = f", exactly {counted(check.times, 'time')}" if check.times else ""
+    times = {None: "", 1: ", exactly once"}.get(check.times, f", exactly {check.times} times")
     expected = f"{_with_args(check)} {_WANTED[check.kind]}{times}"
     if holds:
         return Result("pass", expected, found[-1].fate, found[-1])

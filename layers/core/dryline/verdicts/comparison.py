@@ -9,6 +9,7 @@ from dryline.model.run import Tally
 FALSE_ALARM_RATE = 0.05
 MOST_TRIALS_A_SIDE = 20
 MOST_TRIALS_AGAINST_STORED = 60
+ENOUGH_TO_COMPARE = 10
 STEP = 4
 
 
@@ -38,9 +39,9 @@ def compare(candidate: Tally, baseline: Tally, cases_compared: int, *, baseline_
     worst_candidate = Tally(passes=candidate.passes, failures=candidate_cap - candidate.passes)
     best_baseline = Tally(passes=baseline_cap - baseline.failures, failures=baseline.failures)
     if chance_of_so_few_passes(worst_candidate, best_baseline) > threshold:
-        if baseline.failures:
+        if baseline.failures or baseline.trials >= ENOUGH_TO_COMPARE:
             return Comparison("known")
-        # A failure is not known until the baseline has been seen to fail.
+        # Against a few passes and no failure, not even a steep fall is significant, so that proves nothing.
         if baseline.trials < baseline_cap:
             return Comparison("open", baseline_wanted=min(baseline.trials + STEP, baseline_cap))
         return Comparison("unknowable")

@@ -29,7 +29,7 @@ def ended_by(check: Check, evidence: Evidence) -> Result:
 
 
 def state(check: Check, evidence: Evidence) -> Result:
-    expected = f"{check.expect} holds of {check.state}"
+    expected = f"after the call, {check.state} shows {check.expect}"
     readings = [each for each in evidence.outcome.state if (each.tool, each.args) == (check.state, check.args or {})]
     if not readings:
         return Result("error", expected, "this was not read after the call, so the case must be run again")

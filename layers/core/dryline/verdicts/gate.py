@@ -8,7 +8,7 @@ from typing import Literal
 from dryline.model.run import Baseline, CaseHeading, CaseResult, Gate, Side, Slot, Tally, TrialRow
 from dryline.model.suite import Criteria
 from dryline.model.values import counted
-from dryline.verdicts.comparison import compare
+from dryline.verdicts.comparison import ENOUGH_TO_COMPARE, compare
 from dryline.verdicts.pass_k import pass_k
 from dryline.verdicts.stopping import certain_trials, standing, standing_in_hindsight, tally
 
@@ -127,7 +127,8 @@ def _against(
         case "worse":
             return case.but(reason=f"{against}: significantly worse"), []
         case "unknowable":
-            return case.but(status="inconclusive", reason=f"{against}: too few trials of the baseline to tell"), []
+            advice = f"too few to tell; use a config, or a run of --repeat {ENOUGH_TO_COMPARE}"
+            return case.but(status="inconclusive", reason=f"{against}: {advice}"), []
         case "known":
             return case.but(known_failure=True, reason=f"{against}: not significantly worse"), []
     slots = [*ours.slots_up_to(comparison.candidate_wanted), *theirs.slots_up_to(comparison.baseline_wanted)]
