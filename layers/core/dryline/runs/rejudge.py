@@ -5,7 +5,7 @@ A `start_` function refuses bad input and stores a new run. `judge_run` then doe
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import lru_cache
 
 from dryline.authoring.prepare import for_trials, prepare
 from dryline.authoring.recorded_outcome import outcome_of
@@ -150,7 +150,7 @@ class _Judging:
     def __init__(self, deps: Deps, run: Run, rows: Sequence[TrialRow]) -> None:
         self._deps = deps
         self._run = run
-        self._case = cache(deps.runs.case)
+        self._case = lru_cache(maxsize=256)(deps.runs.case)  # Rows come in the order of their cases.
         self._retried = {(row.case, row.side, row.index, row.attempt - 1) for row in rows if row.attempt}
 
     def settled(self, row: TrialRow) -> TrialRow:
