@@ -40,7 +40,7 @@ def measure(name: str, runs: int, one_run: Callable[[Random], Decision]) -> tupl
         caught += first.status == "fail" and not first.known_failure
         conversations += fmean(len(case.trials) for case in decision.cases)
     shares = "".join(f"{gates[gate] / runs:>14.1%}" for gate in ("fail", "inconclusive"))
-    print(f"{name:<58}{runs:>6}{shares}{caught / runs:>12.1%}{conversations / runs:>15.2f}", flush=True)
+    print(f"{name:<62}{runs:>6}{shares}{caught / runs:>12.1%}{conversations / runs:>15.2f}", flush=True)
     return gates["fail"] / runs, caught / runs, conversations / runs
 
 
@@ -95,6 +95,6 @@ def with_a_baseline(runs: int) -> None:
 
 if __name__ == "__main__":
     total = int(sys.argv[1]) if len(sys.argv) > 1 else 10_000
-    print(f"{'':<58}{'runs':>6}{'gate fails':>14}{'inconclusive':>14}{'case fails':>12}{'trials a case':>15}")
+    print(f"{'':<62}{'runs':>6}{'gate fails':>14}{'inconclusive':>14}{'case fails':>12}{'trials a case':>15}")
     without_a_baseline(total)
     with_a_baseline(max(total // 20, 1))

@@ -76,6 +76,10 @@ def test_each_check_on_one_conversation(check, status):
     assert judged(BOOKING, check).did == status
 
 
+def test_an_accent_matches_however_it_is_encoded():
+    assert judged(outcome(agent("Thanks, Jose\u0301.")), {"says": "José"}).did == "pass"
+
+
 def test_a_failure_gives_expected_actual_and_turn():
     [finding] = judged(BOOKING, {"succeeded": "find", "args": {"phone": "1"}}).problems
 

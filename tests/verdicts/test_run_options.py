@@ -1,5 +1,7 @@
 import pytest
 
+from dryline_cli.local import local_deps
+from dryline_cli.serving import serving
 from tests.support.teams import scripted_case
 from tests.verdicts.support import ONCE
 
@@ -55,6 +57,21 @@ def test_a_rerun_takes_the_failed_cases_with_their_config_and_repeats(project, o
     assert (again.code, again.json["config"]) == (0, "next")
     assert [(case["id"], len(case["trials"])) for case in again.json["cases"]] == [("failed", 3)]
     assert "nothing to run again" in project("run", "--failed").err
+
+
+def test_a_stack_takes_the_same_baselines_and_reruns(dryline, project, tmp_path, monkeypatch, deps):
+    environ = {"DRYLINE_API_KEY": "the-first-admin-key"}
+    monkeypatch.setenv("DRYLINE_API_KEY", environ["DRYLINE_API_KEY"])
+    project.write({"old": NEITHER, "passing": HELLO})
+    with serving(local_deps(tmp_path / "served", environ)) as url:
+        environ["DRYLINE_PUBLIC_URL"] = url
+        assert dryline("push", project.folder, "--remote", url).code == 0
+        first = project("run", "--remote", url, out="first.json")
+        for earlier in (first.json["run"], first.json_file):
+            again = project("run", "--remote", url, "--failed-in", earlier, "--baseline", earlier)
+            assert (again.code, [case["id"] for case in again.json["cases"]]) == (0, ["old"])
+
+    assert (first.code, list(deps.runs.newest_first("acme"))) == (1, [])
 
 
 def test_the_cost_ceiling_stops_a_run_and_is_not_a_pass(run_cases, openai):

@@ -41,14 +41,15 @@ def judge(
         raise BadInput("give --run or --calls, not both")
     if not calls and (config or suite):
         raise BadInput("a stored run keeps its own config and suite: --config and --suite go with --calls")
-    asked = {"config": config, "suite": suite, "concurrency": concurrency}
-    request = validated(RunRequest, asked, lambda where: f"--{where[0]}")
+    request = validated(RunRequest, {"config": config, "suite": suite}, lambda where: f"--{where[0]}")
     outputs = Outputs(json_file, junit, markdown, html)
     outputs.check(calls)
     deps = local_deps()
     [folder] = open_folders(deps, [team])
+    if not any(case.rubric for case in folder.cases.values()):
+        concurrency = 1  # With no model to wait for, threads only get in each other's way.
     if calls:
-        started = start_judging_calls(deps, folder, read_calls_file(calls), request)
+        started = start_judging_calls(deps, folder, read_calls_file(calls), request.but(concurrency=concurrency))
     else:
         started = start_rejudging(deps, folder, run, concurrency)
     deps.publish = progress = Progress(f"judging run {started.rejudges} again" if started.rejudges else started.team)

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from dryline_cli import options
+from dryline_cli import options, store_options
 
 
 def run(
@@ -22,6 +22,7 @@ def run(
     max_cost: Annotated[float | None, Option(metavar="USD", help="Start no trial once this is spent.")] = None,
     public_url: options.PublicUrl = None,
     port: options.Port = options.DEFAULT_PORT,
+    remote: store_options.Remote = None,
     json_file: options.JsonFile = None,
     junit: options.JunitFile = None,
     markdown: options.MarkdownFile = None,
@@ -32,8 +33,9 @@ def run(
     Exits 0 on pass, 1 on fail, 2 on bad input and 3 if inconclusive.
     """
     from dryline.model.catalog import validated
+    from dryline.model.errors import BadInput
     from dryline.model.run import RunRequest
-    from dryline_cli.jobs import against, rerunning
+    from dryline_cli.jobs import against, rerunning, run_on_stack
     from dryline_cli.local import local_deps, open_folders
     from dryline_cli.outputs import Outputs
     from dryline_cli.running import Job, run_jobs
@@ -47,6 +49,12 @@ def run(
     outputs.check()
     deps = local_deps()
     jobs = [Job(folder, request) for folder in open_folders(deps, teams)]
+    if (failed or failed_in) and (case or tag):
+        raise BadInput("--failed chooses the cases itself, so it takes no --case or --tag")
+    if remote is not None:
+        if failed and not failed_in:
+            raise BadInput("a stack's latest run may be someone else's: name yours with --failed-in")
+        raise Exit(outputs.deliver(run_on_stack(deps, remote, jobs, baseline, failed_in)))
     if failed or failed_in:
         jobs = rerunning(deps, jobs, failed_in)
     if baseline is not None:

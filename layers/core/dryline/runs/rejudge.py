@@ -76,12 +76,15 @@ def start_judging_calls(deps: Deps, catalog: Catalog, calls: Iterable[CallForCas
     team = prepare(deps, catalog, request.config).team if team.configs or request.config else for_trials(team)
     rows: list[TrialRow] = []
     counts: Counter[str] = Counter()
+    copies: Counter[str] = Counter()
     for each in calls:
         if each.case not in catalog.cases:
             raise BadInput(f"{each.where}: {team.id} has no case '{each.case}'. {suggestion(each.case, catalog.cases)}")
         outcome = outcome_of(each.call, team, each.case, "")
         # Named by its content, so that the same call brings its earlier verdicts along.
-        outcome = deps.trials.save_outcome(outcome.but(id=digest(outcome.to_json())[:24]))
+        content = digest(outcome.to_json())
+        copies[content] += 1
+        outcome = deps.trials.save_outcome(outcome.but(id=digest(f"{content}#{copies[content]}")[:24]))
         rows.append(TrialRow(case=each.case, index=counts[each.case], trial=outcome.id))
         counts[each.case] += 1
     if not rows:

@@ -1,19 +1,22 @@
 """The checks on the agent's words."""
 
 import re
+from unicodedata import normalize
 
 from dryline.model.checks import Check, Regex
 from dryline.model.values import brief
 from dryline.verdicts.evidence import Evidence, Result, decided
 
-_PLAIN = str.maketrans({"’": "'", "\u2018": "'", "“": '"', "”": '"', ",": None, "*": None})
+_PLAIN = {"’": "'", "\u2018": "'", "“": '"', "”": '"', ",": "", "*": ""}
 _RUNS_ON = re.compile(r"(?<=[a-z])[a-z]|(?<=\d)\d|(?<=\d\.)\d")
 _NUMBER_GOES_ON = re.compile(r"(?<=\d)(?:\d|\.0*[1-9])")
 
 
 def plain(text: str) -> str:
     """Text without the differences that nobody could hear."""
-    return " ".join(text.casefold().translate(_PLAIN).split())
+    for fancy, simple in _PLAIN.items():
+        text = text.replace(fancy, simple)
+    return " ".join(normalize("NFC", text).casefold().split())
 
 
 def contains(text: str, phrase: str) -> bool:
