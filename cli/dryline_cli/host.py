@@ -14,6 +14,7 @@ import uvicorn
 from dryline.deps import Deps
 from dryline.entry import Handle
 from dryline.formats.http import Response, too_large
+from dryline.intercept.directory import Directory
 from dryline.model import limits
 from dryline.model.base import JsonObject
 from dryline.model.errors import BadInput, NotFound
@@ -43,6 +44,9 @@ class _Gateway:
         else:
             event = _event(scope, body)
             reply = await asyncio.get_running_loop().run_in_executor(self._threads, handle, event, self._deps)
+            # Here the API shares a process with the hooks, so they need not wait to learn of an edit.
+            if handle is self._routes.get(ANY_OTHER_PATH) and scope["method"] != "GET":
+                self._deps.shared(Directory).expire()
         text = reply.get("body") or ""
         content = b64decode(text) if reply.get("isBase64Encoded") else text.encode()
         headers = [*reply["headers"].items(), *(("set-cookie", each) for each in reply.get("cookies", ()))]

@@ -4,13 +4,17 @@ import gzip
 import hmac
 from base64 import b64encode
 
+import httpx
 import pytest
 
+import dryline_dispatch
+from dryline.formats.http import Response
 from dryline.intercept.directory import FRESH_SECONDS
 from dryline.model import limits
 from dryline.model.errors import Conflict
 from dryline.runs.driven import finish_driven_trial
 from dryline.store.lines import Hold
+from dryline_cli.host import ANY_OTHER_PATH, hosting
 from tests.dispatch.rig import (
     CUSTOMER,
     SECRET,
@@ -228,6 +232,22 @@ def test_an_edited_team_applies_to_the_next_test_call(deps, save_team):
         said.append(hook(deps, "tools/book?isTest=true", {}).text)
 
     assert said == ["old", "new"]
+
+
+def test_on_a_laptop_a_new_test_number_applies_at_once(deps, save_team):
+    def edit(event, deps):
+        save_team("plain", test_numbers=[CUSTOMER])
+        return Response.json({}).to_event()
+
+    save_team("plain")
+    headers = {"x-dryline-secret": SECRET, "x-dryline-caller": CUSTOMER}
+
+    with hosting(deps, {"hooks": dryline_dispatch.handle, ANY_OTHER_PATH: edit}) as url:
+        paths = ["hooks/acme/tools/book", "api", "hooks/acme/tools/book"]
+        before, _, after = (httpx.post(f"{url}/{path}", headers=headers) for path in paths)
+
+    assert before.text == "ran"
+    assert "This is a test call" in after.text
 
 
 def test_a_tool_known_only_to_a_config_is_a_write(deps, save_team, dispatcher):

@@ -34,7 +34,9 @@ class Envelope:
     @property
     def turn(self) -> int | None:
         said = object_at(self.message, "artifact").get("messages")
-        return sum(text_at(each, "role") == "user" for each in said) if isinstance(said, list) else None
+        if not isinstance(said, list):
+            return None
+        return sum(isinstance(each, dict) and each.get("role") == "user" for each in said)
 
     def calls(self) -> list[ToolCall]:
         entries = next((self.message[key] for key in _CALL_LISTS if self.message.get(key)), None)

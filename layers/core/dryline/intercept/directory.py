@@ -17,9 +17,9 @@ class Directory:
         self._deps = deps
         self._teams: dict[str, tuple[Team, float]] = {}
 
-    def forget(self, team_id: str) -> None:
-        """After an edit, so that this process sees a new test number at once."""
-        self._teams.pop(team_id, None)
+    def expire(self) -> None:
+        """Have every team read again, keeping the copies in case of an outage."""
+        self._teams = {team_id: (team, 0) for team_id, (team, _) in self._teams.copy().items()}
 
     def team(self, team_id: str) -> Team:
         """At most `FRESH_SECONDS` old, unless the store is down or slow: then the last copy serves."""
@@ -33,7 +33,7 @@ class Directory:
                     known = background(partial(read, team_id)).result(_PATIENCE_SECONDS * (1 if known else 3))
                     break
             except NotFound:
-                self.forget(team_id)
+                self._teams.pop(team_id, None)
                 raise
         if known is None:
             raise Outage("the store cannot be reached, and this team has not been seen before")

@@ -25,13 +25,17 @@ def parse_json(text: str | bytes, what: str) -> Any:
 
 
 def _deeper_than(value: Any, depth: int) -> bool:
-    level = [value]
-    for _ in range(depth + 1):
-        containers = [each for each in level if isinstance(each, dict | list)]
-        if not containers:
-            return False
-        level = [child for each in containers for child in (each.values() if isinstance(each, dict) else each)]
-    return True
+    level = [value] if isinstance(value, dict | list) else []
+    for _ in range(depth):
+        if not level:
+            break
+        level = [
+            child
+            for each in level
+            for child in (each.values() if type(each) is dict else each)
+            if type(child) is dict or type(child) is list  # Several times quicker than isinstance, for every value.
+        ]
+    return bool(level)
 
 
 def json_or_text(text: str) -> Any:
