@@ -29,6 +29,7 @@ def nested(depth):
         ("vapi", {"message": {"type": "function-call"}}, 400, "cannot answer"),
         ("vapi", "[" * 100_000, 400, "more than 64 levels"),
         ("tools/book", nested(65), 400, "more than 64 levels"),
+        ("tools/book", '{"fee": 1e999}', 400, "too large"),
         ("tools/book", [1], 400, "must be a JSON object"),
         ("tools/book", '{"fee": NaN}', 400, "not valid JSON"),
         ("tools/book", '{"name": "\\ud800"}', 400, "not valid JSON"),

@@ -2,21 +2,43 @@
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
-from threading import Lock, Thread
+from functools import partial
+from queue import SimpleQueue
+from threading import Lock, Semaphore, Thread
 
 
 def background[T](work: Callable[[], T]) -> Future[T]:
     """Start `work` on a daemon thread: an executor's threads would be waited for at exit."""
     future: Future[T] = Future()
-
-    def run() -> None:
-        try:
-            future.set_result(work())
-        except BaseException as error:
-            future.set_exception(error)
-
-    Thread(target=run, daemon=True).start()
+    Thread(target=_settle, args=(future, work), daemon=True).start()
     return future
+
+
+def _settle[T](future: Future[T], work: Callable[[], T]) -> None:
+    try:
+        future.set_result(work())
+    except BaseException as error:
+        future.set_exception(error)
+
+
+class Workers:
+    """As `background`, but threads are kept for the next job. No job waits for another."""
+
+    def __init__(self) -> None:
+        self._jobs: SimpleQueue[Callable[[], None]] = SimpleQueue()
+        self._idle = Semaphore(0)
+
+    def start[T](self, work: Callable[[], T]) -> Future[T]:
+        future: Future[T] = Future()
+        self._jobs.put(partial(_settle, future, work))
+        if not self._idle.acquire(blocking=False):
+            background(self._serve)
+        return future
+
+    def _serve(self) -> None:
+        while True:
+            self._jobs.get()()
+            self._idle.release()
 
 
 def map_concurrently[T, R](work: Callable[[T], R], items: Iterable[T], width: int) -> list[R]:

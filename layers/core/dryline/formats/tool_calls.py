@@ -1,11 +1,12 @@
 """Reading one tool call, however its arguments were encoded."""
 
+from math import inf
 from typing import Any
 
 from dryline.model.base import JsonObject, is_name
 from dryline.model.errors import BadInput
 from dryline.model.ledger import ToolCall
-from dryline.model.values import brief, parse_json
+from dryline.model.values import brief, leaves, parse_json
 
 
 def object_at(value: Any, *path: str) -> JsonObject:
@@ -29,6 +30,8 @@ def read_call(name: Any, arguments: Any, call_id: str | None = None, turn: int |
             arguments = parse_json(arguments, f"The argument text for {name}") if arguments.strip() else None
         if not isinstance(arguments, dict | None):
             raise BadInput(f"The arguments for {name} must be a JSON object, not {brief(arguments, 60)}")
+        if any(leaf in (inf, -inf) for _, leaf in leaves(arguments)):
+            raise BadInput(f"The arguments for {name} hold a number that is too large")
     except BadInput as error:
         return ToolCall(tool=name, id=call_id, turn=turn, unreadable=f"{error}.")
     return ToolCall(tool=name, args=arguments or {}, id=call_id, turn=turn)

@@ -8,11 +8,12 @@ import httpx
 from dryline.deps import Deps
 from dryline.formats.http import Response
 from dryline.model import limits
-from dryline.threads import background
+from dryline.threads import Workers
 
 HOP_BY_HOP = frozenset(
     {"connection", "keep-alive", "transfer-encoding", "te", "trailer", "upgrade", "content-length", "expect", "host"}
 )
+_WORKERS = Workers()  # Starting a thread would cost as much as the exchange.
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class NoAnswer(Exception):
 def exchange(deps: Deps, request: Outgoing, seconds: float, *, decoded: bool = True) -> Response:
     """Never retried. httpx limits each wait, not their sum, so the deadline is kept from another thread."""
     try:
-        return background(partial(_send, deps, request, seconds, decoded)).result(seconds)
+        return _WORKERS.start(partial(_send, deps, request, seconds, decoded)).result(seconds)
     except TimeoutError:
         raise NoAnswer(f"did not answer within {seconds:.3g} s", maybe_received=True) from None
 

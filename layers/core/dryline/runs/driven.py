@@ -1,6 +1,7 @@
 """Trials that a client drives itself: it sends the tool calls, then hands in the transcript."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from dryline.authoring.prepare import for_trials, prepare
 from dryline.deps import Deps
@@ -22,9 +23,7 @@ from dryline.store.lines import Hold
 def open_driven_trial(deps: Deps, team: Team, case: Case, mode: Mode, config: str | None) -> tuple[Trial, str]:
     """The trial and its token. A voice trial also takes the `/hooks` calls from its case's test phone."""
     catalog = Catalog(team, {case.id: case})
-    # A client needs no agent of ours, so a config is resolved only if it is named or has tools that the case needs.
-    needs_config = config or (team.configs and any(name not in team.tools for _, name in case.tools_named()))
-    team = prepare(deps, catalog, config).team if needs_config else for_trials(team)
+    team = _with_config_tools(deps, catalog, case, config)
     refuse_all(f"{catalog.place(case.id, where)}: {why}" for where, why in team.mistakes_in(case))
     token = new_token()
     journal = open_trial(deps, token, deps.snapshots.put(team), case, mode)
@@ -33,6 +32,17 @@ def open_driven_trial(deps: Deps, team: Team, case: Case, mode: Mode, config: st
         seal(deps, journal)
         raise Conflict(f"another trial is using the test phone {phone}: finish it first")
     return trial, token
+
+
+def _with_config_tools(deps: Deps, catalog: Catalog, case: Case, config: str | None) -> Team:
+    """A client needs no agent of ours, so a config that cannot be read stops only a case that depends on it."""
+    team = catalog.team
+    if config or (team.configs and any(name not in team.tools for _, name in case.tools_named())):
+        return prepare(deps, catalog, config).team
+    with suppress(BadInput):
+        if team.config(team.config_name()).definition:  # An export is at hand, with no vendor to ask.
+            return prepare(deps, catalog, None).team
+    return for_trials(team)
 
 
 def _take(deps: Deps, phone: str, trial: Trial) -> bool:

@@ -117,7 +117,8 @@ class Journal:
             self._note_success(line.call)
         elif line.answers is not None and line.answer:
             asked = self.entries[line.answers]
-            self.entries[line.answers] = asked.but(**dict(line.answer), ms=((line.at or asked.at) - asked.at) * 1000)
+            ms = round(((line.at or asked.at) - asked.at) * 1000, 1)
+            self.entries[line.answers] = asked.but(**dict(line.answer), ms=ms)
             self.due.pop(line.answers, None)
             self._note_success(self.entries[line.answers])
 
