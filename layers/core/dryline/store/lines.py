@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from dryline.model.base import Record
 from dryline.model.values import digest
+from dryline.store.journal import partition
 from dryline.store.records import Records
 from dryline.store.table import Rejected
 
@@ -16,6 +17,11 @@ class Hold(Record):
 
 class _Joined(Record):
     trial: str
+
+
+def _call_partition(call: str) -> str:
+    """Among the trials, which the standing routes are allowed to write."""
+    return partition(f"call#{digest(call)}")
 
 
 class Lines:
@@ -37,11 +43,11 @@ class Lines:
 
     def join(self, call: str, trial: str) -> str:
         """Give the call to this trial unless it has one, and return whichever it has."""
-        item = self._records.create(f"call#{digest(call)}", "trial", _Joined(trial=trial).to_json())
+        item = self._records.create(_call_partition(call), "trial", _Joined(trial=trial).to_json())
         return _Joined.model_validate_json(item.body).trial
 
     def joined(self, call: str) -> str | None:
-        item = self._records.get(f"call#{digest(call)}", "trial")
+        item = self._records.get(_call_partition(call), "trial")
         return _Joined.model_validate_json(item.body).trial if item else None
 
     def release(self, number: str, trial: str) -> None:
