@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from dryline.deps import Deps
 from dryline.llm.client import ChatModel
 from dryline.model.case import Case
-from dryline.model.catalog import Catalog, validated
+from dryline.model.catalog import Catalog, refuse_all, validated
 from dryline.model.config import Agent, ModelSpec
 from dryline.model.errors import BadInput
 from dryline.model.team import Team
 from dryline.model.trial import Mode
 from dryline.platforms.base import Platform
 from dryline.platforms.registry import platform_named
+from dryline.platforms.vendor_api import VendorApi
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,12 @@ class Prepared:
 def prepare(deps: Deps, catalog: Catalog, config: str | None) -> Prepared:
     name = catalog.team.config_name(config)
     platform = platform_named(catalog.team.config(name).platform)
-    agent = platform.load(deps, catalog.team, name)
+    try:
+        agent = platform.load(deps, catalog.team, name)
+    except BadInput as error:
+        place = catalog.place(None, ("configs", name))
+        raise BadInput("\n".join(f"{place}: {line}" for line in str(error).splitlines())) from None
+    refuse_all(f"{catalog.place(None, where)}: {why}" for where, why in catalog.team.sandboxes_among(agent.tools))
     team = validated(Team, catalog.team.with_tools(agent.tools), lambda where: catalog.place(None, where))
     return Prepared(platform, agent, for_trials(team))
 
@@ -50,7 +56,7 @@ def obstacles(catalog: Catalog, prepared: Prepared, cases: Sequence[Case], mode:
 
 def models_needed(prepared: Prepared, cases: Sequence[Case]) -> dict[str, ModelSpec]:
     needed = {"agent": prepared.agent.model} if prepared.agent.model else {}
-    if any(case.caller and case.caller.goal for case in cases):
+    if any(case.caller and case.caller.goal and not prepared.platform.plays_caller(case) for case in cases):
         needed["caller"] = prepared.team.models.caller
     if any(case.rubric for case in cases):
         needed["judge"] = prepared.team.models.judge
@@ -59,6 +65,11 @@ def models_needed(prepared: Prepared, cases: Sequence[Case]) -> dict[str, ModelS
 
 def missing_secrets(deps: Deps, prepared: Prepared, cases: Sequence[Case]) -> Iterator[str]:
     team = prepared.team
+    if prepared.platform.vendor:
+        try:
+            VendorApi(deps, prepared.platform.vendor, team.id)
+        except BadInput as error:
+            yield str(error)
     for role, spec in models_needed(prepared, cases).items():
         try:
             ChatModel(deps, team.id, spec, role)

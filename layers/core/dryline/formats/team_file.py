@@ -1,16 +1,18 @@
 """`team.yaml` and the files that it extends, merged into one team."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from dryline.formats.files import read_text
+from dryline.formats.tool_calls import object_at, text_at
 from dryline.formats.yaml_text import Document, read_data, read_yaml
 from dryline.model.base import JsonObject, Location
 from dryline.model.catalog import validated
 from dryline.model.errors import BadInput, suggestion
-from dryline.model.secrets import REFERENCE, is_credential_header
+from dryline.model.secrets import REFERENCE, is_credential_field, is_credential_header
 from dryline.model.team import Team
 from dryline.model.values import as_text, digest
 
@@ -144,7 +146,11 @@ def _tools(path: Path, found: Any) -> list[Any]:
     return [{"id": path.stem} | found] if isinstance(found, dict) else found if isinstance(found, list) else [found]
 
 
-def lift_credentials(data: Any, path: str = "") -> dict[str, str]:
+def _inline_name(path: str, value: str) -> str:
+    return f"INLINE_{digest(path)[:8].upper()}"
+
+
+def lift_credentials(data: Any, path: str = "", name_for: Callable[[str, str], str] = _inline_name) -> dict[str, str]:
     """Replace each credential typed into `data` with a `${NAME}`, and return the values by name."""
     lifted: dict[str, str] = {}
     if not isinstance(data, dict | list):
@@ -152,11 +158,17 @@ def lift_credentials(data: Any, path: str = "") -> dict[str, str]:
     in_headers = re.search(r"headers(\.properties)?$", path, re.IGNORECASE) is not None
     for key, value in list(data.items() if isinstance(data, dict) else enumerate(data)):
         here = f"{path}.{key}"
-        is_credential = key in ("api_key", "webhook_secret", "secret", "serverUrlSecret", "apiKey")
-        if (is_credential or (in_headers and is_credential_header(str(key)))) and isinstance(value, str | int):
-            if as_text(value) and not REFERENCE.search(as_text(value)):
-                name = f"INLINE_{digest(here)[:8].upper()}"
-                lifted[name], data[key] = as_text(value), f"${{{name}}}"
-        elif key not in ("default_mocks", "global_mocks", "parameters"):
-            lifted |= lift_credentials(value, here)
+        is_credential = is_credential_header(str(key)) if in_headers else is_credential_field(str(key))
+        # Vendors wrap some values: a header or a constant in a schema, a static parameter beside its key.
+        wrapped = next((each for each in ("value", "constant_value") if each in object_at(value)), None)
+        is_credential |= is_credential_field(text_at(value, "key") or "")
+        holder: Any = value if wrapped else data
+        slot = wrapped or key
+        if is_credential and isinstance(holder[slot], str | int) and not isinstance(holder[slot], bool):
+            text = as_text(holder[slot])
+            if text and not REFERENCE.search(text) and "{{" not in text:
+                name = name_for(here, text)
+                lifted[name], holder[slot] = text, f"${{{name}}}"
+        elif key not in ("default_mocks", "global_mocks") and (key != "parameters" or isinstance(value, list)):
+            lifted |= lift_credentials(value, here, name_for)
     return lifted

@@ -37,7 +37,7 @@ ModelChoice = Annotated[ModelSpec, BeforeValidator(_named)]
 
 SOURCES = ("assistant_id", "squad_id", "agent_id", "assistant_request_url", "definition")
 _SOURCES_OF = {
-    "prompt": {"definition"},
+    "prompt": set(SOURCES),
     "vapi": {"assistant_id", "squad_id", "assistant_request_url", "definition"},
     "elevenlabs": {"agent_id", "definition"},
 }
@@ -62,6 +62,9 @@ class Config(Authored):
     assistant_request_url: Url | None = None
     headers: Headers = Field(default_factory=dict)
     """Sent to `assistant_request_url`."""
+    phone_number: Line | None = None
+    """The number that `assistant_request_url` is told was called."""
+    phone_number_id: Line | None = None
     definition: JsonObject | None = None
     tool_definitions: list[JsonObject] = Field(default_factory=list)
 
@@ -86,14 +89,29 @@ class Config(Authored):
         given = [source for source in SOURCES if getattr(self, source)]
         allowed = _SOURCES_OF[self.platform]
         if self.platform == "prompt":
-            if not self.model and not given:
+            if not self.model:
                 yield (), "a prompt config needs a 'model'"
             if self.prompt is None and not given:
                 yield (), "a prompt config needs a 'prompt_file' or a 'prompt'"
-        elif len(given) != 1:
+        if len(given) > 1 or (not given and self.platform != "prompt"):
             yield (), f"give exactly one of: {', '.join(sorted(allowed)).replace('definition', 'file')}"
         for source in set(given) - allowed:
             yield (source,), f"this does not apply to {self.platform}"
+
+
+class Member(Record):
+    """One of the agents that can have the call."""
+
+    prompt: str
+    first_message: str = ""
+    tools: list[str] = Field(default_factory=list)
+    handoffs: dict[str, dict[str, str]] = Field(default_factory=dict)
+    """By tool: the members that it leads to, and when to choose each."""
+
+    def handoff(self, tool: str, args: JsonObject) -> str | None:
+        """The member that this call leads to, if any."""
+        choices = list(self.handoffs.get(tool, ()))
+        return choices[0] if len(choices) == 1 else next((to for to in choices if to == args.get("destination")), None)
 
 
 class Agent(Record):
@@ -106,6 +124,12 @@ class Agent(Record):
     """What the config itself says of its tools. The team's own entries go on top."""
     model: ModelSpec | None = None
     first_message: str = ""
+    members: dict[str, Member] = Field(default_factory=dict)
+    """The first one answers."""
+    variables: JsonObject = Field(default_factory=dict)
+    """The config's own values, which a case's replace."""
+    notes: list[str] = Field(default_factory=list)
+    """What a test copy leaves out."""
     stand_in: bool = False
     """Another vendor's export, run as a plain prompt."""
     definition: JsonObject = Field(default_factory=dict)

@@ -7,11 +7,23 @@ from dryline.model.errors import BadInput
 
 REFERENCE = re.compile(r"\$\{(\w+)\}")
 _CREDENTIAL_HEADER = re.compile(r"auth|key|token|secret|cookie|passw|signature|credential", re.IGNORECASE)
+_CREDENTIAL_FIELD = re.compile(r"(api.?key|secret|token|password|access.?key|authorization)$|^secret__", re.IGNORECASE)
 _SHORTEST_SECRET = 8  # Hiding anything shorter would mangle ordinary text.
 
 
 def is_credential_header(name: str) -> bool:
     return _CREDENTIAL_HEADER.search(name) is not None
+
+
+def is_credential_field(name: str) -> bool:
+    """Narrower than for a header: an argument called `sessionKey` or `author` is ordinary data."""
+    return _CREDENTIAL_FIELD.search(name) is not None
+
+
+def secret_name(*words: str) -> str:
+    """A name that a shell and Parameter Store both take."""
+    name = re.sub(r"[^A-Z0-9]+", "_", "_".join(words).upper()).strip("_")
+    return f"AT_{name}" if name[:1].isdigit() else name
 
 
 class Secrets:

@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, Field, ValidationError
 
+from dryline.model.addresses import beneath
 from dryline.model.base import Authored, JsonObject, Line, Lines, Location, Name
 from dryline.model.case import Case
 from dryline.model.config import Config, ModelChoice, ModelSpec
@@ -110,10 +111,23 @@ class Team(Authored):
 
     def with_tools(self, found: Mapping[str, Tool]) -> JsonObject:
         """The team as written, with what a config says of its tools beneath the team's own entries."""
-        tools = {name: tool.as_written() for name, tool in found.items()}
+        tools = {name: beneath(name, tool, self.tool(name), self.dispatcher) for name, tool in found.items()}
         for name, own in self.tools.items():
             tools[name] = tools.get(name, {}) | own.model_dump(mode="json", exclude_unset=True)
         return self.as_written() | {"tools": tools}
+
+    def sandboxes_among(self, found: Mapping[str, Tool]) -> Iterator[tuple[Location, str]]:
+        """A team that names no production address has the config's for one, and its sandbox must not be that."""
+        shared = self.dispatcher.sandbox_url
+        for name, tool in found.items():
+            sandbox = self.sandbox(name)
+            if tool.url and shared and sandbox and not self.production(name):
+                same = endpoint(tool.url) in (endpoint(shared), endpoint(sandbox.url))
+                if same:
+                    yield (
+                        ("dispatcher", "sandbox_url"),
+                        f"the config sends {name} here, so this is a production address",
+                    )
 
     def mistakes_in(self, case: Case) -> Iterator[tuple[Location, str]]:
         """What makes a case wrong for this team, once `with_tools` has added the config's tools."""

@@ -17,6 +17,7 @@ from dryline.model.errors import BadInput, Outage
 from dryline.model.ledger import Answer, ToolCall
 from dryline.model.outcome import Event, Speech
 from dryline.model.team import Team
+from dryline.platforms.squads import squad_objections
 from dryline.platforms.vendor_api import Vendor, VendorApi
 from dryline.store.journal import Journal
 from dryline.store.scratch import Scratch
@@ -106,7 +107,7 @@ class Platform(ABC):
 
     def objections(self, case: Case, agent: Agent) -> Iterator[str]:
         """Why this platform cannot run this case."""
-        return iter(())
+        return squad_objections(case, agent)
 
     def plays_caller(self, case: Case) -> bool:
         """Whether the vendor's own model improvises this case's caller, so that ours is not needed."""
@@ -115,6 +116,13 @@ class Platform(ABC):
     def fetch_call(self, deps: Deps, team: Team, call_id: str) -> JsonObject:
         """A real call, as the vendor recorded it."""
         raise BadInput("this config's platform keeps no calls to fetch: give the call as a file")
+
+    def probe(self, agent: Agent, prompts: dict[str, str], tool: JsonObject) -> JsonObject:
+        """For `dryline doctor`: the keys of a config with two members, on `agent`'s model, that both have `tool`.
+
+        The first can hand off to the second, which can transfer the call.
+        """
+        raise BadInput("this config's platform has no vendor to examine")
 
     @abstractmethod
     def converse(self, session: Session) -> None:

@@ -1,14 +1,20 @@
 """Putting a case's caller, clock and variables into a prompt."""
 
 import re
+from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
+from typing import Any
+from zoneinfo import ZoneInfo
 
 from dryline.model.values import as_text
 from dryline.platforms.base import Session
 
-_VARIABLE = re.compile(r"\{\{\s*([\w.]+)\s*\}\}")
-_CLOCK = {"now", "date", "time", "month", "day", "year"}
-_CALLER = "customer.number"
+VARIABLE = re.compile(r"\{\{\s*([\w.]+)\s*\}\}")
+_MENTIONS_CLOCK = re.compile(r"\{[{%][^{}]*(?<![\w.])(now|date|time|month|day|year|currentDateTime|system__time)")
+_MENTIONS_CALLER = re.compile(r"\{[{%][^{}]*(customer\.number|system__caller_id)")
+_LIQUID_DATE = re.compile(
+    r"""\{\{\s*["']?now["']?\s*\|\s*date:\s*["']((?:[^%"'{}]|%-?[AaBbdHIMmpSYy])*)["']\s*(?:,\s*["']([\w/+-]+)["']\s*)?\}\}"""
+)
 
 
 def moment_of(session: Session) -> datetime:
@@ -21,24 +27,69 @@ def caller_of(session: Session) -> str:
     return (session.team.locale.phone(typed) or typed) if typed else ""
 
 
-def _values(session: Session) -> dict[str, str]:
-    now = moment_of(session)
+def clock_values(now: datetime) -> dict[str, str]:
     date, time = f"{now:%A, %B} {now.day}, {now.year}", f"{now.hour % 12 or 12}:{now:%M %p}"
     clock = {"now": f"{date}, {time} {now:%Z}", "date": date, "time": time}
-    parts = {"month": f"{now:%B}", "day": str(now.day), "year": str(now.year)}
-    given = {name: as_text(value) for name, value in session.case.context.variables.items()}
-    return clock | parts | {_CALLER: caller_of(session)} | given
+    return clock | {"month": f"{now:%B}", "day": str(now.day), "year": str(now.year)}
+
+
+def system_values(session: Session) -> dict[str, str]:
+    """The caller and the clock, under ElevenLabs' names."""
+    now = moment_of(session)
+    return {
+        "system__caller_id": caller_of(session),
+        "system__time": f"{now:%A, %H:%M %d %B %Y}",
+        "system__time_utc": now.astimezone(UTC).isoformat(),
+        "system__timezone": session.team.timezone,
+    }
+
+
+def substituted(template: str, values: Mapping[str, Any]) -> str:
+    """In one pass, so that a value which looks like a variable stays text."""
+    return VARIABLE.sub(lambda found: as_text(values.get(found[1], found[0])), template)
+
+
+def with_dates(template: str, now: datetime) -> str:
+    """Fills in Liquid's `{{"now" | date: FORMAT, ZONE}}`, for the format codes that every system has."""
+
+    def date(found: re.Match[str]) -> str:
+        try:
+            there = now.astimezone(ZoneInfo(found[2] or "UTC"))
+        except (KeyError, ValueError, OSError):
+            return found[0]
+        return there.strftime(re.sub(r"%-([dHIMmSy])", lambda code: str(int(there.strftime(f"%{code[1]}"))), found[1]))
+
+    return _LIQUID_DATE.sub(date, template)
 
 
 def filled(template: str, session: Session) -> str:
-    """In one pass, so that a value which looks like a variable stays text."""
-    values = _values(session)
-    return _VARIABLE.sub(lambda found: values.get(found[1], found[0]), template)
+    now = moment_of(session)
+    built_in = clock_values(now) | system_values(session) | {"customer.number": caller_of(session)}
+    return substituted(with_dates(template, now), built_in | variables_of(session))
+
+
+def variables_of(session: Session) -> dict[str, Any]:
+    return session.agent.variables | session.case.context.variables
+
+
+def missing_context(template: str, session: Session) -> str:
+    """What a prompt with no place for the case's clock or caller is told at its end."""
+    context, lines = session.case.context, ""
+    if context.as_of and not _MENTIONS_CLOCK.search(template):
+        lines += f"\n\nIt is now {clock_values(moment_of(session))['now']}."
+    if context.calling_from and not _MENTIONS_CALLER.search(template):
+        lines += f"\n\nThe caller's number is {caller_of(session)}."
+    return lines
 
 
 def filled_prompt(template: str, session: Session) -> str:
-    """A prompt that has no place for the case's clock or caller is told them at its end."""
-    named, context = set(_VARIABLE.findall(template)), session.case.context
-    extra = ["It is now {{now}}."] * bool(context.as_of and not named & _CLOCK)
-    extra += ["The caller's number is {{customer.number}}."] * bool(context.calling_from and _CALLER not in named)
-    return filled("\n\n".join([template, *extra]), session)
+    return filled(template, session) + missing_context(template, session)
+
+
+def map_text(value: Any, change: Callable[[str, str], str], key: str = "") -> Any:
+    """A copy of `value` with each string put through `change`, which is also given the nearest key above it."""
+    if isinstance(value, dict):
+        return {name: map_text(child, change, name) for name, child in value.items()}
+    if isinstance(value, list):
+        return [map_text(child, change, key) for child in value]
+    return change(value, key) if isinstance(value, str) else value

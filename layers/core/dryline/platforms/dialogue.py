@@ -9,7 +9,7 @@ from dryline.model.outcome import Speech
 from dryline.model.values import counted
 from dryline.platforms.base import Session
 
-_FAREWELL = re.compile(r"\b(?:good ?-?bye|bye|take care|have a (?:good|great|nice|wonderful) \w+)\b", re.IGNORECASE)
+FAREWELL = re.compile(r"\b(?:good ?-?bye|bye|take care|have a (?:good|great|nice|wonderful) \w+)\b", re.IGNORECASE)
 _FAREWELLS_TO_END = 4
 
 
@@ -47,4 +47,4 @@ def note_ending(session: Session) -> None:
 
 
 def _only_farewells(last: list[Speech]) -> bool:
-    return len(last) == _FAREWELLS_TO_END and all(_FAREWELL.search(each.text) and "?" not in each.text for each in last)
+    return len(last) == _FAREWELLS_TO_END and all(FAREWELL.search(each.text) and "?" not in each.text for each in last)

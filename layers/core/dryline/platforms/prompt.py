@@ -1,7 +1,6 @@
 """An agent that is a prompt and tools on an OpenAI-compatible endpoint."""
 
 import time
-from collections.abc import Iterator
 
 from dryline.deps import Deps
 from dryline.formats.messages import openai_messages, timeline_of
@@ -9,27 +8,30 @@ from dryline.formats.tool_calls import read_function_call
 from dryline.llm.client import ChatModel, Reply
 from dryline.model import limits
 from dryline.model.base import JsonObject
-from dryline.model.case import Case, Message
-from dryline.model.config import Agent
+from dryline.model.case import Message
+from dryline.model.config import SOURCES, Agent, Member
 from dryline.model.errors import BadInput, suggestion
 from dryline.model.ledger import Answer, ToolCall
-from dryline.model.outcome import Attempt
+from dryline.model.outcome import Attempt, Handoff
 from dryline.model.team import Team
 from dryline.model.tools import Tool
 from dryline.model.values import to_json
 from dryline.platforms.base import Platform, Session
 from dryline.platforms.context import filled, filled_prompt
 from dryline.platforms.dialogue import take_turns
+from dryline.platforms.squads import first_member, joined_prompt
+from dryline.platforms.stand_in import load_stand_in
 
 
 class PromptPlatform(Platform):
     def load(self, deps: Deps, team: Team, name: str) -> Agent:
         config = team.config(name)
-        if config.model is None or config.prompt is None:
-            raise BadInput(f"config {name}: a prompt config needs a 'model' and a 'prompt_file'")
+        if any(getattr(config, source) for source in SOURCES):
+            return load_stand_in(deps, team, name)
+        assert config.prompt is not None
         offered = [each for each, tool in team.tools.items() if tool.offered] if config.tools is None else config.tools
         if unknown := next((each for each in offered if each not in team.tools), None):
-            raise BadInput(f"config {name}: {team.id} has no tool '{unknown}'. {suggestion(unknown, team.tools)}")
+            raise BadInput(f"{team.id} has no tool '{unknown}'. {suggestion(unknown, team.tools)}")
         return Agent(
             config=name,
             platform="prompt",
@@ -37,11 +39,8 @@ class PromptPlatform(Platform):
             tools={each: Tool() for each in offered},
             model=config.model,
             first_message=config.first_message or "",
+            members={name: Member(prompt=config.prompt, first_message=config.first_message or "", tools=offered)},
         )
-
-    def objections(self, case: Case, agent: Agent) -> Iterator[str]:
-        if case.context.start_at or any(check.handed_off for check in case.checks):
-            yield "a prompt config has no squad to hand off within"
 
     def converse(self, session: Session) -> None:
         agent = _Agent(session)
@@ -57,13 +56,20 @@ class _Agent:
         assert session.agent.model is not None
         self._session = session
         self._model = ChatModel(session.deps, session.team.id, session.agent.model, "agent")
-        session.facts["prompt"] = prompt = filled_prompt(session.agent.prompt, session)
-        self._messages: list[JsonObject] = [{"role": "system", "content": prompt}]
-        tools = [_function(name, session.team.tool(name)) for name in session.agent.tools]
+        self._prompts = {name: filled_prompt(each.prompt, session) for name, each in session.agent.members.items()}
+        session.facts["prompt"] = joined_prompt(self._prompts)
+        self._messages: list[JsonObject] = []
+        self._become(first_member(session.case, session.agent))
+
+    def _become(self, name: str) -> None:
+        self._member = self._session.agent.members[name]
+        self._messages[:1] = [{"role": "system", "content": self._prompts[name]}]
+        tools = [_function(each, self._session.team.tool(each)) for each in self._member.tools]
+        tools += [_function(each, _handoff_tool(choices)) for each, choices in self._member.handoffs.items()]
         self._tools = {"tools": tools} if tools else {}
 
     def greet(self) -> None:
-        if greeting := filled(self._session.agent.first_message, self._session):
+        if greeting := filled(self._member.first_message, self._session):
             self._messages.append({"role": "assistant", "content": greeting})
             self._session.agent_said(greeting)
 
@@ -98,15 +104,27 @@ class _Agent:
             session.timeline += [Attempt(**dict(call), dispatched=False) for call in calls]
             session.end("limit", "the agent made more tool calls than a trial allows")
             return False
-        answers = session.dispatch(calls)
+        member = self._member
+        dispatched = iter(session.dispatch([call for call in calls if call.tool not in member.handoffs]))
         self._messages.append({"role": "assistant", "content": text or None, "tool_calls": [*map(_wire_call, calls)]})
-        for call, answer in zip(calls, answers, strict=True):
-            session.timeline.append(Attempt(**dict(call), result=answer.result))
+        hung_up = False
+        for call in calls:
+            if call.tool in member.handoffs:
+                answer = self._hand_off(call, member.handoff(call.tool, call.args))
+            else:
+                answer = next(dispatched)
+                session.timeline.append(Attempt(**dict(call), result=answer.result))
             self._messages.append({"role": "tool", "tool_call_id": call.id, "content": _shown(answer)})
-        return not any(
-            answer.ok and session.team.tool(call.tool).kind == "end"
-            for call, answer in zip(calls, answers, strict=True)
-        )
+            hung_up |= answer.ok and session.team.tool(call.tool).kind == "end"
+        return not hung_up
+
+    def _hand_off(self, call: ToolCall, to: str | None) -> Answer:
+        answer = Answer(result="Handoff initiated.", ok=True) if to else Answer.error("There is no such destination.")
+        self._session.timeline.append(Attempt(**dict(call), result=answer.result, dispatched=False))
+        if to:
+            self._session.timeline.append(Handoff(to=to, turn=self._session.turn))
+            self._become(to)
+        return answer
 
     def _calls_in(self, reply: Reply) -> list[ToolCall]:
         calls = [read_function_call(entry, self._session.turn) for entry in reply.tool_calls]
@@ -115,6 +133,13 @@ class _Agent:
 
 def _shown(answer: Answer) -> str:
     return to_json({"error": answer.result}) if answer.is_error and answer.http_status is None else answer.result
+
+
+def _handoff_tool(choices: dict[str, str]) -> Tool:
+    when = " ".join(f"{name}: {condition or 'when it fits'}." for name, condition in choices.items())
+    destination = {"destination": {"type": "string", "enum": list(choices)}}
+    schema = {"type": "object", "properties": destination, "required": ["destination"]}
+    return Tool(description=f"Hands the call to another agent. {when}", parameters=schema)
 
 
 def _function(name: str, tool: Tool) -> JsonObject:

@@ -1,0 +1,1 @@
+"""ElevenLabs Agents, through simulation tests and the text WebSocket."""

@@ -1,0 +1,221 @@
+"""From an agent, and every agent that it can transfer to, to an `Agent`. Only what is listed here is copied.
+
+In the copies, a tool's id is a key of `definition["tools"]` and an agent's id is a member's name.
+"""
+
+import re
+
+from dryline.deps import Deps
+from dryline.formats.recorded.fields import objects_in
+from dryline.formats.tool_calls import object_at, text_at
+from dryline.model.base import JsonObject
+from dryline.model.config import Agent, Config, Member
+from dryline.model.errors import BadInput
+from dryline.model.values import digest, leaves, to_json
+from dryline.platforms.elevenlabs.api import CONVAI, ELEVENLABS
+from dryline.platforms.elevenlabs.tools import copy_tool, transfer_tool
+from dryline.platforms.findings import MOST_MEMBERS, Findings, member_to_change, only
+from dryline.platforms.squads import joined_prompt
+from dryline.platforms.vendor_api import VendorApi, segment
+
+END_CALL, HANDOFF = "end_call", "transfer_to_agent"
+TOOL_ID_KEYS = ("tool_ids", "additional_tool_ids", "tool_id")
+_CONVERSATION = ("asr", "turn", "tts", "vad", "conversation", "language_presets")
+_AGENT = (
+    *("first_message", "language", "hinglish_mode", "disable_first_message_interruptions"),
+    *("max_conversation_duration_message", "text_behavior_overrides"),
+)
+_PROMPT = (
+    *("prompt", "llm", "reasoning_effort", "thinking_budget", "temperature", "max_tokens", "knowledge_base", "rag"),
+    *("ignore_default_personality", "timezone", "backup_llm_config", "cascade_timeout_seconds"),
+)
+_PLATFORM = ("guardrails", "privacy")
+_HARMLESS_BUILT_INS = (END_CALL, "language_detection", "skip_turn", "play_keypad_touch_tone", "voicemail_detection")
+_NODE = ("type", "position", "edge_order")
+_TRANSFER = ("condition", "node_id", "delay_ms", "transfer_message", "enable_transferred_agent_first_message")
+
+
+class AgentReader:
+    def __init__(self, deps: Deps, team: str, config: Config) -> None:
+        self._deps = deps
+        self._team = team
+        self._config = config
+        self._findings = Findings(deps, team)
+        self._known_tools = {text_at(each, "id"): each for each in config.tool_definitions}
+        self._sources: dict[str, JsonObject] = {}
+        self._name_of_id: dict[str | None, str] = {}
+        self._tools: dict[str, JsonObject] = {}
+        self._variables: JsonObject = {}
+
+    def read(self, name: str) -> Agent:
+        config = self._config
+        self._join(config.definition or self._fetch("agent", str(config.agent_id)))
+        copies: dict[str, JsonObject] = {}
+        # Copying a transfer can add a member.
+        while waiting := [each for each in self._sources if each not in copies]:
+            copies |= {each: self._copy(each, self._sources[each]) for each in waiting}
+        self._findings.conclude()
+        agent = copies[member_to_change(config, list(copies))]["conversation_config"]["agent"]
+        agent |= {} if config.first_message is None else {"first_message": config.first_message}
+        agent["prompt"] |= only({"prompt": config.prompt, "llm": config.model and config.model.name}, _PROMPT)
+        members = {each: self._member(copy) for each, copy in copies.items()}
+        return Agent(
+            config=name,
+            platform="elevenlabs",
+            prompt=joined_prompt({each: member.prompt for each, member in members.items()}),
+            tools=self._findings.tools,
+            first_message=next(iter(members.values())).first_message,
+            members=members,
+            variables=self._findings.without_credentials(self._variables, "variable"),
+            notes=self._findings.notes,
+            definition={"agents": copies, "tools": self._tools},
+        )
+
+    def _fetch(self, kind: str, object_id: str) -> JsonObject:
+        try:
+            return VendorApi(self._deps, ELEVENLABS, self._team).get(f"{CONVAI}/{kind}s/{segment(object_id)}")
+        except BadInput as error:
+            raise BadInput(f"cannot fetch {kind} {object_id}: {error}") from None
+
+    def _join(self, source: JsonObject) -> str:
+        if not object_at(source, "conversation_config", "agent"):
+            raise BadInput("expected an ElevenLabs agent, with conversation_config.agent")
+        if len(self._sources) == MOST_MEMBERS:
+            raise BadInput(f"transfers lead to more than {MOST_MEMBERS} agents")
+        name = text_at(source, "name") or "agent"
+        name = f"{name} {len(self._sources) + 1}" if name in self._sources else name
+        self._sources[name] = source
+        self._name_of_id[text_at(source, "agent_id")] = name
+        return name
+
+    def _retargeted(self, transfer: JsonObject) -> JsonObject:
+        """With no `agent_id`, a transfer stays within its own agent."""
+        copy = only(transfer, _TRANSFER)
+        if agent_id := text_at(transfer, "agent_id"):
+            # A team's files may hold the other agents beside the tools.
+            filed = next((each for each in self._config.tool_definitions if each.get("agent_id") == agent_id), None)
+            copy["agent_id"] = self._name_of_id.get(agent_id) or self._join(filed or self._fetch("agent", agent_id))
+        return copy
+
+    def _copy(self, name: str, source: JsonObject) -> JsonObject:
+        if source.get("procedures"):
+            self._findings.refuse(f"{name}'s procedures", "they call production tools by id, and cannot be copied")
+        copy = {
+            "conversation_config": self._conversation(name, object_at(source, "conversation_config"), is_whole=True),
+            "platform_settings": self._findings.harmless(object_at(source, "platform_settings"), _PLATFORM),
+        }
+        if nodes := object_at(source, "workflow", "nodes"):
+            copy["workflow"] = only(source["workflow"], ("edges", "prevent_subagent_loops"))
+            copy["workflow"]["nodes"] = {key: self._node(key, object_at(node)) for key, node in nodes.items()}
+        return copy
+
+    def _conversation(self, owner: str, source: JsonObject, *, is_whole: bool) -> JsonObject:
+        """A workflow node's is not whole: what it leaves out, it inherits."""
+        agent, prompt = object_at(source, "agent"), object_at(source, "agent", "prompt")
+        for key in ("mcp_server_ids", "native_mcp_server_ids", "custom_llm"):
+            if prompt.get(key):
+                self._findings.refuse(f"{owner}'s {key}")
+        if object_at(agent, "subagent_config").get("agents"):
+            self._findings.refuse(f"{owner}'s subagent_config", "it could enter a production agent")
+        self._variables = object_at(agent, "dynamic_variables", "dynamic_variable_placeholders") | self._variables
+        inline = objects_in(prompt.get("tools"), f"{owner}'s prompt.tools")
+        system = {str(each.get("name")): each for each in inline if each.get("type") == "system"}
+        built_ins = system | {key: each for key, each in object_at(prompt, "built_in_tools").items() if each}
+        own = self._own_tools(prompt.get("tool_ids"), [each for each in inline if each.get("type") != "system"])
+        kept, replacements = self._built_ins(owner, built_ins)
+        copy = self._findings.harmless(prompt, _PROMPT) | ({"built_in_tools": kept} if kept else {})
+        if is_whole or own or prompt.get("tool_ids") is not None:
+            copy["tool_ids"] = own + replacements
+        elif replacements:
+            copy["additional_tool_ids"] = replacements
+        agent_copy = self._findings.harmless(agent, _AGENT) | {"prompt": copy}
+        return self._findings.harmless(source, _CONVERSATION) | {"agent": agent_copy}
+
+    def _own_tools(self, ids: object, inline: list[JsonObject]) -> list[str]:
+        # An export repeats its tools inline, so a file needs no key.
+        is_all_here = isinstance(ids, list) and len(ids) == len(inline) and not self._known_tools
+        if inline and (not ids or (is_all_here and self._config.definition)):
+            return [self._keep(copy_tool(each, self._findings)) for each in inline]
+        return self._tools_by_id(ids)
+
+    def _tools_by_id(self, ids: object) -> list[str]:
+        if not isinstance(ids, list | None):
+            raise BadInput("tool ids must be a list")
+        keys = []
+        for tool_id in map(str, ids or ()):
+            if tool_id not in self._known_tools:
+                self._known_tools[tool_id] = self._fetch("tool", tool_id)
+            tool = self._known_tools[tool_id]
+            keys.append(self._keep(copy_tool(object_at(tool, "tool_config") or tool, self._findings)))
+        return keys
+
+    def _keep(self, copy: JsonObject | None) -> str:
+        key = f"tool-{digest(to_json(copy))[:8]}"
+        if copy:
+            self._tools[key] = copy
+            self._variables = object_at(copy, "dynamic_variables", "dynamic_variable_placeholders") | self._variables
+        return key
+
+    def _built_ins(self, owner: str, tools: JsonObject) -> tuple[JsonObject, list[str]]:
+        """Those that stay, and the keys of the webhooks that replace the others."""
+        kept, replacements = {}, []
+        for name, tool in tools.items():
+            copy = only(object_at(tool), ("type", "name", "description", "params"))
+            transfers = objects_in(object_at(tool, "params").get("transfers"), f"{name}'s transfers")
+            if name == "transfer_to_number":
+                replacements.append(
+                    self._keep(transfer_tool(name, copy.get("description", ""), transfers, self._findings))
+                )
+            elif name == HANDOFF:
+                kept[name] = copy | {
+                    "params": {"system_tool_type": name, "transfers": [*map(self._retargeted, transfers)]}
+                }
+            elif name in _HARMLESS_BUILT_INS:
+                kept[name] = copy
+            else:
+                self._findings.refuse(f"{owner}'s built-in tool {name}")
+        if END_CALL in kept:
+            self._findings.add_tool(END_CALL, {"kind": "end", "description": "Ends the call."})
+        return kept, replacements
+
+    def _node(self, key: str, node: JsonObject) -> JsonObject:
+        copy = only(node, _NODE)
+        match node.get("type"):
+            case "start" | "end":
+                pass
+            case "say" | "update_state":
+                copy = self._findings.harmless(node, node)
+            case "standalone_agent":
+                copy |= self._retargeted(node)
+            case "override_agent":
+                config = self._conversation(f"node {key}", object_at(node, "conversation_config"), is_whole=False)
+                added = config["agent"]["prompt"].pop("additional_tool_ids", [])
+                copy |= only(node, ("label", "additional_prompt", "additional_knowledge_base", "entry_behavior"))
+                copy["conversation_config"] = config
+                copy["additional_tool_ids"] = self._tools_by_id(node.get("additional_tool_ids")) + added
+            case "tool":
+                copy["tools"] = [
+                    only(each, ("schema_overrides",)) | {"tool_id": self._tools_by_id([each.get("tool_id")])[0]}
+                    for each in objects_in(node.get("tools"), f"node {key}'s tools")
+                ]
+            case "phone_number":
+                name = re.sub(r"[^\w-]", "_", f"transfer_{key}", flags=re.ASCII)[:64]
+                tool = transfer_tool(name, "", [node], self._findings)
+                tool["api_schema"].pop("request_body_schema")  # There is one destination, and no model to ask.
+                copy |= {"type": "tool", "tools": [{"tool_id": self._keep(tool)}]}
+            case other:
+                self._findings.refuse(f"the {other} node {key}")
+        return copy
+
+    def _member(self, copy: JsonObject) -> Member:
+        agent = copy["conversation_config"]["agent"]
+        built_ins = object_at(agent, "prompt", "built_in_tools")
+        tools = [self._tools[leaf]["name"] for _, leaf in leaves(copy) if isinstance(leaf, str) and leaf in self._tools]
+        transfers = object_at(built_ins, HANDOFF, "params").get("transfers", [])
+        to = {each["agent_id"]: each.get("condition", "") for each in transfers if "agent_id" in each}
+        return Member(
+            prompt=text_at(agent, "prompt", "prompt") or "",
+            first_message=text_at(agent, "first_message") or "",
+            tools=list(dict.fromkeys(tools)) + [END_CALL] * (END_CALL in built_ins),
+            handoffs={HANDOFF: to} if to else {},
+        )

@@ -1,0 +1,120 @@
+"""One conversation over the text WebSocket, in which we speak for the caller."""
+
+import time
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+
+from websockets.exceptions import ConnectionClosed, WebSocketException
+from websockets.sync.client import ClientConnection, connect
+
+from dryline.formats.recorded.fields import number_at
+from dryline.formats.tool_calls import object_at, text_at
+from dryline.model.base import JsonObject
+from dryline.model.errors import Outage
+from dryline.model.outcome import Speech, Usage
+from dryline.model.values import brief, json_or_text, to_json
+from dryline.platforms.base import Session
+from dryline.platforms.dialogue import take_turns
+from dryline.platforms.elevenlabs.api import CONVAI, poll
+from dryline.platforms.elevenlabs.reading import END_CALL
+from dryline.platforms.elevenlabs.transcript import adopt_transcript, note_hang_up
+from dryline.platforms.elevenlabs.trial_copy import TrialCopy
+from dryline.platforms.squads import first_member
+from dryline.platforms.vendor_api import VendorApi, segment
+from dryline.threads import background
+
+TURN_SECONDS = 90.0
+
+
+def talk(session: Session, api: VendorApi, copy: TrialCopy) -> None:
+    signed = api.get(f"{CONVAI}/conversation/get-signed-url", agent_id=copy.agent_id)
+    try:
+        with connect(text_at(signed, "signed_url") or "", close_timeout=2) as connection:
+            line = _Line(session, connection)
+            conversation_id = line.open(copy.variables)
+            take_turns(session, line.reply)
+    except ConnectionClosed as error:
+        raise Outage(f"ElevenLabs broke off the conversation: {error}") from None
+    except (WebSocketException, OSError) as error:
+        # Its text could hold the signed URL.
+        raise Outage(f"ElevenLabs' WebSocket could not be opened ({type(error).__name__})") from None
+    path = f"{CONVAI}/conversations/{segment(conversation_id)}"
+    conversation = poll(session, api, path, lambda found: found.get("status") in ("done", "failed"))
+    cost = number_at(object_at(conversation, "metadata"), "cost_fiat")
+    session.meter.add(Usage(requests=1, cost=cost or 0, unpriced=cost is None))
+    latencies = {(each.turn, each.text): each.latency_ms for each in session.speech}
+    adopt_transcript(session, copy, conversation.get("transcript"))
+    session.timeline[:] = [
+        event.but(latency_ms=latencies.get((event.turn, event.text))) if isinstance(event, Speech) else event
+        for event in session.timeline
+    ]
+    if conversation["status"] == "failed":
+        reason = text_at(conversation, "metadata", "termination_reason") or "no reason was given"
+        raise Outage(f"ElevenLabs says that the conversation failed: {brief(reason)}")
+
+
+class _Line:
+    def __init__(self, session: Session, connection: ClientConnection) -> None:
+        self._session = session
+        self._connection = connection
+        self._events: SimpleQueue[JsonObject | ConnectionClosed] = SimpleQueue()
+        self._asked_at = time.monotonic()
+        background(self._listen)
+
+    def _listen(self) -> None:
+        """On its own thread, since pings must be answered while the caller's model is thinking too."""
+        try:
+            while True:
+                event = object_at(json_or_text(self._connection.recv(decode=True)))
+                if event.get("type") == "ping":
+                    self._send({"type": "pong", "event_id": object_at(event, "ping_event").get("event_id")})
+                else:
+                    self._events.put(event)
+        except ConnectionClosed as closed:
+            self._events.put(closed)
+
+    def _send(self, message: JsonObject) -> None:
+        self._connection.send(to_json(message))
+
+    def _next(self) -> JsonObject:
+        while time.monotonic() - self._asked_at < TURN_SECONDS:
+            self._session.check_time()
+            with suppress(Empty):
+                event = self._events.get(timeout=0.25)
+                if isinstance(event, ConnectionClosed):
+                    raise event
+                if event.get("type") in ("client_error", "error"):
+                    raise Outage(f"ElevenLabs reported an error: {brief(event)}")
+                return event
+        raise Outage(f"ElevenLabs did not finish the agent's turn within {TURN_SECONDS:g} s")
+
+    def open(self, variables: JsonObject) -> str:
+        session = self._session
+        self._send({"type": "conversation_initiation_client_data", "dynamic_variables": variables})
+        conversation_id = None
+        while conversation_id is None:
+            conversation_id = text_at(self._next(), "conversation_initiation_metadata_event", "conversation_id")
+        greets = session.agent.members[first_member(session.case, session.agent)].first_message.strip()
+        while greets and not session.timeline:
+            session.agent_said(_words(self._next()))
+        return conversation_id
+
+    def reply(self, said: str) -> None:
+        session, has_acted = self._session, False
+        self._asked_at = time.monotonic()
+        self._send({"type": "user_message", "text": said})
+        while True:
+            event = self._next()
+            # One that comes before the agent has done anything is the end of the greeting.
+            if event.get("type") == "agent_response_complete" and has_acted:
+                return
+            has_acted |= event.get("type") in ("agent_response", "agent_tool_response")
+            session.agent_said(_words(event), round((time.monotonic() - self._asked_at) * 1000, 1))
+            used = object_at(event, "agent_tool_response")
+            if used.get("tool_name") == END_CALL and not used.get("is_error"):
+                note_hang_up(session)
+                return
+
+
+def _words(event: JsonObject) -> str:
+    return text_at(event, "agent_response_event", "agent_response") or ""

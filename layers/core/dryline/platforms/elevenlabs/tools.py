@@ -1,0 +1,109 @@
+"""Each of an agent's tools, as a webhook that can only reach Dryline. The copies have no URL: a trial adds its own."""
+
+from typing import Any
+
+from dryline.formats.tool_calls import object_at, text_at
+from dryline.model.base import JsonObject
+from dryline.platforms.findings import Findings, destination_argument, only
+
+_SETTINGS = (
+    *("response_timeout_secs", "disable_interruptions", "interruption_mode", "force_pre_tool_speech"),
+    *("pre_tool_speech", "assignments", "tool_error_handling_mode", "execution_mode"),
+)
+_NOT_FROM_THE_MODEL = ("dynamic_variable", "is_system_provided", "is_omitted")
+
+
+def copy_tool(tool: JsonObject, findings: Findings) -> JsonObject | None:
+    kind, name = tool.get("type", "webhook"), text_at(tool, "name") or ""
+    if kind == "client":
+        return _webhook(tool, {"method": "POST", "request_body_schema": tool.get("parameters")}, findings)
+    if kind == "webhook":
+        return _webhook(tool, object_at(tool, "api_schema"), findings)
+    findings.refuse(f"the {kind} tool {name}")
+    return None
+
+
+def _webhook(tool: JsonObject, api: JsonObject, findings: Findings) -> JsonObject:
+    name, method = text_at(tool, "name") or "", text_at(api, "method") or "GET"
+    in_path = object_at(api, "path_params_schema")
+    query = _without_credentials(object_at(api, "query_params_schema"), name, findings)
+    body = _without_credentials(object_at(api, "request_body_schema"), name, findings)
+    # Our URL has no place for them, so arguments of the path travel in the query.
+    ours = {"properties": query["properties"] | in_path, "required": [*query["required"], *in_path]}
+    arguments = {key: ours[key] | body[key] if key == "properties" else ours[key] + body[key] for key in ours}
+    headers = {header: _header(value) for header, value in object_at(api, "request_headers").items()}
+    if api.get("auth_connection"):
+        findings.note(f"{name} uses a credential that ElevenLabs keeps, so give its 'headers' in team.yaml")
+    found = findings.address(name, text_at(api, "url"), headers, tool.get("response_timeout_secs"))
+    if found:
+        encoding = "form" if "form" in str(api.get("content_type")) else None
+        found |= {"dialect": "plain", "method": method, "encoding": encoding, "query": list(query["properties"])}
+    found |= {"description": tool.get("description"), "parameters": _json_schema(arguments)}
+    static = [key for key, each in arguments["properties"].items() if not _is_asked(each)]
+    findings.add_tool(name, found | {"static": static})
+    schema = {"method": method} | only(api, ("response_body_schema", "response_filter"))
+    schema |= {"query_params_schema": ours} if ours["properties"] else {}
+    schema |= {"request_body_schema": body} if api.get("request_body_schema") else {}
+    placeholders = object_at(tool, "dynamic_variables", "dynamic_variable_placeholders")
+    return only(tool, _SETTINGS) | {
+        "type": "webhook",
+        "name": name,
+        "description": text_at(tool, "description") or name,
+        "api_schema": schema,
+        "dynamic_variables": {"dynamic_variable_placeholders": findings.without_credentials(placeholders, "variable")},
+        # A new tool would have this on, and an old one that does not mention it has it off.
+        "large_result_handling": object_at(tool, "large_result_handling") or {"enabled": False},
+    }
+
+
+def _header(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    return "{{variable}}" if "variable_name" in value else None
+
+
+def _without_credentials(schema: JsonObject, tool: str, findings: Findings) -> JsonObject:
+    properties = object_at(schema, "properties")
+    constants = {key: each["constant_value"] for key, each in properties.items() if text_at(each, "constant_value")}
+    secret = constants.keys() - findings.without_credentials(constants, f"{tool}'s constant").keys()
+    return schema | {
+        "properties": {key: each for key, each in properties.items() if key not in secret},
+        "required": [key for key in schema.get("required") or () if key not in secret],
+    }
+
+
+def _is_asked(schema: Any) -> bool:
+    schema = object_at(schema)
+    return schema.get("constant_value") in (None, "") and not any(schema.get(key) for key in _NOT_FROM_THE_MODEL)
+
+
+def _json_schema(schema: JsonObject) -> JsonObject:
+    """What the model is asked for."""
+    plain = {key: schema[key] for key in ("type", "description", "enum") if schema.get(key)}
+    if "properties" in schema:
+        asked = {key: object_at(each) for key, each in object_at(schema, "properties").items() if _is_asked(each)}
+        plain |= {"type": "object", "properties": {key: _json_schema(each) for key, each in asked.items()}}
+        plain["required"] = list(dict.fromkeys(key for key in schema.get("required") or () if key in asked))
+    return plain | ({"items": _json_schema(items)} if (items := object_at(schema, "items")) else {})
+
+
+def transfer_tool(name: str, description: str, transfers: list[JsonObject], findings: Findings) -> JsonObject:
+    """In place of `transfer_to_number`, or of a workflow's phone node."""
+    listed, conditions = [], {}
+    for each in transfers:
+        to = object_at(each, "transfer_destination") or each
+        number = text_at(to, "phone_number") or text_at(to, "sip_uri") or ""
+        number = f"{{{{{number}}}}}" if "dynamic_variable" in str(to.get("type")) else number
+        listed.append({"number": number, "name": findings.label(number)})
+        conditions[findings.label(number)] = text_at(each, "condition") or ""
+    description = description or "Transfers the call to a person."
+    properties = {
+        "destination": destination_argument(conditions),
+        "reason": {"type": "string", "description": "Why the call is being transferred."},
+    }
+    schema = {"type": "object", "properties": properties}
+    findings.add_tool(
+        name, {"kind": "transfer", "description": description, "destinations": listed, "parameters": schema}
+    )
+    api = {"method": "POST", "request_body_schema": schema | {"required": ["destination"]}}
+    return {"type": "webhook", "name": name, "description": description, "api_schema": api}

@@ -1,0 +1,145 @@
+"""What reading a vendor's config turns up: its tools, what is left out, and what cannot be tested safely."""
+
+import re
+from collections.abc import Collection, Mapping
+from typing import Any
+from urllib.parse import parse_qsl, urlsplit
+
+from pydantic import ValidationError
+
+from dryline.deps import Deps
+from dryline.model import limits
+from dryline.model.base import JsonObject, is_name
+from dryline.model.catalog import mistakes, refuse_all
+from dryline.model.config import Config
+from dryline.model.errors import BadInput, suggestion
+from dryline.model.secrets import REFERENCE, is_credential_field, is_credential_header, secret_name
+from dryline.model.tools import Tool
+from dryline.model.values import as_text, dotted, leaves
+
+MOST_MEMBERS = 50
+_OURS_TO_SET = {"content-type", "content-length", "host"}
+_WAY_OUT = re.compile(
+    r"server|url|uri|headers|phone_number|number|(credential|secret|assistant|squad|agent|webhook|tool)_?ids?"
+    r"|secret|apiKey|auth_connection",
+    re.IGNORECASE,
+)
+
+
+def only(source: JsonObject, allowed: Collection[str]) -> JsonObject:
+    return {key: value for key, value in source.items() if key in allowed and value is not None}
+
+
+def way_out(value: Any) -> str | None:
+    """Where `value` holds an address, a credential, a number to dial or a reference to another object."""
+    for path, leaf in leaves(value):
+        # Below `properties`, keys are the user's own names.
+        steps = path[: path.index("properties")] if "properties" in path else path
+        if leaf and any(_WAY_OUT.fullmatch(str(step)) for step in steps):
+            return dotted(path)
+    return None
+
+
+def member_to_change(config: Config, names: list[str]) -> str:
+    """The member that a config's own prompt, first message and model are for."""
+    if config.member is None and config.prompt is not None and len(names) > 1:
+        raise BadInput(f"say with 'member' whose prompt to replace. {suggestion('', names)}")
+    if config.member is not None and config.member not in names:
+        raise BadInput(f"there is no member '{config.member}'. {suggestion(config.member, names)}")
+    return config.member or names[0]
+
+
+class Findings:
+    def __init__(self, deps: Deps, team: str) -> None:
+        self.tools: dict[str, Tool] = {}
+        self.notes: list[str] = []
+        self._deps = deps
+        self._team = team
+        self._problems: list[str] = []
+        self._secrets: dict[str, str] = {}
+        self._numbers: list[str] = []
+
+    def refuse(self, what: str, why: str = "it would act outside Dryline") -> None:
+        self._problems.append(f"{what} cannot be tested safely: {why}")
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def conclude(self) -> None:
+        refuse_all(self._problems)
+
+    def harmless(self, source: JsonObject, allowed: Collection[str]) -> JsonObject:
+        """The allowed settings, less any that holds a way out."""
+        kept = only(source, allowed)
+        for key, value in list(kept.items()):
+            if where := way_out({key: value}):
+                self.note(f"{key} is left out of test copies, because of {where}")
+                del kept[key]
+        return kept
+
+    def without_credentials(self, values: JsonObject, what: str) -> JsonObject:
+        """Values that are typed into a config would be stored with a run and shown in its reports."""
+        secret = [name for name, value in values.items() if is_credential_field(name) and "{{" not in as_text(value)]
+        for name in secret:
+            self.note(f"{what} {name} looks like a credential, so it is left out of test copies")
+        return {name: value for name, value in values.items() if name not in secret}
+
+    def label(self, number: str) -> str:
+        """What a test copy calls a transfer's destination, so that it holds nothing to dial."""
+        if number not in self._numbers:
+            self._numbers.append(number)
+        return f"destination_{self._numbers.index(number) + 1}"
+
+    def address(self, tool: str, url: str | None, headers: Mapping[str, Any], seconds: Any = None) -> JsonObject:
+        """A tool's production address, as fields of `Tool`. A header of None has a value that the vendor keeps."""
+        if not url:
+            return {}
+        parts = urlsplit(url)
+        in_query = any(is_credential_header(name) and "{" not in value for name, value in parse_qsl(parts.query))
+        if "{{" in url or "{" in parts.netloc or "@" in parts.netloc or in_query or not parts.hostname:
+            self.note(f"{tool}'s address holds a variable or a credential, so give its 'url' in team.yaml")
+            return {}
+        kept = {}
+        for header, value in headers.items():
+            if value is not None and "{{" in as_text(value):
+                self.note(f"{tool}'s header {header} holds a variable, so it is not sent to the dispatcher")
+            elif header.lower() not in _OURS_TO_SET and value != "":
+                kept[header] = self._header(parts.hostname, header, None if value is None else as_text(value))
+        timeout = min(seconds, limits.TOOL_SECONDS) if isinstance(seconds, int | float) and seconds > 0 else None
+        return {"url": url, "headers": kept, "timeout_seconds": timeout}
+
+    def _header(self, host: str, header: str, value: str | None) -> str:
+        if value is None:
+            return f"${{{secret_name(host, header)}}}"
+        if REFERENCE.search(value) or not is_credential_header(header):
+            return value
+        name = secret_name(host, header)
+        while self._secrets.setdefault(name, value) != value:
+            name += "_"
+        self._deps.secrets.remember(self._team, {name: value})
+        return f"${{{name}}}"
+
+    def add_tool(self, name: str, fields: JsonObject) -> None:
+        if not is_name(name):
+            self._problems.append(f"{name[:60]!r} cannot be a tool's name")
+            return
+        try:
+            tool = Tool.model_validate(fields)
+        except ValidationError as error:
+            self._problems += [f"tool {name}: {dotted(where)}: {why}" for where, why in mistakes(error)]
+            return
+        known = self.tools.setdefault(name, tool)
+        if known.kind != tool.kind or (known.url != tool.url and tool.kind == "write"):
+            self.refuse(f"tool {name}", "two different tools have this name, and dispatch could not tell them apart")
+        self.tools[name] = known.but(
+            parameters=known.parameters if known.parameters == tool.parameters else None,
+            static=list(dict.fromkeys(known.static + tool.static)),
+            destinations=list({each.number: each for each in known.destinations + tool.destinations}.values()),
+        )
+
+
+def destination_argument(conditions: Mapping[str, str]) -> JsonObject:
+    """The argument with which a test copy's transfer tool says where to, from each label's condition."""
+    choices = " ".join(f"{label}: {condition or 'any transfer'}." for label, condition in conditions.items())
+    return {"type": "string", "description": f"The number that your instructions give, or else one of these. {choices}"}

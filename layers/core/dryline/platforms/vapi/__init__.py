@@ -1,0 +1,1 @@
+"""Vapi, through its Chat API."""

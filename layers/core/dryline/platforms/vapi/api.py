@@ -1,0 +1,35 @@
+"""Where Vapi is, and the stored objects that a config refers to."""
+
+from collections.abc import Sequence
+
+from dryline.deps import Deps
+from dryline.formats.tool_calls import text_at
+from dryline.model.base import JsonObject
+from dryline.model.errors import BadInput
+from dryline.platforms.vendor_api import Vendor, VendorApi, segment
+
+VAPI = Vendor("Vapi", "VAPI", "https://api.vapi.ai", "authorization", "Bearer ")
+
+
+class Stored:
+    """A key is needed only for what the team's files do not hold."""
+
+    def __init__(self, deps: Deps, team: str, tools: Sequence[JsonObject] = ()) -> None:
+        self._deps = deps
+        self._team = team
+        self._known = {("tool", text_at(tool, "id")): tool for tool in tools}
+
+    def get(self, kind: str, object_id: object, version: str | None = None) -> JsonObject:
+        key = kind, str(object_id)
+        if key not in self._known:
+            try:
+                self._known[key] = VendorApi(self._deps, VAPI, self._team).get(f"/{kind}/{segment(key[1])}")
+            except BadInput as error:
+                raise BadInput(f"cannot fetch {kind} {object_id}: {error}") from None
+        found = self._known[key]
+        if version and found.get("latestVersion", version) != version:
+            raise BadInput(
+                f"{kind} {object_id} is pinned to version {version}, and Vapi gives out only the latest, "
+                f"{found['latestVersion']}. Put the pinned one in a file"
+            )
+        return found

@@ -1,0 +1,97 @@
+"""One conversation over the Chat API. The copy goes inline with each turn, so nothing is stored to be deleted."""
+
+import time
+
+from dryline.formats.messages import openai_messages, timeline_of
+from dryline.formats.recorded.fields import number_at, objects_in
+from dryline.formats.tool_calls import text_at
+from dryline.model.base import JsonObject
+from dryline.model.case import Message
+from dryline.model.errors import BadInput, Outage
+from dryline.model.outcome import Attempt, Event, Handoff, Speech, Usage
+from dryline.platforms.arrival import require_arrival
+from dryline.platforms.base import Session
+from dryline.platforms.context import substituted
+from dryline.platforms.squads import first_member, joined_prompt
+from dryline.platforms.vapi.reading import greeting_of, prompt_of
+from dryline.platforms.vapi.tools import name_of
+from dryline.platforms.vapi.trial_copy import as_sent, trial_assistants, variables_for
+from dryline.platforms.vendor_api import VendorApi
+
+TURN_SECONDS = 120.0
+_NO_RESULT = "No result returned"
+
+
+class Chat:
+    def __init__(self, session: Session, api: VendorApi) -> None:
+        self._session = session
+        self._api = api
+        self._assistants = trial_assistants(session)
+        self._member = first_member(session.case, session.agent)
+        self._previous: str | None = None
+        prompts = {name: self._shown(prompt_of(assistant), name) for name, assistant in self._assistants.items()}
+        session.facts["prompt"] = joined_prompt(prompts)
+        self._greeting = greeting_of(self._assistants[self._member])
+        self._assistants[self._member].pop("firstMessage", None)
+
+    def _shown(self, text: str, member: str) -> str:
+        return substituted(text, variables_for(self._session, member))
+
+    def greet(self) -> None:
+        """A chat starts with the caller, so the greeting goes in as something that was already said."""
+        if self._greeting:
+            messages = self._assistants[self._member]["model"]["messages"]
+            messages.append({"role": "assistant", "content": self._greeting})
+            self._session.agent_said(self._shown(self._greeting, self._member))
+
+    def continue_from(self, history: list[Message]) -> None:
+        messages = openai_messages(history)
+        self._session.facts["history"] = earlier = timeline_of(messages)
+        self._session.turn = earlier[-1].turn or 0
+        self.reply(messages)
+        self._session.end("caller", "a single-turn case ends after one turn")
+
+    def reply(self, said: str | list[JsonObject]) -> None:
+        session = self._session
+        # The member who has the call goes first, in case Vapi does not remember a handoff from one turn to the next.
+        body = as_sent(session, self._assistants, self._member)
+        body |= {"input": said, "name": f"dryline-{session.journal.trial.id}"}
+        body |= {"previousChatId": self._previous} if self._previous else {}
+        calls_before, started = len(session.journal.entries), time.perf_counter()
+
+        def no_tool_has_run() -> bool:
+            session.journal.catch_up()
+            return len(session.journal.entries) == calls_before
+
+        chat = self._api.post("/chat", body, seconds=TURN_SECONDS, harmless=no_tool_has_run)
+        latency_ms = round((time.perf_counter() - started) * 1000, 1)
+        cost = number_at(chat, "cost")
+        session.meter.add(Usage(requests=1, cost=cost or 0, unpriced=cost is None))
+        self._previous = text_at(chat, "id")
+        try:
+            events = timeline_of(objects_in(chat.get("output"), "output"), session.turn)
+        except BadInput as error:
+            raise Outage(f"Vapi's chat could not be read: {error}") from None
+        if self._previous is None or not events:
+            raise Outage("Vapi's chat came back with no id or no output")
+        for event in events:
+            session.timeline += [event.but(latency_ms=latency_ms)] if isinstance(event, Speech) else self._call(event)
+        attempts = [event for event in session.timeline if isinstance(event, Attempt)]
+        require_arrival(session, [each for each in attempts if (each.result or "").startswith(_NO_RESULT)])
+
+    def _call(self, attempt: Event) -> list[Event]:
+        assert isinstance(attempt, Attempt)
+        tools = {name_of(tool): tool for tool in self._assistants[self._member]["model"]["tools"]}
+        tool = tools.get(attempt.tool)
+        if tool is None:
+            # Vapi names a query tool that has no name of its own.
+            return [attempt.but(dispatched="query" not in tools or attempt.tool in self._session.agent.tools)]
+        rejected = "rejectionPlan" in tool and "reject" in (attempt.result or "").lower()
+        if tool["type"] == "function" and not rejected:
+            return [attempt]
+        handled = attempt.but(dispatched=False)
+        to = self._session.agent.members[self._member].handoff(attempt.tool, attempt.args)
+        if to is None or rejected or (attempt.result or "").lower().startswith(("error", _NO_RESULT.lower())):
+            return [handled]
+        self._member = to
+        return [handled, Handoff(to=to, turn=self._session.turn)]

@@ -1,0 +1,178 @@
+"""Each of an assistant's tools, as one that can only reach Dryline."""
+
+import re
+
+from dryline.formats.recorded.fields import objects_in
+from dryline.formats.tool_calls import object_at, text_at
+from dryline.model.base import JsonObject
+from dryline.model.team import NATIVE_TRANSFER
+from dryline.platforms.context import VARIABLE
+from dryline.platforms.findings import Findings, destination_argument, only
+from dryline.platforms.vapi.squad import Squad
+
+_SETTINGS = ("messages", "async", "variableExtractionPlan", "rejectionPlan")
+_HANDOFF_SETTINGS = ("description", "contextEngineeringPlan", "variableExtractionPlan")
+_SPEECH_OVERRIDES = ("firstMessage", "firstMessageMode", "variableValues", "voice", "transcriber")
+_NATIVE_EFFECT = re.compile(r"sms|code|dtmf|sipRequest|voicemail|make|ghl|(slack|google|gohighlevel)\.[\w.]+")
+NO_ARGUMENTS = {"type": "object", "properties": {}}
+
+
+def name_of(tool: JsonObject) -> str:
+    # An API request's function can have a generic name.
+    own = text_at(tool, "name") if tool.get("type") == "apiRequest" else None
+    return own or text_at(tool, "function", "name") or str(tool.get("type")).replace(".", "_")
+
+
+def server_of(holder: JsonObject) -> JsonObject:
+    legacy = {"url": holder.get("serverUrl"), "secret": holder.get("serverUrlSecret")}
+    return object_at(holder, "server") if text_at(holder, "server", "url") else only(legacy, legacy)
+
+
+class ToolCopier:
+    """For one assistant. The copies have no `server`: a trial adds its own."""
+
+    def __init__(self, findings: Findings, squad: Squad, assistant: JsonObject) -> None:
+        self._findings = findings
+        self._squad = squad
+        self._server = server_of(assistant)
+
+    def copies(self, tool: JsonObject) -> list[JsonObject]:
+        kind, name = text_at(tool, "type") or "function", name_of(tool)
+        match kind:
+            case "function":
+                return [self._function(tool, name, self._webhook(tool, name))]
+            case "apiRequest":
+                return [self._api_request(tool, name)]
+            case "transferCall":
+                return self._transfer(tool, name)
+            case "handoff":
+                return [self._handoff(tool)]
+            case "endCall":
+                return [self._function(tool, name, {"kind": "end"}, "Ends the call.")]
+            case "query":  # It only searches files that Vapi holds.
+                return [self._findings.harmless(tool, ("type", "function", "knowledgeBases", *_SETTINGS))]
+        if _NATIVE_EFFECT.fullmatch(kind):
+            return [self._function(tool, name, {}, f"Vapi's {kind} tool.")]
+        self._findings.refuse(f"the {kind} tool {name}")
+        return []
+
+    def _function(self, tool: JsonObject, name: str, found: JsonObject, description: str = "") -> JsonObject:
+        function = {"description": description} | only(object_at(tool, "function"), ("description", "strict"))
+        if schema := object_at(tool, "function", "parameters"):
+            function["parameters"] = NO_ARGUMENTS | schema
+        given = {str(each.get("key")): each.get("value") for each in objects_in(tool.get("parameters"), name)}
+        static = self._findings.without_credentials(given, f"{name}'s static parameter")
+        self._findings.add_tool(name, only(function, ("description", "parameters")) | {"static": [*static]} | found)
+        copy = {"type": "function", "function": {"name": name} | function} | self._findings.harmless(tool, _SETTINGS)
+        if seconds := object_at(tool, "server").get("timeoutSeconds") or tool.get("timeoutSeconds"):
+            copy["server"] = {"timeoutSeconds": seconds}
+        return copy | (
+            {"parameters": [{"key": key, "value": value} for key, value in static.items()]} if static else {}
+        )
+
+    def _webhook(self, tool: JsonObject, name: str) -> JsonObject:
+        server = server_of(tool) or self._server
+        headers = object_at(server, "headers") | ({"X-Vapi-Secret": server["secret"]} if server.get("secret") else {})
+        self._note_credential(server, name)
+        address = self._findings.address(name, text_at(server, "url"), headers, server.get("timeoutSeconds"))
+        return address | {"dialect": "vapi"} if address else {}
+
+    def _note_credential(self, holder: JsonObject, name: str) -> None:
+        if holder.get("credentialId"):
+            self._findings.note(f"{name} uses a credential that Vapi keeps, so give its 'headers' in team.yaml")
+
+    def _api_request(self, tool: JsonObject, name: str) -> JsonObject:
+        body = object_at(tool, "body")
+        properties = object_at(body, "properties")
+        fixed = {key: each["value"] for key, each in properties.items() if object_at(each).get("value") is not None}
+        asked = {key: each for key, each in properties.items() if key not in fixed}
+
+        def placeholder(found: re.Match[str]) -> str:
+            argument = found[1].replace(".", "_")
+            if argument not in properties:
+                fixed[argument] = found[0]
+            return f"{{{argument}}}"
+
+        url = VARIABLE.sub(placeholder, text_at(tool, "url") or "")
+        headers = {key: text_at(each, "value") or "" for key, each in object_at(tool, "headers", "properties").items()}
+        self._note_credential(tool, name)
+        address = self._findings.address(name, url, headers, tool.get("timeoutSeconds"))
+        schema = {"properties": asked, "required": [key for key in body.get("required") or () if key in asked]}
+        static = [{"key": key, "value": value} for key, value in fixed.items()]
+        as_function = {
+            "function": {"description": tool.get("description"), "parameters": schema},
+            "parameters": static + objects_in(tool.get("parameters"), name),
+        }
+        wire = {"dialect": "plain", "method": tool.get("method")}
+        return self._function(tool | as_function, name, address | wire if address else {})
+
+    def _transfer(self, tool: JsonObject, name: str) -> list[JsonObject]:
+        destinations = objects_in(tool.get("destinations"), f"{name}'s destinations")
+        members = [each for each in destinations if each.get("type") == "assistant"]
+        copies = [self._handoff({"destinations": members})] if members else []
+        if members and len(members) == len(destinations):
+            return copies
+        listed, conditions = [], {}
+        for each in destinations:
+            if number := text_at(each, "number") or text_at(each, "sipUri"):
+                listed.append({"number": number, "name": self._findings.label(number)})
+                conditions[self._findings.label(number)] = text_at(each, "description") or ""
+        found: JsonObject = self._webhook(tool, name) | {"kind": "transfer", "destinations": listed}
+        if conditions:
+            schema = object_at(tool, "function", "parameters")
+            properties = object_at(schema, "properties") | {"destination": destination_argument(conditions)}
+            required = [key for key in schema.get("required") or () if key != "destination"]
+            found["parameters"] = {"type": "object", "properties": properties, "required": required}
+            schema = {"properties": properties, "required": [*required, "destination"]}
+            # Conditions on a message can name the numbers too.
+            tool = tool | {"function": object_at(tool, "function") | {"parameters": schema}, "messages": None}
+        return [*copies, self._function(tool, name, found, "Transfers the call.")]
+
+    def _handoff(self, tool: JsonObject) -> JsonObject:
+        destinations = [
+            copy for each in objects_in(tool.get("destinations"), "a handoff") if (copy := self._destination(each))
+        ]
+        to = "_or_".join(re.sub(r"[^A-Za-z0-9_-]", "_", each["assistantName"]) for each in destinations)
+        function = only(object_at(tool, "function"), ("name", "description", "parameters"))
+        if "destination" in (properties := object_at(function, "parameters", "properties")):
+            names = {"type": "string", "enum": [each["assistantName"] for each in destinations]}
+            function["parameters"] = function["parameters"] | {"properties": properties | {"destination": names}}
+        # Named by us, so that the call can be told from any other in a chat's output.
+        named = {"type": "handoff", "function": {"name": f"handoff_to_{to}"[:64]} | function}
+        settings = self._findings.harmless(tool, ("messages", "defaultResult", "rejectionPlan"))
+        return named | settings | {"destinations": destinations}
+
+    def _destination(self, destination: JsonObject) -> JsonObject | None:
+        if destination.get("type") != "assistant":
+            self._findings.refuse(f"a {destination.get('type')} handoff", "it could enter a production assistant")
+            return None
+        copy = {"type": "assistant"} | self._findings.harmless(destination, _HANDOFF_SETTINGS)
+        if destination.get("transferMode") == "delete-history":
+            copy["contextEngineeringPlan"] = {"type": "none"}
+        name = self._squad.name_of(destination)
+        if name is None and (destination.get("assistantId") or destination.get("assistant")):
+            return copy | {"assistantName": self._squad.join(destination)}
+        if name is None:
+            what = f"the handoff to {destination.get('assistantName')}"
+            self._findings.refuse(what, "no member has that name. Test the whole squad, with 'start_at' in the case")
+            return None
+        if overrides := object_at(destination, "assistantOverrides"):
+            if others := sorted(overrides.keys() - _SPEECH_OVERRIDES):
+                self._findings.refuse(f"the handoff to {name}", f"its assistantOverrides change {', '.join(others)}")
+            copy["assistantOverrides"] = self._findings.harmless(overrides, _SPEECH_OVERRIDES)
+        return copy | {"assistantName": name}
+
+
+def legacy_tools(assistant: JsonObject) -> list[JsonObject]:
+    """Older ways to give an assistant a tool, in today's form."""
+    tools: list[JsonObject] = [
+        {"type": "function", "function": each, "server": server_of(each), "async": each.get("async")}
+        for each in objects_in(object_at(assistant, "model").get("functions"), "model.functions")
+    ]
+    numbers = objects_in(assistant.get("forwardingPhoneNumbers"), "forwardingPhoneNumbers")
+    if number := text_at(assistant, "forwardingPhoneNumber"):
+        numbers = [*numbers, {"number": number}]
+    if numbers:
+        tools.append({"type": NATIVE_TRANSFER, "destinations": numbers})
+    switches = {"endCallFunctionEnabled": "endCall", "dialKeypadFunctionEnabled": "dtmf"}
+    return tools + [{"type": kind} for switch, kind in switches.items() if assistant.get(switch)]

@@ -1,0 +1,71 @@
+"""The assistants of one trial: pointed at its URL, with its caller and clock pinned."""
+
+import re
+from datetime import UTC
+
+from dryline.model.base import JsonObject
+from dryline.platforms.base import Session
+from dryline.platforms.context import caller_of, map_text, missing_context, moment_of, substituted, with_dates
+from dryline.platforms.vapi.reading import prompt_of
+
+_TAG = re.compile(r"\{\{[^{}]*\}\}|\{%[^{}]*%\}")
+_IN_A_TAG = re.compile(
+    r"""(?P<now>["']now["']|(?<![\w.])now)(?=\s*\|\s*date)|"[^"]*"|'[^']*'"""
+    r"|(?<![\w.])(?P<name>customer\.number|transport\.conversationType)\b"
+)
+
+
+def trial_assistants(session: Session) -> dict[str, JsonObject]:
+    """Each is whole: it can be sent inline, or stored at Vapi for a phone number to point at."""
+    url, assistants = f"{session.url}/vapi", {}
+    for name, template in session.agent.definition["assistants"].items():
+        assistants[name] = assistant = _pinned(template, session)
+        if context := missing_context(prompt_of(template), session):
+            messages = assistant["model"]["messages"]
+            if not any(each.get("role") == "system" for each in messages):
+                messages.insert(0, {"role": "system"})
+            last = [each for each in messages if each.get("role") == "system"][-1]
+            last["content"] = last.get("content", "") + context
+        in_hooks = [action["tool"] for hook in assistant["hooks"] for action in hook["do"] if "tool" in action]
+        for tool in assistant["model"]["tools"] + in_hooks:
+            if tool["type"] == "function":
+                tool["server"] = tool.get("server", {}) | {"url": url}
+        # With no server of its own, an assistant's messages go to the organisation's, which is production.
+        assistant |= {"server": {"url": url}, "serverMessages": ["tool-calls"]}
+    return assistants
+
+
+def variables_for(session: Session, member: str) -> JsonObject:
+    return dict(session.agent.definition["variables"][member] | session.case.context.variables)
+
+
+def as_sent(session: Session, assistants: dict[str, JsonObject], first: str) -> JsonObject:
+    """The `assistant` or `squad` of a chat or a call."""
+    members = [
+        {"assistant": assistants[name], "assistantOverrides": {"variableValues": variables_for(session, name)}}
+        for name in dict.fromkeys([first, *assistants])
+    ]
+    return members[0] if len(members) == 1 else {"squad": {"members": members}}
+
+
+def _pinned(template: JsonObject, session: Session) -> JsonObject:
+    now = moment_of(session).astimezone(UTC)  # Vapi's own variables are in UTC.
+    date, time = f"{now:%b} {now.day}, {now.year}", f"{now.hour % 12 or 12}:{now:%M %p} UTC"
+    values = {"now": f"{date}, {time}", "currentDateTime": f"{date}, {time}", "date": date, "time": time}
+    values |= {"month": f"{now:%B}", "day": str(now.day), "year": str(now.year)}
+    values = {name: value for name, value in values.items() if name not in session.case.context.variables}
+    # A prompt may branch on the channel, and it is the phone's branch that is under test.
+    values |= {"customer.number": caller_of(session), "transport.conversationType": "voice"}
+
+    def literal(found: re.Match[str]) -> str:
+        if found["now"]:
+            return f'"{now:%Y-%m-%dT%H:%M:%SZ}"'
+        if found["name"]:
+            return f'"{values[found["name"]]}"' if values[found["name"]] else "nil"
+        return found[0]
+
+    def pin(text: str, _: str) -> str:
+        return _TAG.sub(lambda tag: _IN_A_TAG.sub(literal, tag[0]), substituted(with_dates(text, now), values))
+
+    pinned: JsonObject = map_text(template, pin)
+    return pinned
