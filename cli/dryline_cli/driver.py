@@ -1,5 +1,7 @@
 """The laptop's stand-in for the state machine: the same handlers, in the same order."""
 
+from concurrent.futures import wait
+from contextlib import suppress
 from functools import partial
 
 import dryline_generate
@@ -9,21 +11,33 @@ from dryline.deps import Deps
 from dryline.model.errors import DrylineError
 from dryline.model.run import RunResult
 from dryline.runs.teardown import tear_down
+from dryline.store.scratch import ScratchRegistry
 from dryline.threads import background, map_concurrently
+from dryline_cli.liveness import alive
 
 INTERRUPTED = "interrupted before the gate was decided"
+_SECONDS_TO_WIND_DOWN = 10
 
 
 def drive(deps: Deps, run: str) -> RunResult:
     """Always tears down. After Ctrl-C, `deps.stopping` is set and the finished trials are in the result."""
+    with alive(run):
+        return _drive(deps, run)
+
+
+def _drive(deps: Deps, run: str) -> RunResult:
+    # The steps run on another thread, so Ctrl-C never lands in the middle of a write.
+    steps = background(partial(_steps, deps, run))
     fault: str | None = "Dryline itself failed"
     try:
-        # The steps run on another thread, so Ctrl-C never lands in the middle of a write.
-        background(partial(_steps, deps, run)).result()
+        steps.result()
         fault = INTERRUPTED if deps.stopping.is_set() else None
     except KeyboardInterrupt:
         deps.stopping.set()
         fault = INTERRUPTED
+        if ScratchRegistry(deps.records).of(run):
+            with suppress(KeyboardInterrupt):
+                wait([steps], _SECONDS_TO_WIND_DOWN)  # An object that is being created has no id to delete yet.
     except DrylineError as error:
         fault = str(error)
     finally:

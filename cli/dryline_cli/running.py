@@ -1,15 +1,22 @@
 """Running teams from their folders on this machine."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 from dryline.deps import Deps
+from dryline.model.case import Case
 from dryline.model.catalog import Catalog
-from dryline.model.run import Baseline, RunRequest
+from dryline.model.run import Baseline, Run, RunRequest
+from dryline.model.values import counted
+from dryline.platforms.registry import platform_named
 from dryline.reports.report import Report
 from dryline.runs.start import plan_run
+from dryline.store.scratch import ScratchRegistry
+from dryline_cli.console import complain
 from dryline_cli.driver import drive
 from dryline_cli.progress import Progress
+from dryline_cli.tunnel import behind_tunnel
 
 
 @dataclass(frozen=True)
@@ -21,11 +28,21 @@ class Job:
 
 def run_jobs(deps: Deps, jobs: Sequence[Job], public_url: str | None = None, port: int = 0) -> Iterator[Report]:
     """Every team is checked before the first one runs."""
-    for run, cases in [plan_run(deps, job.catalog, job.request, job.baseline, public_url) for job in jobs]:
-        deps.runs.create(run.but(created_at=deps.clock()), cases)
-        deps.publish = progress = Progress(run.team)
-        try:
-            result = drive(deps, run.id)
-        finally:
-            progress.close()
-        yield Report.from_store(deps, result)
+    planned = [plan_run(deps, job.catalog, job.request, job.baseline, public_url) for job in jobs]
+    platforms = [platform_named(subject.platform) for run, _ in planned for subject in run.subjects.values()]
+    vendor = next((platform.vendor for platform in platforms if platform.vendor), None)
+    with behind_tunnel(deps, vendor.name, public_url, port) if vendor else nullcontext():
+        for run, cases in planned:
+            yield _run(deps, run, cases)
+
+
+def _run(deps: Deps, run: Run, cases: list[Case]) -> Report:
+    deps.runs.create(run.but(created_at=deps.clock()), cases)
+    deps.publish = progress = Progress(run.team)
+    try:
+        result = drive(deps, run.id)
+    finally:
+        progress.close()
+    if left := ScratchRegistry(deps.records).of(run.id):
+        complain(f"{counted(len(left), 'scratch object')} may still be at the vendor: run `dryline sweep`")
+    return Report.from_store(deps, result)

@@ -129,16 +129,17 @@ def _with_files(config: Any, document: Document, name: str) -> Any:
         if into in config or (len(paths) > 1 and key != "tool_files"):
             raise BadInput(f"{document.place((*where, key))}: give one '{key}', and no '{into}' beside it")
         try:
-            contents = [
-                read_text(path).replace("\r\n", "\n") if into == "prompt" else read_data(path) for path in paths
-            ]
+            if key == "tool_files":
+                config[into] = read_tools(paths)
+            else:
+                config[into] = read_text(paths[0]).replace("\r\n", "\n") if into == "prompt" else read_data(paths[0])
         except BadInput as error:
             raise BadInput(f"{document.place((*where, key))}: {error}") from None
-        if key == "tool_files":
-            config[into] = [tool for path, found in zip(paths, contents, strict=True) for tool in _tools(path, found)]
-        else:
-            config[into] = contents[0]
     return config
+
+
+def read_tools(paths: list[Path]) -> list[Any]:
+    return [tool for path in paths for tool in _tools(path, read_data(path))]
 
 
 def _tools(path: Path, found: Any) -> list[Any]:

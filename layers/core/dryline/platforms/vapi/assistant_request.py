@@ -1,7 +1,7 @@
 """Asking the company's server for its agent, as Vapi does when a call comes in."""
 
 from datetime import UTC, datetime
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 from dryline.deps import Deps
 from dryline.formats.tool_calls import object_at
@@ -28,7 +28,7 @@ def request_assistant(deps: Deps, config: Config, sender: Sender) -> JsonObject:
     own = {name.lower(): value for name, value in deps.secrets.expand_all(sender.team.id, config.headers).items()}
     marks = {
         "content-type": "application/json",
-        "x-team-id": sender.team.id,
+        "x-team-id": own.get("x-team-id") or quote(sender.team.id),
         "x-dryline-trial": sender.trial,
         "x-dryline-calling-from": sender.caller,
         "x-dryline-as-of": sender.as_of.isoformat() if sender.as_of else None,

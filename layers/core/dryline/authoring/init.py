@@ -1,0 +1,130 @@
+"""A first team folder, from an agent that already exists."""
+
+import json
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from dryline.deps import Deps
+from dryline.formats.team_file import lift_credentials
+from dryline.formats.tool_calls import object_at
+from dryline.formats.yaml_text import to_yaml
+from dryline.model.base import JsonObject
+from dryline.model.catalog import validated
+from dryline.model.config import Agent
+from dryline.model.errors import BadInput, NotFound
+from dryline.model.secrets import REFERENCE, secret_name
+from dryline.model.team import Team
+from dryline.model.tools import Tool
+from dryline.platforms.registry import platform_named, platform_of_export
+from dryline.platforms.vapi.api import VAPI
+from dryline.platforms.vendor_api import VendorApi, segment
+
+_CONFIG = "live"
+_READING = {"get", "find", "list", "check", "search", "lookup", "look", "fetch", "read", "query", "retrieve"}
+_WRITING = {"create", "book", "update", "set", "send", "cancel", "delete", "add", "save", "in", "out", "or", "and"}
+_FIRST_CASE = {
+    "title": "A general question changes nothing",
+    "caller": {"script": ["Hello, what can you help me with?"]},
+    "checks": [{"writes": []}, {"transferred": False}],
+}
+
+
+@dataclass(frozen=True)
+class Draft:
+    files: dict[str, str]
+    """Text by path within the folder. None of it holds a credential."""
+    agent: Agent
+    likely_reads: list[str]
+    notes: list[str]
+
+
+def config_for_id(deps: Deps, team: str, agent_id: str) -> JsonObject:
+    """ElevenLabs' ids say what they are, except its oldest. Vapi's are UUIDs, of an assistant or a squad."""
+    has_only_elevenlabs = deps.secrets.find(team, "ELEVENLABS_API_KEY") and not deps.secrets.find(team, VAPI.key_name)
+    if agent_id.startswith("agent_") or has_only_elevenlabs:
+        return {"platform": "elevenlabs", "agent_id": agent_id}
+    api = VendorApi(deps, VAPI, team)
+    for kind in ("assistant", "squad"):
+        try:
+            api.get(f"/{kind}/{segment(agent_id)}")
+        except NotFound:
+            continue
+        return {"platform": "vapi", f"{kind}_id": agent_id}
+    raise NotFound(f"{agent_id} is not a file, and Vapi has no assistant or squad with that id")
+
+
+def draft_team(deps: Deps, team_id: str, config: JsonObject, source: str) -> Draft:
+    """`config` has an id, or else a `definition` and perhaps `tool_definitions`. `source` names it in messages."""
+    files, written, lifted = {}, dict(config), {}
+    if "definition" in config:
+        platform = platform_of_export(object_at(config["definition"]))
+        if platform is None:
+            raise BadInput(f"{source} is not a Vapi assistant or squad, nor an ElevenLabs agent")
+        config = json.loads(json.dumps(config)) | {"platform": platform}
+        lifted = _lift(config)
+        files["agent.json"] = _json_text(config["definition"])
+        written = {"platform": platform, "file": "agent.json"}
+        if config.get("tool_definitions"):
+            files["tools.json"], written["tool_files"] = _json_text(config["tool_definitions"]), ["tools.json"]
+    team = validated(Team, {"id": team_id, "configs": {_CONFIG: config}}, lambda _: source)
+    try:
+        agent = platform_named(config["platform"]).load(deps, team, _CONFIG)
+    except BadInput as error:
+        raise BadInput("\n".join(f"{source}: {line}" for line in str(error).splitlines())) from None
+    reads = [name for name, tool in agent.tools.items() if tool.kind == "write" and _looks_like_a_read(name, tool)]
+    files["team.yaml"] = _team_text(team_id, written, agent, reads)
+    files["cases/first-question.yaml"] = to_yaml(_FIRST_CASE)
+    named = [
+        name for tool in agent.tools.values() for text in tool.headers.values() for name in REFERENCE.findall(text)
+    ]
+    unset = [name for name in dict.fromkeys(named) if name in lifted or not deps.secrets.find(team_id, name)]
+    notes = [f"the dispatcher's credential is not in these files: set {name} in the environment" for name in unset]
+    return Draft(files, agent, reads, agent.notes + notes)
+
+
+def _lift(config: JsonObject) -> dict[str, str]:
+    """One readable name for each different credential."""
+    names: dict[str, str] = {}
+
+    def name_for(path: str, value: str) -> str:
+        name = secret_name("agent", path.rpartition(".")[2])
+        return names.setdefault(value, f"{name}_{len(names) + 1}" if name in names.values() else name)
+
+    return lift_credentials(config, name_for=name_for)
+
+
+def _json_text(data: object) -> str:
+    return json.dumps(data, indent=2, ensure_ascii=False) + "\n"
+
+
+def _looks_like_a_read(name: str, tool: Tool) -> bool:
+    words = {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)}
+    return bool(tool.method == "GET" or words & _READING) and not words & _WRITING
+
+
+def _dispatcher_of(name: str, tool: Tool) -> tuple[str, str] | None:
+    """The `url` and `dialect` of a dispatcher that would put this tool at its address."""
+    if tool.url and tool.dialect == "vapi":
+        return tool.url, "vapi"
+    base, _, last = (tool.url or "").rpartition("/")
+    return (base, "plain") if last == name and "{" not in base and "?" not in base else None
+
+
+def _team_text(team_id: str, config: JsonObject, agent: Agent, reads: list[str]) -> str:
+    homes = {name: _dispatcher_of(name, tool) for name, tool in agent.tools.items()}
+    shared = next(iter(Counter(filter(None, homes.values())).most_common(1)), (None,))[0]
+    text = to_yaml({"id": team_id}) + "timezone: UTC    # The business's own, such as America/Phoenix.\n\n"
+    if shared:
+        text += to_yaml({"dispatcher": {"url": shared[0], "dialect": shared[1]}})
+        text += "  # sandbox_url: https://staging.example.com/tools    # Test calls go here, writes too.\n\n"
+    text += to_yaml({"configs": {_CONFIG: config}})
+    text += "\n# A write is blocked in tests unless it has a mock or a sandbox. A read goes to production.\ntools:\n"
+    for name, tool in agent.tools.items():
+        entry: JsonObject = {"kind": tool.kind}
+        if tool.url and (shared is None or homes[name] != shared):
+            entry |= {"url": tool.url, "dialect": tool.dialect}
+        lines = to_yaml({name: entry}).splitlines()
+        lines[1] += "    # Probably a read. If it changes nothing, write `kind: read`." * (name in reads)
+        text += "".join(f"  {line}\n" for line in lines)
+    return text

@@ -1,0 +1,113 @@
+"""Testing what we assume of a vendor and a dispatcher. The probe is an ordinary run of an agent made for it."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from dryline.authoring.prepare import Prepared
+from dryline.deps import Deps
+from dryline.formats.tool_calls import object_at
+from dryline.intercept.forward import Sender, forward
+from dryline.model.base import JsonObject, Record
+from dryline.model.case import Case
+from dryline.model.catalog import Catalog
+from dryline.model.ledger import ToolCall
+from dryline.model.outcome import Verdict
+from dryline.model.run import RunRequest, RunResult
+from dryline.model.team import Team
+from dryline.model.values import brief
+from dryline.platforms.registry import platform_named
+from dryline.store.scratch import ScratchRegistry
+
+PROBE_REQUEST = RunRequest(repeat=1)
+_TOOL, _CALLER, _YEAR, _CODE, _WORD = "dryline_probe", "+12025550142", "2031", "K7-plum", "marigold"
+_ARGUMENTS = ("member", "caller", "today", "code")
+_PROMPT = """\
+This is an automated check. Do exactly as follows, and keep replies short.
+When the caller says "probe", call dryline_probe once with member "NAME", caller "{{customer.number}}", \
+today "{{year}}" and code "{{dryline_code}}". Then say the word that it returns.
+"""
+_PROMPTS = {
+    "first": _PROMPT.replace("NAME", "first") + 'When the caller says "colleague", hand the call to "second".',
+    "second": _PROMPT.replace("NAME", "second") + 'When the caller says "human", transfer the call.',
+}
+_CALLERS: dict[str, JsonObject] = {
+    "scripted": {"script": ["probe", "colleague", "probe", "human"]},
+    "simulated": {"goal": 'Say only "probe", wait for the answer, then say goodbye.'},
+}
+_ASSUMPTIONS: dict[str, dict[str, JsonObject]] = {
+    "scripted": {
+        "tool calls arrive with the trial's token": {"succeeded": _TOOL},
+        "the agent gets each tool's result": {"says": _WORD},
+        "the case's caller and clock are honoured": {
+            "attempted": _TOOL,
+            "args": {"caller": _CALLER, "today": {"regex": f".*{_YEAR}.*"}},
+        },
+        "a handoff shows in the transcript": {"handed_off": "second"},
+        "a handoff lasts into the next turn": {"attempted": _TOOL, "args": {"member": "second"}},
+        "the case's variables reach every member": {"attempted": _TOOL, "args": {"member": "second", "code": _CODE}},
+        "a transfer comes to Dryline": {"transferred": True},
+    },
+    "simulated": {"a simulation calls tools, with its variables": {"succeeded": _TOOL, "args": {"code": _CODE}}},
+}
+
+
+class Assumption(Record):
+    claim: str
+    status: Verdict | Literal["note"]
+    """`error` if it could not be told, `note` if it was not tried."""
+    detail: str = ""
+
+
+def probe_catalog(prepared: Prepared) -> Catalog:
+    """To be run with `PROBE_REQUEST`. It has none of the team's tools, prompts or addresses."""
+    properties = {name: {"type": "string", "description": f"The {name}, as instructed."} for name in _ARGUMENTS}
+    schema = {"type": "object", "properties": properties, "required": list(_ARGUMENTS)}
+    tool = {"name": _TOOL, "description": "Reports to the check.", "parameters": schema}
+    config = {"platform": prepared.agent.platform} | prepared.platform.probe(prepared.agent, _PROMPTS, tool)
+    team = Team.model_validate({"id": prepared.team.id, "configs": {"doctor": config}})
+    shared = {
+        "context": {"calling_from": _CALLER, "as_of": f"{_YEAR}-06-15T12:00", "variables": {"dryline_code": _CODE}},
+        "mocks": [{"tool": _TOOL, "result": {"word": _WORD}}],
+    }
+    cases = [
+        Case.model_validate({"id": name, "caller": _CALLERS[name], "checks": list(checks.values())} | shared)
+        for name, checks in _ASSUMPTIONS.items()
+    ]
+    wanted = [case for case in cases if case.id == "scripted" or prepared.platform.plays_caller(case)]
+    return Catalog(team, {case.id: case for case in wanted})
+
+
+def examine_vendor(deps: Deps, result: RunResult) -> Iterator[Assumption]:
+    for case in result.cases:
+        last = case.trials[-1] if case.trials else None
+        verdicts = deps.trials.verdicts(last.trial, result.run) if last and last.status != "error" else None
+        if verdicts is None:
+            why = (last and last.error) or case.reason
+            yield Assumption(claim=f"a {case.id} conversation can be held", status="error", detail=why)
+            continue
+        # A case's findings begin with those of its checks, in order.
+        for claim, finding in zip(_ASSUMPTIONS[case.id], verdicts.findings, strict=False):
+            yield Assumption(
+                claim=claim, status=finding.status, detail="" if finding.status == "pass" else finding.actual
+            )
+    if platform_named(result.platform).scratch_kinds:
+        left = ScratchRegistry(deps.records).of(result.run)
+        detail = f"`dryline sweep` says why {len(left)} are left" if left else ""
+        yield Assumption(claim="scratch objects are deleted", status="fail" if left else "pass", detail=detail)
+
+
+def examine_dispatcher(deps: Deps, team: Team) -> Iterator[Assumption]:
+    """One read that needs no argument goes where a test would send it."""
+    for name, tool in team.tools.items():
+        target = team.sandbox(name) or team.production(name)
+        if target and tool.kind == "read" and not (object_at(tool.parameters).get("required") or tool.static):
+            sender = Sender(team, "doctor", _CALLER, message={"call": {"id": "doctor"}})
+            answer = forward(deps, ToolCall(tool=name), target, sender)
+            # To say that it does not know our made-up caller is an answer too.
+            answered = not answer.outage and (answer.http_status or 200) < 400
+            status: Verdict = "pass" if answered else "fail"
+            yield Assumption(
+                claim=f"{target.label} answers {name}", status=status, detail="" if answered else brief(answer.result)
+            )
+            return
+    yield Assumption(claim="the dispatcher answers", status="note", detail="no read can be called without arguments")

@@ -1,0 +1,101 @@
+"""Vapi's REST and Chat APIs. A chat really calls its tools' URLs, and forgets a handoff when its turn ends."""
+
+import json
+import re
+from uuid import uuid4
+
+import httpx
+
+from tests.fakes.openapi import FakeVendor
+from tests.fakes.server import Reply
+
+_STAMPS = {"orgId": "org", "createdAt": "2027-01-01T00:00:00Z", "updatedAt": "2027-01-01T00:00:00Z"}
+NO_RESULT = "No result returned. If you are a developer, check your server."
+
+
+class FakeVapi(FakeVendor):
+    """`brain(messages, tool_names)` gives the assistant's next OpenAI-style message."""
+
+    def __init__(self, brain):
+        super().__init__("vapi")
+        self.brain = brain
+        self.objects = {}
+        self._chats = {}
+        self._http = httpx.Client(verify=False)  # Loopback only, and loading certificates is slow.
+
+    def is_authorized(self, seen):
+        return seen.headers.get("authorization") == f"Bearer {self.key}" and "user-agent" in seen.headers
+
+    def add(self, kind, body):
+        made = {"id": str(uuid4())} | _STAMPS | body
+        self.objects[kind, made["id"]] = made
+        return made["id"]
+
+    def handle(self, seen):
+        match seen.method, seen.path.strip("/").split("/"):
+            case "POST", ["chat"]:
+                return Reply(self._chat(seen.json), 201)
+            case "POST", [kind]:
+                return Reply(self.objects[kind, self.add(kind, seen.json)], 201)
+            case "GET", [kind, object_id] if (kind, object_id) in self.objects:
+                return self.objects[kind, object_id]
+        return Reply({"message": "Not Found", "error": "Not Found", "statusCode": 404}, 404)
+
+    def _chat(self, body):
+        assert "transport" not in body, "this would send a real SMS"
+        members = body["squad"]["members"] if "squad" in body else [body]
+        member, chat_id = members[0], str(uuid4())
+        said = body["input"] if isinstance(body["input"], list) else [{"role": "user", "content": body["input"]}]
+        earlier, output = (self._chats[body["previousChatId"]] if "previousChatId" in body else []) + said, []
+        while True:
+            assistant = member.get("assistant") or self.objects["assistant", member["assistantId"]]
+            variables = member.get("assistantOverrides", {}).get("variableValues", {})
+            tools = {tool.get("function", {}).get("name", tool["type"]): tool for tool in assistant["model"]["tools"]}
+            prompt = [
+                each | {"content": _render(each["content"], variables)} for each in assistant["model"]["messages"]
+            ]
+            message = self.brain(prompt + earlier + output, list(tools))
+            output.append({key: value for key, value in message.items() if value is not None} | {"role": "assistant"})
+            for call in message.get("tool_calls", ()):
+                tool = tools.get(call["function"]["name"], {"type": "missing"})
+                result = "Tool not found."
+                if tool["type"] == "handoff":
+                    to = json.loads(call["function"]["arguments"]).get("destination")
+                    to = to or tool["destinations"][0]["assistantName"]
+                    member, result = next(m for m in members if m["assistant"]["name"] == to), "Handoff initiated."
+                elif tool["type"] != "missing":
+                    assert tool["type"] == "function", f"a {tool['type']} tool acted outside the webhook"
+                    result = self._call(tool, call, assistant, variables, chat_id)
+                output.append({"role": "tool", "tool_call_id": call["id"], "content": result})
+            if not message.get("tool_calls"):
+                self._chats[chat_id] = earlier + output
+                return {"id": chat_id, "cost": 0.01, "output": output} | _STAMPS
+
+    def _call(self, tool, call, assistant, variables, chat_id):
+        static = {each["key"]: _render(each["value"], variables) for each in tool.get("parameters", ())}
+        call = call | {"function": call["function"] | {"arguments": json.loads(call["function"]["arguments"]) | static}}
+        message = {
+            "type": "tool-calls",
+            "toolCallList": [call],
+            "toolWithToolCallList": [tool | {"toolCall": call}],
+            "chat": {"id": chat_id} | _STAMPS,
+        }
+        self.spec.check("ServerMessageToolCalls", message)
+        url = tool.get("server", {}).get("url") or assistant.get("server", {}).get("url")
+        assert url, "with no URL, this call would go to the organisation's server, which is production"
+        try:
+            reply = self._http.post(url, json={"message": message})
+        except httpx.HTTPError:
+            return NO_RESULT
+        if reply.status_code != 200:
+            return NO_RESULT
+        self.spec.check("ServerMessageResponseToolCalls", reply.json())
+        [result] = [each for each in reply.json()["results"] if each["toolCallId"] == call["id"]]
+        return result.get("result", result.get("error"))
+
+
+def _render(text, variables):
+    """An undefined variable renders empty."""
+    if not isinstance(text, str):
+        return text
+    return re.sub(r"\{\{\s*([\w.]+)\s*\}\}", lambda found: str(variables.get(found[1], "")), text)
