@@ -51,6 +51,7 @@ Globals:
         DRYLINE_PUBLIC_URL: !Sub https://${HttpApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}
         DRYLINE_RETENTION_DAYS: !Ref RetentionDays
         DRYLINE_MAX_CONVERSATIONS: !Ref MaxConversations
+        DRYLINE_AWS_ENDPOINT: ""  # `sam local invoke` can only set what the template declares.
         POWERTOOLS_SERVICE_NAME: !Ref AWS::StackName
 
 Resources:
@@ -160,7 +161,7 @@ Resources:
           - Effect: Allow
             Action: [dynamodb:GetItem, dynamodb:Query]
             Resource: !GetAtt Table.Arn
-            Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [teams, "team#*"]}}
+            Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [teams, "team#*", "plans#*"]}}
           - Effect: Allow
             Action: dynamodb:PutItem
             Resource: !GetAtt Table.Arn
@@ -315,11 +316,11 @@ Resources:
             - Effect: Allow
               Action: dynamodb:GetItem
               Resource: !GetAtt Table.Arn
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [teams, "line#*"]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [teams, "line#*", "call#*"]}}
             - Effect: Allow
               Action: dynamodb:PutItem
               Resource: !GetAtt Table.Arn
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: ["snapshot#*"]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: ["snapshot#*", "call#*"]}}
             - Effect: Allow
               Action: s3:GetObject
               Resource: !Sub ${Bucket.Arn}/teams/*
@@ -402,8 +403,8 @@ Resources:
       CodeUri: functions/api
       Handler: dryline_api.handler
       Timeout: 900
-      EventInvokeConfig: {MaximumRetryAttempts: 1, MaximumEventAgeInSeconds: 1800}
-      DeadLetterQueue: {Type: SQS, TargetArn: !GetAtt DeadLetters.Arn}
+      # No dead letters: a job's event may hold a real call. Its record shows that it failed.
+      EventInvokeConfig: {MaximumRetryAttempts: 1, MaximumEventAgeInSeconds: 900}
       Environment:
         Variables:
           DRYLINE_STATE_MACHINE: !Ref RunStateMachine
@@ -421,7 +422,16 @@ Resources:
       CodeUri: functions/generate
       Handler: dryline_generate.handler
       Timeout: 900
-      Policies: [!Ref TrialAccess, !Ref RunAccess, !Ref TeamSecrets, !Ref CatalogAccess]
+      Policies:
+        - !Ref TrialAccess
+        - !Ref RunAccess
+        - !Ref TeamSecrets
+        - !Ref CatalogAccess
+        - Statement:
+            - Effect: Allow
+              Action: [dynamodb:PutItem, dynamodb:DeleteItem]  # The plans and cases that it compiles.
+              Resource: !GetAtt Table.Arn
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: ["team#*", "plans#*"]}}
 
   LaunchFunction:
     Type: AWS::Serverless::Function
@@ -741,7 +751,7 @@ Resources:
   DeadLettersAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
-      AlarmDescription: A trigger, job, sweep or webhook failed on every attempt.
+      AlarmDescription: A trigger, sweep or webhook failed on every attempt.
       Namespace: AWS/SQS
       MetricName: ApproximateNumberOfMessagesVisible
       Dimensions: [{Name: QueueName, Value: !GetAtt DeadLetters.QueueName}]

@@ -28,7 +28,7 @@ from tests.support.template import ACCOUNT, Deployment, functions, permissions_f
 
 
 @contextmanager
-def moto_server():
+def moto_server(port=0, *, runs_state_machines=True):
     # Unlike DynamoDB, moto does not make a conditional write atomic.
     unlocked, lock = DynamoHandler.call_action, threading.Lock()
 
@@ -37,9 +37,9 @@ def moto_server():
             return unlocked(self)
 
     DynamoHandler.call_action = locked
-    default_user_config["stepfunctions"] = {"execute_state_machine": True}
+    default_user_config["stepfunctions"] = {"execute_state_machine": runs_state_machines}
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
-    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    server = ThreadedMotoServer("127.0.0.1", port, verbose=False)
     server.start()
     try:
         yield f"http://127.0.0.1:{server.get_host_and_port()[1]}"
@@ -57,11 +57,22 @@ def _session():
     return session
 
 
-def create_store(clients, name):
+def create_resources(clients, deployment):
+    """All that the functions need, except each other."""
+    name = deployment.name
     table = template()["Resources"]["Table"]["Properties"]
     keys = {key: table[key] for key in ("BillingMode", "AttributeDefinitions", "KeySchema")}
     clients["dynamodb"].create_table(TableName=name, **keys)
     clients["s3"].create_bucket(Bucket=name)
+    clients["events"].create_event_bus(Name=name)
+    clients["scheduler"].create_schedule_group(Name=name)
+    _create_state_machine(clients, deployment)
+
+
+def _create_state_machine(clients, deployment):
+    clients["stepfunctions"].create_state_machine(
+        name=deployment.name, definition=deployment.state_machine(), roleArn=f"arn:aws:iam::{ACCOUNT}:role/run"
+    )
 
 
 class Stack:
@@ -74,11 +85,14 @@ class Stack:
         self.name = f"dryline-{uuid.uuid4().hex[:8]}"
         self.invocations = []
         self.requests = Counter()
+        self.seconds = Counter()
         self.events = []
+        self.lambda_clock = time.monotonic
         self.before_invoke = lambda function, event: None
         self.before_request = lambda function, operation, request: None
         self.lambdas = FakeServer(self._invoke)
         self.deployment = Deployment(self.name)
+        self._monkeypatch = monkeypatch
         self._deps = {}
         self._lock = threading.Lock()
         monkeypatch.setenv("AWS_ENDPOINT_URL", endpoint)
@@ -88,13 +102,14 @@ class Stack:
         lambdas = boto3.client("lambda", endpoint_url=self.lambdas.url, config=patient)
         monkeypatch.setattr(lambda_eval_utils, "boto_client_for", lambda **ignored: lambdas)
         self.clients = Clients(_session())
-        create_store(self.clients, self.name)
-        self.clients["events"].create_event_bus(Name=self.name)
-        self.clients["scheduler"].create_schedule_group(Name=self.name)
-        self.machine = self.clients["stepfunctions"].create_state_machine(
-            name=self.name, definition=self.deployment.state_machine(), roleArn=f"arn:aws:iam::{ACCOUNT}:role/run"
-        )["stateMachineArn"]
+        create_resources(self.clients, self.deployment)
+        self.machine = self.deployment.values["RunStateMachine"]
         self.deps = aws_deps(self.deployment.environment("ApiFunction"), self.clients)
+
+    def hold_executions(self):
+        """From now on an execution takes no step, and runs until it is stopped."""
+        self._monkeypatch.setitem(default_user_config, "stepfunctions", {"execute_state_machine": False})
+        _create_state_machine(self.clients, self.deployment)
 
     def put_secret(self, name, value):
         self.clients["ssm"].put_parameter(Name=f"/dryline/{self.name}/{name}", Value=value, Type="SecureString")
@@ -111,7 +126,8 @@ class Stack:
     def _authorize(self, function, params, model, **ignored):
         self.before_request(function, model.name, params)
         for action, resource, key in permissions_for(model.service_model.service_name, model.name, params):
-            self.requests[function, action] += 1
+            with self._lock:
+                self.requests[function, action] += 1
             if not self.deployment.allows(function, action, resource, key):
                 self.lambdas.failures.append(
                     AssertionError(f"template.yaml denies {function} {action} {resource} {key}")
@@ -125,11 +141,16 @@ class Stack:
     def invoke(self, function, event):
         properties = functions()[function]
         module, handler = properties["Handler"].split(".")
-        deadline = time.time() + properties["Timeout"]
+        deadline, started = self.lambda_clock() + properties["Timeout"], time.monotonic()
         context = SimpleNamespace(
-            aws_request_id=str(uuid.uuid4()), get_remaining_time_in_millis=lambda: (deadline - time.time()) * 1000
+            aws_request_id=str(uuid.uuid4()),
+            get_remaining_time_in_millis=lambda: (deadline - self.lambda_clock()) * 1000,
         )
-        return getattr(importlib.import_module(module), handler)(event, context, self.deps_of(function))
+        try:
+            return getattr(importlib.import_module(module), handler)(event, context, self.deps_of(function))
+        finally:
+            with self._lock:
+                self.seconds[function] += time.monotonic() - started
 
     def _invoke(self, seen):
         function = unquote(seen.path.split("/")[3]).split(":")[-1]
@@ -146,6 +167,10 @@ class Stack:
 
     def execution_of(self, run):
         return f"{self.machine.replace(':stateMachine:', ':execution:')}:{run}"
+
+    def history_of(self, run):
+        pages = self.clients["stepfunctions"].get_paginator("get_execution_history")
+        return pages.paginate(executionArn=self.execution_of(run)).build_full_result()["events"]
 
     def execute(self, event, seconds=120):
         """Run the real state machine, and return the finished execution."""

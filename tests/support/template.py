@@ -43,6 +43,7 @@ def arn(service, resource):
 
 class Deployment:
     def __init__(self, name, **parameters):
+        self.name = name
         defaults = {key: each["Default"] for key, each in template()["Parameters"].items()}
         self.values = {
             **{key: str(value) for key, value in (defaults | parameters).items()},

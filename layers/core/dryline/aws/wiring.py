@@ -22,7 +22,7 @@ CONVERSATIONS_PER_WORKER = 20
 
 def aws_deps(environ: Mapping[str, str] = os.environ, clients: Clients | None = None) -> Deps:
     """A setting that only some functions are given is read when it is used."""
-    clients = clients or Clients()
+    clients = clients or Clients(endpoint=environ["DRYLINE_AWS_ENDPOINT"] or None)
     prefix = environ["DRYLINE_SECRETS_PREFIX"]
 
     def now() -> float:

@@ -2,7 +2,7 @@
 
 from dryline.deps import Deps
 from dryline.intercept.transport import NoAnswer, Outgoing, exchange
-from dryline.model.base import JsonObject
+from dryline.model.base import JsonObject, is_name
 from dryline.model.errors import NotFound, Outage
 from dryline.model.values import to_json
 
@@ -11,6 +11,8 @@ _PATIENCE_SECONDS = 10
 
 def notify(deps: Deps, kind: str, detail: JsonObject) -> bool:
     """False if the team has no webhook. One that does not take the message raises `Outage`, to be tried again."""
+    if not is_name(detail["team"]):  # A refused event may have named anything.
+        return False
     try:
         team = deps.teams.get(detail["team"])
     except NotFound:

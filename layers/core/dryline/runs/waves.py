@@ -19,6 +19,8 @@ class Step(Record):
     run: str
     shards: list[int]
     done: bool
+    waiting: bool = False
+    """For seats, so there are no shards yet."""
     wait_seconds: int = 0
 
 
@@ -57,7 +59,7 @@ def next_wave(deps: Deps, run_id: str) -> Step:
         deps.publish("run-waiting", {"run": run.id, "seats_ahead": grant.ahead})
         # Each look costs state transitions, so a run far back in the queue looks less often.
         wait = SHORTEST_WAIT_SECONDS * (1 + grant.ahead // deps.conversations_per_worker)
-        return Step(run=run.id, shards=[], done=False, wait_seconds=min(wait, LONGEST_WAIT_SECONDS))
+        return Step(run=run.id, shards=[], done=False, waiting=True, wait_seconds=min(wait, LONGEST_WAIT_SECONDS))
     deps.publish("wave-planned", {"run": run.id, "trials": planned})
     return Step(run=run.id, shards=list(range(len(grant.seats))), done=False)
 

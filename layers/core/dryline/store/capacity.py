@@ -7,7 +7,7 @@ from pydantic import Field
 from dryline.model.base import Record
 from dryline.store.records import Records
 
-LEASE_SECONDS = 1_260  # A worker's 15 minutes, and the longest that the state machine retries starting it.
+LEASE_SECONDS = 1_380  # A worker's 15 minutes, and the longest that the state machine retries starting it.
 PLACE_SECONDS = 300  # A waiting run asks again within a minute.
 
 

@@ -1,0 +1,1 @@
+"""Commands for trying the stack without an AWS account."""
