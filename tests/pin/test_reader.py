@@ -6,7 +6,6 @@ from datetime import UTC, datetime
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from jsonschema import Draft4Validator, Draft202012Validator
 
 from dryline.authoring.pin import Pinner
 from dryline.authoring.pin.case_file import pinned_text
@@ -16,9 +15,9 @@ from dryline.model.catalog import Catalog
 from dryline.model.errors import BadInput
 from dryline.model.team import Team
 from dryline.model.values import leaves
+from tests.fakes.openapi import spec_of
 from tests.pin import calls
 from tests.pin.calls import CALLER, ON_CALL, answered, asked, said
-from tests.support.required import shared_file
 
 TEAM = Team(id="acme", tools={"find": {"kind": "read"}, "book": {}, "cancel": {}})
 STARTED = datetime(2027, 7, 5, 4, 30, tzinfo=UTC)
@@ -32,27 +31,19 @@ def ledger_of(data):
     return [(each.tool, each.kind, each.ok) for each in outcome_of(read(data), TEAM, "case", "trial").ledger]
 
 
-def as_vapi_means_it(node):
-    """Vapi's own file refuses its own payloads until these are put right."""
-    if "oneOf" in node:
-        node["anyOf"] = node.pop("oneOf")
-    if isinstance(node.get("pattern"), str):
-        node["pattern"] = node["pattern"].strip("/")
-    return node
+@pytest.mark.parametrize(
+    ("vendor", "schema", "fixture"),
+    [
+        ("vapi", "Call", calls.vapi_call()),
+        ("vapi", "ServerMessageEndOfCallReport", calls.vapi_report()),
+        ("elevenlabs", "GetConversationResponseModel", calls.elevenlabs_conversation()),
+    ],
+)
+def test_the_fixtures_are_what_the_vendors_send(vendor, schema, fixture):
+    spec_of(vendor).check(schema, fixture)
 
-
-def test_the_fixtures_are_what_the_vendors_send():
-    vapi = json.loads(shared_file("vendors/specs/vapi-openapi.json").read_bytes(), object_hook=as_vapi_means_it)
-    elevenlabs = json.loads(shared_file("vendors/specs/elevenlabs-openapi.json").read_bytes())
-
-    for validator, spec, name, fixture in [
-        (Draft4Validator, vapi, "Call", calls.vapi_call()),
-        (Draft4Validator, vapi, "ServerMessageEndOfCallReport", calls.vapi_report()),
-        (Draft202012Validator, elevenlabs, "GetConversationResponseModel", calls.elevenlabs_conversation()),
-    ]:
-        schema = validator({"$ref": f"#/components/schemas/{name}", "components": spec["components"]})
-        schema.validate(fixture)
-        assert not schema.is_valid(fixture | {"analysis": 3})
+    with pytest.raises(AssertionError, match="analysis"):
+        spec_of(vendor).check(schema, fixture | {"analysis": 3})
 
 
 @pytest.mark.parametrize("data", [calls.vapi_call(), calls.vapi_report(), {"message": calls.vapi_report()}])

@@ -20,7 +20,9 @@ _WORDS_IN_PROSE = 8
 def recording_of(attempt: RecordedAttempt, tool: Tool) -> JsonObject:
     # What the platform adds is ignored in matching, and is where a constant key would stand.
     ignored = set(tool.static).difference(name.split(".")[0] for name in tool.match_on or ())
-    args = {name: _as_declared(name, value, tool) for name, value in attempt.sent_args.items() if name not in ignored}
+    args = {name: value for name, value in attempt.sent_args.items() if name not in ignored}
+    if attempt.sent is not None:
+        args = {name: _as_declared(name, value, tool) for name, value in args.items()}
     text = attempt.result or ""
     answer = {"error": text or "The tool failed."} if attempt.is_error else {"result": _readable(text)}
     return {"tool": attempt.tool, "args": args} | answer
