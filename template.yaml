@@ -52,6 +52,7 @@ Globals:
         DRYLINE_RETENTION_DAYS: !Ref RetentionDays
         DRYLINE_MAX_CONVERSATIONS: !Ref MaxConversations
         DRYLINE_AWS_ENDPOINT: ""  # `sam local invoke` can only set what the template declares.
+        PYDANTIC_DISABLE_PLUGINS: __all__  # Looking for them reads every package's metadata at each cold start.
         POWERTOOLS_SERVICE_NAME: !Ref AWS::StackName
 
 Resources:

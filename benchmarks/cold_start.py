@@ -1,4 +1,4 @@
-"""CPU time to start dispatch from the `sam build` artifact, against importing its libraries and making their clients."""
+"""CPU time to start the built dispatch function, against importing its libraries and making their clients."""
 
 import statistics
 import subprocess

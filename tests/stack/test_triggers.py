@@ -75,7 +75,8 @@ def test_a_schedule_that_the_team_dropped_starts_nothing(stack, add_team):
 def test_a_published_config_is_gated_and_the_webhook_hears_of_it(stack, add_team, openai, sandbox):
     configs = add_team().as_written()["configs"]
     configs["next"] = {"from": "live", "model": {"name": "rude", "base_url": openai.base_url}}
-    add_team(configs=configs, default_config="live", notify_url=f"{sandbox.url}/hook")
+    add_team(configs=configs, default_config="live", notify_url=sandbox.url + "/${NOTIFY_PATH}")
+    stack.put_secret("NOTIFY_PATH", "unguessable")
     openai.models["rude"] = lambda body: "Go away."
 
     run = stack.invoke("TriggerFunction", published(team="acme", config="next", repeat=1, reference="v42"))["run"]
@@ -83,7 +84,7 @@ def test_a_published_config_is_gated_and_the_webhook_hears_of_it(stack, add_team
     [event] = stack.events
     stack.invoke("NotifyFunction", event)
 
-    [told] = [seen.json for seen in sandbox.requests]
+    [told] = [seen.json for seen in sandbox.requests if seen.path == "/unguessable"]
     assert (told["event"], told["gate"], told["reference"], told["cases"]) == (
         "Run Finished",
         "fail",

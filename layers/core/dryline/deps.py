@@ -4,22 +4,25 @@ import os
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from threading import Event, RLock
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import httpx
 
 from dryline.model.base import JsonObject
 from dryline.model.secrets import Secrets
 from dryline.model.team import Team
-from dryline.store.capacity import Capacity
 from dryline.store.lines import Lines
 from dryline.store.records import Records
-from dryline.store.runs import Runs
 from dryline.store.snapshots import Snapshots
-from dryline.store.teams import Teams
 from dryline.store.trials import Trials
+
+if TYPE_CHECKING:
+    from dryline.store.capacity import Capacity
+    from dryline.store.runs import Runs
+    from dryline.store.teams import Teams
 
 
 @dataclass
@@ -48,13 +51,30 @@ class Deps:
 
     def __post_init__(self) -> None:
         self.snapshots = Snapshots(self.records)
-        self.teams = Teams(self.records)
         self.trials = Trials(self.records)
-        self.runs = Runs(self.records)
-        self.capacity = Capacity(self.records)
         self.lines = Lines(self.records)
         self._shared: dict[Callable[[Deps], Any], Any] = {}
         self._lock = RLock()
+
+    # A trial's tool call needs none of these three, and defining their models is a large part of a cold start.
+
+    @cached_property
+    def teams(self) -> "Teams":
+        from dryline.store.teams import Teams
+
+        return Teams(self.records)
+
+    @cached_property
+    def runs(self) -> "Runs":
+        from dryline.store.runs import Runs
+
+        return Runs(self.records)
+
+    @cached_property
+    def capacity(self) -> "Capacity":
+        from dryline.store.capacity import Capacity
+
+        return Capacity(self.records)
 
     def shared[T](self, make: Callable[["Deps"], T]) -> T:
         """The one `make(deps)` of this process: for clients and caches that higher layers keep warm."""
