@@ -317,11 +317,11 @@ Resources:
             - Effect: Allow
               Action: dynamodb:GetItem
               Resource: !GetAtt Table.Arn
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [teams, "line#*", "call#*"]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: [teams, "line#*"]}}
             - Effect: Allow
               Action: dynamodb:PutItem
               Resource: !GetAtt Table.Arn
-              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: ["snapshot#*", "call#*"]}}
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: ["snapshot#*"]}}
             - Effect: Allow
               Action: s3:GetObject
               Resource: !Sub ${Bucket.Arn}/teams/*

@@ -13,7 +13,6 @@ from contextlib import ExitStack, redirect_stdout
 from io import StringIO
 from pathlib import Path
 
-import boto3
 import pytest
 
 from dryline.formats.folder import read_folder
@@ -135,7 +134,6 @@ def main():
     with ExitStack() as running:
         enter = running.enter_context
         os.environ["AWS_ENDPOINT_URL_DYNAMODB"] = enter(ministack())  # moto's queries slow down as its table grows.
-        boto3.client("dynamodb").list_tables()  # Its first answer can take longer than the functions would wait.
         stack = Stack(enter(moto_server()), enter(pytest.MonkeyPatch.context()))
         enter(stack.lambdas)
         enter(redirect_stdout(StringIO()))  # The functions' logs.

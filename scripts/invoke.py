@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 from queue import Empty, Queue
+from threading import Event
 
 from scripts.emulators import NO_ACCOUNT
 from tests.fakes.server import FakeServer, HangUp, Reply
@@ -28,6 +29,7 @@ class Instance:
     def __init__(self, timeout):
         self._timeout = timeout
         self._events, self._replies = Queue(), Queue()
+        self.idle = Event()
 
     def invoke(self, event):
         """The reply. A failure comes back as Lambda gives it, with an `errorType`."""
@@ -39,8 +41,10 @@ class Instance:
 
     def answer(self, seen):
         if seen.method == "POST":
+            self.idle.clear()
             self._replies.put(seen.json)
             return Reply({"status": "OK"}, 202)
+        self.idle.set()
         if (event := self._events.get()) is None:
             raise HangUp
         headers = {
@@ -73,6 +77,7 @@ def instance_of(function, settings):
         try:
             yield instance
         finally:
+            instance.idle.wait(2)  # Killed sooner, it would reset a connection that still has our answer in it.
             process.kill()
             process.wait()
             instance.close()

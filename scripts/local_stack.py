@@ -15,7 +15,7 @@ from dryline_cli.sample.server import sample_company
 from scripts.emulators import leave_real_accounts
 from scripts.seed import seed
 from tests.fakes.server import FakeServer
-from tests.support.aws import create_resources, moto_server
+from tests.support.aws import PATIENT, create_resources, moto_server
 from tests.support.template import Deployment, functions
 
 SETTINGS = Path(".aws-sam/local-env.json")
@@ -28,7 +28,7 @@ def seeded(endpoint, name, folder, host="127.0.0.1"):
     def seen_from_functions(text):
         return text.replace("127.0.0.1", host)
 
-    clients, deployment = Clients(endpoint=endpoint), Deployment(name)
+    clients, deployment = Clients(endpoint=endpoint, config=PATIENT), Deployment(name)
     create_resources(clients, deployment)
     with sample_company(local_deps(folder / "home"), folder) as sample, FakeServer() as webhook:
         team_file = sample.team / "team.yaml"

@@ -26,6 +26,9 @@ from dryline.aws.wiring import aws_deps
 from tests.fakes.server import FakeServer, Reply
 from tests.support.template import ACCOUNT, Deployment, functions, permissions_for, template
 
+# An emulator's first answer for a service can take longer than a function would wait.
+PATIENT = Config(read_timeout=900, retries={"total_max_attempts": 1}, max_pool_connections=50)
+
 
 @contextmanager
 def moto_server(port=0, *, runs_state_machines=True):
@@ -64,6 +67,7 @@ def create_resources(clients, deployment):
     keys = {key: table[key] for key in ("BillingMode", "AttributeDefinitions", "KeySchema")}
     clients["dynamodb"].create_table(TableName=name, **keys)
     clients["s3"].create_bucket(Bucket=name)
+    clients["ssm"].describe_parameters()  # So that a function's request is not the first.
     clients["events"].create_event_bus(Name=name)
     clients["scheduler"].create_schedule_group(Name=name)
     _create_state_machine(clients, deployment)
@@ -98,10 +102,9 @@ class Stack:
         monkeypatch.setenv("AWS_ENDPOINT_URL", endpoint)
         monkeypatch.setenv("AWS_ENDPOINT_URL_LAMBDA", self.lambdas.url)
         # As a server, moto would send Lambda calls to its own default port.
-        patient = Config(read_timeout=900, retries={"total_max_attempts": 1}, max_pool_connections=50)
-        lambdas = boto3.client("lambda", endpoint_url=self.lambdas.url, config=patient)
+        lambdas = boto3.client("lambda", endpoint_url=self.lambdas.url, config=PATIENT)
         monkeypatch.setattr(lambda_eval_utils, "boto_client_for", lambda **ignored: lambdas)
-        self.clients = Clients(_session())
+        self.clients = Clients(_session(), config=PATIENT)
         create_resources(self.clients, self.deployment)
         self.machine = self.deployment.values["RunStateMachine"]
         self.deps = aws_deps(self.deployment.environment("ApiFunction"), self.clients)

@@ -13,7 +13,8 @@ _CONFIG = Config(
 
 
 class Clients:
-    def __init__(self, session: Session | None = None, endpoint: str | None = None) -> None:
+    def __init__(self, session: Session | None = None, endpoint: str | None = None, config: Config = _CONFIG) -> None:
+        self._config = config
         self._endpoint = endpoint
         self._session: Any = session or Session()
         self._made: dict[str, Any] = {}
@@ -22,5 +23,7 @@ class Clients:
     def __getitem__(self, service: str) -> Any:
         with self._lock:  # Clients may be shared between threads; the session that makes them may not.
             if service not in self._made:
-                self._made[service] = self._session.create_client(service, endpoint_url=self._endpoint, config=_CONFIG)
+                self._made[service] = self._session.create_client(
+                    service, endpoint_url=self._endpoint, config=self._config
+                )
             return self._made[service]

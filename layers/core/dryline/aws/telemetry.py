@@ -1,6 +1,7 @@
 """Logs and metrics. Neither holds an error's message, which may quote a caller, a token or a secret."""
 
 from functools import cache
+from threading import Lock
 from traceback import extract_tb
 
 from aws_lambda_powertools import Logger
@@ -9,6 +10,7 @@ from aws_lambda_powertools.metrics import EphemeralMetrics, MetricUnit
 from dryline.model.base import JsonObject
 
 NAMESPACE = "Dryline"
+_PRINTING = Lock()  # Powertools prints a metric and its newline apart, and CloudWatch drops a line with two on it.
 
 
 @cache
@@ -18,12 +20,13 @@ def logger() -> Logger:
 
 def record(kind: str, detail: JsonObject) -> None:
     """One log line, and a count of `kind` by its result."""
-    logger().info(kind, extra={name: value for name, value in detail.items() if name != "reason"})
     metrics = EphemeralMetrics(namespace=NAMESPACE)  # `Metrics` shares its state between threads.
     if result := detail.get("status") or detail.get("gate"):
         metrics.add_dimension("result", str(result))
     metrics.add_metric(kind.title().replace("-", ""), MetricUnit.Count, 1)
-    metrics.flush_metrics()
+    with _PRINTING:
+        logger().info(kind, extra={name: value for name, value in detail.items() if name != "reason"})
+        metrics.flush_metrics()
 
 
 def describe(error: BaseException) -> JsonObject:

@@ -7,7 +7,7 @@ _HEAD_START_DAYS = 2  # More than the longest run.
 
 
 def is_evidence(pk: str) -> bool:
-    return pk.startswith(("trial#", "run#", "runs#", "job#", "call#"))
+    return pk.startswith(("trial#", "run#", "runs#", "job#"))
 
 
 def lifetime(pk: str, sk: str, retention_days: int) -> int | None:
