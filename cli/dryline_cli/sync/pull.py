@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from dryline.formats.folder import Folder, case_id
+from dryline.formats.folder import GENERATED_FOLDER, Folder, case_id
+from dryline.formats.tool_calls import object_at, text_at
 from dryline.formats.yaml_text import to_yaml
 from dryline.model.base import JsonObject, is_name
 from dryline.model.catalog import validated
@@ -44,7 +45,7 @@ def _write_document(folder: Folder, name: str, data: JsonObject | None, *, is_ne
         path = folder.path / name
     else:
         content = to_yaml({key: value for key, value in data.items() if key != "id"}).encode() if data else None
-        path = _own_file(folder, kind, own_name)
+        path = _own_file(folder, kind, own_name, is_generated=bool(text_at(object_at(data, "origin"), "recipe")))
     if is_new and path.exists():
         raise BadInput(f"{path} is another file, and was left as it is")
     if content is not None:
@@ -55,9 +56,9 @@ def _write_document(folder: Folder, name: str, data: JsonObject | None, *, is_ne
         raise BadInput("the store has deleted it, but here it comes from a file that other teams may share")
 
 
-def _own_file(folder: Folder, kind: str, name: str) -> Path:
+def _own_file(folder: Folder, kind: str, name: str, *, is_generated: bool) -> Path:
     """A case or recipe that is inherited gets a file of the team's own, so that other teams keep theirs."""
-    plain = folder.path / kind / f"{name}.yaml"
+    plain = folder.path / (GENERATED_FOLDER if is_generated else kind) / f"{name}.yaml"
     if not is_name(name) or case_id(plain) != name:
         raise BadInput("no file's name gives this id: rename it in the store")
     if kind == "cases":

@@ -28,11 +28,22 @@ class OwnCopy(Authored):
         # Schedules play no part here, and may name a suite that this copy lacks.
         after = changed(before, self.team_changes | {"schedules": None})
         check_team_change(asker, before, after)
-        catalog = replace(deps.teams.catalog(team), team=deps.teams.with_global_defaults(after))
-        if self.own_cases is None:
-            return catalog
-        repeated = [name for name, times in Counter(case.id for case in self.own_cases).items() if times > 1]
-        refuse_mistakes((("own_cases",), f"two cases have the id {name}") for name in repeated)
-        for case in self.own_cases:
-            check_vendor_id(deps, asker, team, case)
-        return replace(catalog, cases={case.id: case for case in self.own_cases})
+        stored = deps.teams.catalog(team)
+        if self.own_cases is None and not self.team_changes:
+            return stored
+        cases = stored.cases if self.own_cases is None else _checked(deps, asker, team, self.own_cases)
+        return _Unstored(
+            deps.teams.with_global_defaults(after), cases, knowledge=stored.knowledge, recipes=stored.recipes
+        )
+
+
+class _Unstored(Catalog):
+    is_stored = False  # So that cases compiled for it do not replace the stored team's.
+
+
+def _checked(deps: Deps, asker: Key, team: str, cases: list[Case]) -> dict[str, Case]:
+    repeated = [name for name, times in Counter(case.id for case in cases).items() if times > 1]
+    refuse_mistakes((("own_cases",), f"two cases have the id {name}") for name in repeated)
+    for case in cases:
+        check_vendor_id(deps, asker, team, case)
+    return {case.id: case for case in cases}
