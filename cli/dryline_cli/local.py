@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from threading import Thread
 
 from dryline.deps import Deps
 from dryline.formats.folder import Folder, read_folder
@@ -10,7 +11,6 @@ from dryline.model.base import JsonObject
 from dryline.model.errors import BadInput
 from dryline.model.secrets import Secrets
 from dryline.store.records import Records
-from dryline.threads import background
 from dryline_cli.sqlite_store import FolderBlobs, SqliteTable
 
 
@@ -33,7 +33,7 @@ def local_deps(folder: Path | None = None, environ: Mapping[str, str] = os.envir
     def defer(event: JsonObject) -> None:
         import dryline_api  # Most commands never load the API.
 
-        background(lambda: dryline_api.handle(event, deps))
+        Thread(target=dryline_api.handle, args=(event, deps), daemon=True).start()
 
     deps.defer = defer
     return deps

@@ -1,9 +1,8 @@
 """A whole stack in one process: dispatch, the API and the runs that it starts."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future
 from contextlib import contextmanager
-from threading import Lock
+from threading import Lock, Thread
 
 import dryline_api
 import dryline_dispatch
@@ -12,7 +11,6 @@ from dryline.formats.folder import Folder
 from dryline.model.errors import BadInput
 from dryline.model.values import brief
 from dryline.runs.teardown import tear_down
-from dryline.threads import background
 from dryline_cli.console import warn
 from dryline_cli.driver import INTERRUPTED, drive
 from dryline_cli.host import ANY_OTHER_PATH, hosting
@@ -43,16 +41,14 @@ def take_up(deps: Deps, folders: Sequence[Folder]) -> None:
 @contextmanager
 def serving(deps: Deps, port: int = 0) -> Iterator[str]:
     """Yields the base URL. On the way out, runs that are still going are torn down."""
-    drives: dict[str, Future[None]] = {}
+    drives: dict[str, Thread] = {}
     lock = Lock()
 
     def execute(run: str) -> None:
-        def work() -> None:
-            drive(deps, run)
-
         with lock:
             if run not in drives:
-                drives[run] = background(work)
+                drives[run] = Thread(target=drive, args=(deps, run), daemon=True)
+                drives[run].start()
 
     deps.execute = execute
     try:
@@ -60,5 +56,5 @@ def serving(deps: Deps, port: int = 0) -> Iterator[str]:
             yield url
     finally:
         deps.stopping.set()
-        for run in [run for run, driving in drives.items() if not driving.done()]:
+        for run in [run for run, driving in drives.items() if driving.is_alive()]:
             tear_down(deps, run, INTERRUPTED)

@@ -121,6 +121,15 @@ def test_pull_changes_only_the_lines_of_team_yaml_that_it_must(empty_api, sync, 
     assert read_folder(folder).team == empty_api.deps.teams.get("acme")
 
 
+def test_pull_keeps_windows_line_ends(empty_api, sync, folder):
+    (folder / "team.yaml").write_bytes(TEAM.replace("\n", "\r\n").encode())
+    empty_api.change_team(timezone="Europe/Oslo")
+
+    sync("pull")
+
+    assert (folder / "team.yaml").read_bytes().decode() == f"{TEAM}timezone: Europe/Oslo\n".replace("\n", "\r\n")
+
+
 def test_a_setting_that_cannot_be_written_back_leaves_the_file_as_it_was(empty_api, sync, folder):
     aliased = TEAM.replace("book: {}", "book: &same {description: One}").replace("cancel: {}", "cancel: *same")
     (folder / "team.yaml").write_text(aliased)

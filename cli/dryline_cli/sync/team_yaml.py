@@ -34,7 +34,7 @@ def write_settings(folder: Folder, changes: Parts) -> None:
         return
     document = folder.team_file.documents[0]
     before = settings_parts(folder.team.as_written())
-    text, files = document.text, dict[Path, str]()
+    text, files = document.text.replace("\r\n", "\n"), dict[Path, str]()
     for name, value in changes.items():
         where = path_of(name)
         if where[0] == "configs" and value and name in before:
@@ -45,7 +45,7 @@ def write_settings(folder: Folder, changes: Parts) -> None:
     intended = {name: value for name, value in (before | changes).items() if value is not None}
     try:
         for path, content in files.items():
-            replace_file(path, content.encode())
+            replace_file(path, content.replace("\n", "\r\n" if b"\r\n" in originals[path] else "\n").encode())
         if settings_parts(read_team_file(Path(document.name)).team.as_written()) != intended:
             raise BadInput("it shares a value with another setting, or with a file that it extends")
     except (BadInput, OSError) as error:

@@ -1,7 +1,6 @@
 """A request that brings its own settings and cases, as CI does from a folder, and changes nothing stored."""
 
 from collections import Counter
-from dataclasses import replace
 
 from pydantic import Field
 

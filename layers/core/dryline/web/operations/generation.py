@@ -66,7 +66,9 @@ def draft_case(deps: Deps, asker: Key, team: str, request: DraftRequest) -> Job:
 
 
 @needs("viewer")
-def list_plans(deps: Deps, asker: Key, team: str, *, cursor: Cursor = None, limit: Limit = PAGE) -> Page[RecipeStanding]:
+def list_plans(
+    deps: Deps, asker: Key, team: str, *, cursor: Cursor = None, limit: Limit = PAGE
+) -> Page[RecipeStanding]:
     """Every recipe that the team can use, core ones included, and how it stands. No model is asked."""
     catalog = deps.teams.catalog(team)
     grounds, plans = grounds_of(deps, catalog), Plans(deps.records, team)
