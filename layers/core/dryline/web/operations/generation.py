@@ -4,11 +4,11 @@ from typing import ClassVar, Literal
 
 from pydantic import Field
 
-from dryline.authoring.generate import suite
 from dryline.authoring.generate.assignment import Assignment
 from dryline.authoring.generate.compiler import describe_case
 from dryline.authoring.generate.coverage import Covered, coverage
 from dryline.authoring.generate.grounds import grounds_of
+from dryline.authoring.generate.suite import generate, keep_in_store, standing
 from dryline.authoring.recipes import recipes_named, recipes_of
 from dryline.deps import Deps
 from dryline.model.base import Authored, JsonObject, Line, Names, Record, Text
@@ -73,8 +73,8 @@ def list_plans(
     catalog = deps.teams.catalog(team)
     grounds, plans = grounds_of(deps, catalog), Plans(deps.records, team)
 
-    def standing(recipe: Recipe) -> RecipeStanding:
-        known, case = suite.standing(deps, catalog, Assignment(recipe, grounds)), catalog.cases.get(recipe.case_id)
+    def standing_of(recipe: Recipe) -> RecipeStanding:
+        known, case = standing(deps, catalog, Assignment(recipe, grounds)), catalog.cases.get(recipe.case_id)
         return RecipeStanding(
             recipe=recipe,
             status=known.status if known and known.status != "compiled" else "pending",
@@ -83,7 +83,7 @@ def list_plans(
         )
 
     recipes = [recipe for name, recipe in sorted(recipes_of(catalog).items()) if name > (cursor or "")]
-    return page_of(map(standing, recipes), limit, lambda each: each.recipe.id)
+    return page_of(map(standing_of, recipes), limit, lambda each: each.recipe.id)
 
 
 @needs("viewer")
@@ -100,8 +100,8 @@ class _Generate(Work):
     def do(self, deps: Deps, asker: Key, team: str) -> list[JsonObject]:
         catalog = deps.teams.catalog(team)
         recipes = recipes_named(catalog, self.request.recipes or ["all"])
-        results = suite.generate(deps, catalog, grounds_of(deps, catalog), recipes, again=self.request.again)
-        suite.keep_in_store(deps, team, results)
+        results = generate(deps, catalog, grounds_of(deps, catalog), recipes, again=self.request.again)
+        keep_in_store(deps, team, results)
         return [
             {"recipe": each.recipe, "status": each.status, "reason": each.reason, "case": each.case and each.case.id}
             for each in results
