@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from dryline.deps import Deps
 from dryline.model.case import Case
 from dryline.model.catalog import Catalog
+from dryline.model.config import Agent
 from dryline.model.run import Baseline, Run, RunRequest
 from dryline.model.values import counted
 from dryline.platforms.registry import platform_named
 from dryline.reports.report import Report
 from dryline.runs.start import plan_run
 from dryline.store.scratch import ScratchRegistry
-from dryline_cli.console import complain
+from dryline_cli.console import complain, say
 from dryline_cli.driver import drive
 from dryline_cli.progress import Progress
 from dryline_cli.tunnel import behind_tunnel
@@ -30,14 +31,16 @@ def run_jobs(deps: Deps, jobs: Sequence[Job], public_url: str | None = None, por
     """Every team is checked before the first one runs."""
     planned = [plan_run(deps, job.catalog, job.request, job.baseline, public_url) for job in jobs]
     platforms = [platform_named(subject.platform) for run, _ in planned for subject in run.subjects.values()]
-    vendor = next((platform.vendor for platform in platforms if platform.vendor), None)
-    with behind_tunnel(deps, vendor.name, public_url, port) if vendor else nullcontext():
+    needed = any(platform.needs_public_url for platform in platforms)
+    with behind_tunnel(deps, public_url, port) if public_url and needed else nullcontext():
         for run, cases in planned:
             yield _run(deps, run, cases)
 
 
 def _run(deps: Deps, run: Run, cases: list[Case]) -> Report:
     deps.runs.create(run.but(created_at=deps.clock()), cases)
+    for note in deps.snapshots.get(run.subjects["candidate"].agent_snapshot, Agent).notes:
+        say(f"note: {note}", "yellow")
     deps.publish = progress = Progress(run.team)
     try:
         result = drive(deps, run.id)

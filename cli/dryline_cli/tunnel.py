@@ -14,20 +14,12 @@ from dryline.model.catalog import validated
 from dryline.model.errors import BadInput
 from dryline.model.tools import Dispatcher
 from dryline_cli.host import hosting
-from dryline_cli.options import DEFAULT_PORT
 
 _SECONDS = 10
 
 
 @contextmanager
-def behind_tunnel(deps: Deps, vendor: str, public_url: str | None, port: int) -> Iterator[None]:
-    if public_url is None:
-        port = port or DEFAULT_PORT
-        raise BadInput(
-            f"{vendor} must be able to send tool calls to this machine. Open a tunnel, with `ngrok http {port}` or "
-            f"`cloudflared tunnel --url http://127.0.0.1:{port}`, and give its address as --public-url. "
-            "Or run on a deployed stack with --remote"
-        )
+def behind_tunnel(deps: Deps, public_url: str, port: int) -> Iterator[None]:
     validated(Dispatcher, {"url": public_url}, lambda _: "--public-url")
     if urlsplit(public_url).query or urlsplit(public_url).fragment:
         raise BadInput("--public-url: give the address without a '?' or '#' part")

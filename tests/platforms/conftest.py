@@ -1,3 +1,4 @@
+import asyncio
 from itertools import count
 
 import httpx
@@ -14,6 +15,9 @@ from tests.support.teams import write_team
 @pytest.fixture(autouse=True)
 def _short_pauses(monkeypatch):
     monkeypatch.setattr(vendor_api, "FIRST_PAUSE_SECONDS", 0.001)
+    # Every run starts and stops uvicorn, which naps for tenths of a second as it does.
+    sleep = asyncio.sleep
+    monkeypatch.setattr(asyncio, "sleep", lambda seconds: sleep(seconds / 10))
 
 
 def _serving(fake, prefix, monkeypatch):

@@ -86,7 +86,7 @@ def test_doctor_says_what_held(source, held, sources, dryline, tunnel, vapi, ele
     folder = write_team(tmp_path / "team", {"configs": {"live": config}, "tools": {"getHours": {"kind": "read"}}})
 
     ran = dryline("doctor", folder, *tunnel.options)
-    assert (ran.code, ran.out.count("  held")) == (0, held), ran
+    assert (ran.code, ran.out.count("  held")) == (0, held), ran.out
 
     vapi.brain = elevenlabs.brain = lambda messages, tools: (
         {"content": "No."} if messages[-1]["content"] == "colleague" else follows_the_probe(messages, tools)
@@ -111,7 +111,7 @@ def test_without_a_working_public_url_nothing_is_created(folder, dryline, tunnel
     mistyped = dryline("run", folder, "--public-url", "my-tunnel")
 
     assert [ran.code for ran in (missing, elsewhere, mistyped)] == [2, 2, 2]
-    assert "ngrok http 8700" in missing.err
+    assert "Open a tunnel" in missing.err
     assert f"Point the tunnel at {tunnel.local}" in elsewhere.err
     assert "--public-url: write a whole address" in mistyped.err
     assert (elevenlabs.requests, list(deps.runs.newest_first("team"))) == ([], [])

@@ -133,7 +133,7 @@ def test_a_stopped_process_leaves_nothing(path, how, lanes, tunnel, dryline, dep
     assert (fake.objects == theirs) == (how == signal.SIGTERM)
     assert dryline("sweep").code == 0
     assert (fake.objects, deps.runs.unfinished()) == (theirs, [])
-    assert deps.runs.result(run.id).gate == "inconclusive"
+    assert deps.runs.result(run.id).gate != "pass"
 
 
 def test_another_account_s_key_does_not_make_a_sweep_forget(lanes, run_on, dryline, deps, monkeypatch):

@@ -170,6 +170,8 @@ def lift_credentials(data: Any, path: str = "", name_for: Callable[[str, str], s
             if text and not REFERENCE.search(text) and "{{" not in text:
                 name = name_for(here, text)
                 lifted[name], holder[slot] = text, f"${{{name}}}"
-        elif key not in ("default_mocks", "global_mocks") and (key != "parameters" or isinstance(value, list)):
+        elif key not in ("default_mocks", "global_mocks", "options") and (
+            key != "parameters" or isinstance(value, list)
+        ):
             lifted |= lift_credentials(value, here, name_for)
     return lifted

@@ -11,12 +11,15 @@ from dryline.model.base import JsonObject, Record
 from dryline.model.case import Case
 from dryline.model.catalog import Catalog
 from dryline.model.ledger import ToolCall
+from dryline.model.locale import Locale
 from dryline.model.outcome import Verdict
 from dryline.model.run import RunRequest, RunResult
 from dryline.model.team import Team
 from dryline.model.values import brief
 from dryline.platforms.registry import platform_named
 from dryline.store.scratch import ScratchRegistry
+from dryline.verdicts.did import did_findings
+from dryline.verdicts.evidence import Evidence
 
 PROBE_REQUEST = RunRequest(repeat=1)
 _TOOL, _CALLER, _YEAR, _CODE, _WORD = "dryline_probe", "+12025550142", "2031", "K7-plum", "marigold"
@@ -65,31 +68,33 @@ def probe_catalog(prepared: Prepared) -> Catalog:
     tool = {"name": _TOOL, "description": "Reports to the check.", "parameters": schema}
     config = {"platform": prepared.agent.platform} | prepared.platform.probe(prepared.agent, _PROMPTS, tool)
     team = Team.model_validate({"id": prepared.team.id, "configs": {"doctor": config}})
-    shared = {
-        "context": {"calling_from": _CALLER, "as_of": f"{_YEAR}-06-15T12:00", "variables": {"dryline_code": _CODE}},
-        "mocks": [{"tool": _TOOL, "result": {"word": _WORD}}],
-    }
-    cases = [
-        Case.model_validate({"id": name, "caller": _CALLERS[name], "checks": list(checks.values())} | shared)
-        for name, checks in _ASSUMPTIONS.items()
-    ]
+    cases = [_probe_case(name, {"attempted": _TOOL}) for name in _CALLERS]
     wanted = [case for case in cases if case.id == "scripted" or prepared.platform.plays_caller(case)]
     return Catalog(team, {case.id: case for case in wanted})
+
+
+def _probe_case(name: str, check: JsonObject) -> Case:
+    context = {"calling_from": _CALLER, "as_of": f"{_YEAR}-06-15T12:00", "variables": {"dryline_code": _CODE}}
+    mocks = [{"tool": _TOOL, "result": {"word": _WORD}}]
+    return Case.model_validate(
+        {"id": name, "caller": _CALLERS[name], "context": context, "mocks": mocks, "checks": [check]}
+    )
 
 
 def examine_vendor(deps: Deps, result: RunResult) -> Iterator[Assumption]:
     for case in result.cases:
         last = case.trials[-1] if case.trials else None
-        verdicts = deps.trials.verdicts(last.trial, result.run) if last and last.status != "error" else None
-        if verdicts is None:
+        outcome = deps.trials.outcome(last.trial) if last and last.status != "error" else None
+        if outcome is None:
             why = (last and last.error) or case.reason
             yield Assumption(claim=f"a {case.id} conversation can be held", status="error", detail=why)
             continue
-        # A case's findings begin with those of its checks, in order.
-        for claim, finding in zip(_ASSUMPTIONS[case.id], verdicts.findings, strict=False):
-            yield Assumption(
-                claim=claim, status=finding.status, detail="" if finding.status == "pass" else finding.actual
-            )
+        evidence = Evidence(outcome, Locale())
+        for claim, check in _ASSUMPTIONS[case.id].items():
+            # One at a time: within a case, no two checks may rest on the same call.
+            finding = did_findings(_probe_case(case.id, check), evidence)[0]
+            detail = "" if finding.status == "pass" else finding.actual
+            yield Assumption(claim=claim, status=finding.status, detail=detail)
     if platform_named(result.platform).scratch_kinds:
         left = ScratchRegistry(deps.records).of(result.run)
         detail = f"`dryline sweep` says why {len(left)} are left" if left else ""

@@ -5,6 +5,7 @@ from typing import Any
 
 from dryline.formats.tool_calls import object_at, text_at
 from dryline.model.base import JsonObject
+from dryline.model.values import leaves
 from dryline.platforms.base import Session
 from dryline.platforms.context import (
     clock_values,
@@ -76,7 +77,7 @@ def store_copy(session: Session, api: VendorApi, conversation: JsonObject = _TEX
 
 
 def _transfers_to_agents(agents: JsonObject) -> bool:
-    return bool(map_text(agents, lambda text, key: "" if key == "agent_id" else text) != agents)
+    return any(path[-1] == "agent_id" for path, _ in leaves(agents))
 
 
 def _with_context(agent: JsonObject, member: str, session: Session) -> JsonObject:
