@@ -55,6 +55,8 @@ class FakeVapi(FakeVendor):
                 each | {"content": _render(each["content"], variables)} for each in assistant["model"]["messages"]
             ]
             message = self.brain(prompt + earlier + output, list(tools))
+            for call in message.get("tool_calls", ()):
+                call["id"] = f"call_{uuid4().hex}"
             output.append({key: value for key, value in message.items() if value is not None} | {"role": "assistant"})
             for call in message.get("tool_calls", ()):
                 tool = tools.get(call["function"]["name"], {"type": "missing"})

@@ -1,4 +1,6 @@
 import asyncio
+import socket
+import sys
 from itertools import count
 
 import httpx
@@ -6,7 +8,7 @@ import pytest
 
 from dryline.platforms import vendor_api
 from tests.fakes.elevenlabs import FakeElevenLabs
-from tests.fakes.server import DeadServer, FakeServer, Reply
+from tests.fakes.server import FakeServer, Reply
 from tests.fakes.vapi import FakeVapi
 from tests.platforms.agents import obedient
 from tests.support.teams import write_team
@@ -39,10 +41,21 @@ def elevenlabs(monkeypatch):
 
 
 @pytest.fixture
-def tunnel():
+def port():
+    """Linux lets us keep the port from other processes while Dryline listens on it."""
+    with socket.socket() as held:
+        held.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        held.bind(("127.0.0.1", 0))
+        number = held.getsockname()[1]
+        if sys.platform != "linux":
+            held.close()
+        yield number
+
+
+@pytest.fixture
+def tunnel(port):
     """Passes requests on to a free port, as a user's tunnel would."""
-    with DeadServer() as free:
-        local = free.url
+    local = f"http://127.0.0.1:{port}"
 
     def relay(seen):
         url = f"{local}{seen.path}?{seen.query}"
@@ -51,7 +64,7 @@ def tunnel():
 
     with httpx.Client(verify=False) as client, FakeServer(relay) as fake:
         fake.local, fake.relay = local, relay
-        fake.options = ("--public-url", fake.url, "--port", local.rpartition(":")[2])
+        fake.options = ("--public-url", fake.url, "--port", str(port))
         yield fake
 
 
