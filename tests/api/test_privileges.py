@@ -2,7 +2,9 @@
 
 import pytest
 
-from tests.fakes.server import FakeServer
+from dryline.model.errors import Forbidden
+from dryline_cli.remote import Remote
+from tests.fakes.server import FakeServer, Reply
 from tests.support.teams import scripted_case
 
 
@@ -111,3 +113,23 @@ def test_a_typed_in_credential_is_refused_even_from_an_admin(api, dispatcher):
     for reply in (stored, run):
         assert reply.json()["error"].startswith("dispatcher.headers.Authorization: a credential is never stored")
         assert "typed-in-value" not in reply.text
+
+
+def test_an_editor_fetches_only_calls_of_the_teams_own_agents(api):
+    def vapi(seen):
+        if not seen.path.startswith("/call/"):
+            return Reply({"message": "Not found"}, 404)
+        messages = [{"role": "user", "message": "Hello.", "secondsFromStart": 1}, {"role": "bot", "message": "Hi."}]
+        return {"id": "c", "assistantId": seen.path.rpartition("/")[2], "artifact": {"messages": messages}}
+
+    def pin(call_id):
+        request = {"case": call_id, "call_id": call_id, "config": "phone", "scripted": True}
+        return Remote(api.url, api.secret("editor")).job_result("acme", "pin", request)
+
+    api.change_team(configs={"phone": {"platform": "vapi", "assistant_id": "ours"}})
+    with FakeServer(vapi) as vendor:
+        api.deps.environ.update(VAPI_BASE_URL=vendor.url, VAPI_API_KEY="the-vapi-key")
+
+        assert pin("ours")["case"]["caller"]["script"] == ["Hello."]
+        with pytest.raises(Forbidden, match="only an admin may fetch it"):
+            pin("theirs")

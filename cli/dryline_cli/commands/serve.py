@@ -34,4 +34,6 @@ def serve(
         say(f"Serving {', '.join(folder.team.id for folder in folders)} at {url}", bold=True)
         say(f"Admin key: {f'the value of {ADMIN_KEY}' if key else environ[ADMIN_KEY]}")
         say("Press Ctrl-C to stop.")
-        deps.stopping.wait()
+        # An endless wait would not wake for a signal that lands on another thread.
+        while not deps.stopping.wait(0.1):
+            pass
