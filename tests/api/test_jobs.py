@@ -33,7 +33,7 @@ def test_a_job_that_is_delivered_twice_is_done_once(api):
     queued = api.read(path)
 
     dryline_api.handle(events[0], api.deps)
-    api.deps.teams.delete_case("acme", "lookup")
+    api.admin.delete("/teams/acme/cases/lookup", params={"version": api.read(path)["result"]["version"]})
     dryline_api.handle(events[0], api.deps)
 
     assert (queued["state"], api.read(path)["state"]) == ("queued", "done")

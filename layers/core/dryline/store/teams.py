@@ -93,10 +93,6 @@ class Teams:
     def save_case(self, team: str, case: Case) -> None:
         self.case_shelf(team).overwrite(case.id, case)
 
-    def delete_case(self, team: str, case: str) -> None:
-        if found := self.case_shelf(team).find(case):
-            self.case_shelf(team).delete(case, found.version)
-
     def case(self, team: str, case: str) -> Case:
         return self.case_shelf(team).get(case).value
 
