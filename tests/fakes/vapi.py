@@ -64,7 +64,8 @@ class FakeVapi(FakeVendor):
                 if tool["type"] == "handoff":
                     to = json.loads(call["function"]["arguments"]).get("destination")
                     to = to or tool["destinations"][0]["assistantName"]
-                    member, result = next(m for m in members if m["assistant"]["name"] == to), "Handoff initiated."
+                    found = [each for each in members if each["assistant"]["name"] == to]
+                    member, result = (found[0], "Handoff initiated.") if found else (member, "Error: no such member.")
                 elif tool["type"] != "missing":
                     assert tool["type"] == "function", f"a {tool['type']} tool acted outside the webhook"
                     result = self._call(tool, call, assistant, variables, chat_id)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from dryline.formats.yaml_text import read_data, to_yaml
 from dryline.model.team import Team
 from dryline.platforms.registry import platform_named
 from tests.fakes.server import FakeServer, Reply
@@ -162,6 +163,24 @@ def test_a_goal_is_simulated_and_the_vendor_s_verdict_does_not_decide(
     assert ran.code == code
     assert deps.trials.outcome(ran.trial["id"]).vendor_verdict.verdict == kept
     assert elevenlabs.objects == {}
+
+
+def test_pin_fetches_a_call_that_then_replays(vapi, run_on, dryline, tunnel):
+    find = {"id": "c1", "type": "function", "function": {"name": "find", "arguments": '{"zip": "1"}'}}
+    when = {"time": 1, "endTime": 1, "secondsFromStart": 1}
+    messages = [
+        {"role": "user", "message": "use find zip=1"} | when,
+        {"role": "tool_calls", "message": "", "toolCalls": [find]} | when,
+        {"role": "tool_call_result", "toolCallId": "c1", "name": "find", "result": "Found."} | when,
+        {"role": "bot", "message": "I found it."} | when,
+    ]
+    call_id = vapi.add("call", {"status": "ended", "artifact": {"messages": messages}})
+    folder = run_on({"platform": "vapi", "definition": assistant(function("find"))}, FINDS, tools=READ).folder
+
+    assert dryline("pin", folder, "--call", call_id, "--script", "--keep-personal-data").code == 0
+    [pinned] = folder.glob(f"cases/*{call_id}*")
+    pinned.write_text(to_yaml(read_data(pinned) | {"checks": [{"replayed": "find"}], "rubric": []}))
+    assert dryline("run", folder, "--case", pinned.stem, *tunnel.options).code == 0
 
 
 def test_a_real_call_is_fetched_by_its_id(vapi, elevenlabs, deps):

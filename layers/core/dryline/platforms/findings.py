@@ -59,7 +59,7 @@ class Findings:
         self._secrets: dict[str, str] = {}
         self._numbers: list[str] = []
 
-    def refuse(self, what: str, why: str = "it would act outside Dryline") -> None:
+    def refuse(self, what: str, why: str = "Dryline knows no way to reroute it") -> None:
         self._problems.append(f"{what} cannot be tested safely: {why}")
 
     def note(self, text: str) -> None:
