@@ -11,13 +11,13 @@ def add_team(stack, openai, dispatcher, tmp_path):
     """Stores a team whose agent passes every case in one turn."""
     openai.models["agent"] = lambda body: "Hello there."
 
-    def add(name="acme", cases=1, **changes):
+    def add(name="acme", cases=1, case=None, **changes):
         settings = prompt_team(openai, dispatcher, id=name, suites={"nightly": {}}) | changes
-        written = {f"case-{n}": scripted_case({"says": "Hello"}) for n in range(cases)}
+        written = {f"case-{n}": case or scripted_case({"says": "Hello"}) for n in range(cases)}
         folder = read_folder(write_team(tmp_path / name, settings, written))
         stack.deps.teams.save(folder.team)
-        for case in folder.cases.values():
-            stack.deps.teams.save_case(name, case)
+        for each in folder.cases.values():
+            stack.deps.teams.save_case(name, each)
         return folder.team
 
     return add
