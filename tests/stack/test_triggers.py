@@ -100,6 +100,7 @@ def test_a_published_config_is_gated_and_the_webhook_hears_of_it(stack, add_team
     [
         ({"team": "acme", "config": "lvie"}, "Did you mean 'live'?"),
         ({"team": "acme", "confg": "live"}, "detail.confg: unknown key"),
+        ({"team": "acme", "baseline": "live"}, "cannot be its own baseline"),
         ({"team": "nobody"}, "no team 'nobody'"),
         ({}, "detail.team"),
     ],

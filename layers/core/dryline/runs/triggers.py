@@ -9,9 +9,10 @@ from dryline.deps import Deps
 from dryline.model.base import Authored, JsonObject, Name, Text
 from dryline.model.catalog import validated
 from dryline.model.errors import BadInput, NotFound
-from dryline.model.run import Baseline, RunRequest, Trigger
+from dryline.model.run import RunRequest, Trigger
 from dryline.model.suite import Schedule
 from dryline.model.values import brief, digest, dotted
+from dryline.runs.earlier import baseline_named
 from dryline.runs.start import plan_run
 
 
@@ -24,7 +25,7 @@ class Firing(Authored):
 class Publication(RunRequest):
     team: Name
     baseline: Name | None = None
-    """A config to compare failing cases with."""
+    """A config or a run to compare failing cases with."""
     reference: Text | None = Field(None, max_length=200)
     """The publisher's own name for this version. It comes back with the result."""
 
@@ -61,9 +62,9 @@ def _start_once(deps: Deps, run_id: str, asked: Publication, trigger: Trigger) -
         deps.runs.get(run_id)
     except NotFound:
         request = RunRequest(**{name: getattr(asked, name) for name in RunRequest.model_fields})
-        baseline = Baseline(label=asked.baseline, config=asked.baseline) if asked.baseline else None
         try:
             catalog = deps.teams.catalog(asked.team)
+            baseline = baseline_named(deps, catalog.team, asked.baseline, asked.config) if asked.baseline else None
             run, cases = plan_run(deps, catalog, request, baseline, deps.environ["DRYLINE_PUBLIC_URL"])
         except BadInput as error:
             _refuse(deps, asked.team, trigger, asked.reference, error)
