@@ -56,6 +56,7 @@ def in_hindsight(rows, held="stored"):
         ("PPPPPPPFFF", {"repeat": 10, "pass_rate": 0.7, "critical": True}, "fail", 10),
         ("PPPPPPPPFF", {"pass_rate": 0.9}, "fail", 10),
         ("PF", {"pass_rate": 0.5}, "pass", 10),
+        ("PPPPPPPPPF", {"pass_rate": 1}, "fail", 10),
     ],
     ids=str,
 )

@@ -10,8 +10,8 @@ MAX_REPEAT = 1_000
 class Criteria(Authored):
     repeat: int | None = Field(None, ge=1, le=MAX_REPEAT)
     """Exactly this many trials a case, in place of early stopping."""
-    pass_rate: float = Field(1, gt=0, le=1)
-    """With `repeat`: the share of a case's trials that must pass."""
+    pass_rate: float | None = Field(None, gt=0, le=1)
+    """The share of a case's trials that must pass. Setting it turns early stopping off."""
     max_cost: float | None = Field(None, gt=0)
     """US dollars. No trial starts once the run has spent this."""
 

@@ -29,13 +29,13 @@ def certain_trials(criteria: Criteria, critical: bool) -> int:
 
 
 def _fixed_trials(criteria: Criteria, critical: bool) -> int | None:
-    return criteria.repeat or (CRITICAL_TRIALS if critical else TRIALS_FOR_A_RATE if criteria.pass_rate < 1 else None)
+    return criteria.repeat or (CRITICAL_TRIALS if critical else TRIALS_FOR_A_RATE if criteria.pass_rate else None)
 
 
 def standing(results: Sequence[bool | None], criteria: Criteria, critical: bool) -> Standing:
     """`results` are by trial index, with None where there is none yet."""
     if trials := _fixed_trials(criteria, critical):
-        return _fixed(results, trials, 1 if critical else criteria.pass_rate)
+        return _fixed(results, trials, 1 if critical else criteria.pass_rate or 1)
     passes = failures = 0
     for passed in results:
         # Failures tend to take longer than passes, so looking past a gap would favour the agent.
