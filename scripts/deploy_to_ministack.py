@@ -1,4 +1,3 @@
-# ruff: noqa: T201
 """Builds the stack, deploys it to ministack, and uses it as a company would. Needs no account and no Docker."""
 
 import json

@@ -1,4 +1,3 @@
-# ruff: noqa: T201
 """`sam local invoke` without Docker: runs the `sam build` artifact under AWS's own runtime client."""
 
 import argparse

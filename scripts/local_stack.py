@@ -1,4 +1,3 @@
-# ruff: noqa: T201
 """Serves a seeded store, and the sample company, for `sam local invoke`. See docs/local-invoke.md."""
 
 import argparse

@@ -125,7 +125,6 @@ def test_a_vendor_that_cannot_reach_us_is_refused(deps, hvac, monkeypatch):
     assert plan_run(deps, read_folder(hvac), RunRequest(suite="core"), None, "https://tunnel.example")[0].public_url
 
 
-@pytest.mark.xfail(reason="template.yaml does not let GenerateFunction write plans and cases", strict=True)
 def test_two_businesses_get_different_suites_from_the_state_machine(stack, hvac, piano):
     suites = {}
     for team in (store(stack.deps, hvac), store(stack.deps, piano)):
