@@ -120,9 +120,9 @@ def _jmespath(expression: str) -> str:
     return expression
 
 
-Text = Annotated[str, BeforeValidator(_as_typed)]
+Text = Annotated[str, BeforeValidator(_as_typed, json_schema_input_type=str | float | bool)]
 Line = Annotated[Text, Field(min_length=1)]
 Name = Annotated[Text, AfterValidator(_name)]
 JmesPath = Annotated[str, AfterValidator(_jmespath)]
-Lines = Annotated[list[Line], BeforeValidator(_listed)]
-Names = Annotated[list[Name], BeforeValidator(_listed)]
+Lines = Annotated[list[Line], BeforeValidator(_listed, json_schema_input_type=list[Line] | str)]
+Names = Annotated[list[Name], BeforeValidator(_listed, json_schema_input_type=list[Name] | str)]

@@ -33,7 +33,7 @@ def _named(value: Any) -> Any:
     return {"name": value} if isinstance(value, str) else value
 
 
-ModelChoice = Annotated[ModelSpec, BeforeValidator(_named)]
+ModelChoice = Annotated[ModelSpec, BeforeValidator(_named, json_schema_input_type=ModelSpec | str)]
 
 SOURCES = ("assistant_id", "squad_id", "agent_id", "assistant_request_url", "definition")
 _SOURCES_OF = {

@@ -1,0 +1,108 @@
+"""The manual's examples and links, held against the product."""
+
+import json
+import re
+import shlex
+
+import jsonschema
+import pytest
+import typer
+
+from dryline.formats.yaml_text import parse_yaml, read_yaml
+from dryline.model.case import Case
+from dryline.model.checks import Check
+from dryline.model.recipe import Recipe
+from dryline.model.team import Team
+from dryline_cli.main import app
+from dryline_cli.sample.server import TEAM
+from tests.fakes.openai import call, opinion
+from tests.support.required import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
+
+
+@pytest.fixture
+def validator(dryline):
+    return lambda kind: jsonschema.Draft202012Validator(json.loads(dryline("schema", kind).out))
+
+
+def test_the_readme_gates_an_agent_of_ones_own(dryline, openai, dispatcher, tmp_path, monkeypatch):
+    def model(body):
+        if "response_format" in body:
+            return opinion(("pass", "fee is $89"))
+        if "tools" not in body:
+            return "Please fix my AC, at 85003. [HANG UP]"
+        return "The fee is $89." if body["messages"][-1]["role"] == "tool" else call("bookAppointment", zip="85003")
+
+    openai.models["gpt-5.2"] = model
+    for block in blocks(PAGES[0], "yaml"):
+        file = tmp_path / block.splitlines()[0].removeprefix("# ")
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(block.replace("https://api.example.com", dispatcher.url), encoding="utf-8")
+    for name, value in {"OPENAI_BASE_URL": openai.base_url, "OPENAI_API_KEY": "k", "DISPATCH_TOKEN": "t"}.items():
+        monkeypatch.setenv(name, value)
+
+    assert dryline("check", tmp_path / "my-team").code == 0
+    assert dryline("run", tmp_path / "my-team").code == 0
+    assert dispatcher.requests == []
+
+
+@every_page
+def test_each_yaml_example_is_part_of_a_valid_file(page, validator):
+    def fits(model, data):
+        return data.keys() <= model.written_keys()
+
+    for block in blocks(page, "yaml"):
+        data = parse_yaml(block, page.name).data
+        if isinstance(data, list):
+            assert [Check.model_validate(each) for each in data]
+        elif "jobs" in data:
+            assert any("dryline run" in str(job) for job in data["jobs"].values())  # A GitHub Actions workflow.
+        elif fits(Case, data):
+            validator("case").validate(data)
+            Case.model_validate(
+                {"id": "a", "rubric": ["a"], "caller": None if "history" in data else {"goal": "a"}} | data
+            )
+        else:
+            validator("recipe" if fits(Recipe, data) else "team").validate(data)
+            assert fits(Recipe, data) or fits(Team, data)
+
+
+@every_page
+def test_each_command_and_option_exists(page):
+    commands = typer.main.get_command(app).commands
+    for block in blocks(page, "sh") + blocks(page, "yaml"):
+        for line in re.findall(r"(?:^|run: >?\s*|uv run )dryline (.*)", block.replace("\\\n", " "), re.MULTILINE):
+            name, *words = shlex.split(line, comments=True)
+            options = {option for parameter in commands[name].params for option in parameter.opts}
+            assert {word for word in words if word.startswith("--")} <= options, line
+
+
+@every_page
+def test_each_link_leads_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings], path
+
+
+def test_the_readme_lists_every_page():
+    listed = re.findall(r"\]\((docs/[\w-]+\.md)", PAGES[0].read_text(encoding="utf-8"))
+
+    assert set(listed) == {f"docs/{page.name}" for page in PAGES[1:]}
+
+
+def test_the_schemas_take_the_sample_and_refuse_a_misspelt_key(validator):
+    cases = validator("case")
+
+    validator("team").validate(read_yaml(TEAM / "team.yaml").data)
+    for file in (TEAM / "cases").iterdir():
+        cases.validate(read_yaml(file).data)
+    assert not cases.is_valid({"caller": {"goal": "a"}, "chekcs": []})
