@@ -32,7 +32,7 @@ def judge(
     from dryline.model.run import RunRequest
     from dryline.reports.report import Report
     from dryline.runs.rejudge import judge_run, start_judging_calls, start_rejudging
-    from dryline.threads import background
+    from dryline.threads import background, wait_for
     from dryline_cli.local import local_deps, open_folders
     from dryline_cli.outputs import Outputs
     from dryline_cli.progress import Progress
@@ -55,10 +55,10 @@ def judge(
     deps.publish = progress = Progress(f"judging run {started.rejudges} again" if started.rejudges else started.team)
     judging = background(lambda: judge_run(deps, started.id))
     try:
-        result = judging.result()
+        result = wait_for(judging)
     except KeyboardInterrupt:
         deps.stopping.set()  # No more requests are made, and what has been paid for is kept.
-        result = judging.result()
+        result = wait_for(judging)
     finally:
         progress.close()
     raise Exit(outputs.deliver([Report.from_store(deps, result)]))

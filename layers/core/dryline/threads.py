@@ -1,10 +1,12 @@
 """Work on threads that never hold up Ctrl-C or a deadline."""
 
 from collections.abc import Callable, Iterable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from functools import partial
 from queue import SimpleQueue
 from threading import Lock, Semaphore, Thread
+
+_STEP_SECONDS = 0.1
 
 
 def background[T](work: Callable[[], T]) -> Future[T]:
@@ -12,6 +14,13 @@ def background[T](work: Callable[[], T]) -> Future[T]:
     future: Future[T] = Future()
     Thread(target=_settle, args=(future, work), daemon=True).start()
     return future
+
+
+def wait_for[T](future: Future[T]) -> T:
+    """Its result. An endless wait would not wake for a signal that lands on another thread."""
+    while not future.done():
+        wait([future], _STEP_SECONDS)
+    return future.result()
 
 
 def _settle[T](future: Future[T], work: Callable[[], T]) -> None:
@@ -62,7 +71,7 @@ def map_concurrently[T, R](work: Callable[[T], R], items: Iterable[T], width: in
                 failures.append(error)
 
     for worker in [background(drain) for _ in range(min(width, len(waiting)))]:
-        worker.result()
+        wait_for(worker)
     if failures:
         raise failures[0]
     return [results[index] for index in range(len(results))]
