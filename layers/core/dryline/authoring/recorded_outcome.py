@@ -2,7 +2,6 @@
 
 from dryline.formats.recorded import RecordedAttempt, RecordedCall
 from dryline.formats.vapi_webhook import destination_in
-from dryline.model.config import prompt_hash
 from dryline.model.ledger import Entry
 from dryline.model.outcome import Attempt, Event, Outcome, Usage
 from dryline.model.team import Team
@@ -23,8 +22,7 @@ def outcome_of(call: RecordedCall, team: Team, case_id: str, trial_id: str) -> O
         mode="voice" if call.caller or call.recording_url else "chat",
         timeline=timeline,
         ledger=ledger,
-        prompt=call.prompt,
-        prompt_hash=prompt_hash(call.prompt) if call.prompt else "",
+        prompt=call.prompt,  # With no hash: its variables are filled in, so it would match no template's.
         post_call=call.post_call,
         recording_url=call.recording_url,
         usage=Usage(cost=call.cost or 0),

@@ -8,6 +8,7 @@ from dryline.authoring.personal import scrub
 from dryline.authoring.pin import expectations
 from dryline.authoring.pin.caller import Describer
 from dryline.authoring.pin.conversation import history_of, script_of, split_at, spoken
+from dryline.authoring.pin.prompt import comparable_hash
 from dryline.authoring.prepare import prepare
 from dryline.authoring.recorded_outcome import entry_for
 from dryline.deps import Deps
@@ -16,7 +17,7 @@ from dryline.model import limits
 from dryline.model.base import JsonObject
 from dryline.model.case import IMPROVISED_TURNS, Case
 from dryline.model.catalog import Catalog, validated
-from dryline.model.config import Agent, prompt_hash
+from dryline.model.config import Agent
 from dryline.model.errors import BadInput, Outage, TooLarge, suggestion
 from dryline.model.ledger import Entry
 from dryline.model.outcome import Handoff
@@ -77,7 +78,7 @@ class Pinner:
             raise BadInput(f"the caller says nothing in this call{ending}, so there is nothing to pin")
         if len(call.attempts) > limits.CALLS_PER_TRIAL:
             raise TooLarge(f"the call has more than the {limits.CALLS_PER_TRIAL:,} tool calls that a trial allows")
-        origin = {"call": call.id, "prompt_hash": prompt_hash(call.prompt) if call.prompt else ""}
+        origin = {"call": call.id, "prompt_hash": comparable_hash(call.prompt, self._agent)}
         replaced: Counter[str] = Counter()
         if not keep_personal_data:
             call, replaced = scrub(call, self._team.locale, self._business_text(call))
