@@ -16,5 +16,8 @@ PublicUrl = Annotated[
     str | None, Option(metavar="URL", help="Your tunnel to --port, through which a vendor sends tool calls.")
 ]
 Port = Annotated[int, Option(metavar="N", min=0, max=65535, help="The loopback port behind --public-url.")]
+Remote = Annotated[
+    str | None, Option(metavar="URL", help="A deployed stack, in place of this machine. The key is DRYLINE_API_KEY.")
+]
 
 DEFAULT_PORT = 8700

@@ -1,9 +1,5 @@
-"""Options of the commands that work on a store."""
+"""The name under which `run` takes `--remote`."""
 
-from typing import Annotated
+from dryline_cli.options import Remote
 
-from typer import Option
-
-Remote = Annotated[
-    str | None, Option(metavar="URL", help="A deployed stack, in place of this machine. The key is DRYLINE_API_KEY.")
-]
+__all__ = ["Remote"]

@@ -22,4 +22,4 @@ def open_store(deps: Deps, remote: str | None) -> Remote:
             reply = Response.of_error(error)
         return httpx.Response(reply.status, content=reply.body)
 
-    return Remote.at(remote) if remote else Remote(LAPTOP, "none", httpx.MockTransport(in_process))
+    return Remote.at(remote) if remote is not None else Remote(LAPTOP, "none", httpx.MockTransport(in_process))

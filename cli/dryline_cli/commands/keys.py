@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Option
 
-from dryline_cli import store_options
+from dryline_cli import options
 
 
 def keys(
@@ -10,7 +10,7 @@ def keys(
     role: Annotated[str, Option(metavar="ROLE", help="With --create: viewer, editor or admin.")] = "viewer",
     team: Annotated[str | None, Option(metavar="ID", help="With --create: the team of a viewer or editor.")] = None,
     revoke: Annotated[str | None, Option(metavar="ID", help="Stop this key from working.")] = None,
-    remote: store_options.Remote = None,
+    remote: options.Remote = None,
 ) -> None:
     """List the API's keys, make one or revoke one."""
     from datetime import UTC, datetime

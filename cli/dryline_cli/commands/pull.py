@@ -2,12 +2,12 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from dryline_cli import options, store_options
+from dryline_cli import options
 
 
 def pull(
     teams: options.Teams,
-    remote: store_options.Remote = None,
+    remote: options.Remote = None,
     force: Annotated[bool, Option("--force", help="Where both sides changed, keep the store's version.")] = False,
 ) -> None:
     """Fetch what changed in the store into team folders, keeping what was edited in them.

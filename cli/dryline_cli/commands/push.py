@@ -2,12 +2,12 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from dryline_cli import options, store_options
+from dryline_cli import options
 
 
 def push(
     teams: options.Teams,
-    remote: store_options.Remote = None,
+    remote: options.Remote = None,
     force: Annotated[bool, Option("--force", help="Where both sides changed, keep the folder's version.")] = False,
 ) -> None:
     """Send what changed in team folders to the store, keeping what was edited there.

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from dryline.formats.files import replace_file
 from dryline.formats.folder import GENERATED_FOLDER, Folder, case_id
 from dryline.formats.tool_calls import object_at, text_at
 from dryline.formats.yaml_text import to_yaml
@@ -13,7 +14,7 @@ from dryline_cli.remote import Remote
 from dryline_cli.sync.comparison import Transfer, compare, new_base
 from dryline_cli.sync.pair import Pair
 from dryline_cli.sync.settings import SETTINGS
-from dryline_cli.sync.team_yaml import replace_file, write_settings
+from dryline_cli.sync.team_yaml import write_settings
 
 
 def pull_team(pair: Pair, *, force: bool = False) -> Transfer:
@@ -49,7 +50,7 @@ def _write_document(folder: Folder, name: str, data: JsonObject | None, *, is_ne
     if is_new and path.exists():
         raise BadInput(f"{path} is another file, and was left as it is")
     if content is not None:
-        replace_file(path, content)
+        replace_file(path.resolve(), content)
     elif path.exists():
         path.unlink()
     else:

@@ -6,6 +6,7 @@ from typing import Any
 
 import yaml
 
+from dryline.formats.files import replace_file
 from dryline.formats.folder import Folder
 from dryline.formats.team_file import read_team_file
 from dryline.formats.yaml_text import parse_yaml, to_yaml
@@ -16,16 +17,6 @@ from dryline_cli.sync.comparison import Parts
 from dryline_cli.sync.settings import path_of, settings_parts
 
 _FILE_KEYS = {"prompt": "prompt_file", "definition": "file", "tool_definitions": "tool_files"}
-
-
-def replace_file(path: Path, content: bytes) -> None:
-    path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.partial")
-    partial.write_bytes(content)
-    if path.exists():
-        partial.chmod(path.stat().st_mode)
-    partial.replace(path)
 
 
 def write_settings(folder: Folder, changes: Parts) -> None:
@@ -40,7 +31,7 @@ def write_settings(folder: Folder, changes: Parts) -> None:
         if where[0] == "configs" and value and name in before:
             value = _keeping_files(folder, where[1], before[name], value, files)
         text = _with_entry(text, where, _with_typed_credentials(value, folder.team_file.inline_secrets))
-    files[Path(document.name)] = text
+    files[Path(document.name).resolve()] = text
     originals = {path: path.read_bytes() for path in files}
     intended = {name: value for name, value in (before | changes).items() if value is not None}
     try:

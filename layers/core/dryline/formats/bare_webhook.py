@@ -40,15 +40,15 @@ def _typed(pairs: Iterable[tuple[str, str]], tool: Tool) -> JsonObject:
     arguments: JsonObject = {}
     for name, texts in grouped.items():
         schema = object_at(tool.parameters, "properties", name)
-        whole = _as_declared(texts[0], schema)
+        whole = as_declared(texts[0], schema)
         if len(texts) > 1 or ("array" in _types(schema) and not isinstance(whole, list)):
-            arguments[name] = [_as_declared(text, object_at(schema, "items")) for text in texts]
+            arguments[name] = [as_declared(text, object_at(schema, "items")) for text in texts]
         else:
             arguments[name] = whole
     return arguments
 
 
-def _as_declared(text: str, schema: JsonObject) -> object:
+def as_declared(text: str, schema: JsonObject) -> object:
     types = _types(schema)
     value = json_or_text(text.lower() if text.lower() in ("true", "false") else text)
     return value if "string" not in types and any(type(value) in _SCALARS.get(each, ()) for each in types) else text

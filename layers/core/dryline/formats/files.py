@@ -28,12 +28,22 @@ def read_text(path: Path, limit: int = limits.FILE_BYTES) -> str:
 
 
 def write_text(path: Path, text: str, *, overwrite: bool = False) -> None:
-    """A file that is replaced stays whole until its successor is."""
-    written = path.with_name(f".{path.name}.new") if overwrite else path
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with written.open("w" if overwrite else "x", encoding="utf-8") as file:
-            file.write(text)
-        written.replace(path)
+        if overwrite:
+            replace_file(path, text.encode())
+        else:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with path.open("x", encoding="utf-8") as file:
+                file.write(text)
     except OSError as error:
         raise BadInput(f"{path}: {error.strerror}") from None
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    """The old file stays whole until its successor is. A link is replaced, not followed. Raises `OSError`."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.partial")
+    partial.write_bytes(content)
+    if path.exists():
+        partial.chmod(path.stat().st_mode)
+    partial.replace(path)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from dryline.formats.files import write_text
 from dryline.formats.folder import DECLINED_FILE, GENERATED_FOLDER, Folder, case_text, parse_case
 from dryline.formats.yaml_text import read_yaml
 from dryline.model.case import Case
@@ -28,12 +29,7 @@ def keep_in_folder(folder: Folder, results: Sequence[Generated]) -> None:
 
 def write_new_case(folder: Folder, case: Case) -> Path:
     file = folder.path / "cases" / f"{case.id}.yaml"
-    try:
-        file.parent.mkdir(exist_ok=True)
-        with file.open("x", encoding="utf-8") as new:
-            new.write(case_text(case))
-    except OSError as error:
-        raise BadInput(f"{file}: {error.strerror}") from None
+    write_text(file, case_text(case))
     return file
 
 
@@ -47,21 +43,13 @@ def _keep_case(folder: Folder, result: Generated) -> None:
         if folder.edited(parse_case(read_yaml(file), name)):
             return
     if result.case:
-        _replace(file, case_text(result.case))
+        write_text(file, case_text(result.case), overwrite=True)
     else:
         file.unlink(missing_ok=True)
 
 
 def _keep_declined(file: Path, plans: list[Plan]) -> None:
     if plans:
-        _replace(file, PlanList(plans).model_dump_json(indent=2, exclude_defaults=True) + "\n")
+        write_text(file, PlanList(plans).model_dump_json(indent=2, exclude_defaults=True) + "\n", overwrite=True)
     else:
         file.unlink(missing_ok=True)
-
-
-def _replace(file: Path, text: str) -> None:
-    """Never half a file, which would look like a person's edit."""
-    file.parent.mkdir(parents=True, exist_ok=True)
-    partial = file.with_name(f".{file.name}.partial")
-    partial.write_text(text, encoding="utf-8")
-    partial.replace(file)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from dryline.formats.bare_webhook import as_declared
 from dryline.formats.recorded import RecordedAttempt
 from dryline.formats.tool_calls import object_at
 from dryline.model import limits
@@ -22,18 +23,12 @@ def recording_of(attempt: RecordedAttempt, tool: Tool) -> JsonObject:
     ignored = set(tool.static).difference(name.split(".")[0] for name in tool.match_on or ())
     args = {name: value for name, value in attempt.sent_args.items() if name not in ignored}
     if attempt.sent is not None:
-        args = {name: _as_declared(name, value, tool) for name, value in args.items()}
+        # A query string was recorded as text, but dispatch reads it by the tool's schema.
+        texts = {name: value for name, value in args.items() if isinstance(value, str)}
+        args |= {name: as_declared(text, object_at(tool.parameters, "properties", name)) for name, text in texts.items()}
     text = attempt.result or ""
     answer = {"error": text or "The tool failed."} if attempt.is_error else {"result": _readable(text)}
     return {"tool": attempt.tool, "args": args} | answer
-
-
-def _as_declared(name: str, value: Any, tool: Tool) -> Any:
-    """A query string was recorded as text, but dispatch reads it by the tool's schema."""
-    declared = object_at(tool.parameters, "properties", name).get("type")
-    if isinstance(value, str) and declared in ("integer", "number", "boolean"):
-        return json_or_text(value.lower()) if isinstance(json_or_text(value.lower()), int | float) else value
-    return value
 
 
 def _readable(result: str) -> Any:
