@@ -4,19 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from dryline.authoring.generate.assignment import Assignment
 from dryline.authoring.generate.coverage import Covered
-from dryline.authoring.generate.grounds import Grounds
-from dryline.authoring.generate.suite import standing
-from dryline.authoring.prepare import Prepared
-from dryline.authoring.recipes import recipes_of
-from dryline.deps import Deps
-from dryline.formats.knowledge import read_knowledge
-from dryline.model.catalog import Catalog
 from dryline.model.errors import BadInput
 from dryline.model.knowledge import BLOCKS, Block, Knowledge
 from dryline.model.plan import Generated
 from dryline.model.values import brief, counted
+from dryline.runs.checkup import Prospect, Readiness
 from dryline_cli.console import say
 
 _COLOURS = {"compiled": "green", "edited": "yellow", "skipped": "yellow", "failed": "red"}
@@ -39,22 +32,13 @@ def print_table(rows: Sequence[Sequence[str]], indent: str = "  ") -> None:
         say(indent + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
 
 
-def print_readiness(deps: Deps, catalog: Catalog, prepared: Prepared) -> None:
-    """What was understood of the knowledge and, on the default config, what `generate` would do."""
-    team, recipes = catalog.team, recipes_of(catalog).values()
-    knowledge = read_knowledge(catalog.knowledge(), team.locale)
-    if knowledge.texts:
-        _print_knowledge(knowledge)
-    uses_recipes = knowledge.texts or any(suite.recipes for suite in team.suites.values())
-    if uses_recipes and (len(team.configs) == 1 or prepared.agent.config == team.default_config):
-        grounds = Grounds(team=prepared.team, agent=prepared.agent, knowledge=knowledge)
-        _print_standing([standing(deps, catalog, Assignment(recipe, grounds)) for recipe in recipes])
-        matched = [[capability, tool] for tool, capability in grounds.capabilities.items() if capability]
-        say(f"tools that recipes can use:{'' if matched else ' none'}")
-        print_table(matched)
+def print_readiness(readiness: Readiness) -> None:
+    _print_prospects(readiness.recipes)
+    say(f"tools that recipes can use:{'' if readiness.capabilities else ' none'}")
+    print_table([[capability, tool] for tool, capability in readiness.capabilities.items()])
 
 
-def _print_knowledge(knowledge: Knowledge) -> None:
+def print_knowledge(knowledge: Knowledge) -> None:
     say("knowledge:")
     for block, label in BLOCKS.items():
         if block not in knowledge.texts:
@@ -75,13 +59,12 @@ def _understood(knowledge: Knowledge, block: Block) -> tuple[str, list[str]]:
     return ("ZIP", knowledge.zips) if block == "zips" else ("", [])
 
 
-def _print_standing(known: Sequence[Generated | None]) -> None:
-    """`None` stands for a recipe that has yet to be compiled."""
-    states = Counter("to compile" if each is None or each.status == "compiled" else each.status for each in known)
+def _print_prospects(known: Sequence[Prospect]) -> None:
+    states = Counter(each.status for each in known)
     say(f"recipes: {', '.join(f'{number} {state}' for state, number in states.items())}")
     by_reason = defaultdict(list)
     for each in known:
-        if each and each.reason:
+        if each.reason:
             by_reason[f"{each.status}, {each.reason}"].append(each.recipe)
     for reason, recipes in by_reason.items():
         say(f"  {_some(recipes)}: {brief(reason)}")

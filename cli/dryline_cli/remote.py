@@ -3,19 +3,23 @@
 import os
 import time
 from collections.abc import Callable, Iterator
+from copy import deepcopy
 from ipaddress import ip_address
 from typing import Any
 from urllib.parse import urlsplit
 
 import httpx
 
+from dryline.authoring.init import Draft, lift_from_export
 from dryline.model import limits
 from dryline.model.base import JsonObject
 from dryline.model.errors import BadInput, Conflict, DrylineError, Forbidden, NotFound, Outage, TooLarge, Unauthorized
 from dryline.model.outcome import Outcome, Verdicts
+from dryline.model.recipe import Recipe
 from dryline.model.run import RunResult
 from dryline.model.values import brief, json_or_text, to_json
 from dryline.reports.report import Report
+from dryline.runs.cleanup import Cleanup
 from dryline.web.access import ADMIN_KEY
 from dryline.web.paging import LARGEST_PAGE
 from dryline.web.router import PREFIX
@@ -124,10 +128,23 @@ class Remote:
 
         return Report(result, evidence)
 
-    def job_result(self, team: str, path: str, request: JsonObject) -> Any:
-        """Start the job at `/teams/TEAM/PATH` and wait for it."""
-        started = self.call("POST", f"/teams/{team}/{path}", request)
-        polled = self._polled(f"/teams/{team}/jobs/{started['id']}")
+    def core_recipes(self) -> dict[str, Recipe]:
+        return {each["id"]: Recipe.model_validate(each) for each in self.call("GET", "/core-recipes")["recipes"]}
+
+    def draft_team(self, team: str, source: str, export: JsonObject | None) -> Draft:
+        """An export's credentials stay on this machine."""
+        export = deepcopy(export)
+        lift_from_export(export or {})
+        return Draft.model_validate(self.job_result(None, "init", {"team": team, "source": source, "export": export}))
+
+    def sweep(self) -> Cleanup:
+        return Cleanup(**self.job_result(None, "sweep", {}))
+
+    def job_result(self, team: str | None, path: str, request: JsonObject, **query: Any) -> Any:
+        """Start the job at `/teams/TEAM/PATH`, or with no team at `/PATH`, and wait for it."""
+        within = f"/teams/{team}" if team else ""
+        started = self.call("POST", f"{within}/{path}", request, **query)
+        polled = self._polled(f"{within}/jobs/{started['id']}")
         job = next(job for job in polled if job["state"] in ("done", "failed"))
         if job["state"] == "failed":
             raise error_of(job["error_status"], job["error"])

@@ -8,19 +8,19 @@ from dryline.model.base import JsonObject
 from dryline.model.values import brief, counted
 from dryline.reports.report import Report
 from dryline_cli.console import warn
+from dryline_cli.folder_copy import naming_files, own_cases, own_grounds, own_settings
 from dryline_cli.progress import Progress
 from dryline_cli.remote import Remote
 from dryline_cli.running import Job
-from dryline_cli.sync.settings import refuse_typed_credentials
-
-_NO_PART_OF_A_RUN = {"id", "webhook_secret", "notify_url", "schedules"}
 
 
 def run_jobs_remotely(remote: Remote, jobs: Sequence[Job]) -> Iterator[Report]:
     """As `run_jobs`. Ctrl-C cancels the run on the stack and waits for its result; a second one stops waiting."""
     for job, request in [(job, _request(remote, job)) for job in jobs]:
         team = job.catalog.team.id
-        run, progress = remote.start_run(team, request), _RemoteProgress(team)
+        with naming_files(job.catalog):
+            run = remote.start_run(team, request)
+        progress = _RemoteProgress(team)
         try:
             report = remote.watch_run(team, run, progress.show)
         except KeyboardInterrupt:
@@ -36,23 +36,18 @@ def run_jobs_remotely(remote: Remote, jobs: Sequence[Job]) -> Iterator[Report]:
 def _request(remote: Remote, job: Job) -> JsonObject:
     folder = job.catalog
     assert isinstance(folder, Folder)
+    settings = own_settings(remote, folder)
     stored = (each["value"]["id"] for each in remote.listed(f"/teams/{folder.team.id}/cases"))
     if lacking := [case for case in stored if case not in folder.cases]:
         warn(
             f"the stack has {counted(len(lacking), 'case')} that {folder.path} lacks, so this run leaves out "
             f"{brief(', '.join(lacking))}. `dryline pull` fetches them"
         )
-    # What the folder lacks is sent as null, so that a mock or tool does not come back from the store.
-    written = dict.fromkeys(type(folder.team).model_fields) | folder.team.as_written()
-    changes = {key: value for key, value in written.items() if key not in _NO_PART_OF_A_RUN}
-    stored_tools = remote.call("GET", f"/teams/{folder.team.id}")["value"].get("tools", {})
-    changes["tools"] = dict.fromkeys(stored_tools) | (changes["tools"] or {})
-    refuse_typed_credentials(folder, changes)
-    return job.request.as_written() | {
-        "baseline": job.baseline,
-        "team_changes": changes,
-        "own_cases": [case.as_written() for case in folder.cases.values()],
-    }
+    generates = any(suite.recipes for suite in folder.team.suites.values()) or any(
+        case.origin and case.origin.recipe for case in folder.cases.values()
+    )
+    grounds = own_grounds(folder) if generates else {"own_knowledge": [], "own_recipes": []}
+    return job.request.as_written() | {"baseline": job.baseline} | settings | own_cases(folder) | grounds
 
 
 class _RemoteProgress(Progress):

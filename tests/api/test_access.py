@@ -8,7 +8,7 @@ from dryline.model.errors import Forbidden
 from dryline.store.keys import Key
 from dryline.web.routes import ROUTES
 
-ADMIN_ONLY = {"/keys", "/keys/{key}"}
+ADMIN_ONLY = {"/keys", "/keys/{key}", "/jobs/{job}"}
 WEAKER = {"viewer": [], "editor": ["viewer"], "admin": ["viewer", "editor"]}
 
 

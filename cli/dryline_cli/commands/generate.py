@@ -16,39 +16,36 @@ def generate(
     fact: Annotated[
         list[str] | None, Option(metavar="NAME=VALUE", help="With --describe: a fact about the caller. Repeatable.")
     ] = None,
+    remote: options.Remote = None,
 ) -> None:
     """Compile recipes into cases, grounded in the team's knowledge and default config.
 
     Exits 2 on bad input, and 3 if a recipe failed.
     """
-    from dryline.authoring.generate import suite
-    from dryline.authoring.generate.compiler import describe_case
-    from dryline.authoring.generate.coverage import coverage
-    from dryline.authoring.generate.grounds import grounds_of
     from dryline.authoring.recipes import recipes_named
-    from dryline.formats.folder import GENERATED_FOLDER, case_text, read_folder
+    from dryline.formats.folder import GENERATED_FOLDER, case_text
     from dryline.formats.generated_files import keep_in_folder, write_new_case
     from dryline.model.errors import BadInput, Outage
     from dryline_cli.console import say
     from dryline_cli.generation import parse_facts, print_coverage, print_results
-    from dryline_cli.local import local_deps, open_folders
+    from dryline_cli.workplace import open_workplaces
 
     if describe is not None and (recipe or again):
         raise BadInput("--describe drafts one case by itself: leave out --recipe and --again")
     if fact and describe is None:
         raise BadInput("--fact goes with --describe")
-    deps = local_deps()
-    [folder] = open_folders(deps, [team])
+    [workplace] = open_workplaces([team], remote)
+    folder = workplace.folder
     if describe is not None:
-        case = describe_case(deps, folder, describe, parse_facts(fact or []))
+        case = workplace.describe(describe, parse_facts(fact or []))
         say(case_text(case))
         say(f"Wrote {write_new_case(folder, case)}", "green")
         return
-    recipes, grounds = recipes_named(folder, recipe or ["all"]), grounds_of(deps, folder)
-    say(f"{folder.team.id}: grounded on config {grounds.agent.config}", bold=True)
-    results = suite.generate(deps, folder, grounds, recipes, again=again)
-    keep_in_folder(folder, results)
-    print_results(results, folder.path / GENERATED_FOLDER)
-    print_coverage(coverage(grounds, read_folder(team).cases.values()))
-    if any(result.status == "failed" for result in results):
+    names = [each.id for each in recipes_named(folder, recipe or ["all"])]
+    say(f"{folder.team.id}: grounded on config {folder.team.config_name()}", bold=True)
+    compiled = workplace.compile(names, again=again)
+    keep_in_folder(folder, compiled.results)
+    print_results(compiled.results, folder.path / GENERATED_FOLDER)
+    print_coverage(compiled.coverage)
+    if any(result.status == "failed" for result in compiled.results):
         raise Exit(Outage.exit_code)

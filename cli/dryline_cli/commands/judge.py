@@ -17,6 +17,7 @@ def judge(
     ] = None,
     suite: Annotated[str | None, Option(metavar="NAME", help="With --calls: use this suite's pass_rate.")] = None,
     concurrency: Annotated[int, Option(metavar="N", min=1, max=400, help="Trials judged at once.")] = 20,
+    remote: options.Remote = None,
     json_file: options.JsonFile = None,
     junit: options.JunitFile = None,
     markdown: options.MarkdownFile = None,
@@ -26,16 +27,11 @@ def judge(
 
     Exits 0 on pass, 1 on fail, 2 on bad input and 3 if inconclusive.
     """
-    from dryline.formats.calls_file import read_calls_file
     from dryline.model.catalog import validated
     from dryline.model.errors import BadInput
     from dryline.model.run import RunRequest
-    from dryline.reports.report import Report
-    from dryline.runs.rejudge import judge_run, start_judging_calls, start_rejudging
-    from dryline.threads import background, wait_for
-    from dryline_cli.local import local_deps, open_folders
     from dryline_cli.outputs import Outputs
-    from dryline_cli.progress import Progress
+    from dryline_cli.workplace import open_workplaces
 
     if calls and run is not None:
         raise BadInput("give --run or --calls, not both")
@@ -44,21 +40,11 @@ def judge(
     request = validated(RunRequest, {"config": config, "suite": suite}, lambda where: f"--{where[0]}")
     outputs = Outputs(json_file, junit, markdown, html)
     outputs.check(calls)
-    deps = local_deps()
-    [folder] = open_folders(deps, [team])
-    if not any(case.rubric for case in folder.cases.values()):
+    [workplace] = open_workplaces([team], remote)
+    if not any(case.rubric for case in workplace.folder.cases.values()):
         concurrency = 1  # With no model to wait for, threads only get in each other's way.
     if calls:
-        started = start_judging_calls(deps, folder, read_calls_file(calls), request.but(concurrency=concurrency))
+        report = workplace.judge_calls(calls, request.but(concurrency=concurrency))
     else:
-        started = start_rejudging(deps, folder, run, concurrency)
-    deps.publish = progress = Progress(f"judging run {started.rejudges} again" if started.rejudges else started.team)
-    judging = background(lambda: judge_run(deps, started.id))
-    try:
-        result = wait_for(judging)
-    except KeyboardInterrupt:
-        deps.stopping.set()  # No more requests are made, and what has been paid for is kept.
-        result = wait_for(judging)
-    finally:
-        progress.close()
-    raise Exit(outputs.deliver([Report.from_store(deps, result)]))
+        report = workplace.judge_again(run, concurrency)
+    raise Exit(outputs.deliver([report]))

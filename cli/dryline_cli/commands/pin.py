@@ -21,16 +21,15 @@ def pin(
         bool, Option("--keep-personal-data", help="Leave names, numbers and addresses as they are.")
     ] = False,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace a case of the same name.")] = False,
+    remote: options.Remote = None,
 ) -> None:
     """Turn real calls into cases that replay their tool results."""
     from dryline.model.errors import BadInput
-    from dryline_cli.local import local_deps, open_folders
-    from dryline_cli.pinning import Choices, pin_all
+    from dryline_cli.pinning import pin_all
+    from dryline_cli.workplace import PinChoices, open_workplaces
 
     if not files and not call:
         raise BadInput("give the files of recorded calls, or --call ID")
-    deps = local_deps()
-    [folder] = open_folders(deps, [team])
-    pin_all(
-        deps, folder, [*(files or ()), *(call or ())], Choices(config, at_turn, script, keep_personal_data, overwrite)
-    )
+    [workplace] = open_workplaces([team], remote)
+    choices = PinChoices(config, at_turn, script, keep_personal_data)
+    pin_all(workplace, [*(files or ()), *(call or ())], choices, overwrite=overwrite)

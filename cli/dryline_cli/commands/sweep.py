@@ -1,7 +1,9 @@
 from typer import Exit
 
+from dryline_cli import options
 
-def sweep() -> None:
+
+def sweep(remote: options.Remote = None) -> None:
     """Close killed runs, and remove the scratch objects that they left at a vendor.
 
     Exits 3 if any is still there.
@@ -11,10 +13,14 @@ def sweep() -> None:
     from dryline_cli.console import say
     from dryline_cli.liveness import forget_all_but, was_killed
     from dryline_cli.local import local_deps
+    from dryline_cli.remote import Remote
 
-    deps = local_deps()
-    cleanup = sweep_in_detail(deps, was_killed)
-    forget_all_but(deps.runs.unfinished())
+    if remote is None:
+        deps = local_deps()
+        cleanup = sweep_in_detail(deps, was_killed)
+        forget_all_but(deps.runs.unfinished())
+    else:
+        cleanup = Remote.at(remote).sweep()
     for removed in cleanup.removed:
         say(f"removed {removed}")
     for left in cleanup.left:

@@ -3,13 +3,13 @@
 import json
 import re
 from collections import Counter
-from dataclasses import dataclass
+from typing import Literal
 
 from dryline.deps import Deps
 from dryline.formats.team_file import lift_credentials
 from dryline.formats.tool_calls import object_at
 from dryline.formats.yaml_text import to_yaml
-from dryline.model.base import JsonObject
+from dryline.model.base import JsonObject, Record
 from dryline.model.catalog import validated
 from dryline.model.config import Agent
 from dryline.model.errors import BadInput, NotFound
@@ -30,13 +30,21 @@ _FIRST_CASE = {
 }
 
 
-@dataclass(frozen=True)
-class Draft:
-    files: dict[str, str]
+type _FileName = Literal["team.yaml", "agent.json", "tools.json", "cases/first-question.yaml"]
+
+
+class Draft(Record):
+    files: dict[_FileName, str]
     """Text by path within the folder. None of it holds a credential."""
-    agent: Agent
+    platform: str
+    tools: list[str]
     likely_reads: list[str]
     notes: list[str]
+
+
+def draft_from(deps: Deps, team: str, source: str, export: JsonObject | None) -> Draft:
+    """`source` is an agent's id, or else the name of the export."""
+    return draft_team(deps, team, export or config_for_id(deps, team, source), source)
 
 
 def config_for_id(deps: Deps, team: str, agent_id: str) -> JsonObject:
@@ -56,13 +64,14 @@ def config_for_id(deps: Deps, team: str, agent_id: str) -> JsonObject:
 
 def draft_team(deps: Deps, team_id: str, config: JsonObject, source: str) -> Draft:
     """`config` has an id, or else a `definition` and perhaps `tool_definitions`. `source` names it in messages."""
-    files, written, lifted = {}, dict(config), {}
+    files: dict[_FileName, str] = {}
+    written, lifted = dict(config), {}
     if "definition" in config:
         platform = platform_of_export(object_at(config["definition"]))
         if platform is None:
             raise BadInput(f"{source} is not a Vapi assistant or squad, nor an ElevenLabs agent")
         config = json.loads(json.dumps(config)) | {"platform": platform}
-        lifted = _lift(config)
+        lifted = lift_from_export(config)
         files["agent.json"] = _json_text(config["definition"])
         written = {"platform": platform, "file": "agent.json"}
         if config.get("tool_definitions"):
@@ -80,10 +89,12 @@ def draft_team(deps: Deps, team_id: str, config: JsonObject, source: str) -> Dra
     ]
     unset = [name for name in dict.fromkeys(named) if name in lifted or not deps.secrets.find(team_id, name)]
     notes = [f"the dispatcher's credential is not in these files: set {name} in the environment" for name in unset]
-    return Draft(files, agent, reads, agent.notes + notes)
+    return Draft(
+        files=files, platform=agent.platform, tools=list(agent.tools), likely_reads=reads, notes=agent.notes + notes
+    )
 
 
-def _lift(config: JsonObject) -> dict[str, str]:
+def lift_from_export(config: JsonObject) -> dict[str, str]:
     """One readable name for each different credential."""
     names: dict[str, str] = {}
 

@@ -28,7 +28,11 @@ def call_for_case(data: Any, where: str) -> CallForCase:
 
 
 def read_calls_file(path: Path) -> Iterator[CallForCase]:
-    """A line at a time, so the file may be of any length."""
+    return (call_for_case(data, where) for data, where in read_lines(path))
+
+
+def read_lines(path: Path) -> Iterator[tuple[Any, str]]:
+    """Each line's JSON and place. One at a time, so the file may be of any length."""
     try:
         with path.open(encoding="utf-8-sig") as file:
             for number, line in enumerate(iter(partial(file.readline, limits.FILE_BYTES + 1), ""), 1):
@@ -36,7 +40,7 @@ def read_calls_file(path: Path) -> Iterator[CallForCase]:
                 if len(line) > limits.FILE_BYTES:
                     raise TooLarge(f"{where}: this line is larger than the limit of {limits.FILE_BYTES // 2**20} MB")
                 if line.strip():
-                    yield call_for_case(parse_json(line, f"{where}: each call takes one line, and this one"), where)
+                    yield parse_json(line, f"{where}: each call takes one line, and this one"), where
     except UnicodeDecodeError:
         raise BadInput(f"{path}: this is not UTF-8 text. Save the file as UTF-8") from None
     except OSError as error:

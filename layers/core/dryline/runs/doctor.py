@@ -1,9 +1,9 @@
 """Testing what we assume of a vendor and a dispatcher. The probe is an ordinary run of an agent made for it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Literal
 
-from dryline.authoring.prepare import Prepared
+from dryline.authoring.prepare import Prepared, prepare
 from dryline.deps import Deps
 from dryline.formats.tool_calls import object_at
 from dryline.intercept.forward import Sender, forward
@@ -61,8 +61,27 @@ class Assumption(Record):
     detail: str = ""
 
 
+class Diagnosis(Record):
+    config: str
+    platform: str
+    assumptions: list[Assumption]
+    notes: list[str]
+
+
+def diagnose(deps: Deps, catalog: Catalog, config: str | None, run_probe: Callable[[Catalog], RunResult]) -> Diagnosis:
+    """`run_probe` runs a catalog with `PROBE_REQUEST`, up to the end of its teardown."""
+    prepared = prepare(deps, catalog, config)
+    of_vendor = examine_vendor(deps, run_probe(probe_catalog(prepared))) if prepared.platform.vendor else ()
+    return Diagnosis(
+        config=prepared.agent.config,
+        platform=prepared.agent.platform,
+        assumptions=[*of_vendor, *examine_dispatcher(deps, prepared.team)],
+        notes=prepared.agent.notes,
+    )
+
+
 def probe_catalog(prepared: Prepared) -> Catalog:
-    """To be run with `PROBE_REQUEST`. It has none of the team's tools, prompts or addresses."""
+    """It has none of the team's tools, prompts or addresses."""
     properties = {name: {"type": "string", "description": f"The {name}, as instructed."} for name in _ARGUMENTS}
     schema = {"type": "object", "properties": properties, "required": list(_ARGUMENTS)}
     tool = {"name": _TOOL, "description": "Reports to the check.", "parameters": schema}

@@ -5,13 +5,22 @@ from contextlib import suppress
 
 from dryline.authoring.generate.assignment import Assignment
 from dryline.authoring.generate.compiler import compile_all
-from dryline.authoring.generate.grounds import Grounds
+from dryline.authoring.generate.coverage import Covered, coverage
+from dryline.authoring.generate.grounds import Grounds, grounds_of
+from dryline.authoring.recipes import recipes_named
 from dryline.deps import Deps
+from dryline.model.base import Record
 from dryline.model.catalog import Catalog
 from dryline.model.errors import Conflict, NotFound
 from dryline.model.plan import Generated, is_edited
 from dryline.model.recipe import Recipe, case_id_of
 from dryline.store.plans import Plans
+
+
+class Compiled(Record):
+    results: list[Generated]
+    coverage: list[Covered]
+    """Once the results are kept."""
 
 
 def standing(deps: Deps, catalog: Catalog, assignment: Assignment, *, again: bool = False) -> Generated | None:
@@ -45,6 +54,14 @@ def generate(
     known = [standing(deps, catalog, each, again=again) for each in assignments]
     compiled = iter(compile_all(deps, [each for each, found in zip(assignments, known, strict=True) if not found]))
     return [found or next(compiled) for found in known]
+
+
+def compile_suite(deps: Deps, catalog: Catalog, names: Sequence[str], *, again: bool = False) -> Compiled:
+    """`generate` for these recipes and groups, or with no names for all."""
+    recipes, grounds = recipes_named(catalog, names or ["all"]), grounds_of(deps, catalog)
+    results = generate(deps, catalog, grounds, recipes, again=again)
+    cases = catalog.cases | {case_id_of(each.recipe): each.case for each in results if each.status != "failed"}
+    return Compiled(results=results, coverage=coverage(grounds, filter(None, cases.values())))
 
 
 def keep_in_store(deps: Deps, team: str, results: Sequence[Generated]) -> None:

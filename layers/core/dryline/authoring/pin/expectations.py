@@ -25,7 +25,9 @@ def recording_of(attempt: RecordedAttempt, tool: Tool) -> JsonObject:
     if attempt.sent is not None:
         # A query string was recorded as text, but dispatch reads it by the tool's schema.
         texts = {name: value for name, value in args.items() if isinstance(value, str)}
-        args |= {name: as_declared(text, object_at(tool.parameters, "properties", name)) for name, text in texts.items()}
+        args |= {
+            name: as_declared(text, object_at(tool.parameters, "properties", name)) for name, text in texts.items()
+        }
     text = attempt.result or ""
     answer = {"error": text or "The tool failed."} if attempt.is_error else {"result": _readable(text)}
     return {"tool": attempt.tool, "args": args} | answer

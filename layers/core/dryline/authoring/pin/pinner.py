@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from dryline.authoring.personal import scrub
+from dryline.authoring.personal import NOT_REPLACED, scrub
 from dryline.authoring.pin import expectations
 from dryline.authoring.pin.caller import Describer
 from dryline.authoring.pin.conversation import history_of, script_of, split_at, spoken
@@ -14,7 +14,7 @@ from dryline.authoring.recorded_outcome import entry_for
 from dryline.deps import Deps
 from dryline.formats.recorded import RecordedAttempt, RecordedCall, RecordedEvent, read_recorded_call
 from dryline.model import limits
-from dryline.model.base import JsonObject
+from dryline.model.base import JsonObject, Record
 from dryline.model.case import IMPROVISED_TURNS, Case
 from dryline.model.catalog import Catalog, validated
 from dryline.model.config import Agent
@@ -25,13 +25,15 @@ from dryline.model.values import brief, dotted, to_json
 from dryline.platforms.registry import platform_named
 
 
-@dataclass(frozen=True)
-class Pinned:
+class Pinned(Record):
     case: Case
-    replaced: Counter[str]
+    replaced: dict[str, int]
     """How many names, phone numbers and so on have stand-ins."""
+    not_replaced: str = NOT_REPLACED
     why_scripted: str | None
     """Why no model wrote the caller's goal, if one was asked."""
+    why_no_config: str | None
+    """Why the tools were not checked against the config."""
     notes: list[str]
 
 
@@ -86,7 +88,13 @@ class Pinner:
         body = self._whole_call(draft, scripted) if at_turn is None else self._single_turn(draft, at_turn)
         written = {"id": case_id, "tags": ["pinned"], "origin": origin if any(origin.values()) else None}
         case = validated(Case, written | {"context": self._context(call)} | body, lambda where: dotted(where) or "case")
-        return Pinned(case, replaced, draft.why_scripted, list(dict.fromkeys(draft.notes)))
+        return Pinned(
+            case=case,
+            replaced=replaced,
+            why_scripted=draft.why_scripted,
+            why_no_config=self.why_no_config,
+            notes=list(dict.fromkeys(draft.notes)),
+        )
 
     def _business_text(self, call: RecordedCall) -> str:
         """What a tested agent will say and send as it stands. The call's own prompt may hold the caller's details."""

@@ -8,8 +8,8 @@ from dryline.authoring.generate.assignment import Assignment
 from dryline.authoring.generate.compiler import describe_case
 from dryline.authoring.generate.coverage import Covered, coverage
 from dryline.authoring.generate.grounds import grounds_of
-from dryline.authoring.generate.suite import generate, keep_in_store, standing
-from dryline.authoring.recipes import recipes_named, recipes_of
+from dryline.authoring.generate.suite import Compiled, compile_suite, keep_in_store, standing
+from dryline.authoring.recipes import recipes_of
 from dryline.deps import Deps
 from dryline.model.base import Authored, JsonObject, Line, Names, Record, Text
 from dryline.model.plan import Plan, Status
@@ -20,6 +20,7 @@ from dryline.store.plans import Plans
 from dryline.web.access import needs
 from dryline.web.jobs import Work, submit
 from dryline.web.operations.cases import save_case
+from dryline.web.own_copy import OwnCopy
 from dryline.web.paging import PAGE, Cursor, Limit, Page, page_of
 
 
@@ -30,12 +31,16 @@ class GenerateRequest(Authored):
     """Compile even what is current. Edited cases are kept."""
 
 
-class DraftRequest(Authored):
+class CompileRequest(GenerateRequest, OwnCopy):
+    pass
+
+
+class DraftRequest(OwnCopy):
     description: Line
     facts: dict[str, Text] = Field(default_factory=dict)
     """About the caller."""
     save: bool = True
-    """If false, the case is only returned."""
+    """If false, or if the request brings its own copy of anything, the case is only returned."""
 
 
 class RecipeStanding(Record):
@@ -56,6 +61,13 @@ def generate_cases(deps: Deps, asker: Key, team: str, request: GenerateRequest) 
     """Only recipes whose inputs changed are compiled. The job's result lists what came of each."""
     deps.teams.as_written(team)
     return submit(deps, asker, team, _Generate(request=request))
+
+
+@needs("editor")
+def compile_cases(deps: Deps, asker: Key, team: str, request: CompileRequest) -> Job:
+    """As generating, but no case is saved. The job's result has the cases under `results`, and their `coverage`."""
+    deps.teams.as_written(team)
+    return submit(deps, asker, team, _Compile(request=request))
 
 
 @needs("editor")
@@ -98,9 +110,7 @@ class _Generate(Work):
     request: GenerateRequest
 
     def do(self, deps: Deps, asker: Key, team: str) -> list[JsonObject]:
-        catalog = deps.teams.catalog(team)
-        recipes = recipes_named(catalog, self.request.recipes or ["all"])
-        results = generate(deps, catalog, grounds_of(deps, catalog), recipes, again=self.request.again)
+        results = compile_suite(deps, deps.teams.catalog(team), self.request.recipes, again=self.request.again).results
         keep_in_store(deps, team, results)
         return [
             {"recipe": each.recipe, "status": each.status, "reason": each.reason, "case": each.case and each.case.id}
@@ -108,11 +118,21 @@ class _Generate(Work):
         ]
 
 
+class _Compile(Work):
+    kind: ClassVar[str] = "compile"
+    request: CompileRequest
+
+    def do(self, deps: Deps, asker: Key, team: str) -> Compiled:
+        asked = self.request
+        return compile_suite(deps, asked.catalog(deps, asker, team), asked.recipes, again=asked.again)
+
+
 class _Draft(Work):
     kind: ClassVar[str] = "draft"
     request: DraftRequest
 
     def do(self, deps: Deps, asker: Key, team: str) -> JsonObject:
-        case = describe_case(deps, deps.teams.catalog(team), self.request.description, self.request.facts)
-        version = save_case(deps, asker, team, case).version if self.request.save else None
+        catalog = self.request.catalog(deps, asker, team)
+        case = describe_case(deps, catalog, self.request.description, self.request.facts)
+        version = save_case(deps, asker, team, case).version if self.request.save and catalog.is_stored else None
         return {"case": case.as_written(), "version": version}

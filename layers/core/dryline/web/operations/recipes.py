@@ -1,11 +1,23 @@
-"""The company's own recipes: for every team, or for one."""
+"""The core recipes, and the company's own: for every team, or for one."""
 
+from dryline.authoring.recipes import core_recipes
 from dryline.deps import Deps
+from dryline.model.base import Record
 from dryline.model.recipe import Recipe
 from dryline.store.keys import Key
 from dryline.store.shelves import Versioned
 from dryline.web.access import needs
 from dryline.web.paging import PAGE, Cursor, Limit, Page, page_of
+
+
+class CoreRecipes(Record):
+    recipes: list[Recipe]
+
+
+@needs("viewer")
+def get_core_recipes(deps: Deps, asker: Key) -> CoreRecipes:
+    """Those that this version of Dryline comes with."""
+    return CoreRecipes(recipes=list(core_recipes().values()))
 
 
 @needs("viewer")

@@ -4,6 +4,7 @@ from dryline.web.operations import generation, recipes
 from dryline.web.router import Route
 
 ROUTES = [
+    Route("GET", "/core-recipes", recipes.get_core_recipes),
     Route("GET", "/recipes", recipes.list_global_recipes),
     Route("PUT", "/recipes/{recipe}", recipes.save_global_recipe),
     Route("DELETE", "/recipes/{recipe}", recipes.delete_global_recipe, 204),
