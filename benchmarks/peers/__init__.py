@@ -1,0 +1,1 @@
+"""Dryline beside promptfoo, mountebank and WireMock, against its speed targets."""
