@@ -1,4 +1,4 @@
-"""Serves the HTTP API, and does the jobs that it defers."""
+"""Serves the HTTP API and the web page, and does the jobs that it defers."""
 
 from dryline.deps import Deps
 from dryline.entry import answers_http, lambda_handler
@@ -9,7 +9,13 @@ from dryline.web.jobs import do_job
 
 @answers_http
 def handle(event: JsonObject, deps: Deps) -> JsonObject:
-    return do_job(deps, event) if "job" in event else serve(deps, event)
+    if "job" in event:
+        return do_job(deps, event)
+    if event["rawPath"].startswith("/api/"):
+        return serve(deps, event)
+    from dryline.web.pages.site import serve_page  # An instance that serves only the API never loads it.
+
+    return serve_page(deps, event)
 
 
 handler = lambda_handler(handle)

@@ -10,7 +10,7 @@ def serve(
     port: Annotated[int, Option(min=0, max=65535, help="0 takes a free one.")] = options.DEFAULT_PORT,
     public_url: options.PublicUrl = None,
 ) -> None:
-    """Serve the webhooks and the API on loopback.
+    """Serve the web page, the API and the webhooks on loopback.
 
     It starts with a push, so edits in the folders are taken up and edits made through the API are kept.
     """
@@ -33,6 +33,7 @@ def serve(
         environ[PUBLIC_URL] = public_url or environ.get(PUBLIC_URL) or url
         say(f"Serving {', '.join(folder.team.id for folder in folders)} at {url}", bold=True)
         say(f"Admin key: {f'the value of {ADMIN_KEY}' if key else environ[ADMIN_KEY]}")
+        say(f"Web page: {url}/ (sign in with that key)")
         say("Press Ctrl-C to stop.")
         # An endless wait would not wake for a signal that lands on another thread.
         while not deps.stopping.wait(0.1):

@@ -100,6 +100,8 @@ class Slot(Record):
 class TrialRow(Slot):
     trial: str
     status: Verdict | Literal["running"] = "running"
+    did: Verdict | None = None
+    said: Verdict | None = None
     forbidden: bool = False
     error: str | None = None
     usage: Usage = Field(default_factory=Usage)

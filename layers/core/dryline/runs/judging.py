@@ -49,6 +49,7 @@ def settle(deps: Deps, run: str, row: TrialRow, outcome: Outcome, verdicts: Verd
     deps.trials.save_verdicts(outcome.id, run, verdicts)
     error = next((each.actual for each in verdicts.problems), None) if verdicts.status == "error" else None
     spent = verdicts.usage + outcome.usage if outcome.run == run else verdicts.usage
-    row = row.but(status=verdicts.status, forbidden=verdicts.forbidden, error=error, usage=spent)
+    row = row.but(status=verdicts.status, did=verdicts.did, said=verdicts.said)
+    row = row.but(forbidden=verdicts.forbidden, error=error, usage=spent)
     deps.runs.settle(run, row)
     return row

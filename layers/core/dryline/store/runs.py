@@ -1,14 +1,16 @@
 """Runs: their cases, planned trials, finished trials and results."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
 from pydantic import RootModel
 
+from dryline.model.base import Record
 from dryline.model.case import Case
 from dryline.model.errors import NotFound
-from dryline.model.run import CaseHeading, Run, RunResult, Slot, TrialRow
+from dryline.model.run import CaseHeading, Gate, Run, RunResult, Slot, TrialRow
 from dryline.model.values import json_or_text, to_json
 from dryline.store.records import Records
 from dryline.store.table import Item, Rejected
@@ -24,6 +26,15 @@ class _Slots(RootModel[list[Slot]], defer_build=True):
 
 class _Headings(RootModel[list[CaseHeading]], defer_build=True):
     pass
+
+
+class _Status(Record):
+    id: str
+    status: Gate
+
+
+class _Statuses(Record):
+    cases: list[_Status]
 
 
 def _row_key(slot: Slot) -> str:
@@ -116,6 +127,12 @@ class Runs:
     def rows(self, run: str) -> list[TrialRow]:
         return [TrialRow.model_validate_json(item.body) for item in self._records.query(f"run#{run}", "row#")]
 
+    def roughly_started(self, run: Run) -> int:
+        """Without reading every row: workers take their slots in order and at much one pace, so one stands for all."""
+        slots = self.planned(run.id, 0)
+        taken = bisect_left(slots, True, key=lambda slot: self._records.get(f"run#{run.id}", _row_key(slot)) is None)
+        return min(run.settled + taken * len(run.seats), run.planned)
+
     def stop(self, run: str, reason: str) -> None:
         """No trial starts after this."""
         self._records.create(f"run#{run}", "stop", to_json(reason))
@@ -146,3 +163,8 @@ class Runs:
     def result(self, run: str) -> RunResult | None:
         item = self._records.get(f"run#{run}", "result")
         return RunResult.model_validate_json(item.body) if item else None
+
+    def statuses(self, run: str) -> dict[str, Gate] | None:
+        """Of a result's cases, at a fraction of the cost of the whole."""
+        item = self._records.get(f"run#{run}", "result")
+        return {case.id: case.status for case in _Statuses.model_validate_json(item.body).cases} if item else None

@@ -67,15 +67,7 @@ class Route:
         return next((_argument(each) for each in own if each.annotation is not str), None)
 
     def match(self, path: list[str]) -> dict[str, str] | None:
-        if len(path) != len(self._segments):
-            return None
-        named = {}
-        for wanted, given in zip(self._segments, path, strict=True):
-            if wanted.startswith("{") and is_name(given):
-                named[wanted.strip("{}")] = given
-            elif wanted != given or wanted.startswith("{"):
-                return None
-        return named
+        return match_path(self._segments, path)
 
     def call(self, deps: Deps, asker: Key, request: Request, named: dict[str, str], public_url: str) -> Any:
         require(asker, self.role, named.get("team"))  # Before the body is read, although the operation checks too.
@@ -96,6 +88,19 @@ class Route:
         missing = [name for name, each in known.items() if each.required and name not in given]
         refuse_mistakes([*unknown, *(((name,), f"this is required, as ?{name}=") for name in missing)])
         return {name: parsed(known[name].adapter.validate_python, text, (name,)) for name, text in given.items()}
+
+
+def match_path(segments: list[str], path: list[str]) -> dict[str, str] | None:
+    """The names that stand where `segments` has `{placeholders}`, if the rest is the same."""
+    if len(path) != len(segments):
+        return None
+    named = {}
+    for wanted, given in zip(segments, path, strict=True):
+        if wanted.startswith("{") and is_name(given):
+            named[wanted.strip("{}")] = given
+        elif wanted != given or wanted.startswith("{"):
+            return None
+    return named
 
 
 def _argument(parameter: Parameter) -> Argument:

@@ -22,7 +22,7 @@ _WORST_FIRST: list[Standing] = ["fail", "inconclusive", "untested", "pass"]
 class TeamStanding(Record):
     team: str
     gate: Standing
-    """Of the latest finished run."""
+    """Of the latest finished run. Runs of chosen cases do not count, since one easy case would hide a failure."""
     runs: list[RunHeading]
     """The latest ten that finished, newest first."""
     running: list[str]
@@ -40,7 +40,7 @@ def get_fleet(deps: Deps, asker: Key) -> Fleet:
 
     def standing(team: str) -> TeamStanding:
         latest = list(islice(deps.runs.newest_first(team, page=2 * _TREND_RUNS), 2 * _TREND_RUNS))
-        finished = [RunHeading.of(run) for run in latest if run.gate][:_TREND_RUNS]
+        finished = [RunHeading.of(run) for run in latest if run.gate and not run.request.cases][:_TREND_RUNS]
         gate: Standing = next((run.gate for run in finished if run.gate), "untested")
         return TeamStanding(team=team, gate=gate, runs=finished, running=[run.id for run in latest if not run.gate])
 

@@ -15,6 +15,8 @@ from dryline.web.access import needs
 from dryline.web.own_copy import OwnCopy
 from dryline.web.paging import PAGE, Cursor, Limit, Page, page_of
 
+_MOST_COUNTED = 2_000
+
 
 class StartRun(RunRequest, OwnCopy):
     baseline: Name | Baseline | None = None
@@ -29,6 +31,8 @@ class RunHeading(Record):
     config: str
     platform: str
     suite: str | None
+    chosen_cases: int = 0
+    """How many cases were asked for by id."""
     rejudges: str | None
     trigger: Trigger
     reference: str | None
@@ -41,7 +45,7 @@ class RunHeading(Record):
     @classmethod
     def of(cls, run: Run) -> "RunHeading":
         subject = run.subjects["candidate"]
-        known = dict(run) | dict(subject) | {"suite": run.request.suite}
+        known = dict(run) | dict(subject) | {"suite": run.request.suite, "chosen_cases": len(run.request.cases)}
         return RunHeading(**{name: known[name] for name in RunHeading.model_fields})
 
 
@@ -97,9 +101,9 @@ def _baseline(deps: Deps, team: Team, given: str | Baseline | None, asked: RunRe
 
 
 @needs("viewer")
-def get_run(deps: Deps, asker: Key, team: str, run: str) -> RunProgress:
-    """Poll this until `state` is `finished`."""
-    return _progress(deps, deps.runs.of_team(team, run))
+def get_run(deps: Deps, asker: Key, team: str, run: str, *, estimate: bool = False) -> RunProgress:
+    """Poll this until `state` is `finished`. With `estimate`, a large run tells only how many trials have `started`."""
+    return _progress(deps, deps.runs.of_team(team, run), estimate=estimate)
 
 
 @needs("editor")
@@ -108,13 +112,17 @@ def cancel_run(deps: Deps, asker: Key, team: str, run: str) -> RunProgress:
     found = deps.runs.of_team(team, run)
     if found.finished_at is None:
         deps.runs.stop(run, f"cancelled by {asker.name}")
-    return _progress(deps, found)
+    return _progress(deps, found, estimate=True)
 
 
-def _progress(deps: Deps, run: Run) -> RunProgress:
+def _progress(deps: Deps, run: Run, *, estimate: bool = False) -> RunProgress:
     heading = dict(RunHeading.of(run))
     if run.finished_at is not None:
         return RunProgress(**heading, state="finished", planned=run.planned, trials={})
-    trials: dict[str, int] = dict(Counter(row.status for row in deps.runs.rows(run.id)))
+    trials: dict[str, int]
+    if estimate and run.planned > _MOST_COUNTED:
+        trials = {"started": deps.runs.roughly_started(run)}
+    else:
+        trials = dict(Counter(row.status for row in deps.runs.rows(run.id)))
     state: Literal["running", "stopping"] = "stopping" if deps.runs.stopped(run.id) else "running"
     return RunProgress(**heading, state=state, waiting=run.waiting, planned=run.planned, trials=trials)

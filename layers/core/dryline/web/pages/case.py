@@ -1,0 +1,169 @@
+"""Case editor: everything about a case in one save."""
+
+from typing import ClassVar
+
+from dryline.formats.http import Response
+from dryline.model.base import JsonObject, Location
+from dryline.model.case import Case
+from dryline.model.errors import Conflict, NotFound
+from dryline.model.values import digest, to_json
+from dryline.store.shelves import Versioned
+from dryline.web.access import require
+from dryline.web.mistakes import parsed, refuse_mistakes
+from dryline.web.operations.cases import delete_case, get_case, save_case
+from dryline.web.operations.jobs import get_job
+from dryline.web.pages import team
+from dryline.web.pages.editing.check_rows import CHECK, KINDS, read_check, show_check
+from dryline.web.pages.editing.draft import Draft, blank
+from dryline.web.pages.editing.editor import Editor
+from dryline.web.pages.editing.mock_rows import MOCK, read_mock, show_mock
+from dryline.web.pages.editing.notation import Reader, filled, show_fields, split_names
+from dryline.web.pages.new_case import name_from
+from dryline.web.pages.visit import Visit
+
+_PLAINER: dict[str, tuple[Location, str]] = {
+    "a caller needs": (("caller", "goal"), "say what the caller wants, or add a line for them to say"),
+    "a case needs either": (("caller", "goal"), "say what the caller wants, or add a line for them to say"),
+    "this case asserts nothing": (("checks",), "add at least one check or rubric line, or nothing would be tested"),
+}
+
+
+def edit(visit: Visit, case: str | None = None) -> Response:
+    if case is None:
+        require(visit.asker, "editor", visit.team)
+    editor = _CaseEditor(visit, case)
+    form = editor.respond()
+    if form is None:
+        return _run_or_return(visit, editor.saved_as)
+    job = visit.query.get("job")
+    return visit.show(
+        "case.html",
+        status=form.status,
+        form=form,
+        stored=editor.stored,
+        tools=editor.tools,
+        kinds=KINDS,
+        recordings=_recordings(editor.stored.value.as_written()) if editor.stored else {},
+        settings=team.settings_of(visit),
+        made_by=get_job(*visit.scope, job) if job and not visit.posted.fields else None,
+    )
+
+
+def _run_or_return(visit: Visit, case: str) -> Response:
+    return team.start(visit, cases=case) if visit.typed("then") == "run" else visit.go("cases", case, done="saved")
+
+
+def delete(visit: Visit, case: str) -> Response:
+    delete_case(*visit.scope, case, version=visit.typed("version"))
+    return visit.go("cases", done="removed")
+
+
+def _recordings(case: JsonObject) -> dict[str, JsonObject]:
+    """By the name of the box that removes each. It names no other if someone else changes the list."""
+    return {f"forget.{index}.{digest(to_json(each))[:8]}": each for index, each in enumerate(case.get("replay", []))}
+
+
+class _CaseEditor(Editor):
+    shape: ClassVar[Draft] = {
+        **dict.fromkeys(("title", "tags", "critical", "max_turns"), ""),
+        "caller": {"persona": "", "goal": "", "facts": [{"name": "", "value": ""}], "script": [{"text": ""}]},
+        "context": dict.fromkeys(("calling_from", "as_of", "start_at", "variables"), ""),
+        "mocks": [MOCK],
+        "checks": [CHECK],
+        "rubric": [{"text": ""}],
+    }
+
+    def __init__(self, visit: Visit, case: str | None) -> None:
+        super().__init__(visit)
+        self._case = case
+        self.saved_as = case or name_from(visit.typed("title")) or "case"
+        self.stored: Versioned[Case] | None = None
+
+    def load(self) -> JsonObject:
+        if self._case is None:
+            return {}
+        try:
+            self.stored = get_case(*self.visit.scope, self._case)
+        except NotFound:
+            if not self.visit.posted.fields:
+                raise
+            self.stored = None  # Someone deleted it during this edit, which brings it back.
+            return self.posted_base
+        return self._editable(self.stored.value)
+
+    def show(self, document: JsonObject) -> Draft:
+        caller, context = document.get("caller", {}), document.get("context", {})
+        as_of = context.get("as_of", "")
+        return {
+            "title": document.get("title", ""),
+            "tags": ", ".join(document.get("tags", [])),
+            "critical": "on" if document.get("critical") else "",
+            "max_turns": str(document.get("max_turns", "")),
+            "caller": {
+                "persona": caller.get("persona", ""),
+                "goal": caller.get("goal", ""),
+                "facts": [{"name": name, "value": value} for name, value in caller.get("facts", {}).items()],
+                "script": [{"text": line} for line in caller.get("script", [])],
+            },
+            "context": {
+                "calling_from": context.get("calling_from", ""),
+                "as_of": as_of[:-3] if as_of[16:] == ":00" else as_of,
+                "start_at": context.get("start_at", ""),
+                "variables": show_fields(context.get("variables", {})),
+            },
+            "mocks": [*map(show_mock, document.get("mocks", []))],
+            "checks": [*map(show_check, document.get("checks", []))] if document else [blank(CHECK)],
+            "rubric": [{"text": line} for line in document.get("rubric", [])],
+        }
+
+    def read(self, draft: Draft, reader: Reader) -> JsonObject:
+        caller, context = draft["caller"], draft["context"]
+        if self._case is None:
+            reader.required(draft["title"], ("title",), "give the case a title")
+        facts = [
+            (reader.required(fact["name"], ("caller", "facts", index, "name"), "name this fact").strip(), fact["value"])
+            for index, fact in enumerate(caller["facts"])
+        ]
+        return filled(
+            title=draft["title"].strip(),
+            tags=split_names(draft["tags"]),
+            critical=bool(draft["critical"]) or None,
+            max_turns=draft["max_turns"].strip(),
+            caller=filled(
+                persona=caller["persona"].strip(),
+                goal=caller["goal"].strip(),
+                facts=reader.named(facts, ("caller", "facts")),
+                script=[line["text"] for line in caller["script"]],
+            ),
+            context=filled(
+                **{name: context[name].strip() for name in ("calling_from", "as_of", "start_at")},
+                variables=reader.fields(context["variables"], ("context", "variables")),
+            ),
+            mocks=[read_mock(row, reader, ("mocks", index)) for index, row in enumerate(draft["mocks"])],
+            checks=[read_check(row, reader, ("checks", index)) for index, row in enumerate(draft["checks"])],
+            rubric=[line["text"] for line in draft["rubric"]],
+        )
+
+    def checked(self, document: JsonObject) -> JsonObject:
+        return self._editable(self._whole(document))
+
+    def save(self, document: JsonObject) -> None:
+        try:
+            save_case(*self.visit.scope, self._whole(document), version=self.stored.version if self.stored else None)
+        except Conflict:
+            if self._case is None:
+                refuse_mistakes([(("title",), f"there is already a case called {self.saved_as}: choose another title")])
+            raise
+
+    def reword(self, where: Location, why: str) -> tuple[Location, str]:
+        return next((plainer for start, plainer in _PLAINER.items() if why.startswith(start)), (where, why))
+
+    def _editable(self, case: Case) -> JsonObject:
+        return {key: value for key, value in case.as_written().items() if key in self.shape}
+
+    def _whole(self, document: JsonObject) -> Case:
+        """What the form has no control for is taken from the stored case."""
+        stored = self.stored.value.as_written() if self.stored else {}
+        rest = {key: value for key, value in stored.items() if key not in self.shape}
+        replay = [each for box, each in _recordings(stored).items() if not self.visit.typed(box)]
+        return parsed(Case.model_validate, document | rest | {"id": self.saved_as, "replay": replay})

@@ -1,0 +1,1 @@
+"""Forms that edit a stored document and lose nothing of it."""

@@ -1,0 +1,159 @@
+"""The parts of a team that an editor may change: suites, default answers and schedules."""
+
+import re
+from typing import ClassVar
+
+from pydantic import Field
+
+from dryline.formats.http import Response
+from dryline.model.base import Authored, JsonObject, Location, Name
+from dryline.model.errors import NotFound
+from dryline.model.suite import Suite
+from dryline.store.teams import DefaultMocks
+from dryline.web.mistakes import parsed, refuse_mistakes
+from dryline.web.operations import teams
+from dryline.web.pages.editing.draft import Draft
+from dryline.web.pages.editing.editor import Editor
+from dryline.web.pages.editing.mock_rows import MOCK, read_mock, show_mock
+from dryline.web.pages.editing.notation import Reader, filled, split_names
+from dryline.web.pages.team import settings_of
+from dryline.web.pages.visit import Visit
+
+_DAYS = {"*": "Every day", "MON-FRI": "Weekdays"} | {
+    day[:3].upper(): f"{day}s" for day in ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+}
+_AT_A_TIME = re.compile(rf"(\d\d?) (\d\d?) (?:\* \* \?|\? \* ({'|'.join(map(re.escape, _DAYS))})) \*")
+_LISTS = ("tags", "cases", "recipes")
+_NUMBERS = ("repeat", "pass_rate", "max_cost")
+
+
+def edit(visit: Visit, section: str) -> Response:
+    if section not in _EDITORS:
+        raise NotFound("there is no page at this address")
+    editor = _EDITORS[section](visit)
+    form = editor.respond()
+    if form is None:
+        return visit.go("settings", section, done="saved")
+    return visit.show(
+        f"{section}.html", status=form.status, form=form, editor=editor, settings=settings_of(visit), days=_DAYS
+    )
+
+
+class _Defaults(Editor):
+    shape: ClassVar[Draft] = {"mocks": [MOCK]}
+
+    def load(self) -> JsonObject:
+        self._stored = teams.get_team_defaults(*self.visit.scope)
+        return self._stored.value.as_written()
+
+    def show(self, document: JsonObject) -> Draft:
+        return {"mocks": [*map(show_mock, document.get("mocks", []))]}
+
+    def read(self, draft: Draft, reader: Reader) -> JsonObject:
+        return filled(mocks=[read_mock(row, reader, ("mocks", index)) for index, row in enumerate(draft["mocks"])])
+
+    def checked(self, document: JsonObject) -> JsonObject:
+        return parsed(DefaultMocks.model_validate, document).as_written()
+
+    def save(self, document: JsonObject) -> None:
+        teams.save_team_defaults(*self.visit.scope, DefaultMocks(**document), version=self._stored.version)
+
+    def reword(self, where: Location, why: str) -> tuple[Location, str]:
+        return tuple("mocks" if step == "default_mocks" else step for step in where), why
+
+
+class _Schedules(Editor):
+    shape: ClassVar[Draft] = {"schedules": [dict.fromkeys(("suite", "config", "days", "time", "cron"), "")]}
+
+    def load(self) -> JsonObject:
+        self._stored = teams.get_schedules(*self.visit.scope)
+        return self._stored.value.as_written()
+
+    def show(self, document: JsonObject) -> Draft:
+        def row(schedule: JsonObject) -> Draft:
+            when = {"days": "other", "time": "", "cron": schedule["cron"]}
+            if at := _AT_A_TIME.fullmatch(schedule["cron"]):
+                when = {"days": at[3] or "*", "time": f"{at[2]:0>2}:{at[1]:0>2}", "cron": ""}
+            return {"suite": schedule["suite"], "config": schedule.get("config", "")} | when
+
+        return {"schedules": [*map(row, document.get("schedules", []))]}
+
+    def read(self, draft: Draft, reader: Reader) -> JsonObject:
+        def schedule(row: Draft, where: Location) -> JsonObject:
+            suite = reader.required(row["suite"], (*where, "suite"), "choose a suite")
+            return filled(suite=suite, config=row["config"], cron=_cron(row, reader, where))
+
+        return filled(schedules=[schedule(row, ("schedules", index)) for index, row in enumerate(draft["schedules"])])
+
+    def checked(self, document: JsonObject) -> JsonObject:
+        return parsed(teams.Schedules.model_validate, document).as_written()
+
+    def save(self, document: JsonObject) -> None:
+        teams.save_schedules(*self.visit.scope, teams.Schedules(**document), version=self._stored.version)
+
+    def reword(self, where: Location, why: str) -> tuple[Location, str]:
+        return where, "give six parts, such as 0 3 1 * ? *" if why.startswith("String should match") else why
+
+
+def _cron(row: Draft, reader: Reader, where: Location) -> str:
+    days = reader.required(row["days"], (*where, "days"), "choose the days")
+    if days == "other":
+        return reader.required(row["cron"], (*where, "cron"), "give a cron expression").strip()
+    time = re.fullmatch(r"([01]?\d|2[0-3]):([0-5]\d)", row["time"].strip())
+    if time is None:
+        reader.mistakes.append(((*where, "time"), "give a time, such as 03:00"))
+        return ""
+    return f"{int(time[2])} {int(time[1])} {'* * ?' if days == '*' else f'? * {days}'} *"
+
+
+class _NamedSuite(Suite):
+    name: Name
+
+
+class _SuiteList(Authored):
+    suites: list[_NamedSuite] = Field(default_factory=list)
+
+
+class _Suites(Editor):
+    shape: ClassVar[Draft] = {"suites": [dict.fromkeys(("name", *_LISTS, *_NUMBERS), "")]}
+
+    def load(self) -> JsonObject:
+        self._stored = teams.get_team(*self.visit.scope)
+        return filled(suites=[suite | {"name": name} for name, suite in self._stored.value.get("suites", {}).items()])
+
+    def show(self, document: JsonObject) -> Draft:
+        def row(suite: JsonObject) -> Draft:
+            lists = {key: ", ".join(suite.get(key, [])) for key in _LISTS}
+            return lists | {key: str(suite.get(key, "")) for key in ("name", *_NUMBERS)}
+
+        return {"suites": [*map(row, document.get("suites", []))]}
+
+    def read(self, draft: Draft, reader: Reader) -> JsonObject:
+        def suite(row: Draft, index: int) -> JsonObject:
+            return filled(
+                name=reader.required(row["name"], ("suites", index, "name"), "name the suite").strip(),
+                **{key: split_names(row[key]) for key in _LISTS},
+                **{key: row[key].strip() for key in _NUMBERS},
+            )
+
+        suites = [suite(row, index) for index, row in enumerate(draft["suites"])]
+        reader.named([(each["name"], each) for each in suites if "name" in each], ("suites",))
+        return filled(suites=suites)
+
+    def checked(self, document: JsonObject) -> JsonObject:
+        return parsed(_SuiteList.model_validate, document).as_written()
+
+    def save(self, document: JsonObject) -> None:
+        reader = Reader({})
+        kept = reader.named(
+            [(each.pop("name"), each) for each in self.checked(document).get("suites", [])], ("suites",)
+        )
+        refuse_mistakes(reader.mistakes)  # Two people may each have added a suite of one name.
+        changes = {"suites": dict.fromkeys(self._stored.value.get("suites", {})) | kept}
+        teams.change_team(*self.visit.scope, changes, version=self._stored.version)
+
+    def reword(self, where: Location, why: str) -> tuple[Location, str]:
+        return where, f"a schedule still runs a suite that would be gone: {why}" if where[:1] == ("schedules",) else why
+
+
+_EDITORS: dict[str, type[Editor]] = {"suites": _Suites, "defaults": _Defaults, "schedules": _Schedules}

@@ -1,0 +1,132 @@
+"""From a request to its screen: signing in, refusing forged forms, and the headers of every reply."""
+
+import gzip
+import hmac
+from collections.abc import Callable
+from dataclasses import replace
+from urllib.parse import urlencode
+
+from dryline.deps import Deps
+from dryline.formats.http import Request, Response
+from dryline.model import limits
+from dryline.model.base import JsonObject
+from dryline.model.errors import DrylineError, Forbidden, NotFound, Unauthorized
+from dryline.web.access import require
+from dryline.web.api import public_url
+from dryline.web.pages import case, job, knowledge, new_case, run, settings, team, teams, trial
+from dryline.web.pages.posted import Posted
+from dryline.web.pages.rendering import assets, render
+from dryline.web.pages.session import Session, cookie, resume, sign_in, sign_out
+from dryline.web.pages.visit import Visit, redirect
+from dryline.web.router import match_path
+
+_HEADERS = {
+    "content-security-policy": "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; "
+    "img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "cache-control": "no-store",
+    "referrer-policy": "same-origin",
+    "x-content-type-options": "nosniff",
+}
+
+
+def _sign_out(visit: Visit) -> Response:
+    sign_out(visit.deps, visit.session)
+    return redirect([])
+
+
+_SCREENS: dict[str, Callable[..., Response]] = {
+    "GET /": teams.show,
+    "POST /sign-out": _sign_out,
+    "GET /teams/{team}": team.show_runs,
+    "POST /teams/{team}": team.start,
+    "GET /teams/{team}/cases": team.show_cases,
+    "GET /teams/{team}/cases/{case}": case.edit,
+    "POST /teams/{team}/cases/{case}": case.edit,
+    "POST /teams/{team}/cases/{case}/delete": case.delete,
+    "GET /teams/{team}/new-case": case.edit,
+    "POST /teams/{team}/new-case": case.edit,
+    "GET /teams/{team}/draft": new_case.ask_for_description,
+    "POST /teams/{team}/draft": new_case.draft,
+    "GET /teams/{team}/import": new_case.ask_for_call,
+    "POST /teams/{team}/import": new_case.import_call,
+    "GET /teams/{team}/knowledge": knowledge.show,
+    "POST /teams/{team}/knowledge": knowledge.change,
+    "GET /teams/{team}/settings/{section}": settings.edit,
+    "POST /teams/{team}/settings/{section}": settings.edit,
+    "GET /teams/{team}/jobs/{job}": job.show,
+    "GET /teams/{team}/runs/{run}": run.show,
+    "POST /teams/{team}/runs/{run}/cancel": run.cancel,
+    "POST /teams/{team}/runs/{run}/judge": run.judge,
+    "GET /teams/{team}/runs/{run}/trials/{trial}": trial.show,
+}
+
+
+def serve_page(deps: Deps, event: JsonObject) -> JsonObject:
+    cookies: list[str] = []
+    try:
+        response = _answer(deps, Request.from_event(event), public_url(deps, event), cookies)
+    except DrylineError as error:
+        response = render("problem.html", error.http_status, refusal=error, session=None, team="")
+    if response.status == 503:
+        deps.publish("request-failed", {"cause": "Outage"})
+    if len(response.body) > limits.REQUEST_BYTES:  # Lambda could not send it as it is, and every browser takes gzip.
+        packed = gzip.compress(response.body, compresslevel=1)
+        response = Response(response.status, packed, response.headers | {"content-encoding": "gzip"})
+    return replace(response, headers=_HEADERS | response.headers).to_event() | {"cookies": cookies}
+
+
+def _answer(deps: Deps, request: Request, public: str, cookies: list[str]) -> Response:
+    if request.path[:-1] == ["static"] and request.path[-1] in assets():
+        return assets()[request.path[-1]]
+    is_form = request.method == "POST"
+    if is_form and _is_from_elsewhere(request):
+        raise Forbidden("this form was sent by another site, so nothing was done")
+    posted = Posted.of(request) if is_form else Posted()
+    if "_key" in posted.fields:
+        try:
+            session = sign_in(deps, posted.fields["_key"].strip())
+        except Unauthorized as refusal:
+            return _ask_for_key(posted, refusal)
+        cookies.append(cookie(request, session))
+        if "_token" not in posted.fields:  # Else it carries a form that was sent after its session had ended.
+            return redirect(request.path, urlencode(request.parameters))
+    elif resumed := resume(deps, request):
+        session = resumed
+        if is_form and not hmac.compare_digest(posted.fields.get("_token", "").encode(), session.form_token.encode()):
+            return _ask_for_key(posted)
+    else:
+        return redirect([]) if request.path == ["sign-out"] else _ask_for_key(posted)
+    return _visit(deps, request, session, posted, public)
+
+
+def _visit(deps: Deps, request: Request, session: Session, posted: Posted, public: str) -> Response:
+    visit = Visit(deps, session, "", dict(request.parameters), posted, public)
+    try:
+        screen, named = _screen_for(request)
+        if team_id := named.pop("team", None):
+            require(session.asker, "editor" if request.method == "POST" else "viewer", team_id)
+            visit = replace(visit, team=team_id)
+        return screen(visit, **named)
+    except DrylineError as error:
+        return visit.show("problem.html", error)
+
+
+def _screen_for(request: Request) -> tuple[Callable[..., Response], dict[str, str]]:
+    for address, screen in _SCREENS.items():
+        method, path = address.split()
+        if method == request.method and (named := match_path(path.strip("/").split("/"), request.path)) is not None:
+            return screen, named
+    raise NotFound("there is no page at this address")
+
+
+def _is_from_elsewhere(request: Request) -> bool:
+    """This also guards signing in, which has no token yet."""
+    if site := request.headers.get("sec-fetch-site"):
+        return site not in ("same-origin", "none")
+    origin = request.headers.get("origin")
+    return origin is not None and origin.partition("://")[2] != request.headers.get("host")
+
+
+def _ask_for_key(posted: Posted, refusal: Unauthorized | None = None) -> Response:
+    carried = {name: value for name, value in posted.fields.items() if name != "_key" and "_token" in posted.fields}
+    return render("sign_in.html", 401, refusal=refusal, carried=carried, session=None, team="")

@@ -1,0 +1,99 @@
+"""One person's day, in real Chromium, against `dryline serve`."""
+
+import json
+import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from dryline_cli.sample.server import sample_company
+from tests.fakes.openai import call
+from tests.support.required import require
+
+CALL = [
+    {"role": "user", "content": "How much is a visit?"},
+    {"role": "assistant", "content": "Let me look."},
+    {"role": "user", "content": "Yes, how much?"},
+    {"role": "assistant", **call("getFeeInfo")},
+    {"role": "tool", "content": '{"dispatch_fee": "$79"}'},
+    {"role": "assistant", "content": "It is $79."},
+]
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
+
+
+@pytest.fixture
+def page():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    require(chromium, "Chromium on PATH")
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium, args=QUIET) as browser:
+        expect.set_options(timeout=15_000)
+        yield browser.new_page()
+
+
+@contextmanager
+def signed_in(page, folder):
+    command = [Path(sys.executable).with_name("dryline"), "serve", folder, "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            _, key, address = (process.stdout.readline().split() for _ in range(3))
+            page.goto(address[2])
+            page.get_by_label("Your key").fill(key[-1])
+            page.keyboard.press("Enter")
+            page.get_by_role("link", name="northwind-hvac").click()
+            page.get_by_role("link", name="Cases", exact=True).click()
+            yield
+        finally:
+            process.terminate()
+
+
+def test_a_call_is_imported_fails_is_fixed_and_passes_and_a_restart_keeps_it(page, deps, tmp_path):
+    complaints = []
+    page.on("console", lambda message: message.type == "error" and complaints.append(message.text))
+    page.on("pageerror", lambda error: complaints.append(str(error)))
+    (tmp_path / "Fee question.json").write_text(json.dumps(CALL))
+
+    def press(name):
+        page.get_by_role("button", name=name, exact=True).click()
+
+    with sample_company(deps, tmp_path) as sample:
+        with signed_in(page, sample.team):
+            page.get_by_role("link", name="Import from a call").click()
+            page.get_by_label("Or a file").set_input_files(tmp_path / "Fee question.json")
+            page.get_by_label("word for word").check()
+            press("Import the call")
+            expect(page.get_by_text("Imported and saved")).to_be_visible()
+
+            page.get_by_label("Title").fill("A caller asks twice about the fee")
+            press("Add a mock")
+            mock = page.get_by_role("group", name="Mock 1")
+            expect(mock).to_be_focused()
+            for typed in ("getFeeInfo", "", "dispatch_fee: $120"):
+                page.keyboard.press("Tab")
+                page.keyboard.type(typed)
+            press("Add a check")
+            check = page.get_by_role("group", name="Check 2")
+            check.get_by_label("The agent").select_option("Says")
+            check.get_by_label("These words").fill("$125")
+            press("Save and run this case")
+
+            expect(page.get_by_text("Gate: fail")).to_be_visible()
+            page.get_by_role("link", name="A caller asks twice").click()
+            expect(page.locator(".finding.fail")).to_contain_text("$125")
+            expect(page.locator(".timeline")).to_contain_text("Our dispatch fee is $79")
+            expect(page.locator(".timeline")).to_contain_text("Our dispatch fee is $120")
+
+            page.get_by_role("link", name="Edit this case").click()
+            mock.get_by_label("Answer", exact=True).fill("dispatch_fee: $125")
+            press("Save and run this case")
+            expect(page.get_by_text("Gate: pass")).to_be_visible()
+
+        with signed_in(page, sample.team):
+            page.get_by_role("link", name="A caller asks twice").click()
+            expect(mock.get_by_label("Answer", exact=True)).to_have_value("dispatch_fee: $125")
+            expect(check.get_by_label("These words")).to_have_value("$125")
+
+    assert [each for each in complaints if "status of 401" not in each] == []

@@ -1,0 +1,198 @@
+"""The case editor and the team's settings, without JavaScript."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dryline.model.case import Case
+from dryline.web.pages.editing.merging import merge, same
+from dryline.web.pages.editing.notation import Reader, show_fields
+
+A = "/teams/acme/cases/a"
+EVERYTHING = {
+    "id": "a",
+    "title": " Two\r\nlines ",
+    "tags": ["one, with a comma", "two"],
+    "critical": True,
+    "origin": {"call": "c1", "cites": ["The fee is $89"]},
+    "hamming_case_id": "h1",
+    "max_turns": 9,
+    "caller": {"persona": "\nCalm", "goal": "Book", "facts": {" zip": "02134", "none": ""}, "script": ["Hi\r\nthere"]},
+    "context": {
+        "calling_from": "+16025550100",
+        "as_of": "2027-07-04T21:30:15-07:00",
+        "start_at": "desk",
+        "variables": {"a b": 1, "none": None},
+    },
+    "replay": [{"tool": "find", "args": {"zip": "85003"}, "result": {"ok": 1}}, {"tool": "find", "error": "Down"}],
+    "mocks": [
+        {"tool": "book", "when": {"zip": "85003", "n": 1, "at": {"instant": "2027-07-04T21:30"}}, "result": {}},
+        {"tool": "book", "error": "Timed out", "times": 2, "after": "find", "delay_ms": 5},
+        *({"tool": "find", "result": result} for result in ("", "5", 5, False, [], [1], "a: b", {"a": "true"})),
+    ],
+    "checks": [
+        {"succeeded": "book", "args": {"name": {"regex": "^D"}, "to": {"phone": "602 555 0100"}}, "times": 1},
+        {"attempted": "find", "args": {}},
+        *({kind: "find"} for kind in ("executed", "replayed", "never")),
+        {"order": ["find", "book"]},
+        {"writes": []},
+        {"writes": [{"tool": "book", "args": {"zip": "85003"}}, {"tool": "cancel"}]},
+        *({kind: value} for kind in ("transferred", "handed_off") for value in (True, False, "true")),
+        {"ended_by": "agent"},
+        {"says": "89"},
+        {"never_says": {"regex": "free|gratis"}},
+        {"state": "find", "args": {"id": 1}, "expect": "length(jobs) == `1`", "within_seconds": 2.5},
+        {"post_call": {"is_booked": True}},
+    ],
+    "rubric": ["States the fee", "States the fee"],
+}
+SINGLE_TURN = {"id": "a", "history": [{"role": "user", "content": "Hi"}], "max_turns": 1, "rubric": ["Greets"]}
+
+
+def store(site, case):
+    site.deps.teams.save_case("acme", Case.model_validate(case))
+    return site.case()
+
+
+@pytest.mark.parametrize("case", [EVERYTHING, SINGLE_TURN])
+def test_an_edit_changes_nothing_else_of_a_case(site, editor, case):
+    before = store(site, case)
+
+    page = editor.open(A).press("Add a rubric line")
+    saved = page.press("Save", {f"rubric.{len(before['rubric'])}.text": "Is kind"})
+
+    assert "✓ Saved" in saved.text
+    assert same(site.case(), before | {"rubric": [*before["rubric"], "Is kind"]})
+
+
+def test_every_kind_of_row_is_read_back_from_its_fields(site, editor):
+    before = store(site, EVERYTHING)
+    form = editor.open(A).form()
+
+    editor.client.post("/teams/acme/new-case", data=form | {"_base": "{}", "title": "Copy"}).raise_for_status()
+
+    assert same([site.case("copy")[key] for key in ("mocks", "context")], [before["mocks"], before["context"]])
+    assert site.case("copy")["checks"] == [before["checks"][0], {"attempted": "find"}, *before["checks"][2:]]
+
+
+def test_mistakes_stand_beside_their_fields_and_what_was_typed_stays(site, editor):
+    before = site.case()
+    page = editor.open(A).press("Add a mock")
+    typed = {"title": "New", "mocks.0.answer": "status booked", "context.calling_from": "12", "max_turns": "many"}
+
+    first = page.press("Save", typed)
+    second = first.press("Save", {"mocks.0.tool": "book", "mocks.0.answer": "status: booked"})
+    third = second.press("Save", {"max_turns": "3"})
+
+    assert (first.status, typed.items() <= first.form().items(), site.case()) == (400, True, before)
+    assert 'id="mocks.0.tool-error">▲ Choose a tool.' in first.reply.text
+    assert 'id="mocks.0.answer-error">▲ Write each line as a name' in first.reply.text
+    assert 'id="max_turns-error">▲ Give a whole number.' in second.reply.text
+    assert 'id="context.calling_from-error"' in third.reply.text
+    third.press("Save", {"context.calling_from": ""})
+    assert site.case()["mocks"] == [{"tool": "book", "result": {"status": "booked"}}]
+
+
+def test_a_new_case_says_what_it_lacks_and_never_replaces_another(site, editor):
+    page, before = editor.open("/teams/acme/new-case"), site.case()
+    typed = {"caller.goal": "Book", "checks.0.kind": "not transferred"}
+
+    assert "add at least one check" in page.press("Save", {"title": "B", "caller.goal": "Book"}).text
+    assert "already a case called a" in page.press("Save", typed | {"title": "A"}).text
+    page.press("Save", typed | {"title": "Größe / size"})
+
+    assert (site.case(), site.case("größe-size")["checks"]) == (before, [{"transferred": False}])
+
+
+def test_rows_move_and_go_and_a_recording_can_be_removed(site, editor):
+    before = store(site, EVERYTHING)
+    page = editor.open(A)
+    box = next(name for name in page.form().boxes if name.startswith("forget.0"))
+
+    page.press("Move mock 2 up", {box: "on"}).press("Remove check 1").press("Save")
+
+    assert site.case()["mocks"][:2] == before["mocks"][1::-1]
+    assert (site.case()["checks"], site.case()["replay"]) == (before["checks"][1:], before["replay"][1:])
+
+
+def test_two_people_editing_different_things_are_both_saved(site, editor):
+    one, other = (each.open(A).press("Add a check") for each in (editor, site.signed_in("editor")))
+
+    one.press("Save", {"title": "Mine", "checks.1.kind": "says", "checks.1.words": "one"})
+    other.press("Save", {"tags": "theirs", "checks.1.kind": "says", "checks.1.words": "other"})
+
+    assert (site.case()["title"], site.case()["tags"]) == ("Mine", ["theirs"])
+    assert site.case()["checks"] == [{"never": "cancel"}, {"says": "one"}, {"says": "other"}]
+
+
+def test_two_people_editing_one_thing_are_shown_both(site, editor):
+    one, other = editor.open(A), editor.open(A)
+    one.press("Save", {"title": "One", "checks.0.tool": "book", "tags": "kept"})
+
+    clash = other.press("Save", {"title": "Other", "checks.0.tool": "find"})
+
+    assert (clash.status, site.case()["title"], clash.form()["title"]) == (409, "One", "Other")
+    assert "changed this to “One”" in clash.text
+    clash.press("Save")
+    assert (site.case()["title"], site.case()["tags"]) == ("Other", ["kept"])
+    assert site.case()["checks"] == [{"never": "book"}, {"never": "find"}]
+
+
+def test_an_edit_outlives_the_deletion_of_its_case(site, editor):
+    page = editor.open(A)
+    assert "No cases yet" in editor.open(A).press("Yes, delete it").text
+
+    page.press("Save", {"title": "Still wanted"})
+
+    assert site.case()["title"] == "Still wanted"
+
+
+def test_suites_defaults_and_schedules_are_edited(site, editor):
+    suites, defaults, schedules = (f"/teams/acme/settings/{each}" for each in ("suites", "defaults", "schedules"))
+    editor.open(suites).press("Add a suite").press("Save", {"suites.0.name": "nightly", "suites.0.tags": "a, b"})
+    mock = {"mocks.0.tool": "book", "mocks.0.kind": "error", "mocks.0.answer": "Down"}
+    editor.open(defaults).press("Add a mock").press("Save", mock)
+    when = {"schedules.0.suite": "nightly", "schedules.0.days": "MON-FRI", "schedules.0.time": "03:05"}
+    saved = editor.open(schedules).press("Add a schedule").press("Save", when)
+
+    in_use = editor.open(suites).press("Remove suite 1").press("Save")
+
+    team = site.deps.teams.as_written("acme").as_written()
+    assert (in_use.status, team["suites"]) == (400, {"nightly": {"tags": ["a", "b"]}})
+    assert team["default_mocks"] == [{"tool": "book", "error": "Down"}]
+    assert team["schedules"] == [{"suite": "nightly", "cron": "5 3 ? * MON-FRI *"}]
+    assert when.items() <= saved.form().items()
+
+
+def test_a_typed_value_is_text_where_the_tool_takes_text():
+    reader = Reader({"book": {"parameters": {"properties": {"zip": {"type": "string"}}}}})
+
+    read = reader.fields("zip: 85003\n\n rooms : 2\nat: 14:30\ncode: 02134", (), "book")
+
+    assert read == {"zip": "85003", "rooms": 2, "at": "14:30", "code": "02134"}
+
+
+SCALARS = st.none() | st.booleans() | st.integers(-9, 9) | st.text(' "{:1aetru\n', max_size=4)
+VALUES = st.recursive(
+    SCALARS, lambda each: st.lists(each) | st.dictionaries(st.text("ab: ", max_size=2), each), max_leaves=5
+)
+
+
+@given(st.dictionaries(st.text("ab: ", max_size=2), VALUES))
+def test_any_data_is_read_as_it_was_shown(data):
+    assert same(Reader({}).fields(show_fields(data), ()), data)
+
+
+@given(*[st.lists(st.integers(0, 7), unique=True)] * 3)
+def test_no_row_that_either_person_added_is_lost(base, mine, theirs):
+    assert set(mine + theirs) - set(base) <= set(merge(base, mine, theirs, []))
+
+
+def test_a_case_too_large_for_a_plain_reply_is_still_edited(site, editor):
+    before = store(site, site.case() | {"replay": [{"tool": "find", "result": "<" * 5_000}] * 220})
+
+    page = editor.open(A)
+    page.press("Save", {"title": "Large"})
+
+    assert page.reply.num_bytes_downloaded < 1_000_000 < len(page.reply.content) / 4
+    assert site.case() == before | {"title": "Large"}
