@@ -5,12 +5,19 @@ from threading import Event
 
 import httpx
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from benchmarks.pages import CASE, ENVIRON, add_run, measure
+from dryline.formats.http import Request
 from dryline.model.case import Case
 from dryline.model.config import ModelSpec
+from dryline.model.team import Team
 from dryline.reports.html import html_report
 from dryline.reports.report import Report
 from dryline.web.operations import runs
+from dryline.web.pages.posted import Posted, Upload
+from dryline_cli.local import local_deps
 from tests.fakes.openai import call, opinion
 from tests.generate.author import author
 from tests.pages.visitor import Page
@@ -78,7 +85,7 @@ def test_a_run_shows_both_verdicts_and_what_changed(site, editor, openai):
     assert '<ins data-sign="+">Be rude.</ins>' in second.reply.text
     assert "Against config “live”" in beside.text
     assert "1 of 1 shared case changed" in beside.text
-    assert "First" not in second.follow("only=fail").text
+    assert [name in second.follow("only=fail").text for name in ("Greets", "First")] == [True, False]
     assert "Oldest first: pass, fail, fail" in editor.open("/").reply.text
 
 
@@ -130,6 +137,22 @@ def test_cases_come_a_page_at_a_time(site, editor):
 
     assert ("case-23" in first.text, "case-24" in first.text) == (True, False)
     assert "case-25" in first.follow("after=case-23").text
+    assert "case-00" in first.follow("after=case-23").follow("after=&").text
+
+
+def test_store_requests_do_not_grow_with_a_run(tmp_path):
+    deps = local_deps(tmp_path, ENVIRON)
+    deps.teams.save(Team(id="acme"))
+    cases = [Case(id=f"case-{number}5", **CASE) for number in range(90)]
+    add_run(deps, "acme", "first", cases[:1], 1)
+    add_run(deps, "acme", "small", cases[:30], 1)
+    add_run(deps, "acme", "large", cases, 3)
+
+    def requests(page):
+        return measure(tmp_path, f"{HOME}/runs/{page}")[0][1]
+
+    assert requests("small") == requests("large")
+    assert requests("small/trials/small-0") == requests("large/trials/large-0")
 
 
 def test_a_run_that_cannot_start_says_why(editor):
@@ -176,3 +199,12 @@ def test_a_missing_thing_gets_a_page(site, path):
     page = site.signed_in("admin").open(path)
 
     assert (page.status, "Not found" in page.text) == (404, True)
+
+
+@given(st.lists(st.sampled_from([b"\r", b"\n", b"--", b"\0", b"\xff", b"\x85", b"=", "é".encode()])).map(b"".join))
+def test_an_upload_arrives_byte_for_byte(content):
+    sent = httpx.Request("POST", "/", data={"name": "Größe"}, files={"file": ("Preise für 2027.xlsx", content)})
+
+    posted = Posted.of(Request("POST", [], "", dict(sent.headers), sent.read()))
+
+    assert posted == Posted({"name": "Größe"}, Upload("Preise für 2027.xlsx", content))

@@ -10,7 +10,7 @@ from dryline.model.base import Name, Record
 from dryline.model.config import Agent
 from dryline.model.errors import Conflict, NotFound
 from dryline.model.outcome import RECORDED
-from dryline.model.run import CaseHeading, Gate, Run, Subject
+from dryline.model.run import CaseHeading, CaseResult, Gate, Run, Subject
 from dryline.store.keys import Key
 from dryline.web.access import needs
 from dryline.web.operations.results import get_report
@@ -43,8 +43,7 @@ def get_changes(deps: Deps, asker: Key, team: str, run: str, *, against: Name | 
     before: dict[str, Gate]
     if against is None and "baseline" in this.subjects:
         other, subject = None, this.subjects["baseline"]
-        tallies = {case.id: case.baseline for case in cases if case.baseline and case.baseline.trials}
-        before = {name: "pass" if each.passes > each.failures else "fail" for name, each in tallies.items()}
+        before = {case.id: status for case in cases if (status := _baseline_status(case))}
     elif other := deps.runs.of_team(team, against) if against else _natural_comparison(deps, this):
         subject, statuses = other.subjects["candidate"], deps.runs.statuses(other.id)
         if statuses is None:
@@ -65,6 +64,12 @@ def get_changes(deps: Deps, asker: Key, team: str, run: str, *, against: Name | 
         cases=sorted(changed, key=lambda case: case.after),
         prompt_diff=_prompt_diff(deps, subject, this.subjects["candidate"]),
     )
+
+
+def _baseline_status(case: CaseResult) -> Gate | None:
+    if case.baseline is None or not case.baseline.trials:
+        return None
+    return "fail" if case.known_failure or case.baseline.failures >= case.baseline.passes else "pass"
 
 
 def _natural_comparison(deps: Deps, run: Run) -> Run | None:

@@ -48,7 +48,7 @@ def show(visit: Visit, run: str) -> Response:
         result=report.result,
         lines=map_concurrently(lambda case: _line(report, case), cases[:_CASES_SHOWN], _READERS),
         cases_left=len(cases[_CASES_SHOWN:]),
-        changes=get_changes(*visit.scope, run, against=visit.query.get("against") or None),
+        changes=get_changes(*visit.scope, run, against=visit.query.get("against")),
         earlier=earlier,
     )
 

@@ -100,7 +100,7 @@ def _answer(deps: Deps, request: Request, public: str, cookies: list[str]) -> Re
 
 
 def _visit(deps: Deps, request: Request, session: Session, posted: Posted, public: str) -> Response:
-    visit = Visit(deps, session, "", dict(request.parameters), posted, public)
+    visit = Visit(deps, session, "", {name: text for name, text in request.parameters if text}, posted, public)
     try:
         screen, named = _screen_for(request)
         if team_id := named.pop("team", None):

@@ -104,7 +104,7 @@ class Editor(ABC):
             if not same(merged, mine) or clashes:
                 form = Form(self.show(merged), theirs)
             if clashes:
-                errors = self._placed(form, ((where, _clash(value)) for where, value in clashes))
+                errors = self._placed(form, ((where, _clash(where, value)) for where, value in clashes))
                 return Form(form.draft, form.base, errors, Conflict.http_status, clashed=True)
             self.save(merged)
         except Conflict:
@@ -136,9 +136,9 @@ class Editor(ABC):
         return errors
 
 
-def _clash(theirs: object) -> str:
-    if isinstance(theirs, list):
+def _clash(where: Location, theirs: object) -> str:
+    if isinstance(theirs, list) and "variables" not in where:
         return "you both changed or removed the same row. Each version is here: remove any that should go"
-    return (
-        f"someone else {'cleared this' if theirs is None else f'changed this to “{as_text(theirs)}”'}. Yours is shown"
-    )
+    what = f"“{where[2]}”" if where[2:] else "this"  # A fact or a variable has no field of its own name.
+    change = f"cleared {what}" if theirs is None else f"changed {what} to “{as_text(theirs)}”"
+    return f"someone else {change}. Yours is shown"
