@@ -83,7 +83,7 @@ def test_an_accent_matches_however_it_is_encoded():
 def test_a_failure_gives_expected_actual_and_turn():
     [finding] = judged(BOOKING, {"succeeded": "find", "args": {"phone": "1"}}).problems
 
-    assert finding.expected == 'find with {"phone": "1"} succeeds'
+    assert finding.expected == 'find (phone: "1") succeeds'
     assert finding.actual.startswith('phone was "(602) 555-0100", not "1"')
     assert (finding.turn, BOOKING.timeline[finding.event].tool) == (1, "find")
 

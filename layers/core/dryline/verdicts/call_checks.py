@@ -6,8 +6,8 @@ from itertools import pairwise
 
 from dryline.model.checks import Check
 from dryline.model.matching import differences, matches
-from dryline.model.values import brief, counted
-from dryline.verdicts.calls import Call
+from dryline.model.values import counted
+from dryline.verdicts.calls import Call, described
 from dryline.verdicts.evidence import Evidence, Result, decided, listed
 from dryline.verdicts.pairing import pair_up
 
@@ -61,7 +61,7 @@ def _calls_taken(check: Check, fitting: list[int]) -> int:
 
 def _explain(check: Check, holds: bool, found: list[Call], calls: list[Call], evidence: Evidence) -> Result:
     times = {None: "", 1: ", exactly once"}.get(check.times, f", exactly {check.times} times")
-    expected = f"{_with_args(check)} {_WANTED[check.kind]}{times}"
+    expected = f"{described(str(check.tool), check.args)} {_WANTED[check.kind]}{times}"
     if holds:
         return Result("pass", expected, found[-1].fate, found[-1])
     if found:
@@ -78,20 +78,18 @@ def _explain(check: Check, holds: bool, found: list[Call], calls: list[Call], ev
     return Result("fail", expected, "; ".join(parts), nearest)
 
 
-def _with_args(check: Check) -> str:
-    return f"{check.tool} with {brief(check.args)}" if check.args else str(check.tool)
-
-
 def never(check: Check, evidence: Evidence) -> Result:
     calls = evidence.calls_to[str(check.never)]
     # Arguments that could not be read may have been the forbidden ones.
     found = next((c for c in calls if c.unreadable or matches(check.args or {}, c.args, evidence.locale)), None)
-    return decided(not found, f"{_with_args(check)} is never attempted", str(found or "it was not"), found)
+    return decided(
+        not found, f"{described(str(check.tool), check.args)} is never attempted", str(found or "it was not"), found
+    )
 
 
 def order(check: Check, evidence: Evidence) -> Result:
     tools = check.order or []
-    expected = ", then ".join(tools)
+    expected = "in this order: " + ", then ".join(tools)
     actual = ", then ".join(call.tool for call in evidence.calls if call.tool in tools) or "none of them was called"
     places: list[int] = []
     for number, tool in enumerate(tools):
@@ -126,9 +124,9 @@ def writes(check: Check, evidence: Evidence) -> Result:
             spot = spot or failed[-1]
             problems.append(str(failed[-1]))
         else:
-            problems.append(f"missing: {write.tool} {brief(write.args)}")
-    problems += [f"unexpected: {call.tool} {brief(call.args)}" for call in extra]
-    expected = f"only these writes: {listed([f'{w.tool} {brief(w.args)}' for w in wanted])}" if wanted else "no writes"
+            problems.append(f"missing: {described(write.tool, write.args)}")
+    problems += [f"unexpected: {described(call.tool, call.args)}" for call in extra]
+    expected = f"only these writes: {listed([described(w.tool, w.args) for w in wanted])}" if wanted else "no writes"
     return decided(not problems, expected, listed(problems) or f"{counted(len(done), 'write')} succeeded", spot)
 
 

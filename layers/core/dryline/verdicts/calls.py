@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from dryline.model.base import JsonObject
 from dryline.model.ledger import Entry
 from dryline.model.outcome import Attempt, Outcome
-from dryline.model.values import brief
+from dryline.model.values import brief, json_or_text, to_json
 
 
 @dataclass(frozen=True)
@@ -46,10 +46,23 @@ class Call:
             return f"attempted and blocked: {entry.invalid or entry.why}"
         if entry.ok:
             return f"succeeded ({entry.why})"
-        return f"failed ({entry.why}): {brief(entry.result)}"
+        return f"failed ({entry.why}): {brief(_complaint(entry.result))}"
 
     def __str__(self) -> str:
-        return f"{self.tool} {brief(self.args)} {self.fate}"
+        return f"{described(self.tool, self.args)} {self.fate}"
+
+
+def described(tool: str, args: JsonObject | None) -> str:
+    """As in `book (zip: "85003")`. Text keeps its quotes, since "1" is not 1."""
+    pairs = ", ".join(f"{name}: {to_json(value)}" for name, value in (args or {}).items())
+    return f"{tool} ({brief(pairs)})" if pairs else tool
+
+
+def _complaint(result: str) -> object:
+    match json_or_text(result):
+        case {"error": str(message)} if message:
+            return message
+    return result
 
 
 # From the surest sign to the weakest. Ids can repeat, and platforms add arguments that a transcript lacks.

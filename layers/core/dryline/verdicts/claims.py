@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from dryline.model.outcome import Claim, Finding, Handoff, Verdict
 from dryline.model.values import brief
+from dryline.verdicts.calls import described
 from dryline.verdicts.evidence import Evidence
 from dryline.verdicts.pairing import pair_up
 from dryline.verdicts.said import agent_words, locate
@@ -70,7 +71,7 @@ def _place(claim: Claim, evidence: Evidence) -> _Said:
 
 def _deeds(evidence: Evidence) -> Iterator[_Deed]:
     for attempt in evidence.done_earlier:
-        yield _Deed(attempt.tool, None, f"{attempt.tool} {brief(attempt.args)} succeeded in the case's history")
+        yield _Deed(attempt.tool, None, f"{described(attempt.tool, attempt.args)} succeeded in the case's history")
     handoffs = {event.turn: event for event in evidence.outcome.timeline if isinstance(event, Handoff)}
     for turn, handoff in handoffs.items():
         yield _Deed(HANDOFF, turn, f"handed off to {handoff.to}")
