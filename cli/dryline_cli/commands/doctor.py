@@ -10,9 +10,9 @@ def doctor(
     port: options.Port = options.DEFAULT_PORT,
     remote: options.Remote = None,
 ) -> None:
-    """Test what Dryline assumes about your vendor and dispatcher, in a short real conversation.
+    """Test what Dryline assumes about your vendor and dispatcher.
 
-    Exits 0 if all of it held, 1 if something did not, and 3 if it could not tell.
+    It holds one real conversation. Exits 0 if all of it held, 1 if something did not, and 3 if it could not tell.
     """
     from dryline_cli.console import COLOURS, say
     from dryline_cli.workplace import open_workplaces

@@ -18,7 +18,7 @@ def generate(
     ] = None,
     remote: options.Remote = None,
 ) -> None:
-    """Compile recipes into cases, grounded in the team's knowledge and default config.
+    """Write cases from the team's knowledge and default config.
 
     Exits 2 on bad input, and 3 if a recipe failed.
     """

@@ -23,7 +23,7 @@ def judge(
     markdown: options.MarkdownFile = None,
     html: options.HtmlFile = None,
 ) -> None:
-    """Judge a stored run or recorded calls by today's cases, holding no conversation.
+    """Judge a stored run or recorded calls by today's cases.
 
     Exits 0 on pass, 1 on fail, 2 on bad input and 3 if inconclusive.
     """

@@ -10,7 +10,7 @@ def pull(
     remote: options.Remote = None,
     force: Annotated[bool, Option("--force", help="Where both sides changed, keep the store's version.")] = False,
 ) -> None:
-    """Fetch what changed in the store into team folders, keeping what was edited in them.
+    """Fetch the store's changes, keeping the folders' edits.
 
     A folder that does not exist is made from the stored team of the same name. Exits 1 if something changed on both
     sides, and 2 if something could not be written.

@@ -10,7 +10,7 @@ def push(
     remote: options.Remote = None,
     force: Annotated[bool, Option("--force", help="Where both sides changed, keep the folder's version.")] = False,
 ) -> None:
-    """Send what changed in team folders to the store, keeping what was edited there.
+    """Send the folders' changes, keeping the store's edits.
 
     Exits 1 if something changed on both sides, and 2 if something was refused.
     """

@@ -18,6 +18,7 @@ def serve(
     from contextlib import suppress
     from secrets import token_urlsafe
 
+    from dryline.threads import background, wait_for
     from dryline.web.access import ADMIN_KEY
     from dryline.web.api import PUBLIC_URL
     from dryline_cli.console import say
@@ -35,6 +36,4 @@ def serve(
         say(f"Admin key: {f'the value of {ADMIN_KEY}' if key else environ[ADMIN_KEY]}")
         say(f"Web page: {url}/ (sign in with that key)")
         say("Press Ctrl-C to stop.")
-        # An endless wait would not wake for a signal that lands on another thread.
-        while not deps.stopping.wait(0.1):
-            pass
+        wait_for(background(deps.stopping.wait))

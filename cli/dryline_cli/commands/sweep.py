@@ -4,7 +4,7 @@ from dryline_cli import options
 
 
 def sweep(remote: options.Remote = None) -> None:
-    """Close killed runs, and remove the scratch objects that they left at a vendor.
+    """Close killed runs, and remove what they left at a vendor.
 
     Exits 3 if any is still there.
     """

@@ -166,14 +166,12 @@ class Pinner:
             each for each in events if isinstance(each, RecordedAttempt) and each.dispatched and not each.unreadable
         ]
         usable = [each for each in attempts if each.tool in team.tools or self.why_no_config]
-        lacking = [
-            f"{team.id} has no tool '{name}'. {suggestion(name, team.tools)}"
-            for name in dict.fromkeys(each.tool for each in attempts if each.tool not in team.tools)
-            if not self.why_no_config
-        ]
+        unknown = [] if self.why_no_config else [each.tool for each in attempts if each.tool not in team.tools]
+        lacking = [f"{team.id} has no tool '{name}'. {suggestion(name, team.tools)}" for name in dict.fromkeys(unknown)]
         if not usable and any(each.answered for each in attempts):
             raise BadInput(
-                f"{' '.join(lacking)} Add the call's tools under 'tools' in team.yaml, or pin it to another team"
+                f"{lacking[0]} Add {', '.join(dict.fromkeys(unknown))} under 'tools' in team.yaml, "
+                "or pin the call to another team"
             )
         draft.notes += [f"{each} Its calls were left out" for each in lacking]
         draft.notes += [
