@@ -253,14 +253,14 @@ Resources:
 
   Stage:
     Type: AWS::ApiGatewayV2::Stage
-    DependsOn: [TrialsRoute, HooksRoute, ApiRoute]
+    DependsOn: [TrialsRoute, ReportsRoute, FieldsRoute, HooksRoute, ApiRoute]
     Properties:
       ApiId: !Ref HttpApi
       StageName: $default
       AutoDeploy: true
       DefaultRouteSettings: {ThrottlingRateLimit: 100, ThrottlingBurstLimit: 200}
       RouteSettings:
-        "ANY /t/{path+}": {ThrottlingRateLimit: 500, ThrottlingBurstLimit: 1000}
+        "ANY /t/{trial}/{path+}": {ThrottlingRateLimit: 500, ThrottlingBurstLimit: 1000}
         "ANY /hooks/{path+}": {ThrottlingRateLimit: 1000, ThrottlingBurstLimit: 2000}
       AccessLogSettings:
         DestinationArn: !GetAtt AccessLogs.Arn
@@ -283,7 +283,7 @@ Resources:
     Type: AWS::ApiGatewayV2::Route
     Properties:
       ApiId: !Ref HttpApi
-      RouteKey: ANY /t/{path+}
+      RouteKey: ANY /t/{trial}/{path+}
       Target: !Sub integrations/${TrialsIntegration}
 
   TrialsIntegration:
@@ -299,6 +299,46 @@ Resources:
     Properties:
       Action: lambda:InvokeFunction
       FunctionName: !Ref DispatchFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  WebhooksFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Description: Takes in test calls' reports, and the fields that a company's workflow posts.
+      CodeUri: functions/ingest
+      Handler: dryline_ingest.webhook_handler
+      Timeout: 29
+      Policies: [!Ref TrialAccess, !Ref TeamSecrets]
+
+  # The most specific route wins, so these two do not reach dispatch.
+  ReportsRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: POST /t/{trial}/post-call
+      Target: !Sub integrations/${WebhooksIntegration}
+
+  FieldsRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: POST /t/{trial}/post-call-fields
+      Target: !Sub integrations/${WebhooksIntegration}
+
+  WebhooksIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/${WebhooksFunction.Arn}/invocations
+      PayloadFormatVersion: "2.0"
+
+  WebhooksPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      Action: lambda:InvokeFunction
+      FunctionName: !Ref WebhooksFunction
       Principal: apigateway.amazonaws.com
       SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
 

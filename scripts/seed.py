@@ -35,7 +35,7 @@ def seed(clients, deployment, team_folder, notify_url):
     Jobs(deps.records).queue(Job(id="sample-job", team=team.id, kind="pin", changed_at=deps.clock()))
 
     run, cases = plan_run(deps, folder, RunRequest(cases=["book-repair"]))
-    open_trial(deps, TOKEN, run.subjects["candidate"].team_snapshot, cases[0], "chat")
+    open_trial(deps, TOKEN, deps.snapshots.put(team), cases[0], "chat")
     deps.runs.create(run.but(id="sample-run"), cases)
     next_wave(deps, "sample-run")
 

@@ -16,7 +16,20 @@ from scripts.seed import seed
 from tests.support.required import ROOT, require
 from tests.support.template import functions
 
-ORDER = ["dispatch", "hooks", "jobs", "api", "generate", "launch", "ingest", "teardown", "trigger", "sweep", "notify"]
+ORDER = [
+    "dispatch",
+    "webhooks",
+    "hooks",
+    "jobs",
+    "api",
+    "generate",
+    "launch",
+    "ingest",
+    "teardown",
+    "trigger",
+    "sweep",
+    "notify",
+]
 EVENTS = sorted((ROOT / "events").iterdir(), key=lambda path: (ORDER.index(path.stem.split("-")[0]), path))
 
 

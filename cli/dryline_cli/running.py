@@ -5,6 +5,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 
 from dryline.deps import Deps
+from dryline.model.base import JsonObject
 from dryline.model.case import Case
 from dryline.model.catalog import Catalog
 from dryline.model.config import Agent
@@ -12,10 +13,13 @@ from dryline.model.run import Baseline, Run, RunRequest
 from dryline.model.values import counted
 from dryline.platforms.registry import platform_named
 from dryline.reports.report import Report
+from dryline.runs.lines import holds_of
 from dryline.runs.start import plan_run
+from dryline.runs.sweep import sweep
 from dryline.store.scratch import ScratchRegistry
-from dryline_cli.console import complain, say
+from dryline_cli.console import complain, say, warn
 from dryline_cli.driver import drive
+from dryline_cli.liveness import was_killed
 from dryline_cli.progress import Progress
 from dryline_cli.tunnel import behind_tunnel
 
@@ -32,6 +36,8 @@ def run_jobs(deps: Deps, jobs: Sequence[Job], public_url: str | None = None, por
     planned = [plan_run(deps, job.catalog, job.request, job.baseline, public_url) for job in jobs]
     platforms = [platform_named(subject.platform) for run, _ in planned for subject in run.subjects.values()]
     needed = any(platform.needs_public_url for platform in platforms)
+    if any(job.request.mode == "voice" for job in jobs):
+        sweep(deps, was_killed)  # A killed run may still hold a line.
     with behind_tunnel(deps, public_url, port) if public_url and needed else nullcontext():
         for run, cases in planned:
             yield _run(deps, run, cases)
@@ -41,11 +47,22 @@ def _run(deps: Deps, run: Run, cases: list[Case]) -> Report:
     deps.runs.create(run.but(created_at=deps.clock()), cases)
     for note in deps.snapshots.get(run.subjects["candidate"].agent_snapshot, Agent).notes:
         say(f"note: {note}", "yellow")
-    deps.publish = progress = Progress(run.team)
+    progress, is_told = Progress(run.team), False
+
+    def publish(kind: str, detail: JsonObject) -> None:
+        nonlocal is_told
+        if kind == "line-waiting" and not is_told:
+            is_told = True
+            warn("waiting for a test line. If the run that has it was killed, use `dryline sweep` where that ran")
+        progress(kind, detail)
+
+    deps.publish = publish
     try:
         result = drive(deps, run.id)
     finally:
         progress.close()
+    for number in holds_of(deps, run):
+        complain(f"test line {number} is not yet back on its own config: run `dryline sweep`")
     if left := ScratchRegistry(deps.records).of(run.id):
         complain(f"{counted(len(left), 'scratch object')} may still be at the vendor: run `dryline sweep`")
     return Report.from_store(deps, result)

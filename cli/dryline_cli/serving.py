@@ -18,8 +18,9 @@ from dryline_cli.stores import open_store
 from dryline_cli.sync.pair import Pair
 from dryline_cli.sync.push import push_team
 from dryline_cli.sync.telling import refusals
+from dryline_cli.tunnel import trial_routes
 
-_ROUTES = {"t": dryline_dispatch.handle, "hooks": dryline_dispatch.handle, ANY_OTHER_PATH: dryline_api.handle}
+_ROUTES = {"t": trial_routes, "hooks": dryline_dispatch.handle, ANY_OTHER_PATH: dryline_api.handle}
 
 
 def take_up(deps: Deps, folders: Sequence[Folder]) -> None:

@@ -6,8 +6,10 @@ from secrets import token_hex
 from urllib.parse import urlsplit
 
 import dryline_dispatch
+import dryline_ingest
 from dryline.deps import Deps
 from dryline.formats.http import Response
+from dryline.intercept.post_call import is_webhook
 from dryline.intercept.transport import NoAnswer, Outgoing, exchange
 from dryline.model.base import JsonObject
 from dryline.model.catalog import validated
@@ -18,6 +20,11 @@ from dryline_cli.host import hosting
 _SECONDS = 10
 
 
+def trial_routes(event: JsonObject, deps: Deps) -> JsonObject:
+    """Everything under /t, shared out as template.yaml does."""
+    return (dryline_ingest.handle_webhook if is_webhook(event) else dryline_dispatch.handle)(event, deps)
+
+
 @contextmanager
 def behind_tunnel(deps: Deps, public_url: str, port: int) -> Iterator[None]:
     validated(Dispatcher, {"url": public_url}, lambda _: "--public-url")
@@ -26,7 +33,7 @@ def behind_tunnel(deps: Deps, public_url: str, port: int) -> Iterator[None]:
     question, answer = f"/t/{token_hex(8)}", Response.json({"answer": token_hex(8)})
 
     def handle(event: JsonObject, deps: Deps) -> JsonObject:
-        return answer.to_event() if event["rawPath"] == question else dryline_dispatch.handle(event, deps)
+        return answer.to_event() if event["rawPath"] == question else trial_routes(event, deps)
 
     with hosting(deps, {"t": handle}, port) as local:
         try:

@@ -38,6 +38,9 @@ class Spec:
         self.schemas = schemas = self.document["components"]["schemas"]
         if vendor == "vapi":
             schemas["ToolCallFunction"]["properties"]["arguments"] = {"type": ["string", "object"]}
+            for name in [name for name in schemas if re.fullmatch(r"Update\w+PhoneNumberDTO", name)]:
+                for key in ("assistantId", "squadId", "workflowId"):  # The file has no way to clear one.
+                    schemas[name]["properties"][key] = {"type": ["string", "null"]}
             schemas["OpenAIMessage"]["required"] = ["role"]
             schemas["UserMessage"] = {"anyOf": [schemas["UserMessage"], {"$ref": "#/components/schemas/OpenAIMessage"}]}
         else:

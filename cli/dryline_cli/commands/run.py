@@ -16,6 +16,7 @@ def run(
         str | None,
         Option(metavar="CONFIG|RUN|FILE", help="A failing case fails the gate only if it is worse than it is here."),
     ] = None,
+    voice: Annotated[bool, Option("--voice", help="Hold each conversation on a real call to a test line.")] = False,
     failed: Annotated[bool, Option("--failed", help="Run only the cases that did not pass in the latest run.")] = False,
     failed_in: Annotated[str | None, Option(metavar="RUN|FILE", help="Likewise, for this run or --json file.")] = None,
     concurrency: Annotated[int, Option(metavar="N", help="Conversations at once.")] = 20,
@@ -40,7 +41,7 @@ def run(
     from dryline_cli.outputs import Outputs
     from dryline_cli.running import Job, run_jobs
 
-    asked = {"config": config, "suite": suite, "cases": case, "tags": tag}
+    asked = {"config": config, "suite": suite, "cases": case, "tags": tag, "mode": "voice" if voice else "chat"}
     asked_numbers = {"repeat": repeat, "concurrency": concurrency, "max_cost": max_cost}
     request = validated(
         RunRequest, asked | asked_numbers, lambda where: f"--{str(where[0]).rstrip('s').replace('_', '-')}"

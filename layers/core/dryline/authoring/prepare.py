@@ -54,23 +54,24 @@ def obstacles(catalog: Catalog, prepared: Prepared, cases: Sequence[Case], mode:
                 yield f"{catalog.place(case.id, ('checks', index))}: only a --voice run has post-call fields"
 
 
-def models_needed(prepared: Prepared, cases: Sequence[Case]) -> dict[str, ModelSpec]:
+def models_needed(prepared: Prepared, cases: Sequence[Case], mode: Mode) -> dict[str, ModelSpec]:
     needed = {"agent": prepared.agent.model} if prepared.agent.model else {}
-    if any(case.caller and case.caller.goal and not prepared.platform.plays_caller(case) for case in cases):
+    improvised = (case for case in cases if case.caller and case.caller.goal)
+    if mode == "chat" and not all(map(prepared.platform.plays_caller, improvised)):
         needed["caller"] = prepared.team.models.caller
     if any(case.rubric for case in cases):
         needed["judge"] = prepared.team.models.judge
     return needed
 
 
-def missing_secrets(deps: Deps, prepared: Prepared, cases: Sequence[Case]) -> Iterator[str]:
+def missing_secrets(deps: Deps, prepared: Prepared, cases: Sequence[Case], mode: Mode = "chat") -> Iterator[str]:
     team = prepared.team
     if prepared.platform.vendor:
         try:
             VendorApi(deps, prepared.platform.vendor, team.id)
         except BadInput as error:
             yield str(error)
-    for role, spec in models_needed(prepared, cases).items():
+    for role, spec in models_needed(prepared, cases, mode).items():
         try:
             ChatModel(deps, team.id, spec, role)
         except BadInput as error:

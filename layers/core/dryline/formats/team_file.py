@@ -17,7 +17,7 @@ from dryline.model.team import Team
 from dryline.model.values import as_text, digest
 
 PRESETS = Path(__file__).parent / "presets"
-_SECTIONS_MERGED_BY_KEY = {"dispatcher", "models", "configs", "suites", "tools"}
+_SECTIONS_MERGED_BY_KEY = {"dispatcher", "models", "configs", "suites", "tools", "voice"}
 
 
 @dataclass(frozen=True)

@@ -21,19 +21,27 @@ from dryline.model.values import json_or_text
 from dryline.resolver.callers import classify
 from dryline.store.journal import Journal
 
+_SEND_THE_SECRET = "send this team's webhook_secret in X-Vapi-Secret or X-Dryline-Secret"
+
 
 def authenticated_team(deps: Deps, team_id: str, request: Request) -> Team:
     """An unknown team and a wrong secret get the same answer."""
-    refusal = Unauthorized("send this team's webhook_secret in X-Vapi-Secret or X-Dryline-Secret")
     try:
         team = deps.shared(Directory).team(team_id)
+    except BadInput:
+        raise Unauthorized(_SEND_THE_SECRET) from None
+    require_secret(deps, team, request)
+    return team
+
+
+def require_secret(deps: Deps, team: Team, request: Request) -> None:
+    try:
         secret = deps.secrets.expand(team.id, team.webhook_secret or "")
     except BadInput:
-        raise refusal from None
+        secret = ""
     offered = (request.headers.get(name, "") for name in ("x-vapi-secret", "x-dryline-secret"))
     if not secret or not any(hmac.compare_digest(each.encode(), secret.encode()) for each in offered):
-        raise refusal
-    return team
+        raise Unauthorized(_SEND_THE_SECRET)
 
 
 def hook_bare(deps: Deps, team: Team, request: Request, name: str) -> Response:

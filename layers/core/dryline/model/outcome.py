@@ -62,11 +62,13 @@ class StateReading(Record):
 
 
 class VendorVerdict(Record):
-    """Shown beside ours. It never decides."""
+    """Shown beside ours. It never makes a pass."""
 
     vendor: str
     verdict: Verdict
     reason: str = ""
+    binding: bool = False
+    """It judges assertions that the team wrote at the vendor, so its failure is the trial's."""
 
 
 class Outcome(Record):

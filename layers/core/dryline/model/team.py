@@ -15,6 +15,7 @@ from dryline.model.locale import Locale
 from dryline.model.mocks import Mock
 from dryline.model.suite import Schedule, Suite
 from dryline.model.tools import Dispatcher, Lookup, Target, Tool, Url, endpoint, target_for
+from dryline.model.voice import TestLine, Voice
 
 DEFAULT_MODEL = "gpt-5.2"
 NATIVE_TRANSFER = "transferCall"
@@ -49,14 +50,6 @@ class Models(Authored):
     generator: ModelChoice = Field(default_factory=_default_model)
 
 
-class TestLine(Authored):
-    """A phone number kept for tests. Every call to it is one."""
-
-    number: Line
-    phone_number_id: Line | None = None
-    """The vendor's id for the number."""
-
-
 class Team(Authored):
     id: Name
     timezone: Annotated[str, AfterValidator(_timezone)] = "UTC"
@@ -66,6 +59,7 @@ class Team(Authored):
     test_numbers: Lines = Field(default_factory=list)
     """Calls from these numbers are tests."""
     test_lines: list[TestLine] = Field(default_factory=list)
+    voice: Voice = Field(default_factory=Voice)
     notify_url: Url | None = None
     """Told of every run that finishes on a deployed stack."""
     models: Models = Field(default_factory=Models)
@@ -164,17 +158,33 @@ class Team(Authored):
         for index, line in enumerate(self.test_lines):
             if not self.locale.phone(line.number):
                 yield ("test_lines", index, "number"), self._not_a_number(line.number)
+        yield from self._broken_voice()
         for index, schedule in enumerate(self.schedules):
             if schedule.suite not in self.suites:
                 yield ("schedules", index, "suite"), f"no such suite. {suggestion(schedule.suite, self.suites)}"
+
+    def _broken_voice(self) -> Iterator[tuple[Location, str]]:
+        call_from, workflow = self.voice.call_from, self.voice.post_call.sandbox_url
+        if call_from and not self.locale.phone(call_from):
+            yield ("voice", "call_from"), self._not_a_number(call_from)
+        elif call_from and any(self.locale.same_phone(call_from, line.number) for line in self.test_lines):
+            yield ("voice", "call_from"), "this is one of the test lines, and a number cannot call itself"
+        if workflow and endpoint(workflow) in self._production_endpoints():
+            yield (
+                ("voice", "post_call", "sandbox_url"),
+                "this is a production address, so tests would change production",
+            )
+
+    def _production_endpoints(self) -> set[object]:
+        stated = [owner.url for owner in (self.dispatcher, *self.tools.values()) if owner.url]
+        return {*map(endpoint, stated), *(endpoint(each.url) for name in self.tools if (each := self.production(name)))}
 
     def _sandboxes_that_are_production(self) -> Iterator[tuple[Location, str]]:
         places: list[tuple[Location, Dispatcher]] = [(("dispatcher",), self.dispatcher)]
         places += [(("tools", name), tool) for name, tool in self.tools.items()]
         if not any(owner.sandbox_url for _, owner in places):
             return
-        production = {endpoint(owner.url) for _, owner in places if owner.url}
-        production |= {endpoint(target.url) for name in self.tools if (target := self.production(name))}
+        production = self._production_endpoints()
         clashes = {where for where, owner in places if owner.sandbox_url and endpoint(owner.sandbox_url) in production}
         for name, tool in self.tools.items():
             if not tool.sandbox_url and (target := self.sandbox(name)) and endpoint(target.url) in production:

@@ -13,10 +13,11 @@ from dryline.model.base import JsonObject
 from dryline.model.case import Case
 from dryline.model.checks import EndedBy
 from dryline.model.config import Agent
-from dryline.model.errors import BadInput, Outage
+from dryline.model.errors import BadInput, DrylineError, Outage
 from dryline.model.ledger import Answer, ToolCall
 from dryline.model.outcome import Event, Speech
 from dryline.model.team import Team
+from dryline.platforms.phones import Phones
 from dryline.platforms.squads import squad_objections
 from dryline.platforms.vendor_api import Vendor, VendorApi
 from dryline.store.journal import Journal
@@ -35,6 +36,7 @@ class Session:
     case: Case
     journal: Journal
     token: str
+    """Empty when a later step takes the session up again, since the store holds none."""
     public_url: str | None
     meter: Meter = field(default_factory=Meter)
     timeline: list[Event] = field(default_factory=list)
@@ -67,6 +69,10 @@ class Session:
         """The first ending stands."""
         if self.ended_by is None:
             self.ended_by, self.end_reason = by, reason
+
+    def fail(self, error: DrylineError) -> None:
+        why = self.deps.secrets.hide(str(error))
+        self.facts["error"] = why.replace(self.token, "[token]") if self.token else why
 
     def dispatch(self, calls: Sequence[ToolCall], message: JsonObject | None = None) -> list[Answer]:
         """For calls that the platform hands to us instead of sending to `url`. Some reuse ids, so none is merged."""
@@ -116,6 +122,13 @@ class Platform(ABC):
     def fetch_call(self, deps: Deps, team: Team, call_id: str) -> JsonObject:
         """A real call, as the vendor recorded it."""
         raise BadInput("this config's platform keeps no calls to fetch: give the call as a file")
+
+    def phones(self, deps: Deps, team: str) -> Phones:
+        raise BadInput("this config's platform has no phone numbers")
+
+    def refresh(self, session: Session) -> None:
+        """Give the session its own agent, where production makes one for each call."""
+        return
 
     def probe(self, agent: Agent, prompts: dict[str, str], tool: JsonObject) -> JsonObject:
         """For `dryline doctor`: the keys of a config with two members, on `agent`'s model, that both have `tool`.

@@ -1,5 +1,6 @@
 """Making a scratch object at a vendor, on the record."""
 
+import re
 from collections.abc import Callable
 from secrets import token_hex
 
@@ -11,10 +12,21 @@ from dryline.platforms.vendor_api import Unconfirmed, VendorApi
 from dryline.store.scratch import Scratch, ScratchRegistry
 
 
+def is_scratch_name(name: str) -> bool:
+    return re.fullmatch("dryline-[0-9a-f]{24}", name) is not None
+
+
 def create_scratch(
     session: Session, api: VendorApi, kind: ScratchKind, body: Callable[[str], JsonObject], search: str | None = None
 ) -> str:
     """`body` takes the object's unique name. Returns the vendor's id."""
+    return str(create_whole_scratch(session, api, kind, body, search)[kind.id_key])
+
+
+def create_whole_scratch(
+    session: Session, api: VendorApi, kind: ScratchKind, body: Callable[[str], JsonObject], search: str | None = None
+) -> JsonObject:
+    """Returns all of the vendor's answer."""
     session.check_time()
     registry, trial, name = ScratchRegistry(session.deps.records), session.journal.trial, f"dryline-{token_hex(12)}"
     scratch = Scratch(
@@ -30,12 +42,12 @@ def create_scratch(
     )
     registry.save(scratch)
     try:
-        made = text_at(api.post(kind.create_path, body(name)), kind.id_key)
+        answer = api.post(kind.create_path, body(name))
     except DrylineError as error:
         if not isinstance(error, Unconfirmed):
             registry.forget(scratch)
         raise
-    if made is None:
+    if (made := text_at(answer, kind.id_key)) is None:
         raise Unconfirmed(f"{api.vendor.name} gave the new {kind.name} no id")
     registry.save(scratch.but(id=made))
-    return made
+    return answer

@@ -94,6 +94,18 @@ class VendorApi:
         """After a 5xx it is sent again only if `harmless` says so, and after a lost answer never."""
         return self._object(self.request("POST", path, body, seconds=seconds, harmless=harmless), path)
 
+    def post_once(self, path: str, body: JsonObject) -> JsonObject:
+        """For a request that makes a phone ring: it is not sent again, whatever the answer."""
+        return self._object(self.request("POST", path, body, most_tries=1), path)
+
+    def post_to_link(self, url: str, body: JsonObject) -> None:
+        """To an address that the vendor gave out. It carries its own authority, so the key stays here."""
+        outgoing = Outgoing("POST", url, {"content-type": "application/json"}, to_json(body).encode())
+        try:
+            exchange(self._deps, outgoing, REQUEST_SECONDS)
+        except NoAnswer as error:
+            raise Outage(f"{self.vendor.name} {error}") from None
+
     def request(
         self,
         method: str,
@@ -102,6 +114,7 @@ class VendorApi:
         *,
         seconds: float = 0,
         harmless: Callable[[], bool] = lambda: True,
+        most_tries: int | None = None,
     ) -> Any:
         headers = self._headers | ({} if body is None else {"content-type": "application/json"})
         outgoing = Outgoing(method, self._base_url + path, headers, b"" if body is None else to_json(body).encode())
@@ -128,7 +141,7 @@ class VendorApi:
                 may_repeat = not maybe_done or harmless()
                 pause = max(pause, _retry_after(reply, self._deps.clock()))
             too_long = pause > min(_LONGEST_PAUSE_SECONDS, self._deps.seconds_left())
-            if tries == TRIES or too_long or not may_repeat:
+            if tries == (most_tries or TRIES) or too_long or not may_repeat:
                 raise (Unconfirmed if maybe_done else Outage)(why)
             time.sleep(pause)
 

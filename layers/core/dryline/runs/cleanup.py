@@ -1,13 +1,16 @@
-"""Deleting scratch objects: only those on the record, and each stays there until it is known to be gone."""
+"""Restoring lines and deleting scratch objects: only those on the record, where each stays until that is done."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
 from dryline.deps import Deps
 from dryline.model.errors import DrylineError, NotFound, Outage
+from dryline.model.run import Run
 from dryline.platforms.base import ScratchKind
 from dryline.platforms.registry import platform_named
 from dryline.platforms.vendor_api import Vendor, VendorApi, segment
+from dryline.runs.lines import holds_of, return_line
 from dryline.store.scratch import Scratch, ScratchRegistry
 from dryline.threads import map_concurrently
 
@@ -21,6 +24,21 @@ class Cleanup:
     removed: list[str] = field(default_factory=list)
     left: list[str] = field(default_factory=list)
     """Each with the reason."""
+
+
+def clear_away(deps: Deps, run: Run, is_over: Callable[[str], bool], patience: float = 0) -> Cleanup:
+    """After the run's trials that are over. A copy is deleted only once no line leads to it."""
+    left = {}
+    for number, hold in holds_of(deps, run).items():
+        try:
+            if is_over(hold.trial):
+                return_line(deps, number, hold, patience)
+        except DrylineError as error:
+            left[hold.trial] = f"test line {number} is not yet restored after run {run.id}: {error}"
+    objects = ScratchRegistry(deps.records).of(run.id)
+    cleanup = remove_scratch(deps, [each for each in objects if is_over(each.trial) and each.trial not in left])
+    cleanup.left += left.values()
+    return cleanup
 
 
 def remove_scratch(deps: Deps, objects: list[Scratch]) -> Cleanup:

@@ -6,7 +6,9 @@ from threading import Lock
 from dryline.deps import Deps
 from dryline.model.errors import Outage
 from dryline.model.run import Run, Slot
+from dryline.runs.dialling import dial_trial
 from dryline.runs.trial import hold_trial
+from dryline.store.doomed import is_doomed, mark_doomed
 from dryline.threads import map_concurrently
 
 SECONDS_FOR_A_CONVERSATION = 360
@@ -16,11 +18,11 @@ ERRORS_IN_A_ROW = 40
 def launch_shard(deps: Deps, run_id: str, shard: int) -> None:
     """Slots that it leaves, for lack of time or by dying, are planned again in the next wave."""
     run = deps.runs.get(run_id)
-    brakes = _Brakes(deps, run)
+    brakes, start = _Brakes(deps, run), dial_trial if run.request.mode == "voice" else hold_trial
 
     def hold(slot: Slot) -> None:
         try:
-            row = hold_trial(deps, run, slot) if brakes.off() else None
+            row = start(deps, run, slot) if brakes.off() else None
         except Outage:
             # The store failed this one trial. The next wave keeps what it stored, or holds it again.
             deps.publish("trial-dropped", {"run": run.id, "case": slot.case})
@@ -28,6 +30,8 @@ def launch_shard(deps: Deps, run_id: str, shard: int) -> None:
             return
         if row:
             brakes.note(failed=row.status == "error", cost=row.usage.cost)
+            if row.forbidden and row.side == "candidate":
+                brakes.note_forbidden()
             deps.publish("trial-finished", {"run": run.id, "case": row.case, "status": row.status})
 
     map_concurrently(hold, deps.runs.planned(run_id, shard), run.seats[shard])
@@ -50,9 +54,15 @@ class _Brakes:
             return False
         if self._stopped or deps.stopping.is_set() or deps.seconds_left() < SECONDS_FOR_A_CONVERSATION:
             return False
-        if deps.runs.stopped(self._run.id) is not None:
+        if deps.runs.stopped(self._run.id) is not None or is_doomed(deps.records, self._run.id):
             self._stopped = True
         return not self._stopped
+
+    def note_forbidden(self) -> None:
+        if not self._run.criteria.repeat:
+            self._stopped = True
+            with suppress(Outage):
+                mark_doomed(self._deps.records, self._run.id)
 
     def note(self, *, failed: bool, cost: float = 0) -> None:
         with self._lock:

@@ -5,10 +5,12 @@ from datetime import UTC, datetime
 from secrets import token_hex
 
 from dryline.authoring.prepare import Prepared, missing_secrets, models_needed, obstacles, prepare
+from dryline.authoring.voice import on_test_lines, voice_obstacles
 from dryline.deps import Deps
 from dryline.model.case import Caller, Case
 from dryline.model.catalog import Catalog, refuse_all
 from dryline.model.run import Baseline, Run, RunRequest, Side, Subject
+from dryline.model.trial import Mode
 from dryline.runs.generation import sort_recipes, with_order
 from dryline.runs.selection import criteria_of, select, suite_of
 
@@ -26,6 +28,9 @@ def plan_run(
     sides: dict[Side, Prepared] = {"candidate": prepare(deps, catalog, request.config)}
     if baseline and baseline.config:
         sides["baseline"] = prepare(deps, catalog, baseline.config)
+    is_voice = request.mode == "voice"
+    if is_voice:
+        sides = {side: on_test_lines(deps, catalog, prepared) for side, prepared in sides.items()}
     generated = sort_recipes(deps, catalog, recipes, sides["candidate"])
     cases += generated.ready
     problems = list(obstacles(catalog, sides["candidate"], cases, request.mode))
@@ -33,13 +38,16 @@ def plan_run(
         problems += [f"{catalog.team.id}: no recipe applies, and an empty run proves nothing", *generated.skipped]
     expected = [*cases, _like_a_generated_case()] if generated.order else cases
     for prepared in sides.values():
-        problems += missing_secrets(deps, prepared, expected)
+        problems += missing_secrets(deps, prepared, expected, request.mode)
+        if is_voice:
+            problems += voice_obstacles(deps, catalog, prepared, expected)
         if criteria.max_cost:
-            problems += _missing_prices(prepared, expected)
+            problems += _missing_prices(prepared, expected, request.mode)
         if prepared.platform.needs_public_url and not public_url:
             problems.append(
                 f"config {prepared.agent.config} runs on {prepared.agent.platform}, which must reach Dryline with its "
-                "tool calls. Open a tunnel to --port and pass its address as --public-url, or use --remote"
+                "tool calls. Open a tunnel to --port, for example with `ngrok http 8700`, and pass the address that it "
+                "prints as --public-url, or use --remote"
             )
     refuse_all(problems)
     now = deps.clock()
@@ -61,8 +69,8 @@ def _like_a_generated_case() -> Case:
     return Case(id="generated", caller=Caller(goal="any"), rubric=["any"])
 
 
-def _missing_prices(prepared: Prepared, cases: Sequence[Case]) -> Iterator[str]:
-    for role, spec in models_needed(prepared, cases).items():
+def _missing_prices(prepared: Prepared, cases: Sequence[Case], mode: Mode) -> Iterator[str]:
+    for role, spec in models_needed(prepared, cases, mode).items():
         if spec.price is None:
             yield f"a cost ceiling needs a 'price' for the {role} model, {spec.name}: {{input: USD, output: USD}}"
 

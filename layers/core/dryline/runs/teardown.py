@@ -3,10 +3,11 @@
 from dryline.deps import Deps
 from dryline.model.outcome import Usage
 from dryline.model.run import Run, RunResult, TrialRow
-from dryline.runs.cleanup import Cleanup, remove_scratch
+from dryline.runs.cleanup import Cleanup, clear_away
 from dryline.runs.waves import settled_rows
-from dryline.store.scratch import ScratchRegistry
-from dryline.verdicts.gate import decide
+from dryline.verdicts.gate import Held, decide
+
+SECONDS_TO_HANG_UP = 10
 
 
 def tear_down(deps: Deps, run_id: str, fault: str | None = None) -> RunResult:
@@ -32,18 +33,19 @@ def close_run(deps: Deps, run_id: str, fault: str | None) -> RunResult:
 
 def clean_up(deps: Deps, run_id: str) -> Cleanup:
     """The run stays among the unfinished, for a sweep to find, until nothing of it is left."""
-    cleanup = remove_scratch(deps, ScratchRegistry(deps.records).of(run_id))
+    run = deps.runs.get(run_id)
+    cleanup = clear_away(deps, run, lambda trial: True, SECONDS_TO_HANG_UP)
     if cleanup.left:
         deps.publish("scratch-left", {"run": run_id, "objects": len(cleanup.left)})
-    elif deps.runs.get(run_id).finished_at is not None:
+    elif run.finished_at is not None:
         deps.runs.cleaned_up(run_id)
     return cleanup
 
 
-def conclude(deps: Deps, run: Run, rows: list[TrialRow]) -> RunResult:
+def conclude(deps: Deps, run: Run, rows: list[TrialRow], held: Held = "live") -> RunResult:
     stopped = deps.runs.stopped(run.id)
     gaps = [*run.gaps, stopped] if stopped else run.gaps
-    decision = decide(deps.runs.headings(run.id), rows, run.criteria, run.baseline, gaps)
+    decision = decide(deps.runs.headings(run.id), rows, run.criteria, run.baseline, gaps, held)
     candidate = run.subjects["candidate"]
     return RunResult(
         run=run.id,

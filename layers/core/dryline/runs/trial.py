@@ -11,6 +11,7 @@ from dryline.platforms.base import Session
 from dryline.platforms.registry import platform_named
 from dryline.runs.cleanup import remove_scratch
 from dryline.runs.judging import judge, settle
+from dryline.store.journal import Journal
 from dryline.store.scratch import ScratchRegistry
 from dryline.store.trials import trial_id
 
@@ -21,26 +22,42 @@ def hold_trial(deps: Deps, run: Run, slot: Slot) -> TrialRow | None:
     row = TrialRow(**dict(slot), trial=trial_id(token))
     if not deps.runs.claim(run.id, row):
         return None
-    subject = run.subjects[slot.side]
-    team = deps.snapshots.get(subject.team_snapshot, Team)
-    agent = deps.snapshots.get(subject.agent_snapshot, Agent)
-    case = deps.runs.case(run.id, slot.case)
-    journal = open_trial(deps, token, subject.team_snapshot, case, run.request.mode, run.id)
-    session = Session(deps, team, agent, case, journal, token, run.public_url)
-    platform = platform_named(agent.platform)
+    session = open_session(deps, run, row, token)
+    platform = platform_named(session.agent.platform)
     try:
         platform.converse(session)
     except DrylineError as error:
-        session.facts["error"] = deps.secrets.hide(str(error)).replace(token, "[token]")
-    outcome = deps.trials.save_outcome(_outcome(session))
+        session.fail(error)
+    row = finish_trial(session, run, row)
     if platform.scratch_kinds:
         remove_scratch(deps, ScratchRegistry(deps.records).of(run.id, row.trial))  # Teardown takes what this leaves.
-    return settle(deps, run.id, row, outcome, judge(deps, team, case, outcome))
+    return row
 
 
-def _outcome(session: Session) -> Outcome:
+def open_session(deps: Deps, run: Run, row: TrialRow, token: str) -> Session:
+    case = deps.runs.case(run.id, row.case)
+    journal = open_trial(deps, token, run.subjects[row.side].team_snapshot, case, run.request.mode, run.id)
+    return session_of(deps, run, row, journal, token)
+
+
+def session_of(deps: Deps, run: Run, row: TrialRow, journal: Journal, token: str = "") -> Session:
+    subject, case = run.subjects[row.side], journal.trial.case
+    assert case is not None
+    team, agent = deps.snapshots.get(subject.team_snapshot, Team), deps.snapshots.get(subject.agent_snapshot, Agent)
+    return Session(deps, team, agent, case, journal, token, run.public_url)
+
+
+def finish_trial(session: Session, run: Run, row: TrialRow, patience: float = 0) -> TrialRow:
+    """`patience` is how long a `state` check waits for what it expects."""
+    deps = session.deps
+    outcome = deps.trials.save_outcome(_outcome(session, patience))
+    return settle(deps, run.id, row, outcome, judge(deps, session.team, session.case, outcome))
+
+
+def _outcome(session: Session, patience: float) -> Outcome:
     deps, trial, agent = session.deps, session.journal.trial, session.agent
     ledger = seal(deps, session.journal)
+    unless_known = {"prompt_hash": prompt_hash(agent.prompt), "seconds": deps.clock() - trial.opened_at}
     return Outcome(
         id=trial.id,
         team=trial.team,
@@ -52,14 +69,12 @@ def _outcome(session: Session) -> Outcome:
         mode=trial.mode,
         timeline=session.timeline,
         ledger=ledger,
-        prompt_hash=prompt_hash(agent.prompt),
-        state=[] if "error" in session.facts else list(read_state(deps, trial)),
+        state=[] if "error" in session.facts else list(read_state(deps, trial, patience)),
         usage=session.meter.usage,
         started_at=trial.opened_at,
-        seconds=deps.clock() - trial.opened_at,
         ended_by=session.ended_by,
         end_reason=session.end_reason,
-        **session.facts,
+        **unless_known | session.facts,
     )
 
 

@@ -1,8 +1,13 @@
 """Between waves of trials: take stock, ask the gate, and plan the next wave."""
 
+from collections.abc import Collection
+
 from dryline.deps import Deps
 from dryline.model.base import Record
 from dryline.model.run import Run, Slot, TrialRow
+from dryline.runs.cleanup import clear_away
+from dryline.runs.following import follow_calls
+from dryline.runs.pacing import next_look, with_a_free_line
 from dryline.runs.trial import recover_trial
 from dryline.store.capacity import Grant, share_out
 from dryline.threads import map_concurrently
@@ -20,14 +25,14 @@ class Step(Record):
     shards: list[int]
     done: bool
     waiting: bool = False
-    """For seats, so there are no shards yet."""
+    """For seats, a test line or a phone call, so there are no shards yet."""
     wait_seconds: int = 0
 
 
-def settled_rows(deps: Deps, run: Run, why: str) -> list[TrialRow]:
-    """Call this only when no worker is at work: a trial still running then has lost its worker."""
+def settled_rows(deps: Deps, run: Run, why: str, on_calls: Collection[str] = ()) -> list[TrialRow]:
+    """Call this only when no worker is at work: a trial still running has lost its worker, or is `on_calls`."""
     rows = deps.runs.rows(run.id)
-    if orphans := [row for row in rows if row.status == "running"]:
+    if orphans := [row for row in rows if row.status == "running" and row.trial not in on_calls]:
         map_concurrently(lambda row: recover_trial(deps, run, row, why), orphans, run.request.concurrency)
         return deps.runs.rows(run.id)
     return rows
@@ -35,33 +40,42 @@ def settled_rows(deps: Deps, run: Run, why: str) -> list[TrialRow]:
 
 def next_wave(deps: Deps, run_id: str) -> Step:
     run = deps.runs.get(run_id)
-    rows = settled_rows(deps, run, "the worker that held this trial died, or could not store it")
+    is_voice = run.request.mode == "voice"
+    on_calls = follow_calls(deps, run) if is_voice else set()
+    rows = settled_rows(deps, run, "the worker that held this trial died, or could not store it", on_calls)
+    if is_voice:
+        clear_away(deps, run, lambda trial: trial not in on_calls)
     slots = decide(deps.runs.headings(run.id), rows, run.criteria, run.baseline).wanted
     spent = sum(row.usage.cost for row in rows)
-    # A wave that waited for seats had no workers, so it does not count as idle.
-    idle_waves = run.idle_waves + bool(run.seats) if len(rows) == run.settled else 0
+    # A wave that waited for seats had no workers, and one that lost its line had no work: neither counts as idle.
+    idle_waves = run.idle_waves + bool(run.seats and not run.waiting) if len(rows) == run.settled else 0
     if slots and run.criteria.max_cost and spent >= run.criteria.max_cost:
         deps.runs.stop(run.id, f"stopped at the cost ceiling of ${run.criteria.max_cost:g}")
     if slots and idle_waves >= MOST_IDLE_WAVES:
         deps.runs.stop(run.id, f"stopped because {MOST_IDLE_WAVES} waves of workers in a row finished no trial")
-    if not slots or deps.runs.stopped(run.id):
+    if not (slots or on_calls) or deps.runs.stopped(run.id):
         if deps.most_conversations:
             deps.capacity.release(run.id)
         return Step(run=run.id, shards=[], done=True)
 
-    grant = _seats_for(deps, run, min(run.request.concurrency, len(slots)))
-    _deal(deps, run, slots, len(grant.seats))
-    planned = len(rows) + len(slots)
-    progress = {"settled": len(rows), "planned": planned, "spent": spent, "idle_waves": idle_waves}
-    turn = {"wave": run.wave + bool(grant.seats), "seats": grant.seats, "waiting": not grant.seats}
-    deps.runs.change(run.id, lambda latest: latest.but(**turn, **progress))
-    if not grant.seats:
+    progress = {"settled": len(rows) - len(on_calls), "planned": len(rows) + len(slots), "spent": spent}
+    ready = with_a_free_line(deps, run, slots, len(on_calls)) if is_voice else slots
+    grant = _seats_for(deps, run, min(run.request.concurrency, len(ready))) if ready else Grant(seats=[], ahead=0)
+    workers = len(grant.seats)
+    _deal(deps, run, ready, workers)
+    turn = {"wave": run.wave + bool(workers), "seats": grant.seats, "waiting": not (workers or on_calls)}
+    deps.runs.change(run.id, lambda latest: latest.but(**turn, **progress, idle_waves=idle_waves))
+    wait = next_look(deps, run, workers) if is_voice else 0
+    if is_voice and not on_calls and (not ready or run.waiting):
+        deps.publish("line-waiting", {"run": run.id})
+    if workers:
+        deps.publish("wave-planned", {"run": run.id, "trials": progress["planned"]})
+    elif ready:
         deps.publish("run-waiting", {"run": run.id, "seats_ahead": grant.ahead})
         # Each look costs state transitions, so a run far back in the queue looks less often.
-        wait = SHORTEST_WAIT_SECONDS * (1 + grant.ahead // deps.conversations_per_worker)
-        return Step(run=run.id, shards=[], done=False, waiting=True, wait_seconds=min(wait, LONGEST_WAIT_SECONDS))
-    deps.publish("wave-planned", {"run": run.id, "trials": planned})
-    return Step(run=run.id, shards=list(range(len(grant.seats))), done=False)
+        for_seats = SHORTEST_WAIT_SECONDS * (1 + grant.ahead // deps.conversations_per_worker)
+        wait = max(wait, min(for_seats, LONGEST_WAIT_SECONDS))
+    return Step(run=run.id, shards=list(range(workers)), done=False, waiting=not workers, wait_seconds=wait)
 
 
 def _seats_for(deps: Deps, run: Run, wanted: int) -> Grant:

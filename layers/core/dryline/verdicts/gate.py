@@ -95,7 +95,8 @@ def decide(
         wanted += slots if settled else []
 
     gate, reasons = _gate(list(results.values()), gaps)
-    return Decision(gate, reasons, list(results.values()), pass_k(certain), [] if forbidden else wanted)
+    ends_early = forbidden and not criteria.repeat
+    return Decision(gate, reasons, list(results.values()), pass_k(certain), [] if ends_early else wanted)
 
 
 def _on_its_own(case: CaseHeading, series: _Series, criteria: Criteria, held: Held) -> tuple[CaseResult, list[Slot]]:

@@ -39,6 +39,9 @@ def verdicts_of(case: Case, evidence: Evidence, opinion: Opinion | None, judge_f
         findings += rubric_findings(case.rubric, opinion, evidence) + claim_findings(opinion.claims, evidence)
     elif case.rubric:
         findings.append(_error("said", "the rubric was not judged", judge_fault or "the judge was not asked"))
+    if (vendor := evidence.outcome.vendor_verdict) and vendor.binding and vendor.verdict == "fail":
+        subject, actual = f"the case's assertions at {vendor.vendor}", vendor.reason or "failed"
+        findings.append(Finding(about="said", status="fail", subject=subject, expected="all pass", actual=actual))
     return Verdicts(did=_verdict(findings, "did"), said=_verdict(findings, "said"), findings=findings, opinion=opinion)
 
 

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from dryline.model.base import JsonObject, Record
 from dryline.model.checks import EndedBy
-from dryline.model.outcome import Attempt, Handoff, Speech
+from dryline.model.outcome import Attempt, Event, Handoff, Speech
 
 
 class RecordedAttempt(Attempt):
@@ -25,6 +25,10 @@ class RecordedAttempt(Attempt):
     @property
     def sent_args(self) -> JsonObject:
         return self.args if self.sent is None else self.sent
+
+    @property
+    def plain(self) -> Attempt:
+        return Attempt(**{name: getattr(self, name) for name in Attempt.model_fields})
 
     @property
     def answered(self) -> bool:
@@ -54,6 +58,10 @@ class RecordedCall(Record):
     recording_url: str | None = None
     cost: float | None = None
     """US dollars."""
+
+    @property
+    def plain_timeline(self) -> list[Event]:
+        return [each.plain if isinstance(each, RecordedAttempt) else each for each in self.timeline]
 
     @property
     def attempts(self) -> list[RecordedAttempt]:

@@ -14,6 +14,7 @@ from dryline.model.outcome import Handoff, Speech
 from dryline.model.values import as_text, brief, json_or_text
 
 _OWN_TYPES = ("system", "workflow")
+_PAUSE = "convai_ttf_audio_since_silence"  # From the end of the caller's speech to the agent's first sound.
 _ENDINGS: dict[str, EndedBy] = {
     "end_call": "agent",
     "transferred": "transfer",
@@ -70,7 +71,9 @@ class _Reader:
             raise BadInput(f"{where}: the role must be user or agent, not {brief(role, 60)}")
         if text.strip():
             self._turn += role == "user"
-            self.timeline.append(Speech(role="caller" if role == "user" else "agent", text=text, turn=self._turn))
+            pause = number_at(turn, "conversation_turn_metrics", "metrics", _PAUSE, "elapsed_time")
+            said = Speech(role="caller" if role == "user" else "agent", text=text, turn=self._turn)
+            self.timeline.append(said if pause is None else said.but(latency_ms=round(pause * 1000, 1)))
         self._read_tools(turn, "tool_calls", "tool_results", where)
 
     def _read_tools(self, holder: JsonObject, calls: str, results: str, where: str) -> None:

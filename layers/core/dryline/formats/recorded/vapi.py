@@ -104,11 +104,11 @@ def _conversation(data: JsonObject) -> tuple[list[RecordedEvent], str]:
 def _timeline(messages: list[JsonObject], where: str) -> list[RecordedEvent]:
     timeline: list[RecordedEvent] = []
     unanswered: dict[str | None, deque[tuple[int, RecordedAttempt]]] = defaultdict(deque)
-    turn, speaker = 0, None
+    turn, speaker, silent_since = 0, None, None
     for index, message in enumerate(messages):
         role, text = text_at(message, "role"), text_at(message, "message") or ""
         if role == "user":
-            turn += 1
+            turn, silent_since = turn + 1, number_at(message, "endTime")
             timeline.append(Speech(role="caller", text=text, turn=turn))
         elif role in ("bot", "assistant"):
             member = text_at(message, "assistantName") or speaker
@@ -116,7 +116,10 @@ def _timeline(messages: list[JsonObject], where: str) -> list[RecordedEvent]:
                 timeline.append(Handoff(to=member, turn=turn))
             speaker = member
             if text.strip():
-                timeline.append(Speech(role="agent", text=text, turn=turn))
+                spoke_at = number_at(message, "time")
+                latency_ms = max(spoke_at - silent_since, 0) if spoke_at and silent_since else None
+                timeline.append(Speech(role="agent", text=text, turn=turn, latency_ms=latency_ms))
+                silent_since = None
         elif role == "tool_calls":
             for entry in objects_in(message.get("toolCalls"), f"{where}[{index}].toolCalls"):
                 attempt = _as_vapi_meant(RecordedAttempt(**dict(read_function_call(entry, turn))))

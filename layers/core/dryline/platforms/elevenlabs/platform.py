@@ -12,6 +12,7 @@ from dryline.model.values import leaves
 from dryline.platforms.base import Platform, Session
 from dryline.platforms.context import VARIABLE
 from dryline.platforms.elevenlabs.api import AGENT, CONVAI, ELEVENLABS, TEST, TOOL, WEBHOOK
+from dryline.platforms.elevenlabs.phones import ElevenLabsPhones
 from dryline.platforms.elevenlabs.reading import HANDOFF, AgentReader
 from dryline.platforms.elevenlabs.simulation import MOST_TURNS, simulate
 from dryline.platforms.elevenlabs.text_socket import talk
@@ -44,6 +45,9 @@ class ElevenLabsPlatform(Platform):
 
     def fetch_call(self, deps: Deps, team: Team, call_id: str) -> JsonObject:
         return VendorApi(deps, ELEVENLABS, team.id).get(f"{CONVAI}/conversations/{segment(call_id)}")
+
+    def phones(self, deps: Deps, team: str) -> ElevenLabsPhones:
+        return ElevenLabsPhones(VendorApi(deps, ELEVENLABS, team))
 
     def converse(self, session: Session) -> None:
         api = VendorApi(session.deps, ELEVENLABS, session.team.id)

@@ -35,6 +35,11 @@ _NODE = ("type", "position", "edge_order")
 _TRANSFER = ("condition", "node_id", "delay_ms", "transfer_message", "enable_transferred_agent_first_message")
 
 
+def _data_collection(source: JsonObject) -> JsonObject:
+    fields = object_at(source, "platform_settings", "data_collection")
+    return {name: only(object_at(field), ("type", "description", "enum")) for name, field in fields.items()}
+
+
 class AgentReader:
     def __init__(self, deps: Deps, team: str, config: Config) -> None:
         self._deps = deps
@@ -59,6 +64,7 @@ class AgentReader:
         agent |= {} if config.first_message is None else {"first_message": config.first_message}
         agent["prompt"] |= only({"prompt": config.prompt, "llm": config.model and config.model.name}, _PROMPT)
         members = {each: self._member(copy) for each, copy in copies.items()}
+        collected = {each: _data_collection(source) for each, source in self._sources.items()}
         return Agent(
             config=name,
             platform="elevenlabs",
@@ -68,7 +74,7 @@ class AgentReader:
             members=members,
             variables=self._findings.without_credentials(self._variables, "variable"),
             notes=self._findings.notes,
-            definition={"agents": copies, "tools": self._tools},
+            definition={"agents": copies, "tools": self._tools, "data_collection": collected},
         )
 
     def _fetch(self, kind: str, object_id: str) -> JsonObject:

@@ -6,7 +6,7 @@ from dryline.formats.recorded import RecordedAttempt
 from dryline.formats.recorded.elevenlabs import timeline_of_turns
 from dryline.model.errors import BadInput, Outage
 from dryline.model.ledger import ToolCall
-from dryline.model.outcome import Attempt, Event, Handoff
+from dryline.model.outcome import Event, Handoff
 from dryline.platforms.arrival import require_arrival
 from dryline.platforms.base import Session
 from dryline.platforms.dialogue import note_ending
@@ -24,7 +24,7 @@ def adopt_transcript(session: Session, copy: TrialCopy, turns: Any) -> None:
     timeline: list[Event] = []
     for event in recorded:
         if isinstance(event, RecordedAttempt):
-            timeline.append(Attempt(**{field: getattr(event, field) for field in Attempt.model_fields}))
+            timeline.append(event.plain)
         elif not isinstance(event, Handoff):
             timeline.append(event)
         elif event.to in copy.member_of_id:

@@ -1,9 +1,11 @@
 """The stored agents and tools of one trial: pointed at its URL, with its caller and clock pinned."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from dryline.formats.tool_calls import object_at, text_at
+from dryline.intercept.post_call import REPORTS
 from dryline.model.base import JsonObject
 from dryline.model.values import leaves
 from dryline.platforms.base import Session
@@ -18,7 +20,7 @@ from dryline.platforms.context import (
 )
 from dryline.platforms.elevenlabs.api import AGENT, CONVAI, MARK, TOOL, WEBHOOK
 from dryline.platforms.elevenlabs.reading import TOOL_ID_KEYS
-from dryline.platforms.scratch import create_scratch
+from dryline.platforms.scratch import create_scratch, create_whole_scratch
 from dryline.platforms.squads import first_member, joined_prompt
 from dryline.platforms.vendor_api import VendorApi, segment
 from dryline.threads import map_concurrently
@@ -36,8 +38,16 @@ class TrialCopy:
     variables: JsonObject
 
 
-def store_copy(session: Session, api: VendorApi, conversation: JsonObject = _TEXT_ONLY) -> TrialCopy:
-    """`conversation` goes on top of each agent's own settings for one."""
+def store_copy(
+    session: Session,
+    api: VendorApi,
+    conversation: JsonObject = _TEXT_ONLY,
+    keep_key: Callable[[str], None] | None = None,
+) -> TrialCopy:
+    """`conversation` goes on top of each agent's own settings for one.
+
+    With `keep_key`, the call is analysed and reported, and that is given the key that signs the report.
+    """
     definition, pinned = session.agent.definition, system_values(session)
     # ElevenLabs lets nobody set its own variables, so tools read ours in their place.
     renamed = {name: name.replace("system__", "dryline_") for name in pinned}
@@ -49,7 +59,7 @@ def store_copy(session: Session, api: VendorApi, conversation: JsonObject = _TEX
     agents = {name: _with_context(pin(agent), name, session) for name, agent in definition["agents"].items()}
     prompts = {name: agent["conversation_config"]["agent"]["prompt"]["prompt"] for name, agent in agents.items()}
     session.facts["prompt"] = substituted(joined_prompt(prompts), variables)
-    isolation = _isolation(session, api)
+    isolation = _isolation(session, api, keep_key)
     made = map_concurrently(lambda tool: _store_tool(session, api, pin(tool)), definition["tools"].values(), _AT_ONCE)
     tool_ids = dict(zip(definition["tools"], made, strict=True))
     agent_ids: dict[str, str] = {}
@@ -60,7 +70,8 @@ def store_copy(session: Session, api: VendorApi, conversation: JsonObject = _TEX
         config = agent["conversation_config"]
         config["conversation"] = object_at(config, "conversation") | conversation
         config["agent"]["dynamic_variables"] = {"dynamic_variable_placeholders": variables}
-        return agent | {"platform_settings": agent["platform_settings"] | isolation}
+        analysis = {"data_collection": definition["data_collection"][member]} if keep_key else {}
+        return agent | {"platform_settings": agent["platform_settings"] | analysis | isolation}
 
     def store(agent: JsonObject) -> str:
         return create_scratch(session, api, AGENT, lambda name: agent | {"name": name, "tags": ["dryline"]})
@@ -90,14 +101,16 @@ def _with_context(agent: JsonObject, member: str, session: Session) -> JsonObjec
     return agent
 
 
-def _isolation(session: Session, api: VendorApi) -> JsonObject:
+def _isolation(session: Session, api: VendorApi, keep_key: Callable[[str], None] | None) -> JsonObject:
     """Nobody else can call the agent, and it asks and tells the workspace's webhooks nothing."""
-    webhooks: JsonObject = {"events": []}
-    if text_at(api.get(f"{CONVAI}/settings"), "webhooks", "post_call_webhook_id"):
+    webhooks: JsonObject = {"events": ["transcript"] if keep_key else []}
+    if keep_key or text_at(api.get(f"{CONVAI}/settings"), "webhooks", "post_call_webhook_id"):
         # An agent with no webhook of its own is taken to fall back on the workspace's.
-        settings = {"auth_type": "hmac", "webhook_url": f"{session.url}/post-call"}
-        webhook = create_scratch(session, api, WEBHOOK, lambda name: {"settings": settings | {"name": name}})
-        webhooks["post_call_webhook_id"] = webhook
+        settings = {"auth_type": "hmac", "webhook_url": f"{session.url}/{REPORTS}"}
+        webhook = create_whole_scratch(session, api, WEBHOOK, lambda name: {"settings": settings | {"name": name}})
+        webhooks["post_call_webhook_id"] = webhook[WEBHOOK.id_key]
+        if keep_key and (key := text_at(webhook, "webhook_secret")):
+            keep_key(key)
     return {
         "auth": {"enable_auth": True},
         "overrides": {"enable_conversation_initiation_client_data_from_webhook": False},

@@ -13,13 +13,13 @@ from dryline.platforms.arrival import require_arrival
 from dryline.platforms.base import Session
 from dryline.platforms.context import substituted
 from dryline.platforms.squads import first_member, joined_prompt
+from dryline.platforms.vapi.api import NO_RESULT
 from dryline.platforms.vapi.reading import greeting_of, prompt_of
-from dryline.platforms.vapi.tools import name_of
+from dryline.platforms.vapi.tools import name_of, reaches_us, was_rejected
 from dryline.platforms.vapi.trial_copy import as_sent, trial_assistants, variables_for
 from dryline.platforms.vendor_api import VendorApi
 
 TURN_SECONDS = 120.0
-_NO_RESULT = "No result returned"
 
 
 class Chat:
@@ -77,21 +77,16 @@ class Chat:
         for event in events:
             session.timeline += [event.but(latency_ms=latency_ms)] if isinstance(event, Speech) else self._call(event)
         attempts = [event for event in session.timeline if isinstance(event, Attempt)]
-        require_arrival(session, [each for each in attempts if (each.result or "").startswith(_NO_RESULT)])
+        require_arrival(session, [each for each in attempts if (each.result or "").startswith(NO_RESULT)])
 
     def _call(self, attempt: Event) -> list[Event]:
         assert isinstance(attempt, Attempt)
         tools = {name_of(tool): tool for tool in self._assistants[self._member]["model"]["tools"]}
-        tool = tools.get(attempt.tool)
-        if tool is None:
-            # Vapi names a query tool that has no name of its own.
-            return [attempt.but(dispatched="query" not in tools or attempt.tool in self._session.agent.tools)]
-        rejected = "rejectionPlan" in tool and "reject" in (attempt.result or "").lower()
-        if tool["type"] == "function" and not rejected:
+        if reaches_us(attempt, tools, self._session.agent):
             return [attempt]
-        handled = attempt.but(dispatched=False)
+        handled, rejected = attempt.but(dispatched=False), was_rejected(attempt, tools.get(attempt.tool, {}))
         to = self._session.agent.members[self._member].handoff(attempt.tool, attempt.args)
-        if to is None or rejected or (attempt.result or "").lower().startswith(("error", _NO_RESULT.lower())):
+        if to is None or rejected or (attempt.result or "").lower().startswith(("error", NO_RESULT.lower())):
             return [handled]
         self._member = to
         return [handled, Handoff(to=to, turn=self._session.turn)]

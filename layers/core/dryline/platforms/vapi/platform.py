@@ -7,15 +7,17 @@ from dryline.model.config import Agent, Config
 from dryline.model.team import Team
 from dryline.platforms.base import Platform, Session
 from dryline.platforms.dialogue import take_turns
-from dryline.platforms.vapi.api import VAPI, Stored
+from dryline.platforms.vapi.api import SQUAD, VAPI, Stored
 from dryline.platforms.vapi.assistant_request import request_assistant
 from dryline.platforms.vapi.chat import Chat
+from dryline.platforms.vapi.phones import VapiPhones
 from dryline.platforms.vapi.reading import read_agent
 from dryline.platforms.vendor_api import VendorApi
 
 
 class VapiPlatform(Platform):
     vendor = VAPI
+    scratch_kinds = (SQUAD,)
 
     def load(self, deps: Deps, team: Team, name: str) -> Agent:
         config = team.config(name)
@@ -29,13 +31,19 @@ class VapiPlatform(Platform):
     def fetch_call(self, deps: Deps, team: Team, call_id: str) -> JsonObject:
         return Stored(deps, team.id).get("call", call_id)
 
+    def phones(self, deps: Deps, team: str) -> VapiPhones:
+        return VapiPhones(VendorApi(deps, VAPI, team))
+
+    def refresh(self, session: Session) -> None:
+        if asked := session.agent.definition.get("request"):
+            # Production compiles the prompt for each caller, so each trial asks again.
+            sender = Sender.of_trial(session.journal.trial, session.team)
+            session.agent = _requested(session.deps, session.agent.config, Config.model_validate(asked), sender)
+
     def converse(self, session: Session) -> None:
         api = VendorApi(session.deps, VAPI, session.team.id)
         with api.conversation(session.check_time):
-            if asked := session.agent.definition.get("request"):
-                # Production compiles the prompt for each caller, so each trial asks again.
-                sender = Sender.of_trial(session.journal.trial, session.team)
-                session.agent = _requested(session.deps, session.agent.config, Config.model_validate(asked), sender)
+            self.refresh(session)
             chat = Chat(session, api)
             if session.case.history:
                 chat.continue_from(session.case.history)

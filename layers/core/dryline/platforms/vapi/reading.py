@@ -18,6 +18,7 @@ _ASSISTANT = (
     *("voicemailMessage", "maxDurationSeconds", "voice", "transcriber", "startSpeakingPlan", "stopSpeakingPlan"),
     *("backgroundSpeechDenoisingPlan", "keypadInputPlan", "analysisPlan", "compliancePlan"),
 )
+_ARTIFACTS = ("recordingEnabled", "structuredOutputIds", "structuredOutputs")
 _MODEL = (
     *("provider", "model", "fallbackModels", "temperature", "maxTokens", "reasoningEffort", "thinking"),
     *("toolStrictCompatibilityMode", "emotionRecognitionEnabled", "numFastTurns", "knowledgeBase"),
@@ -76,7 +77,10 @@ def _copy(name: str, squad: Squad, stored: Stored, findings: Findings) -> JsonOb
         messages = messages or [{"role": "system", "content": legacy_prompt}]
     copied = {name_of(copy): copy for tool in tools for copy in copier.copies(tool)}
     hooks = [_hook(each, copier, stored, findings) for each in objects_in(assistant.get("hooks"), "hooks")]
-    return findings.harmless(assistant, _ASSISTANT) | {
+    settings = findings.harmless(assistant, _ASSISTANT)
+    if artifacts := findings.harmless(object_at(assistant, "artifactPlan"), _ARTIFACTS):
+        settings["artifactPlan"] = artifacts
+    return settings | {
         "name": name,
         "model": only(model, _MODEL) | {"messages": messages, "tools": list(copied.values())},
         "hooks": hooks,

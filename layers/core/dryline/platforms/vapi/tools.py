@@ -5,6 +5,8 @@ import re
 from dryline.formats.recorded.fields import objects_in
 from dryline.formats.tool_calls import object_at, text_at
 from dryline.model.base import JsonObject
+from dryline.model.config import Agent
+from dryline.model.outcome import Attempt
 from dryline.model.team import NATIVE_TRANSFER
 from dryline.platforms.context import VARIABLE
 from dryline.platforms.findings import Findings, destination_argument, only
@@ -21,6 +23,19 @@ def name_of(tool: JsonObject) -> str:
     # An API request's function can have a generic name.
     own = text_at(tool, "name") if tool.get("type") == "apiRequest" else None
     return own or text_at(tool, "function", "name") or str(tool.get("type")).replace(".", "_")
+
+
+def was_rejected(attempt: Attempt, tool: JsonObject) -> bool:
+    return "rejectionPlan" in tool and "reject" in (attempt.result or "").lower()
+
+
+def reaches_us(attempt: Attempt, tools: dict[str, JsonObject], agent: Agent) -> bool:
+    """Whether Vapi sends this call of a test copy's to Dryline, or handles it itself."""
+    tool = tools.get(attempt.tool)
+    if tool is None:
+        # Vapi names a query tool that has no name of its own.
+        return "query" not in tools or attempt.tool in agent.tools
+    return tool["type"] == "function" and not was_rejected(attempt, tool)
 
 
 def server_of(holder: JsonObject) -> JsonObject:

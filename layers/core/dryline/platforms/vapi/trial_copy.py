@@ -39,12 +39,16 @@ def variables_for(session: Session, member: str) -> JsonObject:
     return dict(session.agent.definition["variables"][member] | session.case.context.variables)
 
 
-def as_sent(session: Session, assistants: dict[str, JsonObject], first: str) -> JsonObject:
-    """The `assistant` or `squad` of a chat or a call."""
-    members = [
+def as_members(session: Session, assistants: dict[str, JsonObject], first: str) -> list[JsonObject]:
+    return [
         {"assistant": assistants[name], "assistantOverrides": {"variableValues": variables_for(session, name)}}
         for name in dict.fromkeys([first, *assistants])
     ]
+
+
+def as_sent(session: Session, assistants: dict[str, JsonObject], first: str) -> JsonObject:
+    """The `assistant` or `squad` of a chat."""
+    members = as_members(session, assistants, first)
     return members[0] if len(members) == 1 else {"squad": {"members": members}}
 
 

@@ -1,0 +1,90 @@
+"""What arrives after a test call: the vendor's report, and the fields that the company's workflow posts."""
+
+import re
+from hashlib import shake_256
+from typing import Any
+
+from dryline.deps import Deps
+from dryline.formats.http import Request, Response
+from dryline.formats.recorded.vapi import REPORT
+from dryline.formats.signatures import require_signature
+from dryline.formats.tool_calls import object_at, text_at
+from dryline.intercept.hooks import require_secret
+from dryline.intercept.routes import journal_of
+from dryline.model.base import JsonObject, is_name
+from dryline.model.errors import BadInput, Closed, NotFound
+from dryline.model.team import Team
+from dryline.model.values import parse_json
+from dryline.store.calls import Calls, SigningKey
+from dryline.store.trials import trial_id
+
+REPORTS, FIELDS = "post-call", "post-call-fields"
+TRANSCRIPTION = "post_call_transcription"
+_TRIAL_URL = re.compile(r"/t/[\w-]{32}", re.ASCII)
+_POWERS = ("credentials", "monitor")
+
+
+def is_webhook(event: JsonObject) -> bool:
+    path = event["rawPath"].strip("/").split("/")
+    return len(path) == 3 and path[2] in (REPORTS, FIELDS)
+
+
+def route_webhook(deps: Deps, request: Request) -> Response:
+    match request.method, request.path:
+        case "POST", ["t", token, "post-call"]:
+            _take_report(deps, token, request)
+        case "POST", ["t", trial, "post-call-fields"] if is_name(trial):
+            _take_fields(deps, trial, request)
+        case _:
+            raise NotFound(f"there is no such route: POST to /t/TOKEN/{REPORTS} or /t/TRIAL/{FIELDS}")
+    return Response.json({})
+
+
+def keep_signing_key(deps: Deps, token: str, platform: str, key: str) -> None:
+    locked = _masked(key.encode(), token).hex()
+    Calls(deps.records).save_key(trial_id(token), SigningKey(platform=platform, locked=locked))
+
+
+def _masked(data: bytes, token: str) -> bytes:
+    """Its own inverse. A token is random, and masks one key only."""
+    mask = shake_256(f"signing key {token}".encode()).digest(len(data))
+    return bytes(one ^ other for one, other in zip(data, mask, strict=True))
+
+
+def _take_report(deps: Deps, token: str, request: Request) -> None:
+    journal, calls = journal_of(deps, token), Calls(deps.records)
+    key = calls.key(journal.trial.id)
+    if key is None:
+        return  # A text trial has this webhook only to keep its report from the workspace's.
+    require_signature(request, key.platform, _masked(bytes.fromhex(key.locked), token).decode(), deps.clock())
+    report = object_at(parse_json(request.body, "the request"))
+    if text_at(report, "message", "type") != REPORT and report.get("type") != TRANSCRIPTION:
+        return
+    call_id = text_at(report, "message", "call", "id") or text_at(report, "data", "conversation_id")
+    if call_id is None:
+        raise BadInput("the report does not say which call it is about")
+    journal.catch_up()
+    # A late report is acknowledged all the same, since vendors retry, or disable the webhook.
+    if not journal.is_over(deps.clock()):
+        calls.add_report(journal.trial.id, call_id, without_powers(report))
+
+
+def without_powers(value: Any) -> Any:
+    """A report repeats the agent's settings, with the trial's URL and signing key, and links that control the call."""
+    if isinstance(value, dict):
+        return {key: without_powers(child) for key, child in value.items() if key not in _POWERS}
+    if isinstance(value, list):
+        return [without_powers(child) for child in value]
+    return _TRIAL_URL.sub("/t/[token]", value) if isinstance(value, str) else value
+
+
+def _take_fields(deps: Deps, trial: str, request: Request) -> None:
+    journal = deps.trials.journal(trial)
+    require_secret(deps, deps.snapshots.get(journal.trial.team_snapshot, Team), request)
+    fields = parse_json(request.body, "the request")
+    if not isinstance(fields, dict):
+        raise BadInput('expected a JSON object of fields, such as {"job_id": "J-1"}')
+    journal.catch_up()
+    if journal.is_over(deps.clock()):
+        raise Closed("this trial is over, so the fields were not kept")
+    Calls(deps.records).add_fields(trial, fields)

@@ -1,0 +1,133 @@
+"""Vapi with phone numbers: it answers them, and places outbound calls whose assistant reads its script."""
+
+import json
+import re
+from itertools import count
+from urllib.parse import parse_qsl
+
+from tests.fakes.phones import Webhooks
+from tests.fakes.server import Reply
+from tests.fakes.vapi import FakeVapi
+
+_TIMES = {"startedAt": "2027-01-01T00:00:00Z", "endedAt": "2027-01-01T00:00:42Z"}
+PAUSE_MS = 800
+
+
+class FakeVapiWithPhones(FakeVapi):
+    def __init__(self, brain, network):
+        super().__init__(brain)
+        self.network = network
+        self.webhooks = Webhooks("vapi", self._http)
+        self.extracted = {"is_booked": True}
+        self.end_reason = "customer-ended-call"
+        self.improvised_lines = ["Hello."]
+        self._on_the_wire = {}
+
+    def add_number(self, number, **routing):
+        self.network.vendors[number] = self
+        line = {"provider": "twilio", "number": number, "twilioAccountSid": "AC-fictional"}
+        return self.add("phone-number", line | routing)
+
+    def stored(self, kind):
+        return [body for (each, _), body in list(self.objects.items()) if each == kind]
+
+    def _checked(self, seen):
+        if seen.path.startswith("/control/"):
+            assert seen.json == {"type": "end-call"}
+            assert "authorization" not in seen.headers
+            self._on_the_wire[seen.path.split("/")[-1]].hung_up = True
+            return {"status": "ok"}
+        return super()._checked(seen)
+
+    def handle(self, seen):
+        match seen.method, seen.path.strip("/").split("/"):
+            case "POST", ["call"]:
+                return Reply(self._dial(seen.json), 201)
+            case "GET", ["call", name] if self.objects.get(("call", name), {}).get("type") == "outboundPhoneCall":
+                return self._outbound(name)
+            case "GET", [kind]:
+                line = dict(parse_qsl(seen.query)).get("phoneNumberId")
+                return [each for each in self.stored(kind) if line in (None, each.get("phoneNumberId"))]
+            case "PATCH", ["phone-number", name]:
+                assert seen.json.get("squadId") is None or ("squad", seen.json["squadId"]) in self.objects
+                changed = self.objects["phone-number", name] | seen.json
+                self.objects["phone-number", name] = {key: each for key, each in changed.items() if each is not None}
+                return self.objects["phone-number", name]
+            case "DELETE", [kind, name] if (kind, name) in self.objects:
+                assert name not in json.dumps(self.stored("phone-number")), "a line still leads to it"
+                return self.objects.pop((kind, name))
+        return super().handle(seen)
+
+    def _record(self, call, **fields):
+        name = self.add("call", fields)
+        self._on_the_wire[name] = call
+        self.objects["call", name]["monitor"] = {"controlUrl": f"{self.url}/control/{name}"}
+        return name
+
+    def _dial(self, body):
+        assert body["assistant"]["server"]["url"], "its report would go to the organisation's server"
+        script = re.search(r"word for word.*: (\[.*\])$", body["assistant"]["model"]["messages"][0]["content"])
+        lines = json.loads(script[1]) if script else self.improvised_lines
+        own = self.objects["phone-number", body["phoneNumberId"]]["number"]
+        call = self.network.place(body["customer"]["number"], own, lines)
+        return self._outbound(self._record(call, type="outboundPhoneCall", phoneNumberId=body["phoneNumberId"]))
+
+    def _outbound(self, name):
+        call, record = self._on_the_wire[name], self.objects["call", name]
+        if call.state != "over":
+            return record | {"status": "queued" if call.state == "queued" else "in-progress"}
+        if not call.connected:
+            return record | {"status": "ended", "endedReason": "customer-did-not-answer"}
+        said = [_timed("bot", line, n) for n, line in enumerate(call.lines)]
+        artifact = {"messages": said, "recordingUrl": "https://recordings.example/caller.wav"}
+        return record | {"status": "ended", "endedReason": "assistant-ended-call", "artifact": artifact, "cost": 0.05}
+
+    def answer(self, call):
+        [line] = [each for each in self.stored("phone-number") if each["number"] == call.number]
+        if "assistantId" in line:
+            return line["assistantId"], lambda said: True, lambda: None
+        members = self.objects["squad", line["squadId"]]["members"]
+        about = {"type": "inboundPhoneCall", "phoneNumberId": line["id"], "squadId": line["squadId"]}
+        name = self._record(call, **about, customer={"number": call.from_number}, status="in-progress")
+        assistant, ticks, previous = members[0]["assistant"], count(), {}
+        messages = [_timed("bot", assistant["firstMessage"], next(ticks))] if "firstMessage" in assistant else []
+
+        def hear(said):
+            messages.append(_timed("user", said, next(ticks)))
+            chat = self._chat({"squad": {"members": members}, "input": said} | previous)
+            previous["previousChatId"] = chat["id"]
+            messages.extend(_as_heard(each, next(ticks)) for each in chat["output"])
+            return True
+
+        return line["squadId"], hear, lambda: self._end(name, assistant, messages)
+
+    def _end(self, name, assistant, messages):
+        analysed = assistant.get("analysisPlan", {}).get("structuredDataPlan", {}).get("enabled")
+        ending = _TIMES | {
+            "endedReason": self.end_reason,
+            "artifact": {"messages": messages, "recordingUrl": "https://recordings.example/agent.wav"},
+            "analysis": {"structuredData": self.extracted} if analysed else {},
+            "cost": 0.1,
+        }
+        stale = dict(self.objects["call", name])
+        report = {"type": "end-of-call-report", "call": stale, "assistant": assistant} | ending
+        self.spec.check("ServerMessageEndOfCallReport", report)
+        assert "end-of-call-report" in assistant["serverMessages"]
+        [credential] = assistant["credentials"]
+        key = credential["authenticationPlan"]["secretKey"]
+        self.webhooks.send(assistant["server"]["url"], key, json.dumps({"message": report}).encode())
+        self.objects["call", name] = stale | ending | {"status": "ended"}
+
+
+def _timed(role, text, tick):
+    began = 1_800_000_000_000 + tick * 2000
+    return {"role": role, "message": text, "time": began, "endTime": began + 2000 - PAUSE_MS, "secondsFromStart": tick}
+
+
+def _as_heard(message, tick):
+    if message["role"] == "tool":
+        result = {"toolCallId": message["tool_call_id"], "name": "tool", "result": message["content"]}
+        return _timed("tool_call_result", "", tick) | result
+    if "tool_calls" in message:
+        return _timed("tool_calls", "", tick) | {"toolCalls": message["tool_calls"]}
+    return _timed("bot", message["content"], tick)
