@@ -95,6 +95,33 @@ def test_a_call_that_nobody_answers_is_an_error_and_is_tried_three_times(rig):
     rig.assert_nothing_left()
 
 
+def test_a_run_whose_every_call_fails_stops_early(rig):
+    run = rig.install().create(cases=20)
+    del rig.network.vendors[LINE]
+
+    assert "the first 10 calls were all errors" in rig.finish(run).reasons[-1]
+    assert len(rig.network.calls) == 10
+
+
+def test_a_call_that_is_cut_off_fails(rig, vendors):
+    vendors.vapi.end_reason = "exceeded-max-duration"
+    run = rig.install().create()
+
+    assert rig.finish(run).gate == "fail"
+    assert rig.verdicts(run).problems[0].subject == "the agent did not finish"
+
+
+def test_structured_outputs_are_copied_and_may_be_checked(rig, vendors):
+    output = vendors.vapi.add("structured-output", {"name": "reason", "schema": {"type": "string"}})
+    rig.install()
+    vendors.vapi.objects["assistant", vendors.live]["artifactPlan"] = {"structuredOutputIds": [output]}
+
+    rig.look(rig.create({"post_call": {"reason": "repair"}}))
+
+    [member] = vendors.vapi.stored("squad")[0]["members"]
+    assert member["assistant"]["artifactPlan"]["structuredOutputIds"] == [output]
+
+
 def test_hamming_s_pass_counts_for_nothing_if_the_call_never_reached_the_copy(rig):
     run = rig.install(caller="hamming").create()
     del rig.network.vendors[LINE]

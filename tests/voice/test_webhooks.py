@@ -177,7 +177,7 @@ def test_a_workflow_that_is_down_is_no_fault_of_the_agent_s(with_workflow, sandb
     assert "did not take the report" in rig.first_outcome(rig.create({"state": "find", "expect": "jobs"})).error
 
 
-def test_a_call_started_from_hamming_itself_gets_defaults_and_the_write_block(with_workflow, dispatcher):
+def test_a_call_started_from_hamming_itself_gets_defaults_and_the_write_block(with_workflow, dispatcher, sandbox):
     rig = with_workflow()
     rig.deps.teams.save(read_folder(rig.write()).team)
     about = {"call": {"id": "theirs"}, "customer": {"number": NUMBER}, "phoneNumber": {"number": LINE}}
@@ -191,5 +191,6 @@ def test_a_call_started_from_hamming_itself_gets_defaults_and_the_write_block(wi
 
     assert booked["result"] == "Booked"
     assert "error" in cancelled
-    assert hook({"type": "end-of-call-report"}) == {}
+    assert [hook({"type": "end-of-call-report"}) for _ in range(2)] == [{}, {}]
+    assert [seen.path for seen in sandbox.requests] == ["/after"]
     assert dispatcher.requests == []

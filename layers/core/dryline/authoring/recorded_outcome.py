@@ -3,7 +3,7 @@
 from dryline.formats.recorded import RecordedAttempt, RecordedCall
 from dryline.formats.vapi_webhook import destination_in
 from dryline.model.ledger import Entry
-from dryline.model.outcome import Attempt, Event, Outcome, Usage
+from dryline.model.outcome import Outcome, Usage
 from dryline.model.team import Team
 from dryline.model.tools import Kind
 from dryline.resolver.results import is_good, schema_violation
@@ -11,7 +11,7 @@ from dryline.resolver.transfers import configured_transfer
 
 
 def outcome_of(call: RecordedCall, team: Team, case_id: str, trial_id: str) -> Outcome:
-    timeline: list[Event] = [_plain(each) if isinstance(each, RecordedAttempt) else each for each in call.timeline]
+    timeline = call.plain_timeline
     ledger = [entry for attempt in call.attempts if (entry := entry_for(attempt, call, team))]
     transferred = any(entry.kind == "transfer" and entry.ok for entry in ledger)
     return Outcome(
@@ -32,10 +32,6 @@ def outcome_of(call: RecordedCall, team: Team, case_id: str, trial_id: str) -> O
         end_reason=call.end_reason,
         error=None if timeline else f"the recording holds no conversation. {call.end_reason}".strip(),
     )
-
-
-def _plain(attempt: RecordedAttempt) -> Attempt:
-    return Attempt(**{name: getattr(attempt, name) for name in Attempt.model_fields})
 
 
 def entry_for(attempt: RecordedAttempt, call: RecordedCall, team: Team) -> Entry | None:

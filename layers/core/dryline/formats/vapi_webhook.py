@@ -13,6 +13,7 @@ from dryline.model.trial import CallSigns
 from dryline.model.values import as_text, json_or_text, parse_json
 
 DESTINATION_REQUEST = "transfer-destination-request"
+REPORT = "end-of-call-report"
 _CALL_LISTS = ("toolCallList", "toolCalls", "toolWithToolCallList")
 
 

@@ -7,18 +7,20 @@ from dryline.deps import Deps
 from dryline.formats.bare_webhook import TEST_FLAG, bare_reply
 from dryline.formats.http import Request, Response
 from dryline.formats.tool_calls import object_at
-from dryline.formats.vapi_webhook import Envelope, without_calls
+from dryline.formats.vapi_webhook import REPORT, Envelope, without_calls
 from dryline.intercept import production
 from dryline.intercept.directory import Directory
 from dryline.intercept.forward import Sender, ask
 from dryline.intercept.joining import trial_for
 from dryline.intercept.trial_routes import answer_bare, answer_envelope
+from dryline.intercept.workflow import hand_on, workflow_of
 from dryline.model.errors import BadInput, NotFound, Unauthorized
 from dryline.model.ledger import Answer
 from dryline.model.team import Team
 from dryline.model.trial import CallSigns
 from dryline.model.values import json_or_text
 from dryline.resolver.callers import classify
+from dryline.store.calls import Calls
 from dryline.store.journal import Journal
 
 _SEND_THE_SECRET = "send this team's webhook_secret in X-Vapi-Secret or X-Dryline-Secret"
@@ -62,6 +64,9 @@ def hook_envelope(deps: Deps, team: Team, request: Request) -> Response:
     journal = trial_for(deps, team, signs)
     if envelope.type == "assistant-request":
         return _naming(journal, _assistant_for(deps, team, journal, envelope))
+    workflow = workflow_of(team, "vapi") if envelope.type == REPORT else None
+    if workflow and Calls(deps.records).claim_report(journal.trial.id, signs.call_id or ""):
+        hand_on(deps, {"message": envelope.message}, workflow, Sender.of_trial(journal.trial, team))
     return _naming(journal, answer_envelope(deps, journal, envelope))
 
 

@@ -69,8 +69,8 @@ def seal(deps: Deps, journal: Journal, *, wait: bool = True) -> list[Entry]:
 
 
 def read_state(deps: Deps, trial: Trial, patience: float = 0) -> Iterator[StateReading]:
-    """What each `state` check finds in the real backend. No mock applies."""
-    team = deps.snapshots.get(trial.team_snapshot, Team)
+    """What each `state` check finds in the real backend. No mock applies. The checks share the `patience`."""
+    team, patient_until = deps.snapshots.get(trial.team_snapshot, Team), deps.clock() + patience
     for check in trial.case.checks if trial.case else ():
         if check.state is None:
             continue
@@ -79,7 +79,7 @@ def read_state(deps: Deps, trial: Trial, patience: float = 0) -> Iterator[StateR
         if target is None or team.tool(call.tool).kind != "read":
             yield StateReading(tool=call.tool, args=call.args, result="there is no such read to call", ok=False)
             continue
-        give_up_at = deps.clock() + (check.within_seconds or patience)
+        give_up_at = deps.clock() + check.within_seconds if check.within_seconds else patient_until
         while True:
             answer = forward(deps, call, target, Sender.of_trial(trial, team))
             if (answer.ok and holds(str(check.expect), json_or_text(answer.result))) or deps.clock() >= give_up_at:

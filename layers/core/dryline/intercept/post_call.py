@@ -6,9 +6,9 @@ from typing import Any
 
 from dryline.deps import Deps
 from dryline.formats.http import Request, Response
-from dryline.formats.recorded.vapi import REPORT
 from dryline.formats.signatures import require_signature
 from dryline.formats.tool_calls import object_at, text_at
+from dryline.formats.vapi_webhook import REPORT
 from dryline.intercept.hooks import require_secret
 from dryline.intercept.routes import journal_of
 from dryline.model.base import JsonObject, is_name

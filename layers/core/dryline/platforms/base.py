@@ -102,6 +102,8 @@ class Platform(ABC):
     vendor: Vendor | None = None
     scratch_kinds: tuple[ScratchKind, ...] = ()
     """In the order in which they are deleted."""
+    phone_scratch_kinds: tuple[ScratchKind, ...] = ()
+    """Those that only a voice trial stores."""
 
     @property
     def needs_public_url(self) -> bool:

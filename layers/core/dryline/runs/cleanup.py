@@ -47,7 +47,7 @@ def remove_scratch(deps: Deps, objects: list[Scratch]) -> Cleanup:
     for name in {each.platform for each in objects}:
         platform = platform_named(name)
         assert platform.vendor is not None
-        for kind in platform.scratch_kinds:
+        for kind in (*platform.scratch_kinds, *platform.phone_scratch_kinds):
             of_kind = [each for each in objects if (each.platform, each.kind) == (name, kind.name)]
             map_concurrently(partial(_remove, deps, platform.vendor, kind, cleanup), of_kind, _AT_ONCE)
     return cleanup

@@ -64,7 +64,8 @@ class _Look:
             session.fail(Outage(f"gave up after {longest // 60} minutes: {awaited}"))
         except DrylineError as error:
             session.fail(error)
-        patience = session.team.voice.post_call.within_seconds if self._call.reported_at else 0
+        reported_at = self._call.reported_at
+        patience = session.team.voice.post_call.within_seconds - self._since(reported_at) if reported_at else 0
         row = finish_trial(session, self._run, self._row, patience)
         deps.publish("trial-finished", {"run": self._run.id, "case": row.case, "status": row.status})
         return True

@@ -1,10 +1,11 @@
 """How fast a voice run goes: as many calls as it has free lines, and looks that fit in an execution's history."""
 
 from dryline.deps import Deps
-from dryline.model.run import Run, Slot
+from dryline.model.run import Run, Slot, TrialRow
 from dryline.runs.lines import lines_of
 from dryline.store.calls import Calls
 
+MOST_ERRORS_AT_FIRST = 10
 FIRST_WAIT_SECONDS = 5
 MOST_EVENTS = 23_000  # Step Functions allows 25,000, and retries and teardown need some.
 _EVENTS_A_LOOK, _EVENTS_A_WORKER = 9, 11
@@ -22,6 +23,13 @@ def with_a_free_line(deps: Deps, run: Run, slots: list[Slot], under_way: int) ->
             free.remove(number)
             chosen.append(slot)
     return chosen
+
+
+def stop_if_nothing_works(deps: Deps, run: Run, rows: list[TrialRow]) -> None:
+    """Every call costs money, and a line that is set up wrongly spoils them all."""
+    ended = [row for row in rows if row.status != "running"]
+    if len(ended) >= MOST_ERRORS_AT_FIRST and all(row.status == "error" for row in ended):
+        deps.runs.stop(run.id, f"stopped because the first {len(ended)} calls were all errors")
 
 
 def next_look(deps: Deps, run: Run, workers: int) -> int:

@@ -7,7 +7,7 @@ from dryline.model.base import Record
 from dryline.model.run import Run, Slot, TrialRow
 from dryline.runs.cleanup import clear_away
 from dryline.runs.following import follow_calls
-from dryline.runs.pacing import next_look, with_a_free_line
+from dryline.runs.pacing import next_look, stop_if_nothing_works, with_a_free_line
 from dryline.runs.trial import recover_trial
 from dryline.store.capacity import Grant, share_out
 from dryline.threads import map_concurrently
@@ -45,6 +45,7 @@ def next_wave(deps: Deps, run_id: str) -> Step:
     rows = settled_rows(deps, run, "the worker that held this trial died, or could not store it", on_calls)
     if is_voice:
         clear_away(deps, run, lambda trial: trial not in on_calls)
+        stop_if_nothing_works(deps, run, rows)
     slots = decide(deps.runs.headings(run.id), rows, run.criteria, run.baseline).wanted
     spent = sum(row.usage.cost for row in rows)
     # A wave that waited for seats had no workers, and one that lost its line had no work: neither counts as idle.

@@ -1,5 +1,7 @@
 """The phone call of a voice trial, and what arrives about it. Each has a key of its own, so any order will do."""
 
+from secrets import token_hex
+
 from pydantic import Field
 
 from dryline.model.base import JsonObject, Record
@@ -72,6 +74,11 @@ class Calls:
     def reports(self, trial: str) -> dict[str, JsonObject]:
         found = (json_or_text(item.body) for item in self._records.query(partition(trial), "report#"))
         return {call_id: report for each in found for call_id, report in each.items()}
+
+    def claim_report(self, trial: str, call_id: str) -> bool:
+        """True for only the first to ask."""
+        owner = to_json(token_hex(8))
+        return self._records.create(partition(trial), f"claimed#{digest(call_id)}", owner).body == owner
 
     def add_fields(self, trial: str, fields: JsonObject) -> None:
         """The first value of each field stands, so a late duplicate changes nothing."""

@@ -5,6 +5,7 @@ from typing import Any
 from dryline.formats.recorded import elevenlabs, openai_style, vapi
 from dryline.formats.recorded.call import RecordedCall
 from dryline.formats.tool_calls import object_at, text_at
+from dryline.formats.vapi_webhook import REPORT
 from dryline.model.errors import BadInput
 from dryline.model.values import brief
 
@@ -26,8 +27,8 @@ def _read(data: Any) -> RecordedCall:
         if call is not data and kind not in ("", "post_call_transcription"):
             raise BadInput(f"this ElevenLabs webhook is a {brief(kind, 60)}. Only post_call_transcription holds a call")
         return elevenlabs.read_conversation(call)
-    if call is object_at(data).get("message") and kind not in ("", vapi.REPORT):
-        raise BadInput(f"this Vapi message is a {brief(kind, 60)}. Only an {vapi.REPORT} holds a whole call")
+    if call is object_at(data).get("message") and kind not in ("", REPORT):
+        raise BadInput(f"this Vapi message is a {brief(kind, 60)}. Only an {REPORT} holds a whole call")
     if vapi.is_call(call):
         return vapi.read_call(call)
     if isinstance(call.get("transcript"), list):

@@ -8,14 +8,13 @@ from dryline.formats.recorded.call import RecordedAttempt, RecordedCall, Recorde
 from dryline.formats.recorded.fields import moment, number_at, objects_in
 from dryline.formats.recorded.openai_style import read_messages, with_result
 from dryline.formats.tool_calls import object_at, read_function_call, text_at
+from dryline.formats.vapi_webhook import REPORT
 from dryline.model.base import JsonObject
 from dryline.model.checks import EndedBy
 from dryline.model.errors import BadInput
 from dryline.model.outcome import Handoff, Speech
 from dryline.model.team import NATIVE_TRANSFER
 from dryline.model.values import as_text, brief
-
-REPORT = "end-of-call-report"
 
 _OWN_ROLES = ("bot", "tool_calls", "tool_call_result")
 _ACKNOWLEDGED = "Success."  # For an async tool, whatever its dispatcher goes on to do.

@@ -5,8 +5,8 @@ from secrets import token_urlsafe
 
 from dryline.formats.recorded import read_recorded_call
 from dryline.formats.recorded.fields import objects_in
-from dryline.formats.recorded.vapi import REPORT
 from dryline.formats.tool_calls import object_at, text_at
+from dryline.formats.vapi_webhook import REPORT
 from dryline.intercept.post_call import REPORTS, keep_signing_key
 from dryline.model.base import JsonObject
 from dryline.model.config import Agent

@@ -17,7 +17,7 @@ from dryline.platforms.vendor_api import VendorApi
 
 class VapiPlatform(Platform):
     vendor = VAPI
-    scratch_kinds = (SQUAD,)
+    phone_scratch_kinds = (SQUAD,)
 
     def load(self, deps: Deps, team: Team, name: str) -> Agent:
         config = team.config(name)
