@@ -72,6 +72,8 @@ class Run(Record):
     created_at: float
     gaps: list[str] = Field(default_factory=list)
     """What was asked for and could not be tested. Any gap keeps the gate from passing."""
+    order: str | None = None
+    """The snapshot of the recipes that are still to be compiled. While it is set, the gate cannot pass."""
     wave: int = 0
     seats: list[int] = Field(default_factory=list)
     """How many conversations each worker of this wave holds at once."""

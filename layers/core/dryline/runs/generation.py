@@ -18,9 +18,6 @@ from dryline.model.run import Run
 from dryline.model.team import Team
 from dryline.platforms.registry import platform_named
 
-# A run carries this gap, with its order's name, from the start: it cannot pass unless the step has done its work.
-_NOT_COMPILED = "no cases were compiled from the recipes in snapshot "
-
 
 class Order(Record):
     """All that the step needs, so that it reads no folder and later edits do not reach it."""
@@ -58,17 +55,12 @@ def sort_recipes(deps: Deps, catalog: Catalog, recipes: Sequence[Recipe], candid
     return found
 
 
-def with_order(deps: Deps, run: Run, order: Order) -> Run:
-    return run.but(gaps=[*run.gaps, _NOT_COMPILED + deps.snapshots.put(order)])
-
-
 def compile_for_run(deps: Deps, run_id: str) -> None:
-    """Safe to repeat: plans are reused, a case is added once, and the gap is lifted last."""
+    """Safe to repeat: plans are reused, a case is added once, and the order is lifted last."""
     run = deps.runs.get(run_id)
-    waiting = next((gap for gap in run.gaps if gap.startswith(_NOT_COMPILED)), None)
-    if waiting is None or deps.runs.stopped(run.id):
+    if run.order is None or deps.runs.stopped(run.id):
         return
-    order = deps.snapshots.get(waiting.removeprefix(_NOT_COMPILED), Order)
+    order = deps.snapshots.get(run.order, Order)
     catalog = Catalog(order.grounds.team, {})
     results = generate(deps, catalog, order.grounds, order.recipes)
     if order.keep:
@@ -81,12 +73,7 @@ def compile_for_run(deps: Deps, run_id: str) -> None:
         else:
             cases.append(case)
     deps.runs.add_cases(run.id, cases)
-
-    def settled(latest: Run) -> Run:
-        others = [gap for gap in latest.gaps if gap != waiting]
-        return latest.but(gaps=list(dict.fromkeys(others + gaps)))
-
-    deps.runs.change(run.id, settled)
+    deps.runs.change(run.id, lambda latest: latest.but(order=None, gaps=list(dict.fromkeys(latest.gaps + gaps))))
 
 
 def _candidate(deps: Deps, run: Run) -> Prepared:

@@ -24,8 +24,8 @@ from dryline.runs.earlier import finished_run
 from dryline.runs.judging import earlier_verdicts, judge, settle
 from dryline.runs.selection import suite_of
 from dryline.runs.start import new_run_id
+from dryline.runs.teardown import conclude, gaps_in
 from dryline.threads import map_concurrently
-from dryline.verdicts.gate import decide
 
 _SITUATION = ("caller", "history", "max_turns", "context", "replay", "mocks")
 _CHANGED_SITUATION = Finding(
@@ -50,7 +50,7 @@ def start_rejudging(deps: Deps, catalog: Catalog, run: str | None = None, concur
         for side, subject in earlier.subjects.items()
     }
     _refuse_mistakes(deps, catalog, teams["candidate"].but(tools=today.tools | teams["candidate"].tools), cases)
-    suite, stopped = today.suites.get(earlier.request.suite or ""), deps.runs.stopped(earlier.id)
+    suite = today.suites.get(earlier.request.suite or "")
     now = deps.clock()
     new = Run(
         id=new_run_id(now),
@@ -63,7 +63,7 @@ def start_rejudging(deps: Deps, catalog: Catalog, run: str | None = None, concur
         baseline=earlier.baseline,
         rejudges=earlier.id,
         created_at=now,
-        gaps=[*earlier.gaps, stopped] if stopped else earlier.gaps,
+        gaps=gaps_in(deps, earlier),
     )
     fresh = {"status": "running", "forbidden": False, "error": None, "usage": Usage()}
     return _create(deps, new, cases, [row.but(**fresh) for row in deps.runs.rows(earlier.id)])
@@ -122,28 +122,7 @@ def judge_run(deps: Deps, run_id: str) -> RunResult:
     run, rows = deps.runs.get(run_id), deps.runs.rows(run_id)
     deps.publish("wave-planned", {"run": run.id, "trials": len(rows)})
     rows = map_concurrently(_Judging(deps, run, rows).settled, rows, run.request.concurrency)
-    subject = run.subjects["candidate"]
-    gaps = [*run.gaps, stopped] if (stopped := deps.runs.stopped(run.id)) else run.gaps
-    decision = decide(
-        deps.runs.headings(run.id),
-        rows,
-        run.criteria,
-        run.baseline,
-        gaps,
-        "recorded" if subject.platform == RECORDED else "stored",
-    )
-    result = RunResult(
-        run=run.id,
-        team=run.team,
-        config=subject.config,
-        platform=subject.platform,
-        gate=decision.gate,
-        reasons=decision.reasons,
-        pass_k=decision.pass_k,
-        cases=decision.cases,
-        usage=sum((row.usage for row in rows), Usage()),
-        seconds=deps.clock() - run.created_at,
-    )
+    result = conclude(deps, run, rows, "recorded" if run.subjects["candidate"].platform == RECORDED else "stored")
     result = deps.runs.finish(result, deps.clock())
     deps.runs.cleaned_up(run.id)
     return result

@@ -11,7 +11,7 @@ from dryline.model.case import Caller, Case
 from dryline.model.catalog import Catalog, refuse_all
 from dryline.model.run import Baseline, Run, RunRequest, Side, Subject
 from dryline.model.trial import Mode
-from dryline.runs.generation import sort_recipes, with_order
+from dryline.runs.generation import sort_recipes
 from dryline.runs.selection import criteria_of, select, suite_of
 
 
@@ -60,8 +60,9 @@ def plan_run(
         baseline=baseline,
         public_url=public_url,
         created_at=now,
+        order=deps.snapshots.put(generated.order) if generated.order else None,
     )
-    return with_order(deps, run, generated.order) if generated.order else run, cases
+    return run, cases
 
 
 def _like_a_generated_case() -> Case:

@@ -42,10 +42,14 @@ def clean_up(deps: Deps, run_id: str) -> Cleanup:
     return cleanup
 
 
+def gaps_in(deps: Deps, run: Run) -> list[str]:
+    """All that keeps the run from passing, whatever its trials say."""
+    uncompiled = "no cases were compiled from the recipes" if run.order else None
+    return [gap for gap in (*run.gaps, uncompiled, deps.runs.stopped(run.id)) if gap]
+
+
 def conclude(deps: Deps, run: Run, rows: list[TrialRow], held: Held = "live") -> RunResult:
-    stopped = deps.runs.stopped(run.id)
-    gaps = [*run.gaps, stopped] if stopped else run.gaps
-    decision = decide(deps.runs.headings(run.id), rows, run.criteria, run.baseline, gaps, held)
+    decision = decide(deps.runs.headings(run.id), rows, run.criteria, run.baseline, gaps_in(deps, run), held)
     candidate = run.subjects["candidate"]
     return RunResult(
         run=run.id,
