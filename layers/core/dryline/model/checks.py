@@ -6,7 +6,8 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from dryline.model import limits
-from dryline.model.base import Authored, JmesPath, Line, Location, Name
+from dryline.model.base import Authored, Line, Location, Name
+from dryline.model.expressions import JmesPath
 from dryline.model.matching import Pattern, checked_pattern
 from dryline.model.values import to_json
 

@@ -1,6 +1,5 @@
 """Patterns over arguments: a subset at every depth, with regex, phone and instant matchers."""
 
-import re
 from collections.abc import Iterator
 from typing import Annotated, Any
 
@@ -8,6 +7,7 @@ from pydantic import AfterValidator
 
 from dryline.model.base import JsonObject, Location, refuse
 from dryline.model.locale import Locale
+from dryline.model.regexes import compiled, found_in
 from dryline.model.values import as_text, brief, dotted, leaves, to_json
 
 MATCHERS = frozenset({"regex", "phone", "instant"})
@@ -51,7 +51,7 @@ def _satisfies(pattern: Any, value: Any, locale: Locale) -> bool:
     [(kind, operand)] = pattern.items()
     wanted, got = as_text(operand), as_text(value)
     if kind == "regex":
-        return re.search(wanted, got) is not None
+        return found_in(wanted, got)
     if kind == "phone":
         return locale.same_phone(wanted, got)
     return (moment := locale.instant(got)) is not None and moment == locale.instant(wanted)
@@ -61,8 +61,8 @@ def checked_pattern[T](pattern: T) -> T:
     for path, operand in leaves(pattern):
         if path[-1:] == ("regex",):
             try:
-                re.compile(as_text(operand))
-            except re.error as error:
+                compiled(as_text(operand))
+            except ValueError as error:
                 refuse([(path, f"not a regular expression: {error}")])
         if path[-1:] == ("instant",) and isinstance(operand, str) and Locale().instant(operand) is None:
             refuse([(path, f"{operand!r} is not a time such as 2027-07-04T21:30")])

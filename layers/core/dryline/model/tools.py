@@ -9,8 +9,9 @@ from urllib.parse import quote, unquote, urlsplit
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from dryline.model import limits
-from dryline.model.base import Authored, JmesPath, JsonObject, Line, Lines, Location, Name, Text
+from dryline.model.base import Authored, JsonObject, Line, Lines, Location, Name, Text
 from dryline.model.errors import suggestion
+from dryline.model.expressions import JmesPath
 
 type Kind = Literal["read", "write", "transfer", "end"]
 type Dialect = Literal["plain", "vapi"]

@@ -4,6 +4,7 @@ import re
 from unicodedata import normalize
 
 from dryline.model.checks import Check, Regex
+from dryline.model.regexes import found_in
 from dryline.model.values import brief
 from dryline.verdicts.evidence import Evidence, Result, decided
 
@@ -38,7 +39,7 @@ def contains(text: str, phrase: str) -> bool:
 
 def _search(phrase: str | Regex | None, evidence: Evidence) -> tuple[str, int | None, str]:
     for index, speech in evidence.agent_speech:
-        if re.search(phrase.regex, speech.text) if isinstance(phrase, Regex) else contains(speech.text, str(phrase)):
+        if found_in(phrase.regex, speech.text) if isinstance(phrase, Regex) else contains(speech.text, str(phrase)):
             return _shown(phrase), index, f'it said "{brief(speech.text)}"'
     return _shown(phrase), None, "it never did"
 

@@ -14,6 +14,7 @@ from dryline.model.base import Location
 from dryline.model.case import Case
 from dryline.model.errors import suggestion
 from dryline.model.locale import Locale
+from dryline.model.regexes import found_in
 from dryline.model.values import as_text, brief, dotted, leaves, to_json
 
 _SPELLED_AMOUNT = re.compile(
@@ -177,7 +178,7 @@ def _invented_arguments(case: Case, assignment: Assignment) -> Iterator[str]:
         for path, value in leaves(check.args):
             text = as_text(value)
             if path[-1] == "regex":
-                is_known = any(re.search(text, as_text(each)) for _, each in leaves(case.as_written() | {"checks": []}))
+                is_known = any(found_in(text, as_text(each)) for _, each in leaves(case.as_written() | {"checks": []}))
             else:
                 is_known = isinstance(value, bool) or _words(text.removesuffix(":00")) in _words(known)
             if not is_known:
