@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -17,7 +18,8 @@ from dryline.model.values import dotted, parse_json
 
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,30})(\.[0-9]+(?:[eE][-+]?[0-9]+)?)?")
-_MOST_VALUES = 2_000_000  # Aliases can make a small file stand for a huge one.
+# Aliases can make a small file stand for a huge one. A value counts as its text and a separator.
+_MOST_CHARACTERS = 2 * limits.FILE_BYTES
 
 
 @dataclass(frozen=True)
@@ -35,19 +37,32 @@ class Document:
         return self._find(where)[1]
 
     def _find(self, where: Location) -> tuple[int, int]:
-        node: Any = yaml.compose(self.text, yaml.CBaseLoader)
-        line = node.start_mark.line + 1 if node else 1
+        spot = self._top
         for depth, step in enumerate(where):
-            if isinstance(node, yaml.MappingNode):
-                found = next(((key, value) for key, value in node.value if key.value == str(step)), None)
-            elif isinstance(node, yaml.SequenceNode) and isinstance(step, int) and step < len(node.value):
-                found = (node.value[step], node.value[step])
-            else:
-                found = None
-            if found is None:
-                return line, depth
-            line, node = found[0].start_mark.line + 1, found[1]
-        return line, len(where)
+            if str(step) not in spot.below:
+                return spot.line, depth
+            spot = spot.below[str(step)]
+        return spot.line, len(where)
+
+    @cached_property
+    def _top(self) -> "_Spot":
+        node = yaml.compose(self.text, yaml.CBaseLoader)
+        return _Spot(node, node)
+
+
+class _Spot:
+    """A value and the line on which it is named. A file is parsed once, however many mistakes it has."""
+
+    def __init__(self, named_at: Any, node: Any) -> None:
+        self.line: int = named_at.start_mark.line + 1 if named_at else 1
+        self._node = node
+
+    @cached_property
+    def below(self) -> dict[str, "_Spot"]:
+        if isinstance(self._node, yaml.MappingNode):
+            return {key.value: _Spot(key, value) for key, value in self._node.value}
+        items = self._node.value if isinstance(self._node, yaml.SequenceNode) else []
+        return {str(index): _Spot(item, item) for index, item in enumerate(items)}
 
 
 def read_yaml(path: Path) -> Document:
@@ -86,7 +101,7 @@ class _Builder:
         self._events = events
         self._name = name
         self._anchors: dict[str, tuple[Any, int, int]] = {}
-        self._values = 0
+        self._size = 0
         self._deepest = 0
 
     def document(self) -> Any:
@@ -100,19 +115,19 @@ class _Builder:
         return data
 
     def _value(self, event: Any, depth: int) -> Any:
-        values_before, deepest_before = self._values, self._deepest
+        size_before, deepest_before = self._size, self._deepest
         self._deepest = depth
-        self._values += 1
+        self._size += 1 + (len(event.value) if isinstance(event, yaml.ScalarEvent) else 0)
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self._anchors:
                 self._refuse(event, f"*{event.anchor} names no anchor. Put text that starts with '*' in quotes")
             value, size, height = self._anchors[event.anchor]
-            self._values += size
+            self._size += size
             self._deepest += height
         if self._deepest > limits.NESTING:
             self._refuse(event, f"nested more than {limits.NESTING} levels deep")
-        if self._values > _MOST_VALUES:
-            self._refuse(event, f"the file expands to more than {_MOST_VALUES:,} values")
+        if self._size > _MOST_CHARACTERS:
+            self._refuse(event, f"the file expands to more than {_MOST_CHARACTERS // 2**20} MB")
         if isinstance(event, yaml.ScalarEvent):
             value = event.value if event.style or event.tag else _scalar(event.value)
         elif isinstance(event, yaml.SequenceStartEvent):
@@ -120,7 +135,7 @@ class _Builder:
         elif isinstance(event, yaml.MappingStartEvent):
             value = self._mapping(depth + 1)
         if event.anchor and not isinstance(event, yaml.AliasEvent):
-            self._anchors[event.anchor] = (value, self._values - values_before, self._deepest - depth)
+            self._anchors[event.anchor] = (value, self._size - size_before, self._deepest - depth)
         self._deepest = max(self._deepest, deepest_before)
         return value
 
@@ -132,12 +147,13 @@ class _Builder:
                 self._refuse(key, "a key must be text. Put text that starts with '{' or '[' in quotes")
             if key.value in found:
                 self._refuse(key, f"'{key.value}' appears twice")
+            self._size += len(key.value)
             merges = merges or (key.value == "<<" and not key.style)
             found[key.value] = self._value(next(self._events), depth)
         if merges and isinstance(merged := found.get("<<"), dict | list):
             del found["<<"]
-            for base in merged if isinstance(merged, list) else [merged]:
-                found = base | found if isinstance(base, dict) else found
+            weakest_first = [*reversed(merged if isinstance(merged, list) else [merged]), found]
+            found = {key: value for each in weakest_first if isinstance(each, dict) for key, value in each.items()}
         return found
 
     def _until(self, end: type) -> Iterator[Any]:

@@ -53,6 +53,6 @@ def what_differs(recorded: Fingerprint, sent: Fingerprint) -> str:
         leaf = side.get(path, ("nothing",))
         return leaf[0] if isinstance(leaf, tuple) else brief(to_json(leaf), 80)
 
-    paths = sorted({path for path, _ in recorded ^ sent}, key=dotted)
-    lines = [f"{dotted(path)}: recorded {show(before, path)}, sent {show(now, path)}" for path in paths[:5]]
+    paths = sorted({path for path, _ in recorded ^ sent}, key=lambda path: [*map(str, path)])
+    lines = [f"{brief(dotted(path))}: recorded {show(before, path)}, sent {show(now, path)}" for path in paths[:5]]
     return "; ".join(lines) + (f"; and {len(paths) - 5} more" if len(paths) > 5 else "")

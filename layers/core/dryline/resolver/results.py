@@ -12,6 +12,8 @@ from dryline.model.mocks import Canned
 from dryline.model.tools import Tool
 from dryline.model.values import as_text, brief, dotted, json_or_text, to_json
 
+_LONGEST_FULLY_EXPLAINED = 10_000
+
 
 def is_good(result: str, tool: Tool) -> bool:
     value = json_or_text(result)
@@ -35,9 +37,15 @@ def schema_violation(args: JsonObject, tool: Tool) -> str | None:
     # The platform's own arguments count only where the schema speaks of them too.
     added = set(tool.static).difference(tool.parameters.get("properties", ()))
     checked = {name: value for name, value in args.items() if name not in added}
-    errors = _validator(to_json(tool.parameters)).iter_errors(checked)
+    validator = _validator(to_json(tool.parameters))
+    try:
+        validator.validate(checked)
+        return None
+    except jsonschema_rs.ValidationError as first:
+        # Each error holds its own copy of the path and the value, so those of large arguments could fill memory.
+        errors = validator.iter_errors(checked) if len(to_json(checked)) < _LONGEST_FULLY_EXPLAINED else [first]
     found = [f"{dotted(tuple(error.instance_path)) or 'arguments'}: {error.message}" for error in errors]
-    return brief("; ".join(found), 400) or None
+    return brief("; ".join(found), 400)
 
 
 @lru_cache(maxsize=1024)

@@ -12,7 +12,9 @@ from dryline.formats.yaml_text import parse_yaml
 from dryline.model.errors import BadInput
 from dryline.model.knowledge import Block
 from dryline.model.locale import Locale
-from dryline.model.values import as_text, parse_json
+from dryline.model.values import as_text, brief, parse_json
+
+_LONGEST_KEY = 1_000  # With the keys above it. It is repeated for every value below it.
 
 
 def passages_of(file: str, data: bytes, locale: Locale) -> Iterator[Passage]:
@@ -44,12 +46,14 @@ def _data_passages(file: str, block: Block | None, key: str, value: Any, locale:
     """The outermost key that names a block sorts all that is below it. An object in a list is a row."""
     if isinstance(value, dict):
         for name, inner in value.items():
+            if len(key) + len(name) > _LONGEST_KEY:
+                raise BadInput(f"{file}: the key '{brief(name, 40)}' is longer than {_LONGEST_KEY:,} characters")
             within = block_named(name) or block if block in (None, "facts") else block
             yield from _data_passages(file, within, f"{key} {name}".strip(), inner, locale)
     elif isinstance(value, list):
+        label = "" if block_named(key) else f"{key} "
         for each in value:
             if isinstance(each, dict):
-                label = "" if block_named(key) else f"{key} "
                 pairs = ((f"{label}{name}".strip(), _flat(inner)) for name, inner in each.items())
                 yield row_passage(file, block, pairs, locale)
             else:
