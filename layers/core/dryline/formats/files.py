@@ -8,11 +8,13 @@ from dryline.model.errors import BadInput, TooLarge
 
 def read_bytes(path: Path, limit: int = limits.FILE_BYTES) -> bytes:
     try:
-        if path.stat().st_size > limit:
-            raise TooLarge(f"{path}: the file is larger than the limit of {limit // 2**20} MB")
-        return path.read_bytes()
+        with path.open("rb") as file:
+            # A device or a pipe has no size to ask for.
+            if path.stat().st_size <= limit and len(data := file.read(limit + 1)) <= limit:
+                return data
     except OSError as error:
         raise BadInput(f"{path}: {error.strerror}") from None
+    raise TooLarge(f"{path}: the file is larger than the limit of {limit // 2**20} MB")
 
 
 def decode(data: bytes, name: str) -> str:

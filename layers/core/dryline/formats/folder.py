@@ -1,12 +1,14 @@
 """A team folder."""
 
+import os
 import re
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
 from dryline.formats.files import read_bytes, read_text
+from dryline.formats.listing import explaining_os_errors, files_below
 from dryline.formats.team_file import TeamFile, read_team_file
 from dryline.formats.yaml_text import Document, read_data, read_yaml, to_yaml
 from dryline.model import limits
@@ -35,6 +37,7 @@ class Folder(Catalog):
         return is_edited(case) or read_text(self.case_files[case.id]).count("#") != case_text(case).count("#")
 
 
+@explaining_os_errors()
 def read_folder(path: Path) -> Folder:
     """`path` is the folder or its `team.yaml`. Every case's mistakes are reported together."""
     candidates = [path] if path.is_file() else [path / f"team{suffix}" for suffix in _SUFFIXES]
@@ -55,8 +58,10 @@ def read_folder(path: Path) -> Folder:
             problems += str(error).splitlines()
     refuse_all(problems)
 
+    document_of = lru_cache(maxsize=1)(read_yaml)
+
     def place(case: str | None, where: Location) -> str:
-        return read_yaml(files[case]).place(where) if case else team_file.place(where)
+        return document_of(files[case]).place(where) if case else team_file.place(where)
 
     return Folder(
         team_file.team,
@@ -76,8 +81,9 @@ def _declined(file: Path) -> list[Plan]:
 
 
 def _knowledge_files(folder: Path) -> dict[str, bytes]:
-    names = (file.relative_to(folder) for file in sorted(folder.rglob("*")) if file.is_file())
-    return {name.as_posix(): read_bytes(folder / name) for name in names if not _is_litter(name)}
+    names = [name for file in files_below(folder) if not _is_litter(name := file.relative_to(folder))]
+    # A name that is not UTF-8 could not be stored.
+    return {os.fsencode(name.as_posix()).decode(errors="replace"): read_bytes(folder / name) for name in names}
 
 
 def _is_litter(name: Path) -> bool:
@@ -109,7 +115,7 @@ def case_id(file: Path) -> str:
 
 def _case_files(folder: Path) -> dict[str, Path]:
     files: dict[str, Path] = {}
-    for file in [folder] if folder.is_file() else sorted(folder.rglob("*")):
+    for file in [folder] if folder.is_file() else files_below(folder):
         is_case = file.suffix.lower() in _SUFFIXES and not file.name.startswith(".")
         if is_case and (other := files.setdefault(case_id(file), file)) is not file:
             raise BadInput(f"{file}: its id, {case_id(file)}, is also that of {other}. Rename one")
