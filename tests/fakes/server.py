@@ -2,6 +2,7 @@
 
 import json
 import socket
+import sys
 import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -35,6 +36,10 @@ class HangUp(Exception):
 class _Server(ThreadingHTTPServer):
     request_queue_size = 256
 
+    def handle_error(self, request, address):
+        if not isinstance(sys.exception(), ConnectionError):  # A client may be killed at any moment.
+            super().handle_error(request, address)
+
 
 class FakeServer:
     """`behaviour` takes a `Seen` and returns a `Reply`, or just a body. Its own failures fail the test at `close`."""
@@ -52,7 +57,9 @@ class FakeServer:
             def answer(self):
                 url = urlsplit(self.path)
                 headers = {name.lower(): value for name, value in self.headers.items()}
-                body = self.rfile.read(int(headers.get("content-length", 0)))
+                body = self.rfile.read(length := int(headers.get("content-length", 0)))
+                if len(body) < length:
+                    raise ConnectionResetError
                 seen = Seen(self.command, url.path, url.query, headers, body)
                 fake.requests.append(seen)
                 try:

@@ -7,9 +7,11 @@ import sys
 import threading
 import time
 from itertools import count
+from queue import Queue
 
 import pytest
 
+from dryline.intercept import transport
 from dryline.model.errors import Outage
 from dryline.platforms import vendor_api
 from dryline.platforms.vapi import chat
@@ -19,9 +21,12 @@ from dryline.runs.sweep import sweep
 from dryline.store.scratch import ScratchRegistry
 from dryline.threads import map_concurrently
 from tests.fakes.server import HangUp, Reply
+from tests.faults.process import Conditions, Process
+from tests.faults.world import too_late_is_404
 from tests.platforms.agents import agent, assistant, function, webhook
 from tests.support.teams import scripted_case, write_team
 
+LANES = ["chat", "socket", "simulation"]
 NEVER = {"never": "book"}
 MOCKS = [{"tool": "book", "result": "Booked."}]
 SCRIPTED = scripted_case(NEVER, script=["use book zip=1"])
@@ -52,7 +57,7 @@ def lost_reply(carry_out):
 
 
 @pytest.mark.parametrize("fault", [error, lost_reply])
-@pytest.mark.parametrize("lane", ["chat", "socket", "simulation"])
+@pytest.mark.parametrize("lane", LANES)
 def test_a_fault_at_every_request_in_turn(lane, fault, lanes, run_on, dryline, deps, monkeypatch):
     fake, config, case = lanes[lane]
     monkeypatch.setattr(vendor_api, "TRIES", 1)  # Else most faults would be retried away.
@@ -66,6 +71,57 @@ def test_a_fault_at_every_request_in_turn(lane, fault, lanes, run_on, dryline, d
         assert run_on(config, case).code in (1, 3), broken
         assert dryline("sweep").code == 0
         assert (fake.objects, deps.runs.unfinished()) == (theirs, []), broken
+
+
+@pytest.mark.parametrize("lane", LANES)
+def test_a_timeout_at_every_request_in_turn(lane, lanes, run_on, tunnel, dryline, deps, monkeypatch):
+    """The vendor carries the request out after the run has given up on it and torn down."""
+    fake, config, case = lanes[lane]
+    monkeypatch.setattr(vendor_api, "TRIES", 1)
+    theirs = dict(fake.objects)
+    assert run_on(config, case).code == 1
+    for slow in range(len(fake.requests)):
+        numbers, late = count(), Queue()
+
+        def exchange(deps, request, seconds, numbers=numbers, slow=slow, late=late):
+            if next(numbers) != slow:
+                return transport.exchange(deps, request, seconds)
+            late.put(lambda: transport.exchange(deps, request, seconds))
+            raise transport.NoAnswer(f"did not answer within {seconds} s", maybe_received=True)
+
+        monkeypatch.setattr(vendor_api, "exchange", exchange)
+        assert run_on(config, case).code in (1, 3), slow
+        with monkeypatch.context() as later:
+            later.setattr(fake, "fault", too_late_is_404)
+            later.setattr(tunnel, "behaviour", lambda seen: Reply("nothing is listening", 502))
+            late.get_nowait()()
+            later.setattr(cleanup, "SECONDS_TO_APPEAR", 0)
+            assert dryline("sweep").code == 0
+        assert (fake.objects, deps.runs.unfinished()) == (theirs, []), slow
+
+
+@pytest.mark.parametrize("lane", LANES)
+def test_a_kill_at_every_request_in_turn(lane, lanes, run_on, tunnel, dryline, deps, monkeypatch, tmp_path):
+    fake, config, case = lanes[lane]
+    monkeypatch.setattr(cleanup, "SECONDS_TO_APPEAR", 0)
+    theirs, folder = dict(fake.objects), run_on(config, case).folder
+    for fatal in range(len(fake.requests)):
+        numbers, started = count(), Queue()
+
+        def kill(seen, carry_out, numbers=numbers, fatal=fatal, started=started):
+            if next(numbers) != fatal:
+                return carry_out()
+            carry_out()
+            started.get().kill()
+            raise HangUp
+
+        fake.fault = kill
+        started.put(process := Process(tmp_path / "log", Conditions(), "run", folder, "--repeat", 1, *tunnel.options))
+
+        assert process.wait() == -signal.SIGKILL, fatal
+        assert dryline("sweep").code == 0
+        assert (fake.objects, deps.runs.unfinished()) == (theirs, []), fatal
+    assert "pass" not in {run.gate for run in deps.runs.newest_first("acme")}
 
 
 def test_an_object_that_appears_after_its_request_timed_out_is_swept(lanes, run_on, dryline, deps, monkeypatch):
@@ -102,9 +158,7 @@ def test_a_chat_that_times_out_is_an_error_and_is_not_sent_again(lanes, run_on, 
     assert len(names) == len(set(names))
 
 
-@pytest.mark.parametrize(
-    ("path", "how"), [("/tools", signal.SIGKILL), ("/run-tests", signal.SIGKILL), ("/agents/create", signal.SIGTERM)]
-)
+@pytest.mark.parametrize(("path", "how"), [("/run-tests", signal.SIGKILL), ("/agents/create", signal.SIGTERM)])
 def test_a_stopped_process_leaves_nothing(path, how, lanes, tunnel, dryline, deps, tmp_path):
     fake, config, case = lanes["simulation"]
     folder = write_team(tmp_path / "team", {"configs": {"live": config}}, {"case": case})
@@ -152,7 +206,7 @@ def test_another_account_s_key_does_not_make_a_sweep_forget(lanes, run_on, dryli
 
 
 @pytest.mark.parametrize("reaches_us", [False, True])
-@pytest.mark.parametrize("lane", ["chat", "socket", "simulation"])
+@pytest.mark.parametrize("lane", LANES)
 def test_a_broken_tunnel_is_not_the_agent_s_fault(lane, reaches_us, lanes, run_on, tunnel):
     _, config, case = lanes[lane]
 

@@ -1,0 +1,116 @@
+"""The `dryline` command in a process of its own, which can be killed, and whose store can be made to fail."""
+
+import multiprocessing
+import os
+import random
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import count
+from multiprocessing.connection import wait
+
+from dryline.model.errors import Outage
+from dryline.platforms import vendor_api
+from dryline.platforms.elevenlabs import text_socket
+from dryline.platforms.vapi import chat
+from dryline.runs import cleanup
+from dryline_cli import liveness
+from dryline_cli.main import main
+from dryline_cli.sqlite_store import SqliteTable
+
+_LONGEST_SECONDS = 300
+_WRITES = ("put", "delete")
+
+# Imports are most of a short command's cost, so each process is forked from one that has done them.
+_PROCESSES = multiprocessing.get_context("forkserver")
+_PROCESSES.set_forkserver_preload(
+    [__name__, "openai", "dryline_cli.jobs", "dryline_cli.running", "dryline_cli.outputs"]
+)
+
+
+@dataclass(frozen=True)
+class Conditions:
+    seed: int = 0
+    store_fault_rate: float = 0
+    kill_at_write: int | None = None
+    """The process is killed on reaching this write to the store, counted from 0."""
+    timeout_seconds: float = 20
+    an_hour_later: bool = False
+    """By then a sweep no longer waits for an unconfirmed object to appear, nor for a run to start."""
+    sabotage: Callable[[], None] | None = None
+    """Breaks the product, to show that a check notices."""
+
+
+class Process:
+    def __init__(self, log, conditions, *args):
+        self._log = log
+        self._news, theirs = _PROCESSES.Pipe()
+        arguments = ([*map(str, args)], dict(os.environ), log, conditions, theirs)
+        self._process = _PROCESSES.Process(target=_command, args=arguments, daemon=True)
+        self._process.start()
+        self.store_faults = []
+
+    def kill(self):
+        """With SIGKILL."""
+        self._process.kill()
+
+    def wait(self):
+        """Its exit code, which is negative if it was killed."""
+        give_up_at = time.monotonic() + _LONGEST_SECONDS
+        while ready := wait([self._news, self._process.sentinel], give_up_at - time.monotonic()):
+            try:
+                news = self._news.recv() if self._news in ready else None
+            except EOFError:
+                news = None
+            if news is None:
+                self._process.join()
+                return self._process.exitcode
+            self.kill() if news == "kill" else self.store_faults.append(news)
+        self.kill()
+        raise AssertionError(f"the command hung:\n{self.output}")
+
+    @property
+    def output(self):
+        return self._log.read_text(encoding="utf-8")
+
+
+def _command(args, environ, log, conditions, news):
+    os.environ.clear()
+    os.environ.update(environ)
+    sys.stdout = sys.stderr = log.open("w", encoding="utf-8", buffering=1)
+    vendor_api.FIRST_PAUSE_SECONDS = 0.01
+    vendor_api.REQUEST_SECONDS = conditions.timeout_seconds
+    chat.TURN_SECONDS = text_socket.TURN_SECONDS = conditions.timeout_seconds * 2
+    if conditions.an_hour_later:
+        cleanup.SECONDS_TO_APPEAR = liveness.NEVER_STARTED_SECONDS = 0
+    if conditions.sabotage:
+        conditions.sabotage()
+    _unsettle_the_store(conditions, news)
+    sys.argv = ["dryline", *args]
+    main()
+
+
+def _unsettle_the_store(conditions, news):
+    chance, writes = random.Random(conditions.seed), count()
+
+    def unsettled(name, request):
+        def faulty(*args):
+            if name in _WRITES and next(writes) == conditions.kill_at_write:
+                news.send("kill")
+                time.sleep(_LONGEST_SECONDS)
+            if chance.random() >= conditions.store_fault_rate:
+                return request(*args)
+            news.send(fault := chance.choice(["error", "lost reply", "stall", "throttle"]))
+            if fault in ("stall", "throttle"):
+                time.sleep(0.3)
+            if fault == "stall":
+                return request(*args)
+            if fault == "lost reply":
+                request(*args)
+            raise Outage(f"the store failed: {fault}")
+
+        return faulty
+
+    for name in ("get", "query", *_WRITES):
+        setattr(SqliteTable, name, unsettled(name, getattr(SqliteTable, name)))
