@@ -1,11 +1,13 @@
 """Whether a run's process on this machine is still alive: it holds a lock, which the system frees if it is killed."""
 
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 from dryline.model.run import Run
+from dryline.runs.closing import NEVER_STARTED_SECONDS
 from dryline_cli.local import home
 
 _PATIENCE_SECONDS = 5
@@ -37,7 +39,7 @@ def alive(run: str) -> Iterator[None]:
 def was_killed(run: Run) -> bool:
     path = _lock_file(run.id)
     if not path.with_suffix(".started").exists():
-        return False
+        return time.time() - run.created_at > NEVER_STARTED_SECONDS
     try:
         with _locked(path, 0):
             return True

@@ -50,10 +50,10 @@ class Runs:
         self._records = records
 
     def create(self, run: Run, cases: Sequence[Case]) -> None:
-        """The run itself is written last, so that nobody finds it without its cases. The first of an id stands."""
+        """Each write points only to earlier ones, so the process may die between any two. The first of an id stands."""
         self.add_cases(run.id, cases)
-        self._records.create("unfinished", run.id, to_json(run.team))
         stored = self._records.create(f"run#{run.id}", "run", run.to_json())
+        self._records.create("unfinished", run.id, to_json(run.team))
         self._list(Run.model_validate_json(stored.body))
 
     def get(self, run: str) -> Run:

@@ -42,8 +42,17 @@ class Teams:
     def change(self, team: str, change: Callable[[Team | None], Team]) -> Team:
         """Apply `change` to the team as written, again if someone else wrote in between."""
         body = self._records.update("teams", team, lambda body: change(_team(body) if body else None).to_json()).body
-        self._records.blobs.put(f"teams/{team}", body)
+        self._copy_to_spare(team, body)
         return _team(body)
+
+    def _copy_to_spare(self, team: str, body: str) -> None:
+        """Two edits can reach the blobs in either order, so whoever writes there last makes sure of being newest."""
+        while True:
+            self._records.blobs.put(f"teams/{team}", body)
+            latest = self._records.get("teams", team)
+            if latest is None or latest.body == body:
+                return
+            body = latest.body
 
     def as_written(self, team: str) -> Team:
         item = self._records.get("teams", team)
