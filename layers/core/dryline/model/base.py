@@ -110,19 +110,8 @@ def _name(text: str) -> str:
     return text
 
 
-def _jmespath(expression: str) -> str:
-    import jmespath
-
-    try:
-        jmespath.compile(expression)
-    except ValueError as error:
-        raise ValueError(f"not a JMESPath expression: {str(error).splitlines()[0]}") from None
-    return expression
-
-
 Text = Annotated[str, BeforeValidator(_as_typed, json_schema_input_type=str | float | bool)]
 Line = Annotated[Text, Field(min_length=1)]
 Name = Annotated[Text, AfterValidator(_name)]
-JmesPath = Annotated[str, AfterValidator(_jmespath)]
 Lines = Annotated[list[Line], BeforeValidator(_listed, json_schema_input_type=list[Line] | str)]
 Names = Annotated[list[Name], BeforeValidator(_listed, json_schema_input_type=list[Name] | str)]
