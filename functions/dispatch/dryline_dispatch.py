@@ -1,10 +1,13 @@
 """Answers tool calls, for trials and on the standing routes."""
 
-from dryline.deps import Deps
-from dryline.entry import answers_http, lambda_handler
-from dryline.formats.http import Request
-from dryline.intercept.routes import route
-from dryline.model.base import JsonObject
+from dryline import loading
+
+with loading():  # A caller is on the line during a cold start.
+    from dryline.deps import Deps
+    from dryline.entry import answers_http, lambda_handler
+    from dryline.formats.http import Request
+    from dryline.intercept.routes import route
+    from dryline.model.base import JsonObject
 
 
 @answers_http

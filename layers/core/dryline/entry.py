@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import cache, wraps
 from typing import Any
 
+from dryline import loading
 from dryline.deps import Deps
 from dryline.formats.http import Response
 from dryline.model.base import JsonObject
@@ -15,9 +16,10 @@ type Handle = Callable[[JsonObject, Deps], JsonObject]
 
 @cache
 def _warm_deps() -> Deps:
-    from dryline.aws.wiring import aws_deps  # A laptop imports the same functions, and never needs this.
+    with loading():
+        from dryline.aws.wiring import aws_deps  # A laptop imports the same functions, and never needs this.
 
-    return aws_deps()
+        return aws_deps()
 
 
 def lambda_handler(handle: Handle) -> Callable[[JsonObject, Any], JsonObject]:

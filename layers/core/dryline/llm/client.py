@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from threading import Lock
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
+from dryline import loading
 from dryline.deps import Deps
 from dryline.formats.tool_calls import object_at
 from dryline.model.base import JsonObject
@@ -38,10 +40,18 @@ class Meter:
         self.usage += usage
 
 
+@cache
+def _load_the_sdk() -> None:
+    """On first use, since it takes longer than all the rest of a command's start-up."""
+    with loading():
+        import openai  # noqa: F401
+
+
 class _Clients:
     def __init__(self, deps: Deps) -> None:
         self._made: dict[tuple[str, str], openai.OpenAI] = {}
         self._lock = Lock()
+        _load_the_sdk()
 
     def get(self, base_url: str, key: str) -> "openai.OpenAI":
         with self._lock:
