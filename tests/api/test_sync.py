@@ -121,6 +121,16 @@ def test_pull_changes_only_the_lines_of_team_yaml_that_it_must(empty_api, sync, 
     assert read_folder(folder).team == empty_api.deps.teams.get("acme")
 
 
+def test_pull_adds_changes_and_removes_entries_of_one_section_together(empty_api, sync, folder):
+    added = {f"report{number}": {"kind": "read", "description": "Two\nlines"} for number in range(3)}
+    empty_api.change_team(tools={"find": None, "book": {"kind": "read"}} | added, region="CA")
+
+    assert sync("pull").code == 0
+
+    assert read_folder(folder).team == empty_api.deps.teams.get("acme")
+    assert "# Each is a write unless it says otherwise.\ntools:\n  book:\n" in (folder / "team.yaml").read_text()
+
+
 def test_pull_keeps_windows_line_ends(empty_api, sync, folder):
     (folder / "team.yaml").write_bytes(TEAM.replace("\n", "\r\n").encode())
     empty_api.change_team(timezone="Europe/Oslo")

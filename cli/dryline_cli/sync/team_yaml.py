@@ -1,5 +1,6 @@
 """Changing some settings in `team.yaml`, and keeping the rest of its text and comments."""
 
+from collections import defaultdict
 from pathlib import Path
 from textwrap import indent
 from typing import Any
@@ -26,11 +27,14 @@ def write_settings(folder: Folder, changes: Parts) -> None:
     document = folder.team_file.documents[0]
     before = settings_parts(folder.team.as_written())
     text, files = document.text.replace("\r\n", "\n"), dict[Path, str]()
+    sections: dict[str | None, JsonObject] = defaultdict(dict)  # The file is parsed once for each, not for each tool.
     for name, value in changes.items():
-        where = path_of(name)
-        if where[0] == "configs" and value and name in before:
-            value = _keeping_files(folder, where[1], before[name], value, files)
-        text = _with_entry(text, where, _with_typed_credentials(value, folder.team_file.inline_secrets))
+        *section, key = path_of(name)
+        if section == ["configs"] and value and name in before:
+            value = _keeping_files(folder, key, before[name], value, files)
+        sections[section[0] if section else None][key] = _with_typed_credentials(value, folder.team_file.inline_secrets)
+    for within, entries in sections.items():
+        text = _with_entries(text, within, entries)
     files[Path(document.name).resolve()] = text
     originals = {path: path.read_bytes() for path in files}
     intended = {name: value for name, value in (before | changes).items() if value is not None}
@@ -71,32 +75,41 @@ def _with_typed_credentials(value: Any, typed: dict[str, str]) -> Any:
     return REFERENCE.sub(lambda found: typed.get(found[1], found[0]), value) if isinstance(value, str) else value
 
 
-def _with_entry(text: str, where: list[str], value: Any) -> str:
+def _with_entries(text: str, within: str | None, entries: JsonObject) -> str:
+    """`within` is a section, such as `tools`, or None for the top of the file."""
     root: Any = yaml.compose(text, yaml.BaseLoader)
-    data = parse_yaml(text, "team.yaml").data
     if root.flow_style:
         raise BadInput("team.yaml is written in braces, like JSON")
-    key, *inner = where
-    if not inner:
-        return _spliced(text, root, key, value)
-    section = next((node for name, node in root.value if name.value == key), None)
+    if within is None:
+        return _spliced(text, root, entries)
+    section = next((node for name, node in root.value if name.value == within), None)
     if isinstance(section, yaml.MappingNode) and not section.flow_style:
-        return _spliced(text, section, inner[0], value)
-    entries = {name: each or {} for name, each in (data.get(key) or {}).items()} | {inner[0]: value}
-    return _spliced(text, root, key, {name: each for name, each in entries.items() if each is not None} or None)
+        return _spliced(text, section, entries)
+    written = parse_yaml(text, "team.yaml").data.get(within) or {}
+    merged = {name: each or {} for name, each in written.items()} | entries
+    return _spliced(text, root, {within: {name: each for name, each in merged.items() if each is not None} or None})
 
 
-def _spliced(text: str, mapping: Any, key: str, value: Any) -> str:
-    """`text` with the lines of one entry of a block mapping replaced, or with a new entry last."""
+def _spliced(text: str, mapping: Any, entries: JsonObject) -> str:
+    """`text` with the lines of some entries of a block mapping replaced, and with the new ones last."""
     lines = (text if text.endswith("\n") else text + "\n").splitlines(keepends=True)
-    keys = [name for name, _ in mapping.value]
-    column = keys[0].start_mark.column
-    found = next((name for name in keys if name.value == key), None)
-    start = (found or keys[-1]).start_mark.line
-    later = (name.start_mark.line for name in keys if name.start_mark.line > start)
-    end = next(later, len(lines) if mapping.end_mark.index >= len(text) else mapping.end_mark.line)
-    # Empty lines and comments above the next entry are that entry's.
-    while not lines[end - 1].strip() or lines[end - 1][: column + 1].lstrip().startswith("#"):
-        end -= 1
-    lines[start if found else end : end] = [] if value is None else [indent(to_yaml({key: value}), " " * column)]
+    column = mapping.value[0][0].start_mark.column
+
+    def written(key: str) -> list[str]:
+        return [] if entries[key] is None else [indent(to_yaml({key: entries[key]}), " " * column)]
+
+    def end_above(line: int) -> int:
+        # Empty lines and comments above the next entry are that entry's.
+        while not lines[line - 1].strip() or lines[line - 1][: column + 1].lstrip().startswith("#"):
+            line -= 1
+        return line
+
+    starts = {name.value: name.start_mark.line for name, _ in mapping.value}
+    after_last = len(lines) if mapping.end_mark.index >= len(text) else mapping.end_mark.line
+    ends = dict(zip(starts, map(end_above, [*list(starts.values())[1:], after_last]), strict=True))
+    last = max(ends.values())
+    lines[last:last] = [line for key in entries if key not in starts for line in written(key)]
+    for key in reversed(starts):  # From the bottom, so that the numbers of the lines above stay true.
+        if key in entries:
+            lines[starts[key] : ends[key]] = written(key)
     return "".join(lines)
