@@ -31,8 +31,8 @@ def with_a_slow_model(scratch, peers):
         ours, alone, theirs = in_turn(suite.run, partial(requests_alone, scratch, models), peer.run)
     beside = {"the requests alone": alone.wall, "promptfoo": theirs.wall}
     yield Figure("Suite with a 200 ms model, wall time", "s", ours.wall, beside, 1.1)
-    asked = {"promptfoo": peer.requests_a_case}
-    yield Figure("Suite with a 200 ms model, a case", "requests", suite.requests_a_case, asked)
+    asked = {"the requests alone": 2 * Workload().turns + 1, "promptfoo": peer.requests_a_case}
+    yield Figure("Suite with a 200 ms model, requests a case", "", suite.requests_a_case, asked, 1)
 
 
 def in_turn(*sides):

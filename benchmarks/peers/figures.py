@@ -31,12 +31,15 @@ class Figure:
 
     def __str__(self):
         beside = ", ".join(f"{name} {self._amount(value)}" for name, value in self.beside.items())
-        if self.most_added:
-            result, target = f"+{self._amount(self.added)}", f"under +{self.most_added:g} {self.unit}"
+        if self.most_times:
+            result, target = f"{self.times:.2f}×", f"at most {self.most_times:g}×"
         else:
-            result, target = f"{self.times:.2f}×", f"at most {self.most_times:g}×" if self.most_times else ""
+            result, target = (
+                f"+{self._amount(self.added)}",
+                f"under +{self.most_added:g} {self.unit}" if self.most_added else "",
+            )
         verdict = "**missed**" if self.missed else "held" if target else ""
         return f"| {' | '.join([self.name, self._amount(self.ours), beside, result, target, verdict])} |"
 
     def _amount(self, value):
-        return f"{value:.{0 if value >= 50 else 2}f} {self.unit}"
+        return f"{value:.{0 if value >= 50 else 2}f} {self.unit}" if self.unit else f"{value:g}"
