@@ -163,6 +163,9 @@ COSTLY = {
     "a long key that misses a recording": lambda _: _sending(
         "tools/book", _LONG_KEY, replay=[{"tool": "book", "args": {}, "result": 1}]
     ),
+    "deep values that miss a recording": lambda _: _sending(
+        "tools/book", _nested(60).replace("1", _many_values(4_000_000)), replay=[{"tool": "book", "result": 1}]
+    ),
     "a long key in knowledge": lambda _: lambda: read_knowledge({"a.json": json.dumps(_LONG_KEY).encode()}, Locale()),
     "a long key over nothing in knowledge": lambda _: (
         lambda: read_knowledge({"a.json": json.dumps({"k " * 500_000: [{}] * 200_000}).encode()}, Locale())

@@ -13,6 +13,8 @@ from dryline.resolver.normalize import Fingerprint, comparable, fingerprint, wha
 
 type Path = tuple[str, ...]
 
+_MOST_EXTRA_VALUES = 10_000
+
 
 class Recordings:
     def __init__(self, recordings: Sequence[Recording], team: Team) -> None:
@@ -21,10 +23,15 @@ class Recordings:
         self._positions: dict[str, dict[Fingerprint, list[int]]] = defaultdict(lambda: defaultdict(list))
         for position, each in enumerate(recordings):
             self._positions[each.tool][fingerprint(each.args, team.tool(each.tool))].append(position)
+        self._largest = max((len(each) for recorded in self._positions.values() for each in recorded), default=0)
+
+    def _sent(self, call: ToolCall) -> Fingerprint:
+        """A call far larger than every recording matches none, so the rest of it is not worth the memory."""
+        return fingerprint(call.args, self._team.tool(call.tool), self._largest + _MOST_EXTRA_VALUES)
 
     def matching(self, call: ToolCall) -> Iterator[tuple[int, Recording]]:
         if recorded := self._positions.get(call.tool):
-            for position in recorded.get(fingerprint(call.args, self._team.tool(call.tool)), ()):
+            for position in recorded.get(self._sent(call), ()):
                 yield position + 1, self._recordings[position]
 
     def explain_miss(self, call: ToolCall) -> str | None:
@@ -32,7 +39,7 @@ class Recordings:
             return None
         if not (recorded := self._positions.get(call.tool)):
             return f"{call.tool} was never recorded"
-        sent = fingerprint(call.args, self._team.tool(call.tool))
+        sent = self._sent(call)
         if sent in recorded:
             return f"every recording of this call was already used (the last was recording {recorded[sent][-1] + 1})"
         nearest = min(recorded, key=lambda each: len(each ^ sent))

@@ -1,6 +1,7 @@
 """When two sets of arguments are the same call."""
 
 from collections.abc import Hashable
+from itertools import islice
 from typing import Any
 
 from dryline.model.base import JsonObject, Location
@@ -23,7 +24,7 @@ def comparable(leaf: Any) -> Hashable:
     return (to_json(leaf),) if isinstance(leaf, bool | dict | list) else leaf
 
 
-def fingerprint(args: JsonObject, tool: Tool) -> Fingerprint:
+def fingerprint(args: JsonObject, tool: Tool, most_values: int | None = None) -> Fingerprint:
     if tool.match_on is None:
         chosen_by_model = {name: value for name, value in args.items() if name not in tool.static}
         found = leaves(_without(chosen_by_model, VOLATILE.union(tool.volatile)))
@@ -31,7 +32,7 @@ def fingerprint(args: JsonObject, tool: Tool) -> Fingerprint:
         wanted = [tuple(name.split(".")) for name in tool.match_on]
         ignored = VOLATILE.union(tool.volatile).difference(*wanted)
         found = ((path, leaf) for path, leaf in leaves(_without(args, ignored)) if _within(path, wanted))
-    return frozenset((path, comparable(leaf)) for path, leaf in found if path)
+    return frozenset((path, comparable(leaf)) for path, leaf in islice(found, most_values) if path)
 
 
 def _within(path: Location, prefixes: list[tuple[str, ...]]) -> bool:
