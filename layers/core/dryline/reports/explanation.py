@@ -26,7 +26,7 @@ def finding_lines(outcome: Outcome, verdicts: Verdicts) -> Iterator[Line]:
     explained = {each.entry for each in problems} - {None}
     for note in [each for each in verdicts.notes if each.entry not in explained][:_MOST_FINDINGS]:
         yield Line(f"note: {note.subject}: {brief(note.actual)}", "note")
-    if vendor := outcome.vendor_verdict:
+    if (vendor := outcome.vendor_verdict) and not vendor.binding:
         yield Line(f"{vendor.vendor} says {vendor.verdict}, which decides nothing: {brief(vendor.reason)}", "note")
 
 

@@ -174,7 +174,7 @@ class _Look:
             raise Outage(f"the post-call workflow posted no {', '.join(awaited)} within {settings.within_seconds:g} s")
 
     def _spend(self, cost: float | None) -> None:
-        self._session.meter.add(Usage(requests=1, cost=cost or 0, unpriced=cost is None))
+        self._session.meter.add(Usage(cost=cost or 0, unpriced=cost is None))
 
     def _since(self, moment: float | None) -> float:
         return -1 if moment is None else self._deps.clock() - moment
