@@ -1,6 +1,7 @@
 """JSON values: reading, writing and showing them."""
 
 import json
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from hashlib import sha256
 from typing import Any
@@ -12,9 +13,10 @@ from dryline.model.base import Location
 from dryline.model.errors import BadInput
 
 
-def parse_json(text: str | bytes, what: str) -> Any:
+def parse_json(text: str | bytes, what: str, *, allow_nan: bool = False) -> Any:
+    text = text.removeprefix("\ufeff") if isinstance(text, str) else text.removeprefix(BOM_UTF8)
     try:
-        value = pydantic_core.from_json(text, allow_inf_nan=False)
+        value = pydantic_core.from_json(text, allow_inf_nan=allow_nan)
     except ValueError as error:
         if "recursion limit" not in str(error):
             raise BadInput(f"{what} is not valid JSON: {error}") from None
@@ -41,13 +43,14 @@ def _deeper_than(value: Any, depth: int) -> bool:
 def json_or_text(text: str) -> Any:
     """A tool's result as data where it is JSON, else as the text that it is."""
     try:
-        return parse_json(text, "the result")
+        # Python's own encoder writes NaN, and an `error` beside one must still be seen. Alone, it is a word.
+        return parse_json(text, "the result", allow_nan=text.lstrip("\ufeff \t\r\n").startswith(("{", "[")))
     except BadInput:
         return text
 
 
 def to_json(value: Any) -> str:
-    return pydantic_core.to_json(value).decode()
+    return pydantic_core.to_json(value, inf_nan_mode="null").decode()
 
 
 def as_text(value: Any) -> str:
