@@ -29,10 +29,12 @@ _STREET = re.compile(
     rf"((?:[\w'’.-]{{1,30}} +){{1,4}}?)({'|'.join(sorted(_SUFFIXES))})\b",
     re.IGNORECASE,
 )
+_LATER_HOUSE = re.compile(r"(?<!\S)\d{1,6}[a-z]? +\S", re.IGNORECASE)
 _STREETS = ("Example", "Sample", "Fictional", "Placeholder", "Imaginary", "Nowhere", "Pretend", "Invented")
 _ADDRESS_KEYS = word_set("address addr street")
 _NOT_THE_STREET = word_set("email ip mac id city state zip postal code country type unit verified valid 2")
 _CREDENTIAL_KEYS = {("password",), ("secret",), ("token",), ("authorization",), ("api", "key"), ("apikey",), ("ssn",)}
+_SOCIAL_SECURITY = re.compile(r"(?<![\w-])\d{3}-\d\d-\d{4}(?![\w-])")
 _DATE_FORMS = ("%Y-%m-%d", "%m/%d/%Y", "%d/%m/%Y", "%B %d, %Y", "%d %B %Y")
 _LONGEST_GAP = 3
 _SHORTEST_CREDENTIAL = 8
@@ -55,9 +57,10 @@ class Phrases(Detector):
         key, text = passage.key, passage.text
         is_address = not _ADDRESS_KEYS.isdisjoint(key) or (key[:1] == ("line",) and "address" in passage.around)
         is_address = is_address and _NOT_THE_STREET.isdisjoint(key) and "@" not in text
-        found = [self._learn_street(match, is_address) for match in _STREET.finditer(text)]
-        if is_address and not any(found):
+        if not self._learn_streets(text, is_address) and is_address:
             self._learn_address_line(tokens(text.split(",")[0]))
+        for number in _SOCIAL_SECURITY.findall(text):
+            self._add(tokens(number), ["000", "00", f"{len(self._known):04}"], "Social Security number", number)
         if {"dob", "birth", "birthday", "birthdate"}.intersection(key):
             self._learn_birth_date(text)
         if key[-1:] in _CREDENTIAL_KEYS or key[-2:] in _CREDENTIAL_KEYS:
@@ -69,6 +72,14 @@ class Phrases(Detector):
         if len(text) >= _SHORTEST_CREDENTIAL and not (GRAMMAR | NOT_PEOPLE).issuperset(words):
             stand_in = ["0" * len(word) if word.isdigit() else "x" for word in words[1:]]
             self._add(words, [f"removed{len(self._known)}", *stand_in], "credential", text)
+
+    def _learn_streets(self, text: str, is_address: bool) -> bool:
+        """In "the one at 14 Alder Ct" and "unit 4, 14 Alder Ct", the address starts inside a longer match."""
+        found, start = False, 0
+        while match := _STREET.search(text, start):
+            learnt = not _LATER_HOUSE.search(match[2]) and self._learn_street(match, is_address)
+            found, start = found or learnt, match.end() if learnt else match.start(2)
+        return found
 
     def _learn_street(self, match: re.Match[str], is_address: bool) -> bool:
         house, name, suffix = tokens(match[1]), tokens(match[2]), fold(match[3])

@@ -21,7 +21,8 @@ from dryline.model.values import json_or_text, to_json
 
 NOT_REPLACED = (
     "a name that no field, title or introduction marks as one, a misheard name, towns, ZIP codes, unit and account "
-    "numbers, and details told in passing, such as health"
+    "numbers, a street with no word such as Road, a card's expiry and code, and details told in passing, such as a "
+    "birth date or health"
 )
 
 # Such as `Name: Dana`, `**Name:** Dana`, or a JSON field inside an error message.
