@@ -4,11 +4,12 @@ import signal
 import sys
 from importlib import import_module
 from pkgutil import iter_modules
+from typing import Annotated
 
 import typer
 
 from dryline_cli import commands
-from dryline_cli.console import complain
+from dryline_cli.console import complain, say
 
 app = typer.Typer(
     help="Test voice agents through their real tool dispatcher, without touching production.",
@@ -20,6 +21,21 @@ app = typer.Typer(
 )
 for module in iter_modules(commands.__path__):
     app.command()(getattr(import_module(f"{commands.__name__}.{module.name}"), module.name))
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        say(f"dryline {version('dryline')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[bool, typer.Option("--version", help="Show the version and exit.", callback=_show_version)] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

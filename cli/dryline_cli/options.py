@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 Team = Annotated[Path, Argument(metavar="TEAM", help="A team folder.", show_default=False)]
-Teams = Annotated[list[Path], Argument(metavar="TEAM...", help="Team folders.", show_default=False)]
+Teams = Annotated[list[Path], Argument(metavar="TEAM", help="Team folders.", show_default=False)]
 Config = Annotated[str | None, Option(metavar="NAME", help="The config to use, in place of the team's default.")]
 JsonFile = Annotated[Path | None, Option("--json", metavar="FILE", help="Write every trial and verdict as JSON.")]
 JunitFile = Annotated[Path | None, Option("--junit", metavar="FILE", help="Write JUnit XML, a test for each case.")]
