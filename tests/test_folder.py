@@ -44,7 +44,7 @@ CALLER = "caller:\n  script: [Hello]\n"
         (CALLER + "rubric: [a]\ncontext: {as_of: 04/07/2027}\n", "context.as_of: write '04/07/2027' as year-month-day"),
         (CALLER + "rubric: [a]\ncontext: {calling_from: 555}\n", "'555' is not a phone number in region US"),
         (CALLER + "checks:\n  - executed: book\n", "a.yaml:4: checks[0]: this can never pass: book is a write with no"),
-        (CALLER + "checks:\n  - {never: book, args: {zip: 85003}}\n", "can never fail: book takes 'zip' as string"),
+        (CALLER + "checks:\n  - {never: book, args: {zp: 85003}}\n", "can never fail: book has no argument 'zp'"),
         ("a: " + "[" * 70 + "]" * 70, "a.yaml:1: nested more than 64 levels"),
         ("a: " + "{" * 500_000, "a.yaml:1: "),
         ("a0: &a0 [1, 1]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40)), "expands to more"),

@@ -1,32 +1,30 @@
-"""Mistakes that a run would accept and then pay for: checks that can never pass."""
+"""Mistakes that a run would accept and then pay for: checks that can never pass, and mocks that never apply."""
 
 from collections.abc import Iterator
 
 from dryline.authoring.prepare import Prepared
-from dryline.formats.tool_calls import object_at
-from dryline.model.base import JsonObject, Location
+from dryline.model.arguments import impossible_arguments
+from dryline.model.base import Location
 from dryline.model.case import Case
 from dryline.model.checks import Check
-from dryline.model.errors import suggestion
 from dryline.model.matching import matches
 from dryline.model.mocks import Canned
 from dryline.model.team import Team
 from dryline.model.trial import Mode
-from dryline.model.values import brief
 from dryline.resolver.results import canned_answer
-
-_JSON_TYPES: dict[str, tuple[type, ...]] = {
-    "string": (str,),
-    "integer": (int, float),
-    "number": (int, float),
-    "boolean": (bool,),
-}
 
 
 def hopeless_checks(case: Case, prepared: Prepared, mode: Mode = "chat") -> Iterator[tuple[Location, str]]:
     for index, check in enumerate(case.checks):
         if why := next(_reasons(check, case, prepared, mode), None):
             yield ("checks", index), f"this can never {'fail' if check.never else 'pass'}: {why}"
+
+
+def idle_mocks(case: Case, team: Team) -> Iterator[tuple[Location, str]]:
+    """A mock with an `error` may be meant for the very arguments that the schema forbids."""
+    for index, mock in enumerate(case.mocks):
+        if not mock.error and (why := next(impossible_arguments(mock.tool, team.tool(mock.tool), mock.when), None)):
+            yield ("mocks", index), f"this can never apply: {why}"
 
 
 def _reasons(check: Check, case: Case, prepared: Prepared, mode: Mode) -> Iterator[str]:
@@ -36,7 +34,7 @@ def _reasons(check: Check, case: Case, prepared: Prepared, mode: Mode) -> Iterat
     if check.tool and not check.state:
         wanted.append((check.tool, check.args or {}))
     for tool, args in wanted:
-        yield from _impossible_arguments(tool, args, team)
+        yield from impossible_arguments(tool, team.tool(tool), args, any_type=bool(check.never))
         if check.never:
             continue
         if tool not in prepared.agent.tools:
@@ -70,25 +68,6 @@ def _cannot_end(check: Check, case: Case) -> Iterator[str]:
         yield "a single-turn case stops after one step, so check the tool call instead"
     if other := next((each for each in case.checks if each.ended_by not in (None, check.ended_by)), None):
         yield f"another check wants the call ended by {other.ended_by}"
-
-
-def _impossible_arguments(tool: str, args: JsonObject, team: Team) -> Iterator[str]:
-    known = team.tool(tool)
-    properties = object_at(known.parameters, "properties")
-    for name, value in args.items():
-        if name in known.static or not properties:
-            continue
-        if name not in properties:
-            if not object_at(known.parameters).get("additionalProperties"):
-                yield f"{tool} has no argument '{name}'. {suggestion(name, properties)}"
-            continue
-        declared = str(object_at(properties, name).get("type"))
-        if isinstance(value, str | int | float) and not isinstance(value, _JSON_TYPES.get(declared, (object,))):
-            advice = "put it in quotes" if declared == "string" else "take off any quotes"
-            yield f"{tool} takes '{name}' as {declared}, so {brief(value)} cannot match: {advice}"
-        choices = object_at(properties, name).get("enum")
-        if isinstance(choices, list) and isinstance(value, str) and value not in choices:
-            yield f"{tool} does not take {value!r} as '{name}'. {suggestion(value, map(str, choices))}"
 
 
 def _cannot_succeed(name: str, case: Case, team: Team, mode: Mode, *, for_real: bool) -> Iterator[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal
 
-from dryline.authoring.check import hopeless_checks
+from dryline.authoring.check import hopeless_checks, idle_mocks
 from dryline.authoring.generate.assignment import Assignment
 from dryline.authoring.generate.grounds import Grounds
 from dryline.authoring.generate.suite import standing
@@ -98,5 +98,7 @@ def _mistakes(catalog: Catalog, prepared: Prepared) -> list[str]:
     cases = list(catalog.cases.values())
     # Checks that need a phone call are left to the run, which knows whether it is one.
     return [*obstacles(catalog, prepared, cases, "voice"), *broken_suites(catalog)] or [
-        f"{catalog.place(case.id, where)}: {why}" for case in cases for where, why in hopeless_checks(case, prepared)
+        f"{catalog.place(case.id, where)}: {why}"
+        for case in cases
+        for where, why in (*idle_mocks(case, prepared.team), *hopeless_checks(case, prepared))
     ]

@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from itertools import pairwise
+from typing import Any
 
 from dryline.model.checks import Check
 from dryline.model.matching import differences, matches
-from dryline.model.values import counted
+from dryline.model.values import as_text, counted
 from dryline.verdicts.calls import Call, described
 from dryline.verdicts.evidence import Evidence, Result, decided, listed
 from dryline.verdicts.pairing import pair_up
@@ -79,12 +80,23 @@ def _explain(check: Check, holds: bool, found: list[Call], calls: list[Call], ev
 
 
 def never(check: Check, evidence: Evidence) -> Result:
-    calls = evidence.calls_to[str(check.never)]
-    # Arguments that could not be read may have been the forbidden ones.
-    found = next((c for c in calls if c.unreadable or matches(check.args or {}, c.args, evidence.locale)), None)
+    def is_forbidden(call: Call) -> bool:
+        """Unreadable arguments may have been the forbidden ones, and so is "85003" for 85003."""
+        pairs = [(check.args or {}, call.args), (_all_text(check.args or {}), _all_text(call.args))]
+        return call.unreadable or any(matches(pattern, args, evidence.locale) for pattern, args in pairs)
+
+    found = next(filter(is_forbidden, evidence.calls_to[str(check.never)]), None)
     return decided(
         not found, f"{described(str(check.tool), check.args)} is never attempted", str(found or "it was not"), found
     )
+
+
+def _all_text(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _all_text(child) for key, child in value.items()}
+    if isinstance(value, list):
+        return list(map(_all_text, value))
+    return None if value is None else as_text(value)
 
 
 def order(check: Check, evidence: Evidence) -> Result:
