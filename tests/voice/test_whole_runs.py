@@ -1,6 +1,9 @@
 """The demo's cases by voice, through the real state machine and the command line."""
 
 import json
+import signal
+import subprocess
+import sys
 
 import pytest
 
@@ -15,6 +18,7 @@ from dryline_cli.sample.server import sample_company
 from tests.platforms.agents import obedient
 from tests.support.teams import scripted_case, write_team
 from tests.support.template import functions, resources
+from tests.voice.rig import LINE, until
 
 CASES = ["book-repair", "gas-leak"]
 TOOLS = {
@@ -137,3 +141,23 @@ def test_a_broken_never_starts_no_more_trials_unless_they_were_counted(options, 
     ran = run_cases({f"case-{n}": case for n in range(3)}, "--concurrency", 1, *options)
 
     assert (ran.code, sum(len(each["trials"]) for each in ran.json["cases"])) == (1, trials)
+
+
+@pytest.mark.parametrize(("how", "then"), [(signal.SIGTERM, None), (signal.SIGKILL, "sweep"), (signal.SIGKILL, "run")])
+def test_a_process_stopped_in_mid_call_leaves_the_line_as_it_was(how, then, rig, dryline, port):
+    rig.network.talks.clear()
+    run = ["run", rig.install().write(), "--voice", "--repeat", 1, "--public-url", f"http://127.0.0.1:{port}"]
+    run += ["--port", port]
+    command = [sys.executable, "-c", "from dryline_cli.main import main; main()", *map(str, run)]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        try:
+            rig.await_calls("talking")
+            until(lambda: not rig.deps.lines.stored(LINE).changing_until)
+        finally:
+            process.send_signal(how)
+
+    if then:
+        assert rig.vendors.answerer != rig.vendors.live
+        rig.network.talks.set()
+        assert dryline(*(run if then == "run" else ["sweep"])).code == 0
+    rig.assert_nothing_left()
