@@ -37,7 +37,7 @@ def _readable(result: str) -> Any:
     """JSON as data, unless a case file could not give it back unchanged."""
     data = json_or_text(result)
     fits = isinstance(data, dict | list) and all(
-        len(path) < limits.NESTING // 2 and not (isinstance(leaf, int | float) and abs(leaf) > 1e18)
+        len(path) < limits.NESTING // 2 and (not isinstance(leaf, int | float) or abs(leaf) <= 1e18)
         for path, leaf in leaves(data)
     )
     return data if fits else result
