@@ -9,6 +9,7 @@ def check(teams: options.Teams, config: options.Config = None, remote: options.R
     from dryline_cli.generation import print_knowledge, print_readiness, print_table
     from dryline_cli.workplace import open_workplaces
 
+    mistakes: list[str] = []
     for workplace in open_workplaces(teams, remote):
         folder, found = workplace.folder, workplace.check(config)
         cases = counted(len(folder.cases), "case")
@@ -22,5 +23,7 @@ def check(teams: options.Teams, config: options.Config = None, remote: options.R
             say(f"note: {note}", "yellow")
         for note in found.missing_secrets:
             say(f"before a run: {note}", "yellow")
-        refuse_all(found.mistakes)
-        say("No mistakes found." if folder.cases else "No mistakes found, but there are no cases yet.", "green")
+        mistakes += found.mistakes
+        if not found.mistakes:
+            say("No mistakes found." if folder.cases else "No mistakes found, but there are no cases yet.", "green")
+    refuse_all(mistakes)

@@ -18,11 +18,12 @@ def serve(
     from contextlib import suppress
     from secrets import token_urlsafe
 
+    from dryline.model.values import brief
     from dryline.threads import background, wait_for
     from dryline.web.access import ADMIN_KEY
     from dryline.web.api import PUBLIC_URL
     from dryline_cli.console import say
-    from dryline_cli.local import local_deps, open_folders
+    from dryline_cli.local import home, local_deps, open_folders
     from dryline_cli.serving import serving, take_up
 
     key = os.environ.get(ADMIN_KEY, "").strip()
@@ -35,5 +36,7 @@ def serve(
         say(f"Serving {', '.join(folder.team.id for folder in folders)} at {url}", bold=True)
         say(f"Admin key: {f'the value of {ADMIN_KEY}' if key else environ[ADMIN_KEY]}")
         say(f"Web page: {url}/ (sign in with that key)")
+        if others := sorted(set(deps.teams.ids()) - {folder.team.id for folder in folders}):
+            say(f"Also served, as last pushed to {home()}: {brief(', '.join(others))}")
         say("Press Ctrl-C to stop.")
         wait_for(background(deps.stopping.wait))

@@ -12,7 +12,7 @@ from dryline.model.errors import BadInput
 from dryline.model.plan import Plan, is_edited
 from dryline.model.recipe import Recipe
 from dryline.model.team import Team
-from dryline.model.values import brief, dotted
+from dryline.model.values import brief, counted, dotted
 
 _MOST_SHOWN = 30
 _PLAINER = {
@@ -66,6 +66,8 @@ def mistakes(error: ValidationError) -> list[tuple[Location, str]]:
         why = _PLAINER.get(each["type"]) or each["msg"].removeprefix("Value error, ").replace(
             "Input should", "this should"
         )
+        if each["type"] == "too_short":
+            why = f"this needs at least {counted(each['ctx']['min_length'], 'item')}"
         if each["type"] == "literal_error":
             why += f", not {brief(each['input'], 60)}"
         found.setdefault(where, why)
