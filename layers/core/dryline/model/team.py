@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 from pydantic import AfterValidator, Field, ValidationError
 
 from dryline.model.addresses import beneath
+from dryline.model.arguments import impossible_arguments
 from dryline.model.base import Authored, JsonObject, Line, Lines, Location, Name
 from dryline.model.case import Case
 from dryline.model.config import Config, ModelChoice, ModelSpec
@@ -130,6 +131,10 @@ class Team(Authored):
                 yield where, self._no_tool(name)
             elif where[-1] == "state" and self.tools[name].kind != "read":
                 yield where, f"a 'state' check may only call a read, and {name} is a {self.tools[name].kind}"
+        for index, check in enumerate(case.checks):
+            if check.never and check.args:
+                for why in impossible_arguments(check.never, self.tool(check.never), check.args, any_type=True):
+                    yield ("checks", index), f"this can never fail: {why}"
         if case.context.calling_from and not self.locale.phone(case.context.calling_from):
             yield ("context", "calling_from"), self._not_a_number(case.context.calling_from)
 
