@@ -49,7 +49,7 @@ def start_rejudging(deps: Deps, catalog: Catalog, run: str | None = None, concur
         )
         for side, subject in earlier.subjects.items()
     }
-    _refuse_mistakes(deps, catalog, teams["candidate"].but(tools=today.tools | teams["candidate"].tools), cases)
+    _refuse_mistakes(catalog, teams["candidate"].but(tools=today.tools | teams["candidate"].tools), cases)
     suite = today.suites.get(earlier.request.suite or "")
     now = deps.clock()
     new = Run(
@@ -90,7 +90,7 @@ def start_judging_calls(deps: Deps, catalog: Catalog, calls: Iterable[CallForCas
     if not rows:
         raise BadInput("there are no calls to judge, and an empty run proves nothing")
     cases = [case for case in catalog.cases.values() if case.id in counts]
-    _refuse_mistakes(deps, catalog, team, cases)
+    _refuse_mistakes(catalog, team, cases)
     subject = Subject(config="", platform=RECORDED, team_snapshot=deps.snapshots.put(team), agent_snapshot="")
     now = deps.clock()
     run = Run(
@@ -104,14 +104,31 @@ def start_judging_calls(deps: Deps, catalog: Catalog, calls: Iterable[CallForCas
     return _create(deps, run, cases, rows)
 
 
-def _refuse_mistakes(deps: Deps, catalog: Catalog, team: Team, cases: Sequence[Case]) -> None:
+def _refuse_mistakes(catalog: Catalog, team: Team, cases: Sequence[Case]) -> None:
     current = (case for case in cases if case.id in catalog.cases)
     refuse_all(f"{catalog.place(case.id, where)}: {why}" for case in current for where, why in team.mistakes_in(case))
-    if any(case.rubric for case in cases):
-        ChatModel(deps, team.id, team.models.judge, "judge")
+
+
+def _refuse_missing_key(deps: Deps, run: Run, cases: Sequence[Case], rows: Sequence[TrialRow]) -> None:
+    """The judge's key is needed only if a request would be made."""
+    teams = {side: deps.snapshots.get(each.team_snapshot, Team) for side, each in run.subjects.items()}
+    try:
+        ChatModel(deps, run.team, teams["candidate"].models.judge, "judge")
+    except BadInput:
+        with_rubric, retried = {case.id: case for case in cases if case.rubric}, _retried(rows)
+        for row in rows:
+            may_ask = row.case in with_rubric and (row.case, row.side, row.index, row.attempt) not in retried
+            if may_ask and (outcome := deps.trials.outcome(row.trial)):
+                # With no key this costs nothing, and raises the same error at the first opinion that it lacks.
+                judge(deps, teams[row.side], with_rubric[row.case], outcome, earlier_verdicts(deps, row.trial))
+
+
+def _retried(rows: Sequence[TrialRow]) -> set[tuple[str, str, int, int]]:
+    return {(row.case, row.side, row.index, row.attempt - 1) for row in rows if row.attempt}
 
 
 def _create(deps: Deps, run: Run, cases: Sequence[Case], rows: Sequence[TrialRow]) -> Run:
+    _refuse_missing_key(deps, run, cases, rows)
     map_concurrently(lambda row: deps.runs.claim(run.id, row), rows, run.request.concurrency)
     run = run.but(planned=len(rows))
     deps.runs.create(run, cases)
@@ -133,7 +150,7 @@ class _Judging:
         self._deps = deps
         self._run = run
         self._case = lru_cache(maxsize=256)(deps.runs.case)  # Rows come in the order of their cases.
-        self._retried = {(row.case, row.side, row.index, row.attempt - 1) for row in rows if row.attempt}
+        self._retried = _retried(rows)
 
     def settled(self, row: TrialRow) -> TrialRow:
         deps, run = self._deps, self._run
