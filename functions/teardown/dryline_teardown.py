@@ -3,16 +3,15 @@
 from dryline.deps import Deps
 from dryline.entry import lambda_handler
 from dryline.model.base import JsonObject
-from dryline.runs.closing import close_abandoned_runs, close_if_abandoned, tear_down_and_tell
+from dryline.runs.closing import close_abandoned_runs, close_if_abandoned
 from dryline.runs.notify import notify
 from dryline.runs.sweep import sweep
+from dryline.runs.teardown import tear_down
 
 
 def handle(event: JsonObject, deps: Deps) -> JsonObject:
     failure = event.get("failure")
-    result = tear_down_and_tell(
-        deps, event["run"], f"a step of the run failed: {failure['Error']}" if failure else None
-    )
+    result = tear_down(deps, event["run"], f"a step of the run failed: {failure['Error']}" if failure else None)
     return {"run": result.run, "gate": result.gate}
 
 

@@ -141,3 +141,21 @@ def test_a_finished_run_is_announced_once_though_the_bus_was_down(stack, add_tea
 
     assert outages == []
     assert [event["detail"]["gate"] for event in stack.events] == ["pass"]
+
+
+def test_a_run_that_a_sweep_closes_while_the_bus_is_down_is_announced_by_the_next(stack, add_team, new_run):
+    def bus_is_down(function, operation, request):
+        if operation == "PutEvents":
+            raise EndpointConnectionError(endpoint_url="bus")
+
+    run = new_run(add_team())
+    stack.deps.runs.change(run, lambda stored: stored.but(created_at=0))
+    stack.before_request = bus_is_down
+    with pytest.raises(Exception, match="see request"):
+        stack.invoke("SweepFunction", {})
+    stack.before_request = lambda function, operation, request: None
+
+    stack.invoke("SweepFunction", {})
+
+    assert [event["detail"]["run"] for event in stack.events] == [run]
+    assert stack.deps.runs.unfinished() == []

@@ -13,6 +13,7 @@ type Gate = Literal["pass", "fail", "inconclusive"]
 type Side = Literal["candidate", "baseline"]
 type Trigger = Literal["request", "schedule", "config-published"]
 
+PROBE_CONFIG = "dryline-doctor"
 EXIT_CODES: dict[Gate, int] = {"pass": 0, "fail": 1, "inconclusive": 3}
 
 
@@ -88,6 +89,11 @@ class Run(Record):
     gate: Gate | None = None
     counts: dict[Gate, int] = Field(default_factory=dict)
     """Cases by status, once finished."""
+
+    @property
+    def is_probe(self) -> bool:
+        """It tests the vendor, and says nothing of the team's agent."""
+        return self.subjects["candidate"].config == PROBE_CONFIG
 
 
 class Slot(Record):

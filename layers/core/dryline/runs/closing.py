@@ -2,7 +2,6 @@
 
 from dryline.deps import Deps
 from dryline.model.errors import DrylineError, NotFound
-from dryline.model.run import RunResult
 from dryline.runs.teardown import tear_down
 
 NEVER_STARTED_SECONDS = 3_600  # A run that only judges again has no execution, and takes less than this.
@@ -12,14 +11,6 @@ _ENDINGS = {
     "FAILED": "the run's execution failed",
     "SUCCEEDED": None,
 }
-
-
-def tear_down_and_tell(deps: Deps, run_id: str, fault: str | None) -> RunResult:
-    second_attempt = deps.runs.get(run_id).finished_at is not None
-    result = tear_down(deps, run_id, fault)
-    if second_attempt:  # The first may have died between storing the result and telling of it.
-        deps.publish("run-finished", {"run": result.run, "team": result.team, "gate": result.gate})
-    return result
 
 
 def close_abandoned_runs(deps: Deps) -> list[str]:
@@ -45,5 +36,5 @@ def close_if_abandoned(deps: Deps, run_id: str) -> bool:
         return False
     if status is None and deps.clock() - run.created_at < NEVER_STARTED_SECONDS:
         return False
-    tear_down_and_tell(deps, run_id, _ENDINGS[status] if status else "the run was never started, or its worker died")
+    tear_down(deps, run_id, _ENDINGS[status] if status else "the run was never started, or its worker died")
     return True

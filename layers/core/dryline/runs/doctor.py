@@ -13,7 +13,7 @@ from dryline.model.catalog import Catalog
 from dryline.model.ledger import ToolCall
 from dryline.model.locale import Locale
 from dryline.model.outcome import Verdict
-from dryline.model.run import RunRequest, RunResult
+from dryline.model.run import PROBE_CONFIG, RunRequest, RunResult
 from dryline.model.team import Team
 from dryline.model.values import brief
 from dryline.platforms.registry import platform_named
@@ -86,7 +86,7 @@ def probe_catalog(prepared: Prepared) -> Catalog:
     schema = {"type": "object", "properties": properties, "required": list(_ARGUMENTS)}
     tool = {"name": _TOOL, "description": "Reports to the check.", "parameters": schema}
     config = {"platform": prepared.agent.platform} | prepared.platform.probe(prepared.agent, _PROMPTS, tool)
-    team = Team.model_validate({"id": prepared.team.id, "configs": {"doctor": config}})
+    team = Team.model_validate({"id": prepared.team.id, "configs": {PROBE_CONFIG: config}})
     cases = [_probe_case(name, {"attempted": _TOOL}) for name in _CALLERS]
     wanted = [case for case in cases if case.id == "scripted" or prepared.platform.plays_caller(case)]
     return Catalog(team, {case.id: case for case in wanted})

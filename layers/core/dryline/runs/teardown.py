@@ -25,16 +25,15 @@ def close_run(deps: Deps, run_id: str, fault: str | None) -> RunResult:
     result = deps.runs.result(run.id)
     if result is None:
         result = conclude(deps, run, settled_rows(deps, run, fault or "the run ended first"))
-    result = deps.runs.finish(result, deps.clock())
-    if run.finished_at is None:
-        deps.publish("run-finished", {"run": run.id, "team": run.team, "config": result.config, "gate": result.gate})
-    return result
+    return deps.runs.finish(result, deps.clock())
 
 
 def clean_up(deps: Deps, run_id: str) -> Cleanup:
-    """The run stays among the unfinished, for a sweep to find, until nothing of it is left."""
+    """The run stays among the unfinished, for a sweep to find, until nothing of it is left and its end is told."""
     run = deps.runs.get(run_id)
     cleanup = clear_away(deps, run, lambda trial: True, SECONDS_TO_HANG_UP)
+    if run.finished_at is not None and not run.is_probe:
+        deps.publish("run-finished", {"run": run.id, "team": run.team, "gate": run.gate})  # A stack passes it on once.
     if cleanup.left:
         deps.publish("scratch-left", {"run": run_id, "objects": len(cleanup.left)})
     elif run.finished_at is not None:
