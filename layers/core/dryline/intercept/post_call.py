@@ -1,7 +1,6 @@
 """What arrives after a test call: the vendor's report, and the fields that the company's workflow posts."""
 
 import re
-from hashlib import shake_256
 from typing import Any
 
 from dryline.deps import Deps
@@ -13,6 +12,7 @@ from dryline.intercept.hooks import require_secret
 from dryline.intercept.routes import journal_of
 from dryline.model.base import JsonObject, is_name
 from dryline.model.errors import BadInput, Closed, NotFound
+from dryline.model.secrets import masked
 from dryline.model.team import Team
 from dryline.model.values import parse_json
 from dryline.store.calls import Calls, SigningKey
@@ -41,14 +41,8 @@ def route_webhook(deps: Deps, request: Request) -> Response:
 
 
 def keep_signing_key(deps: Deps, token: str, platform: str, key: str) -> None:
-    locked = _masked(key.encode(), token).hex()
+    locked = masked(key.encode(), token).hex()
     Calls(deps.records).save_key(trial_id(token), SigningKey(platform=platform, locked=locked))
-
-
-def _masked(data: bytes, token: str) -> bytes:
-    """Its own inverse. A token is random, and masks one key only."""
-    mask = shake_256(f"signing key {token}".encode()).digest(len(data))
-    return bytes(one ^ other for one, other in zip(data, mask, strict=True))
 
 
 def _take_report(deps: Deps, token: str, request: Request) -> None:
@@ -56,7 +50,7 @@ def _take_report(deps: Deps, token: str, request: Request) -> None:
     key = calls.key(journal.trial.id)
     if key is None:
         return  # A text trial has this webhook only to keep its report from the workspace's.
-    require_signature(request, key.platform, _masked(bytes.fromhex(key.locked), token).decode(), deps.clock())
+    require_signature(request, key.platform, masked(bytes.fromhex(key.locked), token).decode(), deps.clock())
     report = object_at(parse_json(request.body, "the request"))
     if text_at(report, "message", "type") != REPORT and report.get("type") != TRANSCRIPTION:
         return

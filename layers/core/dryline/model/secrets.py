@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
+from hashlib import shake_256
 
 from dryline.model.errors import BadInput
 
@@ -24,6 +25,12 @@ def secret_name(*words: str) -> str:
     """A name that a shell and Parameter Store both take."""
     name = re.sub(r"[^A-Z0-9]+", "_", "_".join(words).upper()).strip("_")
     return f"AT_{name}" if name[:1].isdigit() else name
+
+
+def masked(secret: bytes, token: str) -> bytes:
+    """Its own inverse. For what only a token's holder may read. The token is random, and masks nothing else."""
+    mask = shake_256(f"mask {token}".encode()).digest(len(secret))
+    return bytes(one ^ other for one, other in zip(secret, mask, strict=True))
 
 
 class Secrets:

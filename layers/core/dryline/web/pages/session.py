@@ -7,13 +7,13 @@ is checked afresh at each request, so a session ends the moment that its key is 
 import hmac
 import re
 from dataclasses import dataclass
-from hashlib import shake_256
 from itertools import islice, takewhile
 from secrets import token_hex
 
 from dryline.deps import Deps
 from dryline.formats.http import Request
 from dryline.model.errors import Unauthorized
+from dryline.model.secrets import masked
 from dryline.model.values import digest, json_or_text, to_json
 from dryline.store.keys import Key
 from dryline.web.access import authenticate
@@ -41,7 +41,7 @@ def sign_in(deps: Deps, secret: str) -> Session:
     asker = authenticate(deps, secret)
     token = f"{int(deps.clock()) + LIFETIME_SECONDS:012}.{token_hex(32)}"
     _sweep(deps)
-    deps.records.create(_PARTITION, _record_key(token), to_json(_masked(secret.encode(), token).hex()))
+    deps.records.create(_PARTITION, _record_key(token), to_json(masked(secret.encode(), token).hex()))
     return Session(token, asker)
 
 
@@ -52,7 +52,7 @@ def resume(deps: Deps, request: Request) -> Session | None:
     item = deps.records.get(_PARTITION, _record_key(found[1])) if found and not _has_ended(deps, found[1]) else None
     if found is None or item is None:
         return None
-    secret = _masked(bytes.fromhex(json_or_text(item.body)), found[1]).decode()
+    secret = masked(bytes.fromhex(json_or_text(item.body)), found[1]).decode()
     try:
         return Session(found[1], authenticate(deps, secret))
     except Unauthorized:
@@ -85,11 +85,6 @@ def _record_key(token: str) -> str:
 
 def _has_ended(deps: Deps, token_or_record_key: str) -> bool:
     return int(token_or_record_key.partition(".")[0]) <= deps.clock()
-
-
-def _masked(secret: bytes, token: str) -> bytes:
-    mask = shake_256(token.encode()).digest(len(secret))
-    return bytes(one ^ other for one, other in zip(secret, mask, strict=True))
 
 
 def _sweep(deps: Deps) -> None:
