@@ -12,7 +12,7 @@ from dryline.model.errors import DrylineError
 from dryline.model.run import RunResult
 from dryline.runs.teardown import tear_down
 from dryline.store.scratch import ScratchRegistry
-from dryline.threads import background, map_concurrently
+from dryline.threads import background, map_concurrently, wait_for
 from dryline_cli.liveness import alive
 
 INTERRUPTED = "interrupted before the gate was decided"
@@ -30,7 +30,7 @@ def _drive(deps: Deps, run: str) -> RunResult:
     steps = background(partial(_steps, deps, run))
     fault: str | None = "Dryline itself failed"
     try:
-        steps.result()
+        wait_for(steps)
         fault = INTERRUPTED if deps.stopping.is_set() else None
     except KeyboardInterrupt:
         deps.stopping.set()

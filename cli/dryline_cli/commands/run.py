@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from dryline_cli import options, store_options
+from dryline_cli import options
 
 
 def run(
@@ -23,13 +23,13 @@ def run(
     max_cost: Annotated[float | None, Option(metavar="USD", help="Start no trial once this is spent.")] = None,
     public_url: options.PublicUrl = None,
     port: options.Port = options.DEFAULT_PORT,
-    remote: store_options.Remote = None,
+    remote: options.Remote = None,
     json_file: options.JsonFile = None,
     junit: options.JunitFile = None,
     markdown: options.MarkdownFile = None,
     html: options.HtmlFile = None,
 ) -> None:
-    """Hold each case's conversations with a config, and gate on the result.
+    """Hold each case's conversations, and gate on the result.
 
     Exits 0 on pass, 1 on fail, 2 on bad input and 3 if inconclusive.
     """

@@ -1,5 +1,0 @@
-"""The name under which `run` takes `--remote`."""
-
-from dryline_cli.options import Remote
-
-__all__ = ["Remote"]
