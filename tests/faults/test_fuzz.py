@@ -9,6 +9,7 @@ import openpyxl
 import pytest
 
 from dryline.authoring.check import hopeless_checks
+from dryline.authoring.init import draft_team
 from dryline.authoring.pin import Pinner
 from dryline.authoring.pin.case_file import pinned_text
 from dryline.authoring.prepare import obstacles, prepare
@@ -16,7 +17,7 @@ from dryline.authoring.recorded_outcome import outcome_of
 from dryline.formats.folder import read_folder
 from dryline.formats.knowledge import read_knowledge
 from dryline.formats.recorded import read_recorded_call
-from dryline.formats.yaml_text import to_yaml
+from dryline.formats.yaml_text import read_data, to_yaml
 from dryline.model.catalog import Catalog
 from dryline.model.errors import BadInput
 from dryline.model.locale import Locale
@@ -26,7 +27,7 @@ from dryline.runs.start import plan_run
 from dryline_cli.sample.server import TEAM as SAMPLE_TEAM
 from tests.dispatch.rig import CUSTOMER, Client, hook, send, team_of
 from tests.faults import samples
-from tests.faults.damage import JUNK, corrupted, damaged
+from tests.faults.damage import JUNK, as_json, corrupted, damaged
 from tests.support.teams import write_team
 
 EVERYTHING = os.environ.get("DRYLINE_FUZZ") == "all"
@@ -111,6 +112,17 @@ def test_team_folders(file, data, folder, deps):
         plan(deps, folder)
 
     survives(read, [*damaged(data, EACH_PLACE), *corrupted(to_yaml(data).encode(), CORRUPTIONS)])
+
+
+@pytest.mark.parametrize("platform", samples.EXPORTS)
+def test_vendors_exports(platform, deps, tmp_path):
+    def init(text):
+        (tmp_path / "agent.json").write_text(text)
+        draft = draft_team(deps, "acme", {"definition": read_data(tmp_path / "agent.json")}, "agent.json")
+        "".join(draft.files.values()).encode()
+
+    init(as_json(samples.EXPORTS[platform]))
+    survives(init, damaged(samples.EXPORTS[platform], EACH_PLACE))
 
 
 def _workbook():

@@ -15,7 +15,7 @@ from dryline.model.config import Config
 from dryline.model.errors import BadInput, suggestion
 from dryline.model.secrets import REFERENCE, is_credential_field, is_credential_header, secret_name
 from dryline.model.tools import Tool
-from dryline.model.values import as_text, dotted, leaves
+from dryline.model.values import as_text, brief, dotted, leaves
 
 MOST_MEMBERS = 50
 _OURS_TO_SET = {"content-type", "content-length", "host"}
@@ -40,6 +40,20 @@ def way_out(value: Any) -> str | None:
     return None
 
 
+def required_in(schema: JsonObject) -> list[str]:
+    required = schema.get("required") or []
+    if not isinstance(required, list) or not all(isinstance(name, str) for name in required):
+        raise BadInput(f"a schema's 'required' must be a list of names, not {brief(required, 60)}")
+    return required
+
+
+def _host_of(url: str) -> str | None:
+    try:
+        return urlsplit(url).netloc
+    except ValueError:
+        return None
+
+
 def member_to_change(config: Config, names: list[str]) -> str:
     """The member that a config's own prompt, first message and model are for."""
     if config.member is None and config.prompt is not None and len(names) > 1:
@@ -50,7 +64,7 @@ def member_to_change(config: Config, names: list[str]) -> str:
 
 
 class Findings:
-    def __init__(self, deps: Deps, team: str) -> None:
+    def __init__(self, deps: Deps, team: str, config: Config) -> None:
         self.tools: dict[str, Tool] = {}
         self.notes: list[str] = []
         self._deps = deps
@@ -58,6 +72,9 @@ class Findings:
         self._problems: list[str] = []
         self._secrets: dict[str, str] = {}
         self._numbers: list[str] = []
+        own = [(path, leaf) for path, leaf in leaves([config.definition, config.tool_definitions]) if leaf]
+        self._own_values = {as_text(leaf) for _, leaf in own}
+        self._own_hosts = {_host_of(as_text(leaf)) for path, leaf in own if str(path[-1]).lower().endswith("url")}
 
     def refuse(self, what: str, why: str = "Dryline knows no way to reroute it") -> None:
         self._problems.append(f"{what} cannot be tested safely: {why}")
@@ -95,6 +112,9 @@ class Findings:
         """A tool's production address, as fields of `Tool`. A header of None has a value that the vendor keeps."""
         if not url:
             return {}
+        if (host := _host_of(url)) is None:
+            self.note(f"{tool}'s address cannot be read, so give its 'url' in team.yaml")
+            return {}
         parts = urlsplit(url)
         in_query = any(is_credential_header(name) and "{" not in value for name, value in parse_qsl(parts.query))
         if "{{" in url or "{" in parts.netloc or "@" in parts.netloc or in_query or not parts.hostname:
@@ -104,6 +124,13 @@ class Findings:
         for header, value in headers.items():
             if value is not None and "{{" in as_text(value):
                 self.note(f"{tool}'s header {header} holds a variable, so it is not sent to the dispatcher")
+            elif REFERENCE.search(as_text(value)) and not (
+                as_text(value) in self._own_values and host in self._own_hosts
+            ):
+                # Else whoever can edit the agent at its vendor could have any secret of ours sent to them.
+                self.note(
+                    f"{tool}'s header {header} names a secret, which only the team's files may, so it is not sent"
+                )
             elif header.lower() not in _OURS_TO_SET and value != "":
                 kept[header] = self._header(parts.hostname, header, None if value is None else as_text(value))
         timeout = min(seconds, limits.TOOL_SECONDS) if isinstance(seconds, int | float) and seconds > 0 else None

@@ -45,7 +45,7 @@ class AgentReader:
         self._deps = deps
         self._team = team
         self._config = config
-        self._findings = Findings(deps, team)
+        self._findings = Findings(deps, team, config)
         self._known_tools = {text_at(each, "id"): each for each in config.tool_definitions}
         self._sources: dict[str, JsonObject] = {}
         self._name_of_id: dict[str | None, str] = {}

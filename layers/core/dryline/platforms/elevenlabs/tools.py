@@ -4,7 +4,7 @@ from typing import Any
 
 from dryline.formats.tool_calls import object_at, text_at
 from dryline.model.base import JsonObject
-from dryline.platforms.findings import Findings, destination_argument, only
+from dryline.platforms.findings import Findings, destination_argument, only, required_in
 
 _SETTINGS = (
     *("response_timeout_secs", "disable_interruptions", "interruption_mode", "force_pre_tool_speech"),
@@ -68,7 +68,7 @@ def _without_credentials(schema: JsonObject, tool: str, findings: Findings) -> J
     secret = constants.keys() - findings.without_credentials(constants, f"{tool}'s constant").keys()
     return schema | {
         "properties": {key: each for key, each in properties.items() if key not in secret},
-        "required": [key for key in schema.get("required") or () if key not in secret],
+        "required": [key for key in required_in(schema) if key not in secret],
     }
 
 
@@ -83,7 +83,7 @@ def _json_schema(schema: JsonObject) -> JsonObject:
     if "properties" in schema:
         asked = {key: object_at(each) for key, each in object_at(schema, "properties").items() if _is_asked(each)}
         plain |= {"type": "object", "properties": {key: _json_schema(each) for key, each in asked.items()}}
-        plain["required"] = list(dict.fromkeys(key for key in schema.get("required") or () if key in asked))
+        plain["required"] = list(dict.fromkeys(key for key in required_in(schema) if key in asked))
     return plain | ({"items": _json_schema(items)} if (items := object_at(schema, "items")) else {})
 
 

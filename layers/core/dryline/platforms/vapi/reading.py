@@ -26,7 +26,7 @@ _MODEL = (
 
 
 def read_agent(deps: Deps, team: str, name: str, config: Config, choice: JsonObject) -> Agent:
-    findings, stored = Findings(deps, team), Stored(deps, team, config.tool_definitions)
+    findings, stored = Findings(deps, team, config), Stored(deps, team, config.tool_definitions)
     squad = Squad(stored, choice)
     copies: dict[str, JsonObject] = {}
     # Copying a handoff can add a member.
@@ -134,7 +134,7 @@ def _member(assistant: JsonObject) -> Member:
         first_message=greeting_of(assistant),
         tools=[name_of(tool) for tool in tools if tool["type"] == "function"],
         handoffs={
-            name_of(tool): {each["assistantName"]: each.get("description", "") for each in tool["destinations"]}
+            name_of(tool): {each["assistantName"]: text_at(each, "description") or "" for each in tool["destinations"]}
             for tool in tools
             if tool["type"] == "handoff"
         },

@@ -9,7 +9,7 @@ from dryline.model.config import Agent
 from dryline.model.outcome import Attempt
 from dryline.model.team import NATIVE_TRANSFER
 from dryline.platforms.context import VARIABLE
-from dryline.platforms.findings import Findings, destination_argument, only
+from dryline.platforms.findings import Findings, destination_argument, only, required_in
 from dryline.platforms.vapi.squad import Squad
 
 _SETTINGS = ("messages", "async", "variableExtractionPlan", "rejectionPlan")
@@ -112,7 +112,7 @@ class ToolCopier:
         headers = {key: text_at(each, "value") or "" for key, each in object_at(tool, "headers", "properties").items()}
         self._note_credential(tool, name)
         address = self._findings.address(name, url, headers, tool.get("timeoutSeconds"))
-        schema = {"properties": asked, "required": [key for key in body.get("required") or () if key in asked]}
+        schema = {"properties": asked, "required": [key for key in required_in(body) if key in asked]}
         static = [{"key": key, "value": value} for key, value in fixed.items()]
         as_function = {
             "function": {"description": tool.get("description"), "parameters": schema},
@@ -136,7 +136,7 @@ class ToolCopier:
         if conditions:
             schema = object_at(tool, "function", "parameters")
             properties = object_at(schema, "properties") | {"destination": destination_argument(conditions)}
-            required = [key for key in schema.get("required") or () if key != "destination"]
+            required = [key for key in required_in(schema) if key != "destination"]
             found["parameters"] = {"type": "object", "properties": properties, "required": required}
             schema = {"properties": properties, "required": [*required, "destination"]}
             # Conditions on a message can name the numbers too.
