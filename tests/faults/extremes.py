@@ -7,6 +7,7 @@ from dryline.authoring.prepare import prepare
 from dryline.formats.calls_file import read_calls_file
 from dryline.formats.folder import read_folder
 from dryline.formats.knowledge import MOST_CHARACTERS, read_knowledge
+from dryline.formats.team_file import MOST_EXTENDED
 from dryline.model import limits
 from dryline.model.catalog import validated
 from dryline.model.errors import BadInput
@@ -100,6 +101,7 @@ LIMITS = {
         limits.CASES_PER_RUN,
         lambda folder, size: _planning(folder, files={f"cases/{n}.yaml": CASE_TEXT for n in range(size - 1)}),
     ),
+    "files extended": (MOST_EXTENDED, lambda folder, size: _extending(folder, size - 1, 1)),
     "turns": (limits.TURNS, lambda folder, size: _planning(folder, CASE | {"max_turns": size})),
     "seconds for a tool": (limits.TOOL_SECONDS, lambda folder, n: _planning(folder, dispatcher={"timeout_seconds": n})),
     "repeats": (MAX_REPEAT, lambda folder, size: _planning(folder, suites={"all": {"repeat": size}})),
@@ -156,7 +158,6 @@ COSTLY = {
     "aliases of long text": _aliases_of_long_text,
     "100,000 merges": _merges,
     "40 files that each extend the next twice": lambda folder: _extending(folder, 40, 2),
-    "2,000 files that each extend the next": lambda folder: _extending(folder, 2000, 1),
     "5,000 configs that each come from the last": _chain_of_configs,
     "a pipe as a case": _pipe_as_a_case,
     "a long key over many values": lambda _: _sending("vapi", tool_calls(entry("book", _LONG_KEY, "call-1"))),

@@ -1,8 +1,9 @@
 """`team.yaml` and the files that it extends, merged into one team."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +12,13 @@ from dryline.formats.tool_calls import object_at, text_at
 from dryline.formats.yaml_text import Document, read_data, read_yaml
 from dryline.model.base import JsonObject, Location
 from dryline.model.catalog import validated
-from dryline.model.errors import BadInput, suggestion
+from dryline.model.errors import BadInput, TooLarge, suggestion
 from dryline.model.secrets import REFERENCE, is_credential_field, is_credential_header
 from dryline.model.team import Team
 from dryline.model.values import as_text, digest
 
 PRESETS = Path(__file__).parent / "presets"
+MOST_EXTENDED = 64
 _SECTIONS_MERGED_BY_KEY = {"dispatcher", "models", "configs", "suites", "tools", "voice"}
 
 
@@ -40,7 +42,7 @@ def _place(documents: list[Document], where: Location) -> str:
 
 
 def read_team_file(path: Path) -> TeamFile:
-    documents = _with_ancestors(read_yaml(path), ())
+    documents = _with_ancestors(read_yaml(path), (), count(1))
     merged: JsonObject = {"id": path.resolve().parent.name}
     case_folders: list[Path] = []
     for document in reversed(documents):
@@ -52,6 +54,10 @@ def read_team_file(path: Path) -> TeamFile:
                 data["global_mocks"] = [*data.pop("default_mocks"), *merged.get("global_mocks", [])]
         if isinstance(configs := data.get("configs"), dict):
             data["configs"] = {name: _with_files(config, document, name) for name, config in configs.items()}
+        if _moves(object_at(merged, "dispatcher"), object_at(data, "dispatcher")) and object_at(merged, "tools"):
+            merged["tools"] = {
+                name: tool if text_at(tool, "url") else _unasked(tool) for name, tool in merged["tools"].items()
+            }
         if isinstance(tools := data.get("tools"), dict):
             data["tools"] = {name: _tool_over(merged, name, tool, document) for name, tool in tools.items()}
         for key, value in data.items():
@@ -63,7 +69,7 @@ def read_team_file(path: Path) -> TeamFile:
     return TeamFile(Team.model_validate(written), documents, case_folders, inline_secrets)
 
 
-def _with_ancestors(document: Document, descendants: tuple[Path, ...]) -> list[Document]:
+def _with_ancestors(document: Document, descendants: tuple[Path, ...], files: Iterator[int]) -> list[Document]:
     if not isinstance(document.data, dict):
         raise BadInput(f"{document.place(())}: expected keys and values, such as 'id: my-team'")
     path = Path(document.name)
@@ -77,7 +83,9 @@ def _with_ancestors(document: Document, descendants: tuple[Path, ...]) -> list[D
             )
         if parent.resolve() in (*descendants, path.resolve()):
             raise BadInput(f"{document.place(('extends',))}: these files extend each other in a circle")
-        found += _with_ancestors(read_yaml(parent), (*descendants, path.resolve()))
+        if next(files) > MOST_EXTENDED:
+            raise TooLarge(f"{document.place(('extends',))}: the team extends more than {MOST_EXTENDED} files in all")
+        found += _with_ancestors(read_yaml(parent), (*descendants, path.resolve()), files)
     return found
 
 
@@ -103,15 +111,29 @@ def _tool_over(merged: JsonObject, name: str, tool: Any, document: Document) -> 
     inherited = dict(inherited) if isinstance(inherited, dict) else {}
     if tool.get("kind", "read") != "read":
         inherited.pop("always_live", None)
+    if tool.get("kind", "transfer") != "transfer" or tool.get("destinations"):
+        inherited.pop("resolve", None)
+        inherited.pop("destinations", None)
+    if tool.get("url", inherited.get("url")) != inherited.get("url"):
+        inherited = _unasked(inherited)
     # A preset knows of tools that this team's agent may not have.
     return inherited | {"offered": Path(document.name).parent != PRESETS} | tool
+
+
+def _unasked(tool: Any) -> Any:
+    """`resolve: dispatcher` vouches that asking one service changes nothing. It says nothing of another."""
+    return tool | {"resolve": None} if text_at(tool, "resolve") == "dispatcher" else tool
+
+
+def _moves(below: JsonObject, above: JsonObject) -> bool:
+    return "url" in below and above.get("url", below["url"]) != below["url"]
 
 
 def _section_over(key: str, below: JsonObject, above: JsonObject) -> JsonObject:
     merged = below | above
     if key == "dispatcher":
         # An inherited sandbox stands in for the inherited production, not for another service.
-        if above.get("url", below.get("url")) != below.get("url") and "url" in below and "sandbox_url" not in above:
+        if _moves(below, above) and "sandbox_url" not in above:
             merged.pop("sandbox_url", None)
         if isinstance(below.get("headers"), dict) and isinstance(above.get("headers"), dict):
             merged["headers"] = below["headers"] | above["headers"]
