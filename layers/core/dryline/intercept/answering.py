@@ -1,5 +1,6 @@
 """Answering a test's tool calls. Every call is in the journal before it is answered or forwarded."""
 
+import json
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -15,8 +16,7 @@ from dryline.model.base import JsonObject
 from dryline.model.errors import Closed, Outage
 from dryline.model.ledger import Answer, Entry, ToolCall
 from dryline.model.team import Team
-from dryline.model.values import digest, leaves
-from dryline.resolver.normalize import comparable
+from dryline.model.values import digest
 from dryline.resolver.precedence import Candidate, Resolver
 from dryline.resolver.transfers import configured_transfer
 from dryline.store.journal import Journal, Line
@@ -158,5 +158,4 @@ def _after(delay_ms: int, answer: Answer) -> Answer:
 def _delivery(call: ToolCall) -> str | None:
     if call.id is None:
         return None
-    arguments = sorted(repr((path, comparable(leaf))) for path, leaf in leaves(call.args))
-    return digest(repr((call.id, call.turn, call.tool, arguments)))
+    return digest(json.dumps([call.id, call.turn, call.tool, call.args], sort_keys=True))
