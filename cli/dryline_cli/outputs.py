@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from dryline.formats.listing import explaining_os_errors
 from dryline.model.errors import BadInput
 from dryline.model.run import EXIT_CODES
 from dryline.reports.json_report import json_report
@@ -22,6 +23,7 @@ class Outputs:
     markdown: Path | None = None
     html: Path | None = None
 
+    @explaining_os_errors()
     def check(self, *inputs: Path | None) -> None:
         """Before the run, so that a bad path costs nothing and none of `inputs` is written over."""
         taken = {path.resolve() for path in inputs if path}

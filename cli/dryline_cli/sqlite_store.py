@@ -67,6 +67,8 @@ class SqliteTable:
                 return self._db.execute(statement, values).fetchall()
             except sqlite3.Error as error:
                 raise Outage(f"the store at {self._path} failed: {error}") from None
+            except UnicodeEncodeError as error:  # Only a command's arguments can be such text.
+                raise BadInput(f"{error.object[:60]!r} is not UTF-8 text") from None
 
 
 class FolderBlobs:

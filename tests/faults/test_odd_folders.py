@@ -70,3 +70,21 @@ def test_nothing_that_cannot_be_read_is_passed_over(place, make, folder):
 
     with pytest.raises(BadInput, match=f"{place}: this is not a file"):
         read_whole(folder)
+
+
+@pytest.mark.parametrize(
+    "args",
+    [
+        ("check", "x" * 300),
+        ("init", "new", "--from", "x" * 300),
+        ("judge", ".", "--run", "\udcff"),
+        ("judge", ".", "--json", "x" * 300, "--run", "none"),
+    ],
+    ids=lambda args: " ".join(args)[:20].encode("unicode_escape").decode(),
+)
+def test_a_name_that_the_system_cannot_take_is_refused(args, folder, dryline, monkeypatch):
+    monkeypatch.chdir(folder)
+    ran = dryline(*args)
+
+    assert ran.code == 2
+    assert "name too long" in ran.err or "not UTF-8" in ran.err

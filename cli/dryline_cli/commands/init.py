@@ -26,6 +26,7 @@ def init(
     from dryline.authoring.init import draft_from
     from dryline.formats.files import write_text
     from dryline.formats.folder import case_id
+    from dryline.formats.listing import explaining_os_errors
     from dryline.formats.team_file import read_tools
     from dryline.formats.yaml_text import read_data
     from dryline.model.errors import BadInput
@@ -35,7 +36,9 @@ def init(
     from dryline_cli.remote import Remote
 
     team, file, export = case_id(Path(f"{folder.resolve().name}.team")) or "team", Path(source), None
-    if file.suffix or file.is_file():
+    with explaining_os_errors():
+        is_export = file.suffix or file.is_file()
+    if is_export:
         export = {"definition": read_data(file), "tool_definitions": read_tools(tool_file or [])}
     if remote is None:
         draft = draft_from(local_deps(), team, source, export)
