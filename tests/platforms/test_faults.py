@@ -14,11 +14,12 @@ import pytest
 from dryline.intercept import transport
 from dryline.model.errors import Outage
 from dryline.platforms import vendor_api
+from dryline.platforms.elevenlabs.api import ELEVENLABS, MARK
 from dryline.platforms.vapi import chat
 from dryline.platforms.vapi.api import VAPI
 from dryline.runs import cleanup
 from dryline.runs.sweep import sweep
-from dryline.store.scratch import ScratchRegistry
+from dryline.store.scratch import Scratch, ScratchRegistry
 from dryline.threads import map_concurrently
 from tests.fakes.server import HangUp, Reply
 from tests.faults.process import Conditions, Process
@@ -146,6 +147,19 @@ def test_an_object_that_appears_after_its_request_timed_out_is_swept(lanes, run_
     late[0]()
     assert "removed elevenlabs agent" in dryline("sweep").out
     assert (fake.objects, deps.runs.unfinished()) == (theirs, [])
+
+
+def test_a_sweep_s_own_deletions_do_not_hide_an_unconfirmed_object_between_pages(elevenlabs, deps):
+    account, objects = vendor_api.VendorApi(deps, ELEVENLABS, "acme").account, []
+    for number in range(16):
+        elevenlabs.add(
+            "tool", {"tool_config": webhook("book", "https://example.com", request_headers={MARK: f"n{number}"})}
+        )
+        names = {"name": f"n{number}", "search": "book", "account": account, "team": "acme", "run": "r", "trial": "t"}
+        objects.append(Scratch(platform="elevenlabs", kind="tool", created_at=0, **names))
+
+    assert len(cleanup.remove_scratch(deps, objects).removed) == 16
+    assert elevenlabs.objects == {}
 
 
 def test_a_chat_that_times_out_is_an_error_and_is_not_sent_again(lanes, run_on, monkeypatch):

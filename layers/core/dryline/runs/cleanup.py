@@ -49,7 +49,12 @@ def remove_scratch(deps: Deps, objects: list[Scratch]) -> Cleanup:
         assert platform.vendor is not None
         for kind in (*platform.scratch_kinds, *platform.phone_scratch_kinds):
             of_kind = [each for each in objects if (each.platform, each.kind) == (name, kind.name)]
-            map_concurrently(partial(_remove, deps, platform.vendor, kind, cleanup), of_kind, _AT_ONCE)
+            remove = partial(_remove, deps, platform.vendor, kind, cleanup)
+            map_concurrently(remove, [each for each in of_kind if each.id], _AT_ONCE)
+            # The rest are looked for in a paged list, where a deletion meanwhile could move one to a page already read.
+            for each in of_kind:
+                if not each.id:
+                    remove(each)
     return cleanup
 
 

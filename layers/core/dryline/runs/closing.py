@@ -32,7 +32,7 @@ def close_if_abandoned(deps: Deps, run_id: str) -> bool:
         return False
     try:
         run = deps.runs.get(run_id)
-    except NotFound:  # It is being created, or someone started an execution by hand.
+    except NotFound:  # It has expired, or someone started an execution by hand.
         return False
     if status is None and deps.clock() - run.created_at < NEVER_STARTED_SECONDS:
         return False

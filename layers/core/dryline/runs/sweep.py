@@ -30,7 +30,7 @@ def sweep_in_detail(deps: Deps, is_dead: Callable[[Run], bool] | None = None) ->
                 close_run(deps, run.id, "the process that held this run died")
             cleanup = clean_up(deps, run.id)
         except NotFound:
-            continue  # It is being created.
+            continue  # Its records have expired.
         except DrylineError as error:
             cleanup = Cleanup(left=[f"run {run_id}: {error}"])
         total.removed += cleanup.removed
