@@ -41,7 +41,7 @@ BROKEN = {
     "books-twice": _case(BOOKED_ONCE, BOOK, BOOK),
     "never-books": _case(BOOKED_ONCE),
     "forbidden-words": _case({"never_says": "booked"}, BOOK),
-    "misses-the-rubric": _case(BOOKED_ONCE, BOOK, rubric='States the "fee"'),
+    "misses-the-rubric": _case(BOOKED_ONCE, BOOK, rubric='States the "price"'),
 }
 
 
