@@ -1,4 +1,4 @@
-"""Each page, with 40 teams and runs of 10,000 trials, on a laptop's store: `uv run python benchmarks/pages.py`."""
+"""Each page, with 40 teams and runs of 10,000 trials, on a laptop's store: `uv run python -m benchmarks.pages`."""
 
 import gc
 import time
@@ -109,11 +109,15 @@ PAGES = {
 }
 
 if __name__ == "__main__":
+    cells = {label: [] for label in PAGES}
     for case_count in (100, 10_000):
         with TemporaryDirectory() as folder:
             fill(local_deps(Path(folder), ENVIRON), case_count)
-            print(f"{case_count:,} cases × {TRIALS // case_count}: first CPU ms, later CPU ms, store requests, KB")
             for label, path in PAGES.items():
                 measure(Path(folder), path)  # Compiles its templates, as a process does once.
                 (first, requests), later, size = measure(Path(folder), path)
-                print(f"  {label:<16}{first:8.1f}{later:8.1f}{requests:6}{size / 1000:6.0f}")
+                cells[label] += [f"{first:.0f} / {later:.0f}", str(requests), f"{size / 1000:.0f}"]
+    sizes = "100 cases × 100, CPU ms | Store requests | KB | 10,000 cases × 1, CPU ms | Store requests | KB"
+    print(f"| Page | {sizes} |\n{'|---' * 7}|")
+    for label, figures in cells.items():
+        print(f"| {label} | {' | '.join(figures)} |")

@@ -25,8 +25,8 @@ def install_peers(cache):
     if wanted := [f"{name}@{version}" for name, version in VERSIONS.items() if installed(name) != version]:
         require_programs("npm")
         cache.mkdir(parents=True, exist_ok=True)
-        command = ["npm", "install", "--prefix", cache, "--no-audit", "--no-fund", "--save-exact", *wanted]
-        subprocess.run(command, stdout=sys.stderr, check=True, timeout=1_800)
+        command = ["npm", "install", "--prefix", cache, "--ignore-scripts", "--no-audit", "--no-fund", "--save-exact"]
+        subprocess.run([*command, *wanted], stdout=sys.stderr, check=True, timeout=1_800)
 
 
 def require_only_loopback():
