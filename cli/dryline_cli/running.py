@@ -1,7 +1,7 @@
 """Running teams from their folders on this machine."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
+from contextlib import ExitStack
 from dataclasses import dataclass
 
 from dryline.deps import Deps
@@ -21,7 +21,6 @@ from dryline_cli.console import complain, say, warn
 from dryline_cli.driver import drive
 from dryline_cli.liveness import was_killed
 from dryline_cli.progress import Progress
-from dryline_cli.tunnel import behind_tunnel
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,11 @@ def run_jobs(deps: Deps, jobs: Sequence[Job], public_url: str | None = None, por
     needed = any(platform.needs_public_url for platform in platforms)
     if any(job.request.mode == "voice" for job in jobs):
         sweep(deps, was_killed)  # A killed run may still hold a line.
-    with behind_tunnel(deps, public_url, port) if public_url and needed else nullcontext():
+    with ExitStack() as until_done:
+        if public_url and needed:
+            from dryline_cli.tunnel import behind_tunnel  # It loads a web server, which other runs can do without.
+
+            until_done.enter_context(behind_tunnel(deps, public_url, port))
         for run, cases in planned:
             yield _run(deps, run, cases)
 
