@@ -3,6 +3,7 @@
 import json
 import re
 from collections import defaultdict
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
@@ -63,7 +64,8 @@ def main():
     cells = defaultdict(list)
     for size in company.SIZES.values():
         with Stub(company.be_the_company) as stub, TemporaryDirectory() as scratch:
-            write_inputs(Path(scratch), stub.url, size)
+            with ProcessPoolExecutor(1) as elsewhere:  # Or its memory would count towards each command's peak.
+                elsewhere.submit(write_inputs, Path(scratch), stub.url, size).result()
             for step in STEPS:
                 cost = measure(Path(scratch), step, size)
                 cells[step] += [f"{cost.cpu:.2f}", f"{cost.mebibytes:.0f}"]
