@@ -18,7 +18,7 @@ from dryline.model.catalog import Catalog, refuse_all, validated
 from dryline.model.errors import BadInput, TooLarge
 from dryline.model.plan import Plan, PlanList, is_edited
 from dryline.model.recipe import Recipe
-from dryline.model.values import dotted
+from dryline.model.values import brief, dotted
 
 GENERATED_FOLDER = Path("cases", "generated")
 DECLINED_FILE = GENERATED_FOLDER / "skipped.json"
@@ -40,10 +40,7 @@ class Folder(Catalog):
 @explaining_os_errors()
 def read_folder(path: Path) -> Folder:
     """`path` is the folder or its `team.yaml`. Every case's mistakes are reported together."""
-    candidates = [path] if path.is_file() else [path / f"team{suffix}" for suffix in _SUFFIXES]
-    found = next((each for each in candidates if each.is_file()), None)
-    if found is None:
-        raise BadInput(f"{path}: no team.yaml here. `dryline demo` writes a sample team to start from")
+    found = _team_file_at(path)
     team_file = read_team_file(found)
     files: dict[str, Path] = {}
     for folder in team_file.case_folders:
@@ -74,6 +71,26 @@ def read_folder(path: Path) -> Folder:
         recipes=cache(lambda: _recipes(team_file)),
         declined=cache(lambda: _declined(found.parent / DECLINED_FILE)),
     )
+
+
+def _team_file_at(path: Path) -> Path:
+    if found := _team_file_in(path):
+        return found
+    owners = (each.parent for each in (path, *path.parents) if each.name == "cases")
+    if owner := next(filter(_team_file_in, owners), None):
+        selection = f", with --case {case_id(path)} to run this case" if path.is_file() else ""
+        raise BadInput(f"{path}: this is not a team's folder. Name {owner}{selection}")
+    if path.is_file():
+        return path
+    if not path.exists():
+        raise BadInput(f"{path}: there is no such folder")
+    if below := [str(each) for each in sorted(path.iterdir()) if _team_file_in(each)]:
+        raise BadInput(f"{path}: no team.yaml here. Name a team's folder: {brief(' '.join(below))}")
+    raise BadInput(f"{path}: no team.yaml here. `dryline init` writes one from your agent, and `dryline demo` a sample")
+
+
+def _team_file_in(folder: Path) -> Path | None:
+    return next(filter(os.path.isfile, (folder / f"team{suffix}" for suffix in _SUFFIXES)), None)
 
 
 def _declined(file: Path) -> list[Plan]:
@@ -116,6 +133,8 @@ def case_id(file: Path) -> str:
 def _case_files(folder: Path) -> dict[str, Path]:
     files: dict[str, Path] = {}
     for file in [folder] if folder.is_file() else files_below(folder):
+        if file.name.lower().endswith((".yaml.txt", ".yml.txt")) and not file.name.startswith("."):  # As Notepad saves.
+            raise BadInput(f"{file}: only .yaml and .yml files are read. Rename it {file.stem}")
         is_case = file.suffix.lower() in _SUFFIXES and not file.name.startswith(".")
         if is_case and (other := files.setdefault(case_id(file), file)) is not file:
             raise BadInput(f"{file}: its id, {case_id(file)}, is also that of {other}. Rename one")
