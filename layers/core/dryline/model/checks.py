@@ -110,5 +110,7 @@ class Check(Authored):
         else:
             for modifier in set(given[1:]) - _MODIFIERS.get(self.kind, set()):
                 yield (modifier,), f"'{self.kind}' does not take '{modifier}'"
+            if self.kind in ("transferred", "handed_off") and str(getattr(self, self.kind)).lower() in ("yes", "no"):
+                yield (self.kind,), "write true or false, since 'yes' and 'no' are text"
             if self.state and not self.expect:
                 yield (), "a 'state' check needs 'expect'"

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import jmespath
 from jmespath.functions import Functions
+from jmespath.lexer import Lexer
 from pydantic import AfterValidator
 
 from dryline.model import limits
@@ -13,6 +14,9 @@ from dryline.model.values import brief, counted
 
 MOST_COPIES = 100
 _TOO_DEEP = f"this expression is nested more than {limits.NESTING} levels deep"
+_EXAMPLE = "One that works: status == 'booked' && length(jobs) > `0`"
+_COMPARATORS = {"eq", "ne", "lt", "lte", "gt", "gte"}
+_PATH_GOES_ON = {"dot", "lbracket", "flatten", "filter"}
 _SIDE_BY_SIDE = {"multi_select_list", "multi_select_dict", "function_expression"}
 _ONE_OR_THE_OTHER = {"or_expression", "and_expression", "comparator"}
 
@@ -33,12 +37,27 @@ def _checked(expression: str) -> str:
     try:
         tree = jmespath.compile(expression).parsed
     except ValueError as error:
-        raise ValueError(f"not a JMESPath expression: {str(error).splitlines()[0]}") from None
+        why = str(error).splitlines()[0].removeprefix("Bad jmespath expression: ").removesuffix(", for expression:")
+        raise ValueError(f"not a JMESPath expression: {why.rstrip(':')}. {_EXAMPLE}") from None
     except RecursionError:
         raise ValueError(_TOO_DEEP) from None
     if _copies(tree, 1) > MOST_COPIES:
         raise ValueError(f"this expression could make more than {MOST_COPIES} copies of a result: simplify it")
+    _check_constants(expression)
     return expression
+
+
+def _check_constants(expression: str) -> None:
+    """To JMESPath, `"failed"` and `true` are names of fields. They are null, so `status != "failed"` always holds."""
+    tokens = list(Lexer().tokenize(expression))
+    for before, token, after in zip(tokens, tokens[1:], tokens[2:], strict=False):
+        is_compared = before["type"] in _COMPARATORS and after["type"] not in _PATH_GOES_ON
+        if is_compared or (before["type"], after["type"]) == ("comma", "rparen"):
+            name = brief(token["value"], 60)
+            if token["type"] == "quoted_identifier":
+                raise ValueError(f'"{name}" would be a field: write \'{name}\' for text, or @."{name}" for the field')
+            if token["type"] == "unquoted_identifier" and name.lower() in ("true", "false"):
+                raise ValueError(f"{name} would be a field: write `{name.lower()}`, with the backticks")
 
 
 def _copies(node: Any, depth: int) -> int:

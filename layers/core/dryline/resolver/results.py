@@ -1,5 +1,6 @@
 """Whether a call was well formed, and whether its result was good."""
 
+import re
 from functools import lru_cache
 from typing import Any
 
@@ -13,15 +14,19 @@ from dryline.model.tools import Tool
 from dryline.model.values import as_text, brief, dotted, json_or_text, to_json
 
 _LONGEST_FULLY_EXPLAINED = 10_000
+_ERROR_TEXT = re.compile(r"[\s\ufeff]*(Error|ERROR|error:)")
 
 
 def is_good(result: str, tool: Tool) -> bool:
     value = json_or_text(result)
-    if isinstance(value, str) and value.lstrip().startswith("Error"):
-        return False
-    if isinstance(value, dict) and (value.get("error") or value.get("success") is False):
-        return False
-    return tool.ok_when is None or holds(tool.ok_when, value)
+    return not _reports_failure(value) and (tool.ok_when is None or holds(tool.ok_when, value))
+
+
+def _reports_failure(value: Any) -> bool:
+    if isinstance(value, str):
+        inner = json_or_text(value)  # A framework encodes again what a handler has already encoded.
+        return bool(_ERROR_TEXT.match(value)) or (isinstance(inner, dict) and _reports_failure(inner))
+    return isinstance(value, dict) and bool(value.get("error") or value.get("success") is False)
 
 
 def canned_answer(canned: Canned, tool: Tool) -> Answer:

@@ -8,7 +8,8 @@ from dryline.model.regexes import found_in
 from dryline.model.values import brief
 from dryline.verdicts.evidence import Evidence, Result, decided
 
-_PLAIN = {"’": "'", "\u2018": "'", "“": '"', "”": '"', ",": "", "*": ""}
+_PLAIN = {"’": "'", "\u2018": "'", "\u02bc": "'", "“": '"', "”": '"', ",": "", "*": ""}
+_PLAIN |= dict.fromkeys("-\u2010\u2011\u2012\u2013\u2014", " ")  # Models often write a non-breaking hyphen.
 _RUNS_ON = re.compile(r"(?<=[a-z])[a-z]|(?<=\d)\d|(?<=\d\.)\d")
 _NUMBER_GOES_ON = re.compile(r"(?<=\d)(?:\d|\.0*[1-9])")
 
