@@ -143,8 +143,10 @@ class Runs:
 
     def finish(self, result: RunResult, now: float) -> RunResult:
         """The first result stands, so teardown can run twice."""
-        stored = self._records.create(f"run#{result.run}", "result", result.to_json())
-        result = RunResult.model_validate_json(stored.body)
+        body = result.to_json()
+        stored = self._records.create(f"run#{result.run}", "result", body)
+        if stored.body != body:  # Reading our own back would double the memory of a large run.
+            result = RunResult.model_validate_json(stored.body)
         counts = dict(Counter(case.status for case in result.cases))
         ending = {"gate": result.gate, "counts": counts, "waiting": False}
         run = self.change(result.run, lambda run: run.but(finished_at=run.finished_at or now, **ending))
