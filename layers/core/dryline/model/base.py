@@ -5,8 +5,17 @@ import re
 from collections.abc import Iterator
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
-from pydantic_core import InitErrorDetails, PydanticCustomError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    GetJsonSchemaHandler,
+    ValidationError,
+    model_validator,
+)
+from pydantic_core import CoreSchema, InitErrorDetails, PydanticCustomError
 
 from dryline.model.errors import suggestion
 
@@ -18,7 +27,18 @@ class Record(BaseModel):
     """Something that Dryline writes and reads back."""
 
     # Building validators on first use keeps a cold start to the models that it needs.
-    model_config = ConfigDict(frozen=True, defer_build=True, serialize_by_alias=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True, defer_build=True, serialize_by_alias=True)
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, core_schema: CoreSchema, handler: GetJsonSchemaHandler) -> JsonObject:
+        from dryline.model.docstrings import field_docstrings
+
+        schema = handler(core_schema)
+        properties = handler.resolve_ref_schema(schema).get("properties", {})
+        for name, text in field_docstrings(cls).items():
+            if field := cls.model_fields.get(name):
+                properties[field.alias or name].setdefault("description", text)
+        return schema
 
     def to_json(self) -> str:
         return self.model_dump_json()
