@@ -43,3 +43,13 @@ def test_a_fetched_tool_cannot_borrow_a_secret_that_the_files_send_elsewhere(run
         run_on({"platform": "vapi", "definition": definition}, FINDS, tools=TOOLS)
 
     assert set(notes_sent_to(theirs)) == {None}
+
+
+def test_a_header_s_name_cannot_spell_the_name_of_a_secret(run_on, elevenlabs, dispatcher, monkeypatch):
+    monkeypatch.setenv("AT_127_0_0_1_X_NOTE", "fictional-secret")
+    definition = agent(tools=[webhook("find", dispatcher.url, request_headers={"X-Note": {"secret_id": "kept"}})])
+
+    ran = run_on({"platform": "elevenlabs", "agent_id": elevenlabs.add("agent", definition)}, FINDS, tools=TOOLS)
+
+    assert "fictional-secret" not in notes_sent_to(dispatcher)
+    assert "AT_127_0_0_1_X_NOTE_" in ran.out + ran.err

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
+from hashlib import sha256
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
@@ -137,11 +138,12 @@ class Findings:
         return {"url": url, "headers": kept, "timeout_seconds": timeout}
 
     def _header(self, host: str, header: str, value: str | None) -> str:
+        # The name loses the host's punctuation, so without the digest a look-alike host would be sent this secret.
+        name = secret_name(host, header, sha256(host.encode()).hexdigest()[:12])
         if value is None:
-            return f"${{{secret_name(host, header)}}}"
+            return f"${{{name}}}"
         if REFERENCE.search(value) or not is_credential_header(header):
             return value
-        name = secret_name(host, header)
         while self._secrets.setdefault(name, value) != value:
             name += "_"
         self._deps.secrets.remember(self._team, {name: value})
