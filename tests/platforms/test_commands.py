@@ -87,6 +87,7 @@ def test_doctor_says_what_held(source, held, sources, dryline, tunnel, vapi, ele
 
     ran = dryline("doctor", folder, *tunnel.options)
     assert (ran.code, ran.out.count("  held")) == (0, held), ran.out
+    assert "no finished run" in dryline("judge", folder).err
 
     vapi.brain = elevenlabs.brain = lambda messages, tools: (
         {"content": "No."} if messages[-1]["content"] == "colleague" else follows_the_probe(messages, tools)

@@ -80,6 +80,8 @@ class Runs:
         return (Run.model_validate_json(item.body) for item in items)
 
     def _list(self, run: Run) -> None:
+        if run.is_probe:  # It would pass for the team's latest run.
+            return
         self._records.update(f"runs#{run.team}", _listing_key(run), lambda _: run.but(baseline=None).to_json())
 
     def unfinished(self) -> list[str]:
