@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, Field, ValidationError
 
+from dryline.model import limits
 from dryline.model.addresses import beneath
 from dryline.model.arguments import impossible_arguments
 from dryline.model.base import Authored, JsonObject, Line, Lines, Location, Name
@@ -197,6 +198,16 @@ class Team(Authored):
         for where in sorted(clashes):
             yield (*where, "sandbox_url"), "this is a production address, so test writes would change production"
 
+    def _endless_bases(self, name: str) -> str | None:
+        chain = [name]
+        while base := self.configs[chain[-1]].base:
+            if base in chain:
+                return "these configs come from each other in a circle"
+            if len(chain) > limits.NESTING:
+                return f"configs may come from one another {limits.NESTING} times over at most"
+            chain.append(base)
+        return None
+
     def _broken_configs(self) -> Iterator[tuple[Location, str]]:
         named: list[tuple[Location, str | None]] = [(("default_config",), self.default_config)]
         named += [(("configs", name, "from"), config.base) for name, config in self.configs.items()]
@@ -205,9 +216,10 @@ class Team(Authored):
         for where, name in missing:
             yield where, f"no config '{name}'. {suggestion(name, self.configs)}"
         for name in () if missing else self.configs:
+            if why := self._endless_bases(name):
+                yield ("configs", name, "from"), why
+                return
             try:
                 self.config(name)
-            except RecursionError:
-                yield ("configs", name, "from"), "these configs come from each other in a circle"
             except ValidationError as error:
                 yield ("configs", name), error.errors()[0]["msg"]
