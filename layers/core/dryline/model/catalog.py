@@ -32,7 +32,7 @@ def _by_path(case: str | None, where: Location) -> str:
 @dataclass
 class Catalog:
     team: Team
-    cases: dict[str, Case]
+    cases: Mapping[str, Case]
     place: Callable[[str | None, Location], str] = field(default=_by_path, kw_only=True)
     """Where a value of a case, or of the team, was written."""
     knowledge: Callable[[], Mapping[str, bytes]] = field(default=dict, kw_only=True)

@@ -1,8 +1,9 @@
 """Named documents that people edit, each edit naming the version that it started from."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from pydantic import field_serializer
@@ -50,6 +51,23 @@ def require_version(what: str, current: str | None, given: str | None) -> None:
     raise Conflict(f"someone changed {what} after you read it: read it again, then make your change")
 
 
+class _ReadOnUse[D: Authored](Mapping[str, D]):
+    """Checking a document costs far more than fetching it, and much work needs only a few of thousands."""
+
+    def __init__(self, model: type[D], bodies: dict[str, str]) -> None:
+        self._bodies = bodies
+        self._read = cache(lambda key: model.model_validate_json(bodies[key]))
+
+    def __getitem__(self, key: str) -> D:
+        return self._read(key)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._bodies)
+
+    def __len__(self) -> int:
+        return len(self._bodies)
+
+
 @dataclass(frozen=True)
 class Shelf[D: Authored]:
     records: Records
@@ -76,6 +94,11 @@ class Shelf[D: Authored]:
 
     def values(self) -> Iterator[D]:
         return (each.value for each in self.after())
+
+    def by_key(self) -> Mapping[str, D]:
+        """All of them, as they stand now."""
+        items = self.records.query(self.pk, self.prefix)
+        return _ReadOnUse(self.model, {item.sk.removeprefix(self.prefix): item.body for item in items})
 
     def overwrite(self, name: str, document: D) -> None:
         self.records.update(self.pk, self.prefix + self.key(name), lambda _: document.to_json())

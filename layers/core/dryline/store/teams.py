@@ -77,7 +77,7 @@ class Teams:
     def catalog(self, team: str) -> Catalog:
         return Catalog(
             self.get(team),
-            {case.id: case for case in self.cases(team)},
+            self.case_shelf(team).by_key(),
             knowledge=cache(lambda: self.knowledge(team)),
             recipes=cache(lambda: self.recipes(team)),
         )

@@ -60,7 +60,7 @@ def compile_suite(deps: Deps, catalog: Catalog, names: Sequence[str], *, again: 
     """`generate` for these recipes and groups, or with no names for all."""
     recipes, grounds = recipes_named(catalog, names or ["all"]), grounds_of(deps, catalog)
     results = generate(deps, catalog, grounds, recipes, again=again)
-    cases = catalog.cases | {case_id_of(each.recipe): each.case for each in results if each.status != "failed"}
+    cases = {**catalog.cases} | {case_id_of(each.recipe): each.case for each in results if each.status != "failed"}
     return Compiled(results=results, coverage=coverage(grounds, filter(None, cases.values())))
 
 
