@@ -9,9 +9,10 @@ from dryline.authoring.pin.case_file import pinned_text
 from dryline.formats.files import read_text, write_text
 from dryline.formats.folder import Folder, case_id
 from dryline.formats.recorded import read_recorded_call
+from dryline.model import limits
 from dryline.model.base import is_name
 from dryline.model.catalog import refuse_all
-from dryline.model.errors import BadInput, DrylineError, Outage
+from dryline.model.errors import BadInput, DrylineError, Outage, TooLarge
 from dryline.model.values import counted, parse_json
 from dryline.threads import map_concurrently
 from dryline_cli.console import say
@@ -26,6 +27,8 @@ type Source = Path | str
 def pin_all(workplace: Workplace, sources: Sequence[Source], choices: PinChoices, *, overwrite: bool) -> None:
     """A call that cannot be pinned does not hold up the others."""
     names = _case_names(sources, choices.at_turn)
+    if (total := len(workplace.folder.case_files.keys() | set(names.values()))) > limits.CASES_PER_RUN:
+        raise TooLarge(f"the team would have {total:,} cases, which is more than the limit of {limits.CASES_PER_RUN:,}")
     if choices.config:
         workplace.folder.team.config_name(choices.config)  # A wrong name is refused once, not for each call.
     pin = workplace.pinner(choices)

@@ -223,3 +223,11 @@ def test_a_call_whose_arguments_cannot_be_read_is_named_and_not_forbidden(pin):
 def test_a_no_break_space_in_a_teams_file_is_named():
     with pytest.raises(BadInput, match="Line 1 has a no-break space"):
         parse_yaml("id:\xa0acme\ntimezone: UTC\n", "team.yaml")
+
+
+def test_pinning_past_the_limit_on_cases_is_refused_before_anything_is_written(pin, tmp_path):
+    ran = pin({}, *(f"call-{number}" for number in range(10_000)))
+
+    assert ran.code == 2
+    assert "10,001 cases" in ran.err
+    assert not ran.folder.cases
