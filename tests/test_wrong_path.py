@@ -34,3 +34,12 @@ def test_a_case_saved_by_notepad_is_not_passed_over(dryline, folder):
 
     assert ran.code == 2
     assert "Rename it b.yaml" in ran.err
+
+
+@pytest.mark.parametrize("report", ["teams/acme/team.yaml", "teams/acme/cases/a.yaml", "-"])
+def test_a_report_is_not_written_over_a_team_s_files(dryline, folder, report):
+    before = {path: path.read_bytes() for path in folder.rglob("*.yaml")}
+
+    assert dryline("run", folder, "--json", report).code == 2
+    assert {path: path.read_bytes() for path in folder.rglob("*.yaml")} == before
+    assert not Path("-").exists()

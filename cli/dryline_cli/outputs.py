@@ -28,6 +28,10 @@ class Outputs:
         """Before the run, so that a bad path costs nothing and none of `inputs` is written over."""
         taken = {path.resolve() for path in inputs if path}
         for path in filter(None, vars(self).values()):
+            if str(path) == "-":
+                raise BadInput("a report is written to a file: give its name in place of '-'")
+            if path.suffix.lower() in (".yaml", ".yml"):
+                raise BadInput(f"{path}: no report is YAML, and it could overwrite a team or case. Give another name")
             if path.resolve() in taken:
                 raise BadInput(f"{path}: this file is named twice, and one use would overwrite the other")
             taken.add(path.resolve())
