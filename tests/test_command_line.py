@@ -33,3 +33,11 @@ def test_serve_names_the_stored_teams_that_it_was_not_given(dryline, tmp_path, m
     ran = dryline("serve", write_team(tmp_path / "acme", {"id": "acme"}), "--port", "0")
 
     assert f"Also served, as last pushed to {tmp_path / 'home'}: earlier\n" in ran.out
+
+
+def test_check_says_that_a_default_mock_stands_before_the_write_block(dryline, openai, dispatcher, tmp_path):
+    team = prompt_team(openai, dispatcher, default_mocks=[{"tool": "book", "result": "booked"}])
+
+    ran = dryline("check", write_team(tmp_path / "team", team, {"a": scripted_case({"says": "hi"})}))
+
+    assert ran.out.count("blocked: unless a default mock matches") == 1

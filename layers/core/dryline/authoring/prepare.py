@@ -51,7 +51,8 @@ def obstacles(catalog: Catalog, prepared: Prepared, cases: Sequence[Case], mode:
             yield f"{catalog.place(case.id, ())}: {why}"
         for index, check in enumerate(case.checks):
             if check.post_call and mode == "chat":
-                yield f"{catalog.place(case.id, ('checks', index))}: only a --voice run has post-call fields"
+                place = catalog.place(case.id, ("checks", index))
+                yield f"{place}: only a --voice run has post-call fields. Choose other cases with --tag or --suite"
 
 
 def models_needed(prepared: Prepared, cases: Sequence[Case], mode: Mode) -> dict[str, ModelSpec]:
