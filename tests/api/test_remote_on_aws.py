@@ -21,7 +21,9 @@ def test_from_an_agents_id_to_a_probe_that_leaves_nothing(stack):
         draft = admin.draft_team("acme", live, None)
         admin.call("PUT", "/teams/acme", parse_yaml(draft.files["team.yaml"], "team.yaml").data)
         checked, diagnosis = (admin.job_result("acme", job, {}) for job in ("check", "doctor"))
-        stack.wait_for(next(admin.listed("/teams/acme/runs"))["id"])
+        [probe] = stack.clients["stepfunctions"].list_executions(stateMachineArn=stack.machine)["executions"]
+        stack.wait_for(probe["name"])
+        assert list(admin.listed("/teams/acme/runs")) == []
         swept = admin.sweep()
 
     assert [tool["name"] for tool in checked["tools"]] == draft.tools == ["book"]
