@@ -1,7 +1,5 @@
 """The `dryline` command."""
 
-import atexit
-import gc
 import signal
 import sys
 from importlib import import_module
@@ -44,7 +42,6 @@ def main() -> None:
     from dryline.model.errors import DrylineError
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # A cancelled CI job tears down as Ctrl-C does.
-    atexit.register(gc.freeze)  # Else Python searches every library for cycles on its way out.
     try:
         app()
     except DrylineError as error:
