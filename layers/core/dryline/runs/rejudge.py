@@ -89,7 +89,7 @@ def start_judging_calls(deps: Deps, catalog: Catalog, calls: Iterable[CallForCas
         counts[each.case] += 1
     if not rows:
         raise BadInput("there are no calls to judge, and an empty run proves nothing")
-    cases = [case for case in catalog.cases.values() if case.id in counts]
+    cases = [catalog.cases[name] for name in catalog.cases if name in counts]
     _refuse_mistakes(catalog, team, cases)
     subject = Subject(config="", platform=RECORDED, team_snapshot=deps.snapshots.put(team), agent_snapshot="")
     now = deps.clock()
