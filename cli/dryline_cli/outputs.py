@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from dryline.formats.folder import YAML_SUFFIXES
 from dryline.formats.listing import explaining_os_errors
 from dryline.model.errors import BadInput
 from dryline.model.run import EXIT_CODES
@@ -30,7 +31,7 @@ class Outputs:
         for path in filter(None, vars(self).values()):
             if str(path) == "-":
                 raise BadInput("a report is written to a file: give its name in place of '-'")
-            if path.suffix.lower() in (".yaml", ".yml"):
+            if path.suffix.lower() in YAML_SUFFIXES:
                 raise BadInput(f"{path}: no report is YAML, and it could overwrite a team or case. Give another name")
             if path.resolve() in taken:
                 raise BadInput(f"{path}: this file is named twice, and one use would overwrite the other")

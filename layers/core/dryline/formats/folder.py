@@ -22,7 +22,7 @@ from dryline.model.values import brief, dotted
 
 GENERATED_FOLDER = Path("cases", "generated")
 DECLINED_FILE = GENERATED_FOLDER / "skipped.json"
-_SUFFIXES = (".yaml", ".yml")
+YAML_SUFFIXES = (".yaml", ".yml")
 
 
 @dataclass
@@ -90,7 +90,7 @@ def _team_file_at(path: Path) -> Path:
 
 
 def _team_file_in(folder: Path) -> Path | None:
-    return next(filter(os.path.isfile, (folder / f"team{suffix}" for suffix in _SUFFIXES)), None)
+    return next(filter(os.path.isfile, (folder / f"team{suffix}" for suffix in YAML_SUFFIXES)), None)
 
 
 def _declined(file: Path) -> list[Plan]:
@@ -135,7 +135,7 @@ def _case_files(folder: Path) -> dict[str, Path]:
     for file in [folder] if folder.is_file() else files_below(folder):
         if file.name.lower().endswith((".yaml.txt", ".yml.txt")) and not file.name.startswith("."):  # As Notepad saves.
             raise BadInput(f"{file}: only .yaml and .yml files are read. Rename it {file.stem}")
-        is_case = file.suffix.lower() in _SUFFIXES and not file.name.startswith(".")
+        is_case = file.suffix.lower() in YAML_SUFFIXES and not file.name.startswith(".")
         if is_case and (other := files.setdefault(case_id(file), file)) is not file:
             raise BadInput(f"{file}: its id, {case_id(file)}, is also that of {other}. Rename one")
     return files
