@@ -75,7 +75,7 @@ def _cannot_succeed(name: str, case: Case, team: Team, mode: Mode, *, for_real: 
     is_sent = tool.kind in ("read", "write") and (team.sandbox(name) or (tool.kind == "read" and team.production(name)))
     mocks = [mock for mock in case.mocks if mock.tool == name]
     if not is_sent or (mode == "voice" and not tool.always_live):
-        mocks += [mock for mock in team.default_mocks + team.global_mocks if mock.tool == name]
+        mocks += team.defaults_for(name)
     catch_all = next((n for n, mock in enumerate(mocks) if not (mock.when or mock.times or mock.after)), None)
     reachable: list[Canned] = [each for each in case.replay if each.tool == name]
     reachable += mocks if catch_all is None else mocks[: catch_all + 1]

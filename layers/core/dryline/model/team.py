@@ -92,6 +92,10 @@ class Team(Authored):
     def sandbox(self, name: str) -> Target | None:
         return target_for(name, self.tool(name), self.dispatcher, sandbox=True)
 
+    def defaults_for(self, tool: str) -> list[Mock]:
+        """In the order that they are tried: the team's own, then the global ones."""
+        return [mock for mock in self.default_mocks + self.global_mocks if mock.tool == tool]
+
     def config_name(self, asked: str | None = None) -> str:
         name = asked or self.default_config or (next(iter(self.configs)) if len(self.configs) == 1 else None)
         if name is None:

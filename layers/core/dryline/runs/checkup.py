@@ -72,10 +72,10 @@ def check_up(deps: Deps, catalog: Catalog, config: str | None) -> Checkup:
 
 def _tools(prepared: Prepared) -> Iterator[ToolInTests]:
     resolver = Resolver(prepared.team, None, "chat")
-    defaulted = {mock.tool for mock in (*prepared.team.default_mocks, *prepared.team.global_mocks)}
     for name in prepared.agent.tools:
         last = resolver.last_resort(name)
-        why = "unless a default mock matches" if last.source == "blocked" and name in defaulted else last.why
+        may_be_mocked = last.source == "blocked" and prepared.team.defaults_for(name)
+        why = "unless a default mock matches" if may_be_mocked else last.why
         yield ToolInTests(name=name, kind=prepared.team.tool(name).kind, unmocked=f"{last.source}: {why}")
 
 

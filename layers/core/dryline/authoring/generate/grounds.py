@@ -36,8 +36,7 @@ class Grounds(Record):
         return [name for name, capability in self.capabilities.items() if wanted in (name, capability)]
 
     def needs_mock(self, tool: str) -> bool:
-        has_default = any(mock.tool == tool for mock in self.team.default_mocks + self.team.global_mocks)
-        return not has_default and self._resolver.last_resort(tool).source == "blocked"
+        return not self.team.defaults_for(tool) and self._resolver.last_resort(tool).source == "blocked"
 
     @cached_property
     def _resolver(self) -> Resolver:
@@ -66,11 +65,7 @@ class Grounds(Record):
             "description": tool.description,
             "parameters": tool.parameters,
             "good_result_satisfies": tool.ok_when,
-            "example_results": [
-                mock.result
-                for mock in self.team.default_mocks + self.team.global_mocks
-                if mock.tool == name and mock.result is not None
-            ],
+            "example_results": [mock.result for mock in self.team.defaults_for(name) if mock.result is not None],
             "destinations": [each.as_written() for each in tool.destinations],
             "needs_mock": self.needs_mock(name),
         }
