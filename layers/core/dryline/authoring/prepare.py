@@ -7,8 +7,9 @@ from dryline.deps import Deps
 from dryline.llm.client import ChatModel
 from dryline.model.case import Case
 from dryline.model.catalog import Catalog, refuse_all, validated
-from dryline.model.config import Agent, ModelSpec
+from dryline.model.config import Agent
 from dryline.model.errors import BadInput
+from dryline.model.model_spec import ModelSpec
 from dryline.model.team import Team
 from dryline.model.trial import Mode
 from dryline.platforms.base import Platform

@@ -11,8 +11,8 @@ from dryline import loading
 from dryline.deps import Deps
 from dryline.formats.tool_calls import object_at
 from dryline.model.base import JsonObject
-from dryline.model.config import ModelSpec
 from dryline.model.errors import BadInput, Outage
+from dryline.model.model_spec import ModelSpec
 from dryline.model.outcome import Usage
 from dryline.model.values import brief, parse_json, to_json
 

@@ -1,39 +1,16 @@
 """One version of a team's agent: as the team describes it, and as a run fixes it."""
 
 from collections.abc import Iterator
-from typing import Annotated, Any, Literal
+from typing import Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
 from dryline.model.base import Authored, JsonObject, Line, Location, Names, Record, Text
+from dryline.model.model_spec import ModelChoice, ModelSpec
 from dryline.model.tools import Headers, Tool, Url
 from dryline.model.values import digest
 
 type PlatformName = Literal["prompt", "vapi", "elevenlabs"]
-
-
-class Price(Authored):
-    """US dollars for a million tokens."""
-
-    input: float = Field(ge=0)
-    output: float = Field(ge=0)
-
-
-class ModelSpec(Authored):
-    name: Line
-    base_url: Url | None = None
-    api_key: Line | None = None
-    options: JsonObject = Field(default_factory=dict)
-    """Added to every request, such as `temperature` or `reasoning_effort`."""
-    price: Price | None = None
-    timeout_seconds: float = Field(120, gt=0, le=300)
-
-
-def _named(value: Any) -> Any:
-    return {"name": value} if isinstance(value, str) else value
-
-
-ModelChoice = Annotated[ModelSpec, BeforeValidator(_named, json_schema_input_type=ModelSpec | str)]
 
 SOURCES = ("assistant_id", "squad_id", "agent_id", "assistant_request_url", "definition")
 _SOURCES_OF = {

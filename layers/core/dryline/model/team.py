@@ -11,10 +11,11 @@ from dryline.model.addresses import beneath
 from dryline.model.arguments import impossible_arguments
 from dryline.model.base import Authored, JsonObject, Line, Lines, Location, Name
 from dryline.model.case import Case
-from dryline.model.config import Config, ModelChoice, ModelSpec
+from dryline.model.config import Config
 from dryline.model.errors import BadInput, NotFound, suggestion
 from dryline.model.locale import Locale
 from dryline.model.mocks import Mock
+from dryline.model.model_spec import ModelChoice, ModelSpec
 from dryline.model.suite import Schedule, Suite
 from dryline.model.tools import Dispatcher, Lookup, Target, Tool, Url, endpoint, target_for
 from dryline.model.voice import TestLine, Voice
