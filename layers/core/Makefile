@@ -1,6 +1,6 @@
 # `sam build` runs this from the project's root. SAM's own Python builders either refuse layers or ship no bytecode.
 SITE = $(ARTIFACTS_DIR)/python
-LAPTOP_ONLY = --prune typer --prune uvicorn --prune httptools --prune ruamel-yaml
+LAPTOP_ONLY = --prune typer --prune uvicorn --prune httptools
 # botocore lists every service that it has a model of when it makes a client.
 AWS_SERVICES = dynamodb events lambda s3 scheduler ssm stepfunctions
 

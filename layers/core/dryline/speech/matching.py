@@ -1,0 +1,59 @@
+"""Whether a phrase can be heard in what was said."""
+
+from collections.abc import Sequence
+
+from dryline.speech.token import Token
+from dryline.speech.tokens import tokens_of
+
+_ENDINGS = ("s", "es", "d", "ed", "ing", "ly", "ment", "ments", "ation", "ations")
+_DIGITS_IN_A_LOCAL_NUMBER = 7
+_DIGITS_IN_A_NATIONAL_NUMBER = 9
+
+
+def contains(text: str, phrase: str) -> bool:
+    """Words and figures must stand whole, but the last word may take an ending: "cancel" is in "cancelled"."""
+    wanted, heard = tokens_of(phrase), tokens_of(text)
+    if not wanted:
+        return phrase in text
+    if len(wanted) == 1:
+        return any(_is_heard(wanted[0], token, first=True, last=True) for token in heard)
+    return any(
+        _is_heard(wanted[0], heard[start], first=True, last=False) and _goes_on(wanted, heard, start)
+        for start in range(len(heard) - len(wanted) + 1)
+    )
+
+
+def _goes_on(wanted: Sequence[Token], heard: Sequence[Token], start: int) -> bool:
+    last = len(wanted) - 1
+    return all(_is_heard(wanted[n], heard[start + n], first=False, last=n == last) for n in range(1, len(wanted)))
+
+
+def _is_heard(wanted: Token, heard: Token, *, first: bool, last: bool) -> bool:
+    if wanted.text == heard.text:
+        return not (last and heard.negated)
+    if not wanted.text.isdecimal():
+        return wanted.text in heard.also or (last and _is_inflected(wanted.text, heard.text))
+    if wanted.text in heard.also or (len(wanted.text) > 2 and heard.text in wanted.also):
+        return True
+    if not heard.text.isdecimal():
+        return len(wanted.text) > 2 and any(":" in each and each in heard.also for each in wanted.also)
+    # Only at the ends of a phrase can the run have more digits, which belong to a number before or after.
+    starts, ends = (0, *heard.cuts) if first else (0,), {len(heard.text), *(heard.cuts if last else ())}
+    return _is_same_phone(wanted.text, heard.text) or any(
+        heard.text.startswith(wanted.text, start) and start + len(wanted.text) in ends for start in starts
+    )
+
+
+def _is_inflected(stem: str, word: str) -> bool:
+    if len(stem) < 3 or not word.startswith(stem[:-1]) or not stem.isalpha():
+        return False
+    stems = (stem, stem + stem[-1], stem.removesuffix("e")) if len(stem) > 3 else (stem,)
+    return any(word == each + ending for each in stems for ending in _ENDINGS if each == stem or len(ending) > 1)
+
+
+def _is_same_phone(wanted: str, heard: str) -> bool:
+    """One may have a country code, or the heard one an area code, that the other lacks."""
+    if len(wanted) == _DIGITS_IN_A_LOCAL_NUMBER:
+        return len(heard) in (10, 11) and heard.endswith(wanted)
+    shorter, longer = sorted((wanted.removeprefix("0"), heard.removeprefix("0")), key=len)
+    return len(shorter) >= _DIGITS_IN_A_NATIONAL_NUMBER and len(longer) - len(shorter) <= 3 and longer.endswith(shorter)

@@ -1,0 +1,87 @@
+"""Speech as a list of words and figures."""
+
+import re
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from itertools import accumulate
+
+from dryline.speech.amounts import AMOUNTS, CURRENCIES, DECIMALS, as_a_price
+from dryline.speech.numerals import GLUE, with_digits
+from dryline.speech.times import DATES, TIMES, as_a_time, readings
+from dryline.speech.token import Rule, Token
+from dryline.speech.words import plain
+
+_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"  # Scripts that put no space between words.
+_LETTERS = rf"[^\s\d\x00-\x40\x5b-\x60\x7b-\xbf\u2000-\u2bff\u3000-\u303f{_UNSPACED}]+"
+_WORD = re.compile(
+    rf"(?P<negated>(?:can|will|do|does|did|is|are|am|was|were|have|has|could|would|should)(?= not\b))"
+    rf"|\b's\b|{_LETTERS}|[{_UNSPACED}{{}}<>\[\]=|\\$£€%]"
+)
+_HAS_FIGURE = re.compile(r"\d|noon|midnight|medio ?dia|medianoche")
+_SHORT_FOR: dict[str, tuple[str, ...]] = {"st": ("street", "saint"), "dr": ("doctor", "drive"), "ave": ("avenue",)}
+_SHORT_FOR |= {"rd": ("road",), "ln": ("lane",), "ct": ("court",), "blvd": ("boulevard",), "apt": ("apartment",)}
+_ALSO = _SHORT_FOR | {long: (short,) for short, longs in _SHORT_FOR.items() for long in longs}
+_BETWEEN_ENDS = ("to", "and", "or", "until", "through", "a", "y", "o")
+
+
+def _ordinal(found: re.Match[str]) -> Token:
+    """ "First" and "second" are everyday words, but "the fifteenth" is a number."""
+    return Token(f"{found[1]}th", (found[1],) if int(found[1]) > 3 else ())
+
+
+def _digits(found: re.Match[str]) -> Token:
+    groups = [group.replace(GLUE, "") for group in re.findall(rf"[\d{GLUE}]+", found[0])]
+    return Token("".join(groups), (*as_a_time(found), *as_a_price(found)), tuple(accumulate(map(len, groups[:-1]))))
+
+
+# An earlier rule takes its text away from the later ones.
+_RULES: list[Rule] = [
+    *AMOUNTS,
+    *TIMES,
+    *DATES,
+    (r"(?<!\d)(\d{1,4})(?:st|nd|rd|th)\b", _ordinal),
+    DECIMALS,
+    (rf"\d[\d{GLUE}]*(?:(?:\) ?|[./-]| \(?| - )\d[\d{GLUE}]*)*", _digits),
+]
+
+
+@cache
+def _pattern(rule: int) -> re.Pattern[str]:
+    """On first use, since most commands never need them."""
+    return re.compile(_RULES[rule][0])
+
+
+@lru_cache(maxsize=256)
+def tokens_of(text: str) -> tuple[Token, ...]:
+    return tuple(_with_ranges(list(_split(with_digits(plain(text)), 0))))
+
+
+def _split(text: str, first_rule: int) -> Iterator[Token]:
+    for rule in range(first_rule, len(_RULES)) if _HAS_FIGURE.search(text) else ():
+        end = 0
+        for found in _pattern(rule).finditer(text):
+            yield from _split(text[end : found.start()], rule + 1)
+            yield _RULES[rule][1](found)
+            end = found.end()
+        if end:
+            yield from _split(text[end:], rule + 1)
+            return
+    yield from (Token(word[0], _ALSO.get(word[0], ()), negated=bool(word["negated"])) for word in _WORD.finditer(text))
+
+
+def _with_ranges(tokens: list[Token]) -> list[Token]:
+    """In "eight to ten a.m." and "ten or fifteen percent", the first number has the unit of the second."""
+    for index, token in enumerate(tokens):
+        if not token.text[0].isdecimal() or not token.text.replace(".", "").isdecimal():
+            continue
+        ahead = [each.text for each in tokens[index + 1 : index + 4] if each.text not in ("las", "la")]
+        if len(ahead) < 2 or ahead[0] not in _BETWEEN_ENDS:
+            continue
+        if ahead[1][0] in CURRENCIES:
+            tokens[index] = token._replace(also=(*token.also, ahead[1][0] + token.text))
+        elif ahead[1].endswith("%"):
+            tokens[index] = token._replace(also=(*token.also, f"{token.text}%"))
+        elif (end := re.fullmatch(r"(\d+):\d\d([ap]m)", ahead[1])) and re.fullmatch("1[0-2]|[1-9]", token.text):
+            half = end[2] if int(token.text) % 12 <= int(end[1]) % 12 else {"am": "pm", "pm": "am"}[end[2]]
+            tokens[index] = token._replace(also=readings(int(token.text), 0, half))
+    return tokens
