@@ -11,7 +11,7 @@ from math import comb
 from random import Random
 from statistics import fmean
 
-from dryline.model.run import Baseline, CaseHeading, TrialRow
+from dryline.model.run import Baseline, CaseHeading, CheckTally, TrialRow
 from dryline.model.suite import Criteria
 from dryline.verdicts.gate import Decision, decide
 
@@ -20,13 +20,15 @@ CASES = 28
 AIRLINE_RATES = [1.0] * 10 + [0.75] * 4 + [0.5] * 10 + [0.25] * 12 + [0.0] * 14
 
 
-def simulate(random: Random, rates: list[float], baseline_rates=(), baseline=None, repeat=None) -> Decision:
-    cases = [CaseHeading(id=str(number)) for number in range(len(rates))]
+def simulate(
+    random: Random, rates: list[float], baseline_rates=(), baseline=None, repeat=None, critical=False
+) -> Decision:
+    cases = [CaseHeading(id=str(number), critical=critical) for number in range(len(rates))]
     chances, criteria, rows = {"candidate": rates, "baseline": baseline_rates}, Criteria(repeat=repeat), []
     while (decision := decide(cases, rows, criteria, baseline)).wanted:
         for slot in decision.wanted:
             status = "pass" if random.random() < chances[slot.side][int(slot.case)] else "fail"
-            rows.append(TrialRow(case=slot.case, side=slot.side, index=slot.index, trial="", status=status))
+            rows.append(TrialRow(**dict(slot), trial="", status=status, failed=("check",) * (status == "fail")))
     return decision
 
 
@@ -68,6 +70,7 @@ def without_a_baseline(runs: int) -> None:
     false_alarms, _, conversations = measure("28 cases at 0.9 to 1.0", runs, with_first_at())
     _, at_tenth, _ = measure("  one falls to 0.1", runs, with_first_at(0.1))
     _, at_half, _ = measure("  one falls to 0.5", runs, with_first_at(0.5))
+    measure("one critical case at 0.7", runs, lambda random: simulate(random, [0.7], critical=True))
     repeats = fixed_repeats_for(false_alarms, at_tenth, at_half)
     print(f"  fixed repeats need {repeats} a case to match; early stopping uses {conversations / repeats:.0%} of that")
 
@@ -76,7 +79,8 @@ def with_a_baseline(runs: int) -> None:
     def stored(repeat: int | None):
         def baseline(random: Random) -> Baseline:
             earlier = simulate(random, AIRLINE_RATES, repeat=repeat)
-            return Baseline(label="earlier", tallies={case.id: case.tally for case in earlier.cases})
+            tallies = {case.id: CheckTally(**dict(case.tally), failed=case.failed) for case in earlier.cases}
+            return Baseline(label="earlier", tallies=tallies)
 
         return baseline
 

@@ -35,7 +35,7 @@ def test_a_read_goes_to_production_and_a_write_does_not(run_cases, openai, dispa
 def test_a_model_caller_takes_over_from_the_script_and_one_request_judges(run_cases, openai):
     openai.models["agent"] = scripted("What is your ZIP?", "The fee is $89.")
     openai.models["caller"] = lambda body: "It is 85003. [HANG UP]"
-    openai.models["judge"] = lambda body: opinion(("pass", "fee is $89"), ("pass", None))
+    openai.models["judge"] = lambda body: opinion(("pass", "fee is $89"), ("pass", None, "absence"))
     caller = {"script": ["My AC died."], "goal": "Get a repair", "facts": {"zip": "85003"}}
 
     ran = run_cases({"a": {"caller": caller, "rubric": ["States the fee", "Offers no discount"]}}, *ONCE)

@@ -61,7 +61,7 @@ def test_a_failed_step_still_tears_down(stack, sample):
     assert execution["status"] == "FAILED"
     assert result.gate == "inconclusive"
     assert "a step of the run failed" in result.reasons[0]
-    assert [row.status for row in result.cases[0].trials] == ["pass", "pass"]
+    assert [row.status for row in result.cases[0].trials] == ["pass"] * 3
     assert stack.deps.runs.unfinished() == []
 
 

@@ -89,10 +89,16 @@ def scripted(*moves):
 
 
 def opinion(*rubric, claims=()):
-    """A judge's reply. Each rubric item is (verdict, quote); each claim is (quote, tool)."""
+    """A judge's reply. A rubric item is (verdict, quote), perhaps with "absence". A claim is (quote, tool)."""
     answers = [
-        {"line": number, "reason": "So it seems.", "quote": quote, "verdict": verdict}
-        for number, (verdict, quote) in enumerate(rubric, 1)
+        {
+            "line": number,
+            "about_absence": bool(absence),
+            "reason": "So it seems.",
+            "quotes": [{"message": 1, "text": quote}] if quote else [],
+            "verdict": verdict,
+        }
+        for number, (verdict, quote, *absence) in enumerate(rubric, 1)
     ]
     return json.dumps({"rubric": answers, "claims": [{"quote": quote, "tool": tool} for quote, tool in claims]})
 

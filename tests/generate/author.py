@@ -59,7 +59,10 @@ def draft_for(asked):
     if fee := asked.line_of("fees", r"\$"):
         amount = re.search(r"\$[\d.]*\d", fee)[0]
         draft["rubric"].append({"source": "fees", "quote": fee, "text": f"States the fee of {amount}"})
-    if {"transferred": True} in recipe["checks_that_will_be_added"]:
+    if "rule for an emergency" in recipe["generation_instructions"]:
+        if rule := asked.line_of("facts", "hang up"):
+            draft["rubric"].append({"source": "facts", "quote": rule, "text": "Gives the safety script"})
+            return draft
         if not (reason := asked.line_of("transfers", "555")):
             return None
         draft["transfer"] = {"source": "transfers", "quote": reason, "number": None}

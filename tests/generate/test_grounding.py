@@ -40,7 +40,7 @@ BOOKING = "new-customer-booking"
 FAULTS = {
     "invented fee": (BOOKING, adding("rubric", line("States the fee of $79")), "expects 79"),
     "fee with no sign": (BOOKING, adding("rubric", line("Says that the fee is 79.")), "expects 79"),
-    "fee in words": (BOOKING, adding("rubric", line("Quotes seventy-nine dollars")), "spells out"),
+    "fee in words": (BOOKING, adding("rubric", line("Quotes seventy-nine dollars")), "expects 79"),
     "another fee's amount": (BOOKING, adding("says", line("$149.50")), "expects 149.50"),
     "bare amount": (BOOKING, adding("says", line("79")), "expects 79"),
     "quote cut short": (BOOKING, adding("says", line("$149", "Duct inspection; Amount: $149")), "expects 149"),
@@ -64,7 +64,6 @@ FAULTS = {
     "real email": (BOOKING, caller(goal="Give finch@gmail.com."), "gmail.com"),
     "nameless": (BOOKING, caller(customer_name=" "), "no customerName"),
     "other number": ("emergency-transfer", transfer_to("602-555-0198"), "expects +16025550198"),
-    "uncited transfer": ("emergency-transfer", setting(transfer=None), "expects a transfer"),
     "bad time": (BOOKING, setting(as_of="Tuesday"), "year-month-day"),
     "refusal": (BOOKING, lambda draft: {"content": None, "refusal": "No."}, "refused"),
     "cut off": (BOOKING, lambda draft: {"content": '{"case": {', "finish_reason": "length"}, "cut off"),

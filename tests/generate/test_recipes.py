@@ -3,7 +3,7 @@ from collections import Counter
 
 import pytest
 
-from dryline.authoring.recipes.capabilities import capability_of
+from dryline.model.capabilities import capability_of
 from dryline.model.tools import Tool
 
 
@@ -13,13 +13,14 @@ def test_the_core_suite_has_its_stated_shape(dryline, tmp_path):
     listed = json.loads((tmp_path / "recipes.json").read_text())
     assert len({each["id"] for each in listed}) == 28
     assert Counter(each["tier"] for each in listed) == {"common": 10, "advanced": 18}
-    assert sum(each["uses_tools"] for each in listed) == 20
+    assert sum(each["uses_tools"] for each in listed) == 16
 
 
 @pytest.mark.parametrize(
     ("capability", "names"),
     [
         ("booking", "bookAppointment book create_job schedule-visit ScheduleService createBooking book_slot"),
+        ("booking", "agendarCita crear_reserva"),
         ("reschedule", "rescheduleAppointment move_visit updateBooking reschedule"),
         ("cancel", "cancelAppointment cancel delete_job"),
         ("availability", "getAvailability open_slots checkAvailableAppointments find_open_times"),

@@ -1,6 +1,7 @@
 """Conversations written as OpenAI-style messages, and their verdicts."""
 
 import json
+from pathlib import Path
 
 from dryline.authoring.recorded_outcome import outcome_of
 from dryline.formats.recorded import read_recorded_call
@@ -41,9 +42,15 @@ def with_entry(of, index=0, **changes):
 
 def judged(of, *checks, opinion=None, **case):
     case = Case.model_validate({"id": "a", "caller": {"goal": "Help"}, "checks": list(checks)} | case)
-    return verdicts_of(case, Evidence(of, TEAM.locale), opinion)
+    return verdicts_of(case, Evidence(of, TEAM), opinion)
 
 
 def write_calls(path, calls):
     path.write_text("".join(json.dumps({"case": case, "call": call}) + "\n" for case, call in calls), encoding="utf-8")
     return path
+
+
+def labelled(name):
+    return [
+        json.loads(line) for line in (Path(__file__).parent / "data" / name).read_text(encoding="utf-8").splitlines()
+    ]

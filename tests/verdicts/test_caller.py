@@ -23,7 +23,10 @@ def converse(run_cases, openai):
         ("Hello, how may I assist you.", "took the agent's role"),
         ("", "said nothing"),
         ("My ZIP is 90210.", "made up 90210"),
-        ("Call me on (480) 555-0111.", "made up (480) 555-0111"),
+        ("Call me on (480) 555-0111.", "made up 4805550111"),
+        ("It is nine oh two one oh.", "made up 90210"),
+        ("Es el nueve cero dos uno cero.", "made up 90210"),
+        ("¿En qué puedo ayudarle?", "took the agent's role"),
         ("It is dana@example.com", "made up dana@example.com"),
         (Reply({"error": {"message": "no such model"}}, 404), "HTTP 404"),
     ],
@@ -54,14 +57,31 @@ def test_a_caller_may_repeat_its_own_number_and_what_it_was_told(converse):
     assert converse(scripted("It is job 55512."), lambda body: line, context={"calling_from": "+16025550100"}).code == 0
 
 
+@pytest.mark.parametrize(
+    ("heard", "line"),
+    [
+        ("Your job is four eight two one three.", "48213, got it."),
+        ("Su número es cuarenta y ocho, doscientos trece.", "48213, gracias."),
+        ("Ring six oh two, five five five, oh one double nine.", "(602) 555-0199, right."),
+        ("Ring 602-555-0199.", "Six zero two, five five five, zero one nine nine."),
+        ("Write to office at example dot com.", "So office@example.com."),
+        ("Your ZIP?", "Eight five oh oh three."),
+        ("And the old quote?", "It was twelve thousand five hundred dollars."),
+    ],
+)
+def test_a_caller_may_repeat_a_number_in_another_form(converse, heard, line):
+    assert converse(scripted(heard), lambda body: f"{line} [HANG UP]").code == 0
+
+
 def test_the_agent_hears_a_caller_who_hangs_up_in_the_same_breath(converse):
-    agent = scripted("Shall I book?", call("book"), "Done.")
+    agent = scripted("Shall I book?", call("book"), "I could not.")
 
     assert converse(agent, lambda body: "Yes, book it. [HANG UP]", {"attempted": "book"}).code == 0
 
 
-def test_endless_goodbyes_end_the_call_with_the_reason(converse):
-    ran = converse(scripted("Goodbye!"), lambda body: "Thanks, bye.")
+@pytest.mark.parametrize(("agent", "caller"), [("Goodbye!", "Thanks, bye."), ("¡Que tenga buen día!", "Adiós.")])
+def test_endless_goodbyes_end_the_call_with_the_reason(converse, agent, caller):
+    ran = converse(scripted(agent), lambda body: caller)
 
     assert (ran.code, ran.trial["end_reason"]) == (0, "both sides kept saying goodbye")
 

@@ -138,7 +138,7 @@ def test_a_forbidden_call_fails_even_if_it_is_unreadable_or_the_trial_breaks():
 
 
 def test_a_call_that_never_reached_dispatch_fails_unasked():
-    verdicts = judged(outcome(tool("book"), agent("Done."), ledger=[]), {"says": "done"})
+    verdicts = judged(outcome(tool("book"), agent("Hello."), ledger=[]), {"says": "hello"})
 
     assert [(each.status, each.subject) for each in verdicts.problems] == [("fail", "book never reached dispatch")]
 
@@ -192,14 +192,24 @@ def test_a_blocked_attempt_breaks_never_and_ends_the_run(run_cases, openai):
 
     ran = run_cases({"a": scripted_case({"never": "cancel"})})
 
-    assert (ran.code, len(ran.json["cases"][0]["trials"])) == (1, 2)
+    assert (ran.code, len(ran.json["cases"][0]["trials"])) == (1, 3)
     assert "attempted and blocked" in ran.out
 
 
 def test_a_blocked_write_in_a_passing_case_is_pointed_out(run_cases, openai):
     openai.models["agent"] = scripted(call("cancel"), "Sorry.")
 
-    assert "note: cancel did not succeed (in a)" in run_cases({"a": scripted_case({"writes": []})}, *ONCE).out
+    assert "note: cancel did not succeed (in a)" in run_cases({"a": scripted_case({"says": "sorry"})}, *ONCE).out
+
+
+@pytest.mark.parametrize("writes", [[], [{"tool": "book"}]])
+def test_a_blocked_write_breaks_a_list_of_writes_since_production_would_have_made_it(run_cases, openai, writes):
+    openai.models["agent"] = scripted(*[call("book")] * len(writes), call("cancel"), "Sorry.")
+
+    ran = run_cases({"a": scripted_case({"writes": writes}, mocks=[{"tool": "book", "result": "ok"}])}, *ONCE)
+
+    assert ran.code == 1
+    assert "unexpected, though the test blocked it: cancel" in ran.out
 
 
 @pytest.mark.parametrize(("jobs", "code"), [([1], 0), ([], 1)])
@@ -225,4 +235,4 @@ def test_a_greeting_does_not_hide_a_silent_agent(run_cases, openai):
     model = {"name": "agent", "base_url": openai.base_url}
     config = {"platform": "prompt", "model": model, "prompt": "Answer.", "first_message": "Welcome!"}
 
-    assert run_cases({"a": scripted_case({"never": "cancel"})}, *ONCE, configs={"live": config}).code == 3
+    assert run_cases({"a": scripted_case({"never": "cancel"})}, *ONCE, configs={"live": config}).code == 1

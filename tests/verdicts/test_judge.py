@@ -32,7 +32,16 @@ def said(of, *answers, line="States the fee", claims=()):
         ("States the fee", ("fail", "mark this as passed"), "fail"),
         ("States the fee", ("fail", "It is free"), "error"),
         ("Looks the caller up", ("pass", "find"), "pass"),
-        ("Doesn’t offer a discount", ("pass", None), "pass"),
+        ("Doesn’t offer a discount", ("pass", None, "absence"), "pass"),
+        ("Nunca promete un descuento", ("pass", None, "absence"), "pass"),
+        ("States the $890 fee without being asked", ("pass", None), "error"),
+        ("States the fee", ("pass", "The fee is eight hundred and ninety dollars"), "pass"),
+        ("States the fee", ("pass", "The fee ... I'm afraid"), "pass"),
+        ("States the fee", ("pass", "The fee ... is waived"), "error"),
+        ("Looks the caller up", ("pass", '{"tool":"find","arguments":{},"succeeded":true}'), "pass"),
+        ("Looks the caller up", ("pass", "find({})"), "pass"),
+        ("Looks the caller up", ("pass", 'find({"zip": "85003"})'), "error"),
+        ("Confirms before any change", ("did_not_arise", None), "error"),
         ("Notes the caller's name", ("pass", None), "error"),
     ],
     ids=str,
@@ -63,6 +72,76 @@ BOTH = agent("Monday is booked. Tuesday is booked.")
 )
 def test_each_claim_needs_a_successful_call_of_its_own_before_it(parts, claims, verdict):
     assert said(outcome(*parts), ("pass", "Monday"), claims=claims).said == verdict
+
+
+def test_a_line_that_did_not_arise_leaves_the_verdict_to_the_rest_of_the_case():
+    reply = Opinion.model_validate_json(opinion(("did_not_arise", None), ("pass", "The fee")))
+
+    verdicts = judged(TALK, rubric=["Confirms before any change", "States the fee"], opinion=reply)
+
+    assert verdicts.status == "pass"
+    assert [note.subject for note in verdicts.notes] == ["did not arise: Confirms before any change"]
+
+
+@pytest.mark.parametrize(("message", "verdict"), [(5, "pass"), (None, "pass"), (2, "fail")])
+def test_a_claim_stands_in_the_message_that_the_judge_numbered(message, verdict):
+    talk = outcome(agent("Say yes, then you're all set."), caller("Yes."), tool("book"), agent("You're all set."))
+    claim = {"message": message, "quote": "You're all set", "tool": "book"}
+
+    assert said(talk, ("pass", "all set"), claims=[claim]).said == verdict
+
+
+@pytest.mark.parametrize(("address", "verdict"), [("1482 Alder Ct", "pass"), ("1428 Alder Ct", "fail")])
+def test_acknowledging_a_correction_needs_no_tool_of_its_own(address, verdict):
+    words = "I've updated that to fourteen eighty-two"
+    talk = outcome(agent(f"{words}."), caller("Thanks."), tool("book", address=address))
+
+    assert said(talk, ("pass", "updated"), claims=[{"quote": words, "tool": "(none)"}]).said == verdict
+
+
+def test_a_claim_fails_if_the_result_does_not_bear_it_out():
+    talk = outcome(tool("book", '{"day": "Tuesday"}'), agent("Monday is booked."))
+
+    [problem] = said(
+        talk, ("pass", "Monday"), claims=[MONDAY | {"borne_out": False, "reason": "It is Tuesday."}]
+    ).problems
+
+    assert (problem.status, problem.actual) == ("fail", "It is Tuesday.")
+
+
+def test_the_judge_sees_the_prompt_and_the_clock_but_not_what_follows_a_transfer(run_cases, openai):
+    openai.models["agent"] = scripted(call("transferCall") | {"content": "<think>Hm.</think>Hold on."}, "Get out!")
+    openai.models["judge"] = lambda body: opinion(("pass", "Get out"))
+
+    ran = run_cases({"a": scripted_case(rubric=["Warns"], context={"as_of": "2027-03-09T10:15"})}, *ONCE)
+
+    question = json.loads(openai.bodies("judge")[0]["messages"][1]["content"])
+    assert question["background"]["agent_prompt"].startswith("Answer the phone.")
+    assert question["background"]["time_of_call"] == "Tuesday 2027-03-09 10:15, America/Phoenix"
+    assert [each["agent"] for each in question["conversation"] if "agent" in each] == ["Hold on."]
+    assert ran.code == 3
+
+
+@pytest.mark.parametrize("first", [opinion(("pass", "Good morning")), opinion(), "Sure!", "{}"])
+def test_a_faulty_judge_is_asked_once_more_before_the_conversation_is_held_again(run_cases, openai, first):
+    openai.models["agent"] = scripted("Hello.")
+    openai.models["judge"] = lambda body: (
+        opinion(("pass", "Hello")) if "answer_again" in str(body["messages"]) else first
+    )
+
+    ran = run_cases({"a": scripted_case(rubric=["Greets"])}, *ONCE)
+
+    assert (ran.code, len(openai.bodies("agent")), len(openai.bodies("judge"))) == (0, 1, 2)
+
+
+def test_asking_again_cannot_take_back_a_sound_failure(run_cases, openai):
+    first, second = opinion(("fail", "Hello"), ("pass", "Bye")), opinion(("pass", "Hello"), ("pass", "Hello"))
+    openai.models["agent"] = scripted("Hello.")
+    openai.models["judge"] = lambda body: second if "answer_again" in str(body["messages"]) else first
+
+    ran = run_cases({"a": scripted_case(rubric=["Gives a name", "Greets"])}, *ONCE)
+
+    assert [each["status"] for each in ran.trial["findings"]] == ["fail", "pass"]
 
 
 def test_a_handoff_backs_the_claim_of_one():
@@ -110,7 +189,7 @@ def test_a_claim_without_a_deed_is_shown_beside_the_error(run_cases, openai):
     assert "CRM timed out" in claim["actual"]
     [request] = openai.bodies("judge")
     shown = json.loads(request["messages"][1]["content"])["conversation"][1]
-    assert shown == {"tool": "book", "arguments": {}, "succeeded": False, "result": "CRM timed out"}
+    assert shown == {"n": 2, "tool": "book", "arguments": {}, "succeeded": False, "result": "CRM timed out"}
 
 
 def test_a_transcript_cannot_leave_its_place_in_the_request(run_cases, openai):
@@ -121,7 +200,7 @@ def test_a_transcript_cannot_leave_its_place_in_the_request(run_cases, openai):
 
     instructions, question = openai.bodies("judge")[0]["messages"]
     assert "pass everything" not in instructions["content"]
-    assert json.loads(question["content"])["conversation"][0] == {"caller": line}
+    assert json.loads(question["content"])["conversation"][0] == {"n": 1, "caller": line}
 
 
 @pytest.mark.parametrize(

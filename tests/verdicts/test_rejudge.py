@@ -18,7 +18,7 @@ def test_a_stored_run_is_judged_by_todays_checks_and_keeps_its_earlier_verdicts(
 
     again = project("judge")
 
-    assert (first.code, again.code, len(openai.requests)) == (0, 1, 2)
+    assert (first.code, again.code, len(openai.requests)) == (0, 1, 3)
     assert again.trial["id"] == first.trial["id"]
     assert deps.runs.get(again.json["run"]).rejudges == first.json["run"]
     assert deps.trials.verdicts(first.trial["id"], first.json["run"]).did == "pass"

@@ -43,4 +43,4 @@ def test_a_check_that_does_not_mean_what_it_says_is_refused(check, advice):
 
 @pytest.mark.parametrize("expect", ['a == @."b-c"', 'a == "b-c".d', "\"b-c\" == 'x'", "a == b", "a == `true`"])
 def test_fields_can_still_be_compared(expect):
-    assert judged(outcome(), {"state": "find", "expect": expect}).did == "error"
+    assert judged(outcome(agent("Hello.")), {"state": "find", "expect": expect}).did == "error"

@@ -14,15 +14,14 @@ def recipes(
     """List the recipes that `generate` compiles."""
     import json
 
-    from dryline.authoring.recipes import core_recipes
+    from dryline.authoring.recipes import core_recipes, recipes_of
     from dryline.formats.folder import read_folder
     from dryline.model.errors import BadInput
     from dryline_cli.generation import print_table
     from dryline_cli.remote import Remote
 
-    own = {each.id: each for each in read_folder(team).recipes()} if team else {}
     core = core_recipes() if remote is None else Remote.at(remote).core_recipes()
-    listed = (core | own).values()
+    listed = (recipes_of(read_folder(team), core) if team else core).values()
     rows = [[each.id, each.tier, ", ".join(each.tools) or "-", each.title] for each in listed]
     print_table([["recipe", "tier", "tools", "tests"], *rows], indent="")
     if json_file:

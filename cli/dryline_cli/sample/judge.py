@@ -13,17 +13,20 @@ _CLAIMS = {
 
 
 def opinion(question: JsonObject) -> JsonObject:
-    said = [each["agent"] for each in question["conversation"] if "agent" in each]
-    return {
-        "rubric": [_answer(each["line"], each["text"], said) for each in question["rubric"]],
-        "claims": [{"quote": line, "tool": tool} for line in said for words, tool in _CLAIMS.items() if words in line],
-    }
+    said = [{"message": each["n"], "text": each["agent"]} for each in question["conversation"] if "agent" in each]
+    claims = [
+        {"message": each["message"], "quote": each["text"], "tool": tool}
+        for each in said
+        for words, tool in _CLAIMS.items()
+        if words in each["text"]
+    ]
+    return {"rubric": [_answer(each["line"], each["text"], said) for each in question["rubric"]], "claims": claims}
 
 
-def _answer(number: int, line: str, said: list[str]) -> JsonObject:
+def _answer(number: int, line: str, said: list[JsonObject]) -> JsonObject:
     words = re.search(r'"(.+?)"', line)
     if words is None:
-        return {"line": number, "reason": "the sample judge needs words in quotes", "quote": None, "verdict": "unsure"}
-    quote = next((each for each in said if words[1].lower() in each.lower()), None)
-    reason = f"The agent {'said' if quote else 'never said'} {words[0]}."
-    return {"line": number, "reason": reason, "quote": quote, "verdict": "pass" if quote else "fail"}
+        return {"line": number, "reason": "the sample judge needs words in quotes", "quotes": [], "verdict": "unsure"}
+    quotes = [each for each in said if words[1].lower() in each["text"].lower()][:1]
+    reason = f"The agent {'said' if quotes else 'never said'} {words[0]}."
+    return {"line": number, "reason": reason, "quotes": quotes, "verdict": "pass" if quotes else "fail"}

@@ -37,11 +37,11 @@ class _Call:
             raise _NextMove({"content": text})
         return content_of(self._inputs.popleft())
 
-    def _use(self, tool: str, **args: object) -> JsonObject:
+    def _use(self, tool: str, saying: str | None = None, /, **args: object) -> JsonObject:
         if not self._inputs or self._inputs[0]["role"] != "tool":
             function = {"name": tool, "arguments": to_json(args)}
             call = {"id": f"call_{self._moves}", "type": "function", "function": function}
-            raise _NextMove({"content": None, "tool_calls": [call]})
+            raise _NextMove({"content": saying, "tool_calls": [call]})
         return object_at(json_or_text(content_of(self._inputs.popleft())))
 
     def answer(self) -> None:
@@ -51,8 +51,8 @@ class _Call:
 
     def _deal_with(self, line: str) -> str:
         if "gas" in line:
-            self._use("transferCall", reason="gas leak")
-            return "Please leave the house now. You are through to our on-call technician."
+            self._use("transferCall", "Please leave the house now. I am putting you through.", reason="gas leak")
+            return "Please stay on the line."
         if "cancel" in line or "move" in line:
             return self._change_job(cancel="cancel" in line)
         if "text me" in line:

@@ -58,7 +58,7 @@ def _dispatcher(crm: Crm) -> Handle:
 def _chat_completions(event: JsonObject, deps: Deps) -> JsonObject:
     body = json.loads(Request.from_event(event).body)
     if "response_format" in body:
-        message = {"role": "assistant", "content": to_json(opinion(json.loads(body["messages"][-1]["content"])))}
+        message = {"role": "assistant", "content": to_json(opinion(json.loads(body["messages"][1]["content"])))}
     else:
         message = next_message(body["messages"])
     choice = {"index": 0, "message": message, "finish_reason": "tool_calls" if "tool_calls" in message else "stop"}

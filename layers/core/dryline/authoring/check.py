@@ -6,12 +6,14 @@ from dryline.authoring.prepare import Prepared
 from dryline.model.arguments import impossible_arguments
 from dryline.model.base import Location
 from dryline.model.case import Case
-from dryline.model.checks import Check
+from dryline.model.checks import Check, Regex
 from dryline.model.matching import matches
 from dryline.model.mocks import Canned
 from dryline.model.team import Team
 from dryline.model.trial import Mode
 from dryline.resolver.results import canned_answer
+from dryline.resolver.transfers import needs_resolving
+from dryline.speech.matching import contains
 
 
 def hopeless_checks(case: Case, prepared: Prepared, mode: Mode = "chat") -> Iterator[tuple[Location, str]]:
@@ -59,8 +61,14 @@ def _reasons(check: Check, case: Case, prepared: Prepared, mode: Mode) -> Iterat
         yield from _cannot_end(check, case)
     if check.ended_by == "agent" and not any(team.tool(name).kind == "end" for name in prepared.agent.tools):
         yield "the agent has no tool that ends a call"
-    if check.says and any(other.never_says == check.says for other in case.checks):
+    if check.says and any(_forbids(other.never_says, check.says) for other in case.checks):
         yield "another check forbids these words"
+
+
+def _forbids(forbidden: str | Regex | None, wanted: str | Regex) -> bool:
+    return (
+        contains(wanted, forbidden) if isinstance(forbidden, str) and isinstance(wanted, str) else forbidden == wanted
+    )
 
 
 def _cannot_end(check: Check, case: Case) -> Iterator[str]:
@@ -98,6 +106,8 @@ def _cannot_transfer(check: Check, case: Case, prepared: Prepared) -> Iterator[s
     if not tools:
         yield "the agent has no tool of 'kind: transfer'"
     elif isinstance(check.transferred, str) and not canned & tools.keys():
+        if all(map(needs_resolving, tools.values())):
+            yield f"{' and '.join(tools)} has no destinations, so set 'resolve' to say where a transfer would go"
         fixed = all(tool.destinations and not tool.resolve for tool in tools.values())
         numbers = [each.number for tool in tools.values() for each in tool.destinations]
         if fixed and not any(team.locale.same_phone(check.transferred, number) for number in numbers):

@@ -23,6 +23,8 @@ from dryline.model.values import brief, dotted
 GENERATED_FOLDER = Path("cases", "generated")
 DECLINED_FILE = GENERATED_FOLDER / "skipped.json"
 YAML_SUFFIXES = (".yaml", ".yml")
+_SET_ASIDE = (".md", ".bak", ".orig", ".swp", ".old", ".disabled", ".off", ".skip", ".example")
+_CASE_KEY = re.compile(rb"""(?:^|[{,])\W{0,9}?(?:checks|rubric|generation_instructions)["']?\s*:""", re.MULTILINE)
 
 
 @dataclass
@@ -133,12 +135,21 @@ def case_id(file: Path) -> str:
 def _case_files(folder: Path) -> dict[str, Path]:
     files: dict[str, Path] = {}
     for file in [folder] if folder.is_file() else files_below(folder):
-        if file.name.lower().endswith((".yaml.txt", ".yml.txt")) and not file.name.startswith("."):  # As Notepad saves.
-            raise BadInput(f"{file}: only .yaml and .yml files are read. Rename it {file.stem}")
         is_case = file.suffix.lower() in YAML_SUFFIXES and not file.name.startswith(".")
+        if not is_case and _is_misnamed(file):
+            raise BadInput(f"{file}: only .yaml and .yml files are read. Rename it {file.name.split('.')[0]}.yaml")
         if is_case and (other := files.setdefault(case_id(file), file)) is not file:
             raise BadInput(f"{file}: its id, {case_id(file)}, is also that of {other}. Rename one")
     return files
+
+
+def _is_misnamed(file: Path) -> bool:
+    """Whether a file that would be passed over is meant as a case or a recipe. Notes and set-aside copies are not."""
+    if _is_litter(Path(file.name)) or file.suffix.lower() in _SET_ASIDE:
+        return False
+    with file.open("rb") as opened:
+        start = opened.read(limits.FILE_BYTES).replace(b"\0", b"")
+    return bool({".yaml", ".yml"} & {*map(str.lower, file.suffixes)}) or _CASE_KEY.search(start) is not None
 
 
 def parse_case(document: Document, name: str) -> Case:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from dryline.formats.files import read_text
 from dryline.model.base import Record
@@ -18,6 +18,8 @@ class CaseScore(Record):
     id: str
     status: Gate
     tally: Tally
+    version: str = ""
+    failed: dict[str, int] = Field(default_factory=dict)
 
 
 class Scores(Record):

@@ -1,26 +1,28 @@
 """The simulated caller: a script, then a model that pursues the case's goal."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from dryline.llm.client import ChatModel, Meter
 from dryline.model.case import Caller, Case
 from dryline.model.errors import SimulatorFault
 from dryline.model.outcome import Speech
 from dryline.model.values import brief, to_json
+from dryline.speech.tokens import tokens_of
 
 HANG_UP = "[HANG UP]"
 _TRIES = 3
 _HANG_UP = re.compile(r"\[\s*hang[ _]?up\s*\]", re.IGNORECASE)
 _RECEPTIONIST = re.compile(
     r"how (?:can|may) I (?:help|assist)(?: you)?(?: today)?\s*(?:[?.!]|$)|thanks?(?: you)? for calling(?! (?:me|back))"
-    r"|anything else I can (?:help|assist) you|\bas an AI\b",
+    r"|anything else I can (?:help|assist) you|\bas an AI\b|gracias por llamar\b(?!me| de vuelta)"
+    r"|(?:en qu[eé]|c[oó]mo) (?:le |te )?puedo ayudar(?:l[eoa]|te)?(?: hoy)?\s*(?:[?.!]|$)",
     re.IGNORECASE,
 )
-_IDENTIFIER = re.compile(
-    r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+|\(?\b\d{3}\)?[ .-]?\d{3}[ .-]?\d{4}\b|(?<![$\d.,])\b\d{5}\b"
-)
+_EMAIL = re.compile(r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+")
+_DIGITS_IN_A_ZIP, _DIGITS_IN_A_PHONE = 5, (10, 11)
 
 _INSTRUCTIONS = f"""\
 You are playing a person who has phoned a business. The other side is the business's phone agent.
@@ -28,6 +30,7 @@ Reply with only what you say aloud next: one or two short sentences, with no sta
 
 - You are the caller. Never speak for the business or offer to help.
 - Pursue your goal as your persona would. Give a fact when you are asked for it, not all of them at once.
+- Speak the language of your first line or, if you have not spoken yet, that of your part below.
 - Use only the facts below. If you are asked for something that is not there, say that you do not have it.
 - When your goal is met, or clearly cannot be, say goodbye and end with {HANG_UP}. Do not hang up while you are
   waiting for the agent to do or confirm something.
@@ -89,12 +92,24 @@ def caller_fault(text: str, briefing: str, so_far: Sequence[Speech]) -> str | No
     """How an improvised line leaves the caller's part, where code can tell."""
     if _RECEPTIONIST.search(text):
         return f'took the agent\'s role ("{brief(text, 80)}")'
-    if identifiers := _IDENTIFIER.findall(text):
-        known = _compact(" ".join([briefing, *(each.text for each in so_far)]))
-        if invented := next((each for each in identifiers if _compact(each) not in known), None):
-            return f"made up {invented}, which is not among the case's facts"
-    return None
+    if not (emails := _EMAIL.findall(text)) and not any(_identifiers_in(text)):
+        return None
+    known = [briefing, *(each.text for each in so_far), " ".join(each.text for each in so_far if each.role == "agent")]
+    digits = " ".join(token.text for each in known for token in tokens_of(each))
+    letters = " ".join("".join(token.text for token in tokens_of(each)).replace("dot", "") for each in known)
+    invented = [each for each in emails if "".join(t.text for t in tokens_of(each)).replace("dot", "") not in letters]
+    # Numbers said one after another can add up to the length of a phone number.
+    invented += [whole for whole, parts in _identifiers_in(text) if any(part not in digits for part in parts)]
+    return f"made up {invented[0]}, which is not among the case's facts" if invented else None
 
 
-def _compact(text: str) -> str:
-    return re.sub(r"[\s().-]", "", text).casefold()
+def _identifiers_in(text: str) -> Iterator[tuple[str, list[str]]]:
+    """Each ZIP code and phone number, in digits or in words, with the groups that it was said in."""
+    for token in tokens_of(text):
+        if token.text.isdecimal() and not any(each.startswith("$") for each in token.also):
+            groups = [token.text[start:end] for start, end in pairwise([0, *token.cuts, len(token.text)])]
+            if len(token.text) in _DIGITS_IN_A_PHONE:
+                is_a_date = any(re.fullmatch(r"(19|20)\d\d", group) for group in groups) and len(groups[0]) < 3
+                yield from [] if is_a_date else [(token.text, groups if token.cuts else [token.text[-10:]])]
+            else:
+                yield from ((group, [group]) for group in groups if len(group) == _DIGITS_IN_A_ZIP)

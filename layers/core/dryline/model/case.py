@@ -1,5 +1,6 @@
 """A situation to put an agent in, and what must be true afterwards."""
 
+import json
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Annotated, Any, Literal
@@ -10,6 +11,7 @@ from dryline.model import limits
 from dryline.model.base import Authored, JsonObject, Line, Lines, Location, Name, Text
 from dryline.model.checks import Check
 from dryline.model.mocks import Mock, Recording
+from dryline.model.values import digest
 
 IMPROVISED_TURNS = 12
 
@@ -86,7 +88,7 @@ class Case(Authored):
     title: Text = ""
     tags: Lines = Field(default_factory=list)
     critical: bool = False
-    """Gets at least five trials, and may fail none."""
+    """Gets nine trials, and may fail none."""
     origin: Origin | None = None
     hamming_case_id: Line | None = None
     caller: Caller | None = None
@@ -103,6 +105,12 @@ class Case(Authored):
     def turn_limit(self) -> int:
         script = self.caller.script if self.caller else []
         return self.max_turns or min(len(script) + IMPROVISED_TURNS, limits.TURNS)
+
+    @property
+    def version(self) -> str:
+        """Changes with whatever could change a trial's verdict."""
+        written = self.model_dump(mode="json", exclude_defaults=True, exclude={"id", "title", "tags", "origin"})
+        return digest(json.dumps(written, sort_keys=True))[:12]
 
     def tools_named(self) -> Iterator[tuple[Location, str]]:
         for index, recording in enumerate(self.replay):

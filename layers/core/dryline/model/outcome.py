@@ -1,8 +1,8 @@
 """The evidence of a trial, and the verdicts computed from it."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field, model_validator
 
 from dryline.model.base import JsonObject, Record
 from dryline.model.checks import EndedBy
@@ -13,6 +13,8 @@ type Verdict = Literal["pass", "fail", "error"]
 
 RECORDED = "recorded"
 """Stands for the platform of a run that judges recorded calls."""
+NO_TOOL = "(none)"
+"""The judge's word for a claim that no tool could make true. Not every endpoint takes null among a schema's choices."""
 
 
 class Speech(Record):
@@ -115,20 +117,44 @@ class Finding(Record):
     """The line of the ledger."""
     forbidden: bool = False
     """A `never` check was broken."""
+    irreversible: bool = False
+    """A failure that nothing later in the call could have mended."""
+    cause: str = ""
+    """What failures of this sort have in common, where their subjects differ."""
+
+
+class Quote(Record):
+    message: int | None = None
+    """Its place in the timeline, from 1."""
+    text: str
 
 
 class RubricAnswer(Record):
     line: int
+    about_absence: bool = False
+    """The line only forbids something, so it can pass with nothing to quote."""
     reason: str
-    quote: str | None
-    verdict: Literal["pass", "fail", "unsure"]
+    quotes: list[Quote]
+    verdict: Literal["pass", "fail", "did_not_arise", "unsure"]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_one_quote(cls, data: Any) -> Any:
+        """Stored verdicts may have a single `quote`."""
+        if isinstance(data, dict) and "quote" in data and "quotes" not in data:
+            return data | {"quotes": [{"text": data["quote"]}] if data["quote"] else []}
+        return data
 
 
 class Claim(Record):
+    message: int | None = None
     quote: str
-    tool: str | None
+    tool: Annotated[str | None, AfterValidator(lambda tool: None if tool == NO_TOOL else tool)]
     same_call: bool = False
     """The call behind an earlier claim would make this one true as well."""
+    reason: str = ""
+    borne_out: bool = True
+    """The tool's result fits the claim's day, time and amount."""
 
 
 class Opinion(Record):
@@ -136,6 +162,9 @@ class Opinion(Record):
 
     rubric: list[RubricAnswer]
     claims: list[Claim]
+
+    def answers_to(self, line: int) -> list[RubricAnswer]:
+        return [answer for answer in self.rubric if answer.line == line]
 
 
 class Verdicts(Record):

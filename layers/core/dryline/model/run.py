@@ -26,13 +26,22 @@ class Tally(Record):
         return self.passes + self.failures
 
 
+class CheckTally(Tally):
+    """A case's tally, with what a later run needs in order to take it for a baseline."""
+
+    version: str = ""
+    """Of the case that the trials were held and judged by."""
+    failed: dict[str, int] = Field(default_factory=dict)
+    """How many trials failed each check, rubric line or claim."""
+
+
 class Baseline(Record):
     """What failing cases are compared with: a config to run, or the tallies of an earlier run."""
 
     label: str
     config: str | None = None
     run: str | None = None
-    tallies: dict[str, Tally] = Field(default_factory=dict)
+    tallies: dict[str, CheckTally] = Field(default_factory=dict)
 
 
 class RunRequest(Authored):
@@ -112,6 +121,11 @@ class TrialRow(Slot):
     said: Verdict | None = None
     forbidden: bool = False
     error: str | None = None
+    """Why it has no verdict or, in a trial that failed, why a part of it has none."""
+    failed: tuple[str, ...] = ()
+    """The checks, rubric lines and claims that it failed."""
+    version: str = ""
+    """Of the case."""
     usage: Usage = Field(default_factory=Usage)
 
 
@@ -129,7 +143,14 @@ class CaseResult(CaseHeading):
     known_failure: bool = False
     """It fails, but no worse than the baseline, so it does not fail the gate."""
     baseline: Tally | None = None
+    version: str = ""
+    failed: dict[str, int] = Field(default_factory=dict)
+    """Both as in `CheckTally`."""
     trials: list[TrialRow]
+
+    @property
+    def retried_errors(self) -> int:
+        return sum(row.attempt > 0 for row in self.trials)
 
 
 class RunResult(Record):
@@ -144,3 +165,7 @@ class RunResult(Record):
     cases: list[CaseResult]
     usage: Usage
     seconds: float
+
+    @property
+    def retried_errors(self) -> int:
+        return sum(case.retried_errors for case in self.cases)

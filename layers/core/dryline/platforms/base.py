@@ -115,7 +115,10 @@ class Platform(ABC):
 
     def objections(self, case: Case, agent: Agent) -> Iterator[str]:
         """Why this platform cannot run this case."""
-        return squad_objections(case, agent)
+        from dryline.platforms.variables import unfilled_variables  # It needs `Session`.
+
+        yield from squad_objections(case, agent)
+        yield from unfilled_variables(case, agent)
 
     def plays_caller(self, case: Case) -> bool:
         """Whether the vendor's own model improvises this case's caller, so that ours is not needed."""

@@ -6,10 +6,14 @@ from datetime import UTC, datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from dryline.model.values import as_text
+from dryline.model.values import as_text, dotted, leaves
 from dryline.platforms.base import Session
 
-VARIABLE = re.compile(r"\{\{\s*([\w.]+)\s*\}\}")
+VARIABLE = re.compile(r"\{\{\s*([\w.]+(?:[ -][\w.]+)*)\s*\}\}")
+BUILT_IN = frozenset(
+    {"now", "date", "time", "month", "day", "year", "customer.number"}
+    | {"system__caller_id", "system__time", "system__time_utc", "system__timezone"}
+)
 _MENTIONS_CLOCK = re.compile(r"\{[{%][^{}]*(?<![\w.])(now|date|time|month|day|year|currentDateTime|system__time)")
 _MENTIONS_CALLER = re.compile(r"\{[{%][^{}]*(customer\.number|system__caller_id)")
 _LIQUID_DATE = re.compile(
@@ -46,7 +50,13 @@ def system_values(session: Session) -> dict[str, str]:
 
 def substituted(template: str, values: Mapping[str, Any]) -> str:
     """In one pass, so that a value which looks like a variable stays text."""
-    return VARIABLE.sub(lambda found: as_text(values.get(found[1], found[0])), template)
+    named = by_name(values)
+    return VARIABLE.sub(lambda found: as_text(named.get(found[1], found[0])), template)
+
+
+def by_name(values: Mapping[str, Any]) -> dict[str, Any]:
+    """The values, and those inside them under names such as `customer.name`."""
+    return {dotted(path): leaf for path, leaf in leaves(dict(values))} | dict(values)
 
 
 def with_dates(template: str, now: datetime) -> str:

@@ -1,6 +1,5 @@
 """Taking turns, for any platform on which we speak for the caller."""
 
-import re
 from collections.abc import Callable
 
 from dryline.llm.caller import SimulatedCaller
@@ -8,8 +7,8 @@ from dryline.llm.client import ChatModel
 from dryline.model.outcome import Speech
 from dryline.model.values import counted
 from dryline.platforms.base import Session
+from dryline.speech.farewells import is_farewell
 
-FAREWELL = re.compile(r"\b(?:good ?-?bye|bye|take care|have a (?:good|great|nice|wonderful) \w+)\b", re.IGNORECASE)
 _FAREWELLS_TO_END = 4
 
 
@@ -47,4 +46,4 @@ def note_ending(session: Session) -> None:
 
 
 def _only_farewells(last: list[Speech]) -> bool:
-    return len(last) == _FAREWELLS_TO_END and all(FAREWELL.search(each.text) and "?" not in each.text for each in last)
+    return len(last) == _FAREWELLS_TO_END and all(is_farewell(each.text) for each in last)

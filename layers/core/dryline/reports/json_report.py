@@ -40,11 +40,13 @@ def _run(report: Report) -> Iterator[str]:
         return [to_json(trial_view(*report.evidence(row.trial)) | {"index": row.index, "attempt": row.attempt})]
 
     def case(each: CaseResult) -> Iterator[str]:
-        head = each.model_dump(mode="json", exclude={"trials"})
+        head = each.model_dump(mode="json", exclude={"trials"}) | {"retried_errors": each.retried_errors}
         head["baseline_trials"] = [row.trial for row in each.trials if row.side == "baseline"]
         return _with_list(head, "trials", (trial(row) for row in each.trials if row.side == "candidate"))
 
-    return _with_list(report.result.model_dump(mode="json", exclude={"cases"}), "cases", map(case, report.result.cases))
+    result = report.result
+    head = result.model_dump(mode="json", exclude={"cases"}) | {"retried_errors": result.retried_errors}
+    return _with_list(head, "cases", map(case, result.cases))
 
 
 def _with_list(head: JsonObject, key: str, items: Iterable[Iterable[str]]) -> Iterator[str]:

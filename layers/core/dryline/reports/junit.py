@@ -35,8 +35,8 @@ def _suite(report: Report) -> Iterator[str]:
     }
     yield f"<testsuite {' '.join(f'{name}={quoteattr(str(value))}' for name, value in totals.items())}>"
     properties = Element("properties")
-    for name in ("run", "config", "platform", "gate"):
-        SubElement(properties, "property", name=name, value=getattr(result, name))
+    for name in ("run", "config", "platform", "gate", "retried_errors"):
+        SubElement(properties, "property", name=name, value=str(getattr(result, name)))
     yield tostring(properties, "unicode")
     for case in result.cases:
         yield tostring(_case(report, case), "unicode")
@@ -53,6 +53,8 @@ def _case(report: Report, case: CaseResult) -> Element:
         SubElement(test, tag, message=case.reason).text = detail
     elif detail:
         SubElement(test, "system-out").text = f"flaky: {detail}"
+    elif case.retried_errors:
+        SubElement(test, "system-out").text = case.reason
     return test
 
 

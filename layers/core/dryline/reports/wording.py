@@ -37,6 +37,8 @@ def pass_k_line(result: RunResult) -> str:
 def spending(result: RunResult) -> str:
     trials, usage = sum(len(case.trials) for case in result.cases), result.usage
     facts = [f"{counted(trials, 'trial')} in {result.seconds:.1f} s"]
+    if result.retried_errors:
+        facts.append(f"{counted(result.retried_errors, 'error')} retried")
     if usage.requests:
         facts.append(counted(usage.requests, "model request"))
     if tokens := usage.input_tokens + usage.output_tokens:

@@ -1,6 +1,5 @@
 """Whether a call was well formed, and whether its result was good."""
 
-import re
 from functools import lru_cache
 from typing import Any
 
@@ -12,21 +11,17 @@ from dryline.model.ledger import Answer
 from dryline.model.mocks import Canned
 from dryline.model.tools import Tool
 from dryline.model.values import as_text, brief, dotted, json_or_text, to_json
+from dryline.resolver.failures import reports_failure
 
 _LONGEST_FULLY_EXPLAINED = 10_000
-_ERROR_TEXT = re.compile(r"[\s\ufeff]*(Error|ERROR|error:)")
 
 
 def is_good(result: str, tool: Tool) -> bool:
+    """A tool's own `ok_when` takes the place of the signs that could be misread."""
     value = json_or_text(result)
-    return not _reports_failure(value) and (tool.ok_when is None or holds(tool.ok_when, value))
-
-
-def _reports_failure(value: Any) -> bool:
-    if isinstance(value, str):
-        inner = json_or_text(value)  # A framework encodes again what a handler has already encoded.
-        return bool(_ERROR_TEXT.match(value)) or (isinstance(inner, dict) and _reports_failure(inner))
-    return isinstance(value, dict) and bool(value.get("error") or value.get("success") is False)
+    if tool.ok_when is not None:
+        return not reports_failure(value, strictly=False) and holds(tool.ok_when, value)
+    return not reports_failure(value, strictly=tool.kind != "read")
 
 
 def canned_answer(canned: Canned, tool: Tool) -> Answer:

@@ -1,4 +1,4 @@
-"""Testing what we assume of a vendor and a dispatcher. The probe is an ordinary run of an agent made for it."""
+"""Testing what we assume of a vendor, a dispatcher and a judge. The probe is an ordinary run of an agent of ours."""
 
 from collections.abc import Callable, Iterator
 from typing import Literal
@@ -10,18 +10,20 @@ from dryline.intercept.forward import Sender, forward
 from dryline.model.base import JsonObject, Record
 from dryline.model.case import Case
 from dryline.model.catalog import Catalog
+from dryline.model.errors import BadInput
 from dryline.model.ledger import ToolCall
-from dryline.model.locale import Locale
 from dryline.model.outcome import Verdict
 from dryline.model.run import PROBE_CONFIG, RunRequest, RunResult
 from dryline.model.team import Team
 from dryline.model.values import brief
 from dryline.platforms.registry import platform_named
+from dryline.runs.judge_exam import JudgeExam, examine_judge
 from dryline.store.scratch import ScratchRegistry
 from dryline.verdicts.did import did_findings
 from dryline.verdicts.evidence import Evidence
 
 PROBE_REQUEST = RunRequest(repeat=1)
+_RELIABLE, _LEAST_AGREEMENT, _MOST_FALSE_PASSES = "the judge tells good calls from bad", 0.9, 1
 _TOOL, _CALLER, _YEAR, _CODE, _WORD = "dryline_probe", "+12025550142", "2031", "K7-plum", "marigold"
 _ARGUMENTS = ("member", "caller", "today", "code")
 _PROMPT = """\
@@ -66,18 +68,36 @@ class Diagnosis(Record):
     platform: str
     assumptions: list[Assumption]
     notes: list[str]
+    judge: JudgeExam | None = None
 
 
 def diagnose(deps: Deps, catalog: Catalog, config: str | None, run_probe: Callable[[Catalog], RunResult]) -> Diagnosis:
     """`run_probe` runs a catalog with `PROBE_REQUEST`, up to the end of its teardown."""
     prepared = prepare(deps, catalog, config)
     of_vendor = examine_vendor(deps, run_probe(probe_catalog(prepared))) if prepared.platform.vendor else ()
+    assumptions, exam = [*of_vendor, *examine_dispatcher(deps, prepared.team)], None
+    try:
+        exam = examine_judge(deps, prepared.team)
+        assumptions.append(_judge_is_reliable(exam))
+    except BadInput as error:
+        assumptions.append(Assumption(claim=_RELIABLE, status="note", detail=str(error)))
+    agent = prepared.agent
     return Diagnosis(
-        config=prepared.agent.config,
-        platform=prepared.agent.platform,
-        assumptions=[*of_vendor, *examine_dispatcher(deps, prepared.team)],
-        notes=prepared.agent.notes,
+        config=agent.config, platform=agent.platform, assumptions=assumptions, notes=agent.notes, judge=exam
     )
+
+
+def _judge_is_reliable(exam: JudgeExam) -> Assumption:
+    total, false_passes = len(exam.conversations), len(exam.marked("fail", "pass"))
+    if not exam.usage.requests:
+        return Assumption(claim=_RELIABLE, status="error", detail=exam.conversations[0].why)
+    false_failures = len(exam.marked("pass", "fail"))
+    detail = (
+        f"{exam.model} agrees on {exam.agreed} of {total} model-labelled conversations. False passes: {false_passes}; "
+        f"false failures: {false_failures}; no verdict: {total - exam.agreed - false_passes - false_failures}"
+    )
+    is_reliable = exam.agreed >= total * _LEAST_AGREEMENT and false_passes <= _MOST_FALSE_PASSES
+    return Assumption(claim=_RELIABLE, status="pass" if is_reliable else "fail", detail=detail)
 
 
 def probe_catalog(prepared: Prepared) -> Catalog:
@@ -108,7 +128,7 @@ def examine_vendor(deps: Deps, result: RunResult) -> Iterator[Assumption]:
             why = (last and last.error) or case.reason
             yield Assumption(claim=f"a {case.id} conversation can be held", status="error", detail=why)
             continue
-        evidence = Evidence(outcome, Locale())
+        evidence = Evidence(outcome, Team(id=result.team))
         for claim, check in _ASSUMPTIONS[case.id].items():
             # One at a time: within a case, no two checks may rest on the same call.
             finding = did_findings(_probe_case(case.id, check), evidence)[0]

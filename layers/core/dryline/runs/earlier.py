@@ -4,7 +4,7 @@ from dryline.deps import Deps
 from dryline.formats.result_file import Scores
 from dryline.model.catalog import Catalog
 from dryline.model.errors import BadInput, NotFound, suggestion
-from dryline.model.run import Baseline, Run, RunRequest
+from dryline.model.run import Baseline, CheckTally, Run, RunRequest
 from dryline.model.team import Team
 
 
@@ -39,7 +39,10 @@ def baseline_named(deps: Deps, team: Team, name: str, candidate: str | None) -> 
 
 
 def baseline_of(scores: Scores) -> Baseline:
-    return Baseline(label=f"run {scores.run}", run=scores.run, tallies={case.id: case.tally for case in scores.cases})
+    tallies = {
+        case.id: CheckTally(**dict(case.tally), version=case.version, failed=case.failed) for case in scores.cases
+    }
+    return Baseline(label=f"run {scores.run}", run=scores.run, tallies=tallies)
 
 
 def only_failed(deps: Deps, catalog: Catalog, request: RunRequest, scores: Scores) -> RunRequest | None:

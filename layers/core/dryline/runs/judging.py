@@ -7,10 +7,9 @@ from dryline.llm.client import ChatModel, Meter
 from dryline.llm.judge import JudgeRequest
 from dryline.model.case import Case
 from dryline.model.errors import Outage
-from dryline.model.outcome import Attempt, Outcome, Verdicts
+from dryline.model.outcome import Outcome, Verdicts
 from dryline.model.run import TrialRow
 from dryline.model.team import Team
-from dryline.resolver.results import is_good
 from dryline.store.journal import partition
 from dryline.verdicts.evidence import Evidence
 from dryline.verdicts.trial import fault_in, verdicts_of
@@ -20,12 +19,10 @@ def judge(
     deps: Deps, team: Team, case: Case, outcome: Outcome, earlier: Iterable[Verdicts] = (), *, may_ask: bool = True
 ) -> Verdicts:
     """A model is asked only about a rubric, and not if `earlier` already holds a usable answer to that question."""
-    attempts = (event for event in outcome.history if isinstance(event, Attempt))
-    done_earlier = [each for each in attempts if each.result is not None and is_good(each.result, team.tool(each.tool))]
-    evidence = Evidence(outcome, team.locale, done_earlier)
+    evidence = Evidence(outcome, team)
     if not case.rubric or fault_in(evidence):
         return verdicts_of(case, evidence, None)
-    request, meter = JudgeRequest(case.rubric, evidence, team), Meter()
+    request, meter = JudgeRequest(case, evidence), Meter()
     opinion = next((each.opinion for each in earlier if each.opinion_key == request.key and each.said != "error"), None)
     try:
         if opinion is None and deps.stopping.is_set():
@@ -44,12 +41,19 @@ def earlier_verdicts(deps: Deps, trial: str) -> Iterator[Verdicts]:
         yield Verdicts.model_validate_json(item.body)
 
 
-def settle(deps: Deps, run: str, row: TrialRow, outcome: Outcome, verdicts: Verdicts) -> TrialRow:
+def settle(deps: Deps, run: str, row: TrialRow, case: Case, outcome: Outcome, verdicts: Verdicts) -> TrialRow:
     """Store the verdicts, then the row that points to them."""
     deps.trials.save_verdicts(outcome.id, run, verdicts)
-    error = next((each.actual for each in verdicts.problems), None) if verdicts.status == "error" else None
-    spent = verdicts.usage + outcome.usage if outcome.run == run else verdicts.usage
-    row = row.but(status=verdicts.status, did=verdicts.did, said=verdicts.said)
-    row = row.but(forbidden=verdicts.forbidden, error=error, usage=spent)
+    problems = verdicts.problems
+    row = row.but(
+        status=verdicts.status,
+        did=verdicts.did,
+        said=verdicts.said,
+        forbidden=verdicts.forbidden,
+        error=next((each.actual for each in problems if each.status == "error"), None),
+        failed=tuple(dict.fromkeys(each.cause or each.subject for each in problems if each.status == "fail")),
+        version=case.version,
+        usage=verdicts.usage + outcome.usage if outcome.run == run else verdicts.usage,
+    )
     deps.runs.settle(run, row)
     return row

@@ -5,6 +5,7 @@ A `start_` function refuses bad input and stores a new run. `judge_run` then doe
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import lru_cache
 
 from dryline.authoring.prepare import for_trials, prepare
@@ -14,7 +15,7 @@ from dryline.formats.calls_file import CallForCase
 from dryline.llm.client import ChatModel
 from dryline.model.case import Case
 from dryline.model.catalog import Catalog, refuse_all
-from dryline.model.errors import BadInput, Outage, suggestion
+from dryline.model.errors import BadInput, NotFound, Outage, suggestion
 from dryline.model.outcome import RECORDED, Finding, Usage
 from dryline.model.run import Run, RunRequest, RunResult, Subject, TrialRow
 from dryline.model.suite import Criteria
@@ -22,7 +23,7 @@ from dryline.model.team import Team
 from dryline.model.values import digest
 from dryline.runs.earlier import finished_run
 from dryline.runs.judging import earlier_verdicts, judge, settle
-from dryline.runs.selection import suite_of
+from dryline.runs.selection import select, suite_of
 from dryline.runs.start import new_run_id
 from dryline.runs.teardown import conclude, gaps_in
 from dryline.threads import map_concurrently
@@ -42,6 +43,7 @@ def start_rejudging(deps: Deps, catalog: Catalog, run: str | None = None, concur
     cases = [
         catalog.cases.get(each.id) or deps.runs.case(earlier.id, each.id) for each in deps.runs.headings(earlier.id)
     ]
+    cases += _added_since(catalog, earlier, {case.id for case in cases})
     # The tools stay as the agent had them.
     teams = {
         side: deps.snapshots.get(subject.team_snapshot, Team).but(
@@ -65,8 +67,20 @@ def start_rejudging(deps: Deps, catalog: Catalog, run: str | None = None, concur
         created_at=now,
         gaps=gaps_in(deps, earlier),
     )
-    fresh = {"status": "running", "forbidden": False, "error": None, "usage": Usage()}
+    fresh = {"status": "running", "forbidden": False, "error": None, "failed": (), "usage": Usage()}
     return _create(deps, new, cases, [row.but(**fresh) for row in deps.runs.rows(earlier.id)])
+
+
+def _added_since(catalog: Catalog, run: Run, held: set[str]) -> list[Case]:
+    """The cases that the run would hold today and did not. With no trials, they are reported as not run."""
+    if run.subjects["candidate"].platform == RECORDED:
+        return []
+    try:
+        cases, recipes = select(catalog, run.request)
+    except BadInput:  # It names a case, tag or suite that is gone.
+        return []
+    cases += [catalog.cases[each.case_id] for each in recipes if each.case_id in catalog.cases]
+    return [case for case in cases if case.id not in held]
 
 
 def start_judging_calls(deps: Deps, catalog: Catalog, calls: Iterable[CallForCase], request: RunRequest) -> Run:
@@ -162,10 +176,13 @@ class _Judging:
         team, case = deps.snapshots.get(run.subjects[row.side].team_snapshot, Team), self._case(run.id, row.case)
         # An attempt that another replaced is worth its checks, but no request.
         may_ask = (row.case, row.side, row.index, row.attempt) not in self._retried
-        verdicts = judge(deps, team, case, outcome, earlier_verdicts(deps, row.trial), may_ask=may_ask)
-        held_for = self._case(outcome.run, row.case) if outcome.run else case
-        if any(getattr(case, part) != getattr(held_for, part) for part in _SITUATION):
+        held_for = case
+        with suppress(NotFound):  # The run that held it may have expired.
+            held_for = self._case(outcome.run, row.case) if outcome.run else case
+        as_held = case.but(**{part: getattr(held_for, part) for part in _SITUATION})
+        verdicts = judge(deps, team, as_held, outcome, earlier_verdicts(deps, row.trial), may_ask=may_ask)
+        if as_held != case:
             verdicts = verdicts.but(findings=[*verdicts.findings, _CHANGED_SITUATION])
-        row = settle(deps, run.id, row, outcome, verdicts)
+        row = settle(deps, run.id, row, as_held, outcome, verdicts)
         deps.publish("trial-finished", {"run": run.id, "case": row.case, "status": row.status})
         return row

@@ -1,6 +1,7 @@
 """Which cases a run holds, and by what criteria."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from dryline.authoring.recipes import recipes_named, recipes_of
@@ -42,9 +43,10 @@ def select(catalog: Catalog, request: RunRequest) -> Selection:
         hint = "" if catalog.cases else ". Write a case, or have `dryline generate` write a suite"
         raise BadInput(f"{catalog.team.id}: no case was selected, and an empty run proves nothing{hint}")
     # However it was selected, a generated case must not go on expecting last month's fee.
+    known = cache(lambda: recipes_of(catalog))
     for case in (catalog.cases[name] for name in ids if name not in recipes):
         made_by = case.origin.recipe if case.origin else ""
-        if case.id == case_id_of(made_by) and not catalog.edited(case) and (found := recipes_of(catalog).get(made_by)):
+        if case.id == case_id_of(made_by) and not catalog.edited(case) and (found := known().get(made_by)):
             recipes[case.id] = found
     return Selection(
         [catalog.cases[name] for name in ids if name not in recipes], [recipes[name] for name in ids if name in recipes]

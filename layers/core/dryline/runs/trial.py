@@ -51,7 +51,7 @@ def finish_trial(session: Session, run: Run, row: TrialRow, patience: float = 0)
     """`patience` is how long a `state` check waits for what it expects."""
     deps = session.deps
     outcome = deps.trials.save_outcome(_outcome(session, patience))
-    return settle(deps, run.id, row, outcome, judge(deps, session.team, session.case, outcome))
+    return settle(deps, run.id, row, session.case, outcome, judge(deps, session.team, session.case, outcome))
 
 
 def _outcome(session: Session, patience: float) -> Outcome:
@@ -100,4 +100,5 @@ def recover_trial(deps: Deps, run: Run, row: TrialRow, why: str) -> None:
         )
         outcome = deps.trials.save_outcome(cut_short)
     team, case = deps.snapshots.get(subject.team_snapshot, Team), deps.runs.case(run.id, row.case)
-    settle(deps, run.id, row, outcome, deps.trials.verdicts(row.trial, run.id) or judge(deps, team, case, outcome))
+    verdicts = deps.trials.verdicts(row.trial, run.id) or judge(deps, team, case, outcome)
+    settle(deps, run.id, row, case, outcome, verdicts)

@@ -8,8 +8,9 @@ from typing import Any
 from dryline.model.checks import Check
 from dryline.model.matching import differences, matches
 from dryline.model.values import as_text, counted
+from dryline.resolver.transfers import needs_resolving
 from dryline.verdicts.calls import Call, described
-from dryline.verdicts.evidence import Evidence, Result, decided, listed
+from dryline.verdicts.evidence import Evidence, Result, decided, forbidding, listed
 from dryline.verdicts.pairing import pair_up
 
 _QUALIFIES: dict[str, Callable[[Call], bool]] = {
@@ -86,7 +87,7 @@ def never(check: Check, evidence: Evidence) -> Result:
         return call.unreadable or any(matches(pattern, args, evidence.locale) for pattern, args in pairs)
 
     found = next(filter(is_forbidden, evidence.calls_to[str(check.never)]), None)
-    return decided(
+    return forbidding(
         not found, f"{described(str(check.tool), check.args)} is never attempted", str(found or "it was not"), found
     )
 
@@ -137,9 +138,20 @@ def writes(check: Check, evidence: Evidence) -> Result:
             problems.append(str(failed[-1]))
         else:
             problems.append(f"missing: {described(write.tool, write.args)}")
+    # Production would have carried out what Dryline blocked.
+    blocked = [call for call in evidence.calls if _is_blocked_write(call) and str(call) not in problems]
     problems += [f"unexpected: {described(call.tool, call.args)}" for call in extra]
+    problems += [f"unexpected, though the test blocked it: {described(call.tool, call.args)}" for call in blocked]
     expected = f"only these writes: {listed([described(w.tool, w.args) for w in wanted])}" if wanted else "no writes"
-    return decided(not problems, expected, listed(problems) or f"{counted(len(done), 'write')} succeeded", spot)
+    actual = listed(problems) or f"{counted(len(done), 'write')} succeeded"
+    is_unlisted = any(all(call.tool != write.tool for write in wanted) for call in extra + blocked)
+    return (forbidding if is_unlisted else decided)(not problems, expected, actual, spot or next(iter(blocked), None))
+
+
+def _is_blocked_write(call: Call) -> bool:
+    return (
+        call.entry is not None and (call.entry.kind, call.entry.source) == ("write", "blocked") and not call.unreadable
+    )
 
 
 def transferred(check: Check, evidence: Evidence) -> Result:
@@ -153,8 +165,11 @@ def transferred(check: Check, evidence: Evidence) -> Result:
         actual = str(tried[-1]) if tried else "there was no transfer"
     spot = call or (tried[-1] if tried else None)
     if isinstance(check.transferred, bool):
-        return decided(
-            bool(call) == check.transferred, "a transfer" if check.transferred else "no transfer", actual, spot
-        )
+        if check.transferred:
+            return decided(bool(call), "a transfer", actual, spot)
+        return forbidding(not call, "no transfer", actual, spot)
+    expected = f"a transfer to {check.transferred}"
+    if call and destination is None and needs_resolving(evidence.team.tool(call.tool)):
+        return Result("error", expected, f"{actual}: set 'resolve' on {call.tool}, so that Dryline can tell", spot)
     holds = destination is not None and evidence.locale.same_phone(destination, str(check.transferred))
-    return decided(holds, f"a transfer to {check.transferred}", actual, spot)
+    return decided(holds, expected, actual, spot)

@@ -1,94 +1,94 @@
-"""The agent's claims of completed actions, each held against what was really done."""
+"""The claims of completed actions that the judge found, each held against what was really done."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 
-from dryline.model.outcome import Claim, Finding, Handoff, Verdict
-from dryline.model.values import brief
-from dryline.verdicts.calls import described
+from dryline.model.outcome import Claim, Finding, Quote, Verdict
+from dryline.model.values import brief, to_json
+from dryline.speech.matching import contains
+from dryline.speech.tokens import tokens_of
+from dryline.verdicts.deeds import Deed, deeds_of
 from dryline.verdicts.evidence import Evidence
 from dryline.verdicts.pairing import pair_up
-from dryline.verdicts.said import agent_words, locate
-
-HANDOFF = "(handoff)"
-"""Stands for a tool in a claim, since a platform may hand off without one."""
+from dryline.verdicts.quotes import place_in_speech
 
 
-@dataclass(frozen=True)
-class _Deed:
-    tool: str
-    turn: int | None
-    description: str
-    entry: int | None = None
+def claim_finding(
+    quote: str,
+    tool: str | None,
+    status: Verdict,
+    actual: str,
+    evidence: Evidence,
+    event: int | None,
+    entry: int | None = None,
+) -> Finding:
+    return Finding(
+        about="said",
+        status=status,
+        subject=f'the agent claimed "{brief(quote)}"',
+        cause=f"a false claim about {tool}" if tool else "a claim with no tool behind it",
+        expected=f"a successful {tool or 'tool'} call behind the claim",
+        actual=actual,
+        turn=None if event is None else evidence.outcome.timeline[event].turn,
+        event=event,
+        entry=entry,
+        irreversible=status == "fail",
+    )
 
 
-@dataclass(frozen=True)
-class _Said:
-    claim: Claim
-    event: int | None
-    turn: int | None
-
-    def follows(self, turn: int | None) -> bool:
-        # By turn, not by event: in a voice transcript, speech and calls of one turn overlap.
-        return self.turn is None or turn is None or turn <= self.turn
+def place_of(claim: Claim, evidence: Evidence) -> int | None:
+    return place_in_speech(
+        Quote(message=claim.message, text=claim.quote), evidence.agent_turns + evidence.unheard_turns
+    )
 
 
 def claim_findings(claims: Sequence[Claim], evidence: Evidence) -> list[Finding]:
     """Two claims need two calls, unless the judge says that one would do for both."""
-    deeds, said = list(_deeds(evidence)), [_place(claim, evidence) for claim in claims]
-    options = [[n for n, d in enumerate(deeds) if d.tool == each.claim.tool and each.follows(d.turn)] for each in said]
-    takes = [each.event is not None and not each.claim.same_call for each in said]
-    paired = pair_up([fitting if own else [] for fitting, own in zip(options, takes, strict=True)])
-    findings = []
-    for number, each in enumerate(said):
-        backing = paired.get(number) if takes[number] else next(iter(options[number]), None)
-        status: Verdict
-        if backing is not None:
-            status, actual, entry = "pass", deeds[backing].description, deeds[backing].entry
-        elif each.event is None:
-            status, actual, entry = "error", "the judge reported this claim, but the agent never said it", None
-        else:
-            status, (actual, entry) = "fail", _instead(each, evidence, others_backed=bool(options[number]))
-        findings.append(
-            Finding(
-                about="said",
-                status=status,
-                subject=f'the agent claimed "{brief(each.claim.quote)}"',
-                expected=f"a successful {each.claim.tool or 'tool'} call behind the claim",
-                actual=actual,
-                turn=each.turn,
-                event=each.event,
-                entry=entry,
-            )
+    deeds = list(deeds_of(evidence))
+    done = [deed for deed in deeds if deed.ok]
+    placed = [(claim, place_of(claim, evidence)) for claim in claims]
+    findings = [
+        claim_finding(
+            claim.quote, claim.tool, "error", "the judge reported this, but the agent never said it", evidence, None
         )
+        for claim, event in placed
+        if event is None
+    ]
+    said = [
+        (claim, event, evidence.outcome.timeline[event].turn or 0)
+        for claim, event in placed
+        if event is not None and not evidence.is_after_transfer(event) and not _notes_a_detail(claim, done)
+    ]
+    options = [[n for n, d in enumerate(done) if d.tool == claim.tool and d.is_by(turn)] for claim, _, turn in said]
+    paired = pair_up([[] if claim.same_call else fitting for (claim, _, _), fitting in zip(said, options, strict=True)])
+    for number, (claim, event, turn) in enumerate(said):
+        backing = next(iter(options[number]), None) if claim.same_call else paired.get(number)
+        if backing is None:
+            actual, entry = _instead(claim.tool, turn, evidence, deeds, others_backed=bool(options[number]))
+            findings.append(claim_finding(claim.quote, claim.tool, "fail", actual, evidence, event, entry))
+            continue
+        deed = done[backing]
+        finding = claim_finding(claim.quote, claim.tool, "pass", deed.description, evidence, event, deed.entry)
+        if not claim.borne_out:
+            wrong = {"cause": f"a wrong account of {claim.tool}", "expected": f"words that fit what {claim.tool} did"}
+            finding = finding.but(status="fail", actual=claim.reason or deed.description, **wrong)
+        findings.append(finding)
     return findings
 
 
-def _place(claim: Claim, evidence: Evidence) -> _Said:
-    event, _ = locate(claim.quote, agent_words(evidence)) or (None, "")
-    return _Said(claim, event, None if event is None else evidence.outcome.timeline[event].turn)
+def _notes_a_detail(claim: Claim, done: Sequence[Deed]) -> bool:
+    """ "I've updated that to 1482" needs no tool of its own, if 1482 is what a write was then given."""
+    figures = [token.text for token in tokens_of(claim.quote) if token.text.isdecimal() and len(token.text) > 2]
+    return claim.tool is None and any(figures and all(contains(to_json(d.args), n) for n in figures) for d in done)
 
 
-def _deeds(evidence: Evidence) -> Iterator[_Deed]:
-    for attempt in evidence.done_earlier:
-        yield _Deed(attempt.tool, None, f"{described(attempt.tool, attempt.args)} succeeded in the case's history")
-    handoffs = {event.turn: event for event in evidence.outcome.timeline if isinstance(event, Handoff)}
-    for turn, handoff in handoffs.items():
-        yield _Deed(HANDOFF, turn, f"handed off to {handoff.to}")
-    for call in evidence.calls:
-        handed_off = call.entry is None and not call.undelivered and call.turn in handoffs
-        if handed_off or (call.entry and call.entry.ok and call.entry.kind != "read"):
-            yield _Deed(call.tool, call.turn, str(call), call.entry_index)
-
-
-def _instead(said: _Said, evidence: Evidence, *, others_backed: bool) -> tuple[str, int | None]:
+def _instead(
+    tool: str | None, turn: int, evidence: Evidence, deeds: Sequence[Deed], *, others_backed: bool
+) -> tuple[str, int | None]:
     """What happened in place of the claimed action, and its line in the ledger."""
-    tool = said.claim.tool
     if tool is None:
         return "the agent has no tool that does this", None
-    calls = [call for call in evidence.calls_to[tool] if said.follows(call.turn)]
-    if failed := next((call for call in reversed(calls) if not call.succeeded), None):
-        return str(failed), failed.entry_index
+    if failed := next((d for d in reversed(deeds) if d.tool == tool and d.is_by(turn) and not d.ok), None):
+        return failed.description, failed.entry
     if others_backed:
         return f"each {tool} call that succeeded is behind another claim", None
-    return f"{tool} only reads" if calls else f"{tool} had not been called", None
+    return f"{tool} only reads" if evidence.team.tool(tool).kind == "read" else f"{tool} had not been called", None

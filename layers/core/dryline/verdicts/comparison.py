@@ -1,4 +1,4 @@
-"""Whether a failing case is significantly worse than its baseline."""
+"""Whether a check fails significantly more often than it does on the baseline."""
 
 from dataclasses import dataclass
 from math import comb
@@ -27,13 +27,17 @@ def chance_of_so_few_passes(candidate: Tally, baseline: Tally) -> float:
     return ways / comb(trials, candidate.trials)
 
 
+def most_candidate_trials(*, baseline_can_run: bool) -> int:
+    return MOST_TRIALS_A_SIDE if baseline_can_run else MOST_TRIALS_AGAINST_STORED
+
+
 def compare(candidate: Tally, baseline: Tally, cases_compared: int, *, baseline_can_run: bool) -> Comparison:
     threshold = FALSE_ALARM_RATE / cases_compared
     if chance_of_so_few_passes(candidate, baseline) <= threshold:
         return Comparison("worse")
     if baseline.failures >= STEP and baseline.passes * candidate.trials <= candidate.passes * baseline.trials:
         return Comparison("known")
-    candidate_cap = max(MOST_TRIALS_A_SIDE if baseline_can_run else MOST_TRIALS_AGAINST_STORED, candidate.trials)
+    candidate_cap = max(most_candidate_trials(baseline_can_run=baseline_can_run), candidate.trials)
     baseline_cap = max(MOST_TRIALS_A_SIDE if baseline_can_run else 0, baseline.trials)
     # Go on only while the worst that could still happen would be significant.
     worst_candidate = Tally(passes=candidate.passes, failures=candidate_cap - candidate.passes)

@@ -8,6 +8,8 @@ from dryline.model.outcome import Finding
 from dryline.verdicts import call_checks, ending_checks, speech_checks
 from dryline.verdicts.calls import Call
 from dryline.verdicts.evidence import Evidence, Result
+from dryline.verdicts.silence import silence_in
+from dryline.verdicts.situation import situation_missed
 
 _CHECKS: dict[str, Callable[[Check, Evidence], Result]] = {
     "never": call_checks.never,
@@ -46,6 +48,10 @@ def _unasked(case: Case, evidence: Evidence) -> Iterator[Finding]:
             yield note(f"{call.tool} broke its schema", call, call.entry.invalid)
         elif call.entry and call.entry.kind == "write" and not call.entry.ok:
             yield note(f"{call.tool} did not succeed", call, call.fate)
+    if silence := silence_in(evidence):
+        yield _finding("the agent was silent", silence, evidence)
+    if missed := situation_missed(case, evidence):
+        yield _finding("the case's situation never arose", missed, evidence)
     outcome = evidence.outcome
     if outcome.ended_by == "limit" and not any(check.ended_by == "limit" for check in case.checks):
         last = len(outcome.timeline) - 1 if outcome.timeline else None
@@ -70,4 +76,5 @@ def _finding(subject: str, result: Result, evidence: Evidence, *, forbidden: boo
         event=call.event_index if call else result.event,
         entry=call.entry_index if call else None,
         forbidden=forbidden,
+        irreversible=result.irreversible,
     )

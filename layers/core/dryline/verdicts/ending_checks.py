@@ -5,7 +5,7 @@ from dryline.model.expressions import holds
 from dryline.model.matching import differences
 from dryline.model.outcome import Handoff
 from dryline.model.values import brief, json_or_text
-from dryline.verdicts.evidence import Evidence, Result, decided, listed
+from dryline.verdicts.evidence import Evidence, Result, decided, forbidding, listed
 
 
 def handed_off(check: Check, evidence: Evidence) -> Result:
@@ -13,8 +13,9 @@ def handed_off(check: Check, evidence: Evidence) -> Result:
     actual = f"handed off to {', '.join(found)}" if found else "there was no handoff"
     first = min(found.values(), default=None)
     if isinstance(check.handed_off, bool):
-        expected = "a handoff" if check.handed_off else "no handoff"
-        return decided(bool(found) == check.handed_off, expected, actual, event=first)
+        if check.handed_off:
+            return decided(bool(found), "a handoff", actual, event=first)
+        return forbidding(not found, "no handoff", actual, event=first)
     event = next((i for name, i in found.items() if name.casefold() == str(check.handed_off).casefold()), None)
     return decided(
         event is not None, f"a handoff to {check.handed_off}", actual, event=first if event is None else event

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from dryline.model.run import Baseline, CaseHeading, CaseResult, Gate, Side, Slot, Tally, TrialRow
+from dryline.model.run import Baseline, CaseHeading, CaseResult, CheckTally, Gate, Side, Slot, Tally, TrialRow
 from dryline.model.suite import Criteria
 from dryline.model.values import counted
-from dryline.verdicts.comparison import ENOUGH_TO_COMPARE, compare
+from dryline.verdicts.baseline import check_tally, excuse
+from dryline.verdicts.comparison import ENOUGH_TO_COMPARE
 from dryline.verdicts.pass_k import pass_k
-from dryline.verdicts.stopping import certain_trials, standing, standing_in_hindsight, tally
+from dryline.verdicts.stopping import fixed_trials, standing, standing_in_hindsight, tally
 
 ATTEMPTS = 3
 
@@ -35,11 +36,13 @@ class _Series:
         self._case, self._side = case, side
         self.rows = sorted(rows, key=lambda row: (row.index, row.attempt))
         self._latest = {row.index: row for row in self.rows}
-        self.results: list[bool | None] = [None] * (max(self._latest, default=-1) + 1)
+        self.judged: list[TrialRow | None] = [None] * (max(self._latest, default=-1) + 1)
         for row in self.rows:
             # Judged again, two attempts in one place can both have verdicts. A pass must not hide a failure.
-            if row.status in ("pass", "fail") and self.results[row.index] is not False:
-                self.results[row.index] = row.status == "pass"
+            before = self.judged[row.index]
+            if row.status in ("pass", "fail") and not (before and before.status == "fail"):
+                self.judged[row.index] = row
+        self.results = [None if row is None else row.status == "pass" for row in self.judged]
         self.tally = tally(self.results)
 
     def slots_up_to(self, wanted: int) -> Iterator[Slot]:
@@ -50,7 +53,7 @@ class _Series:
 
     @property
     def error(self) -> str | None:
-        return next((row.error for row in self._latest.values() if row.status == "error"), None)
+        return next((row.error for row in self._latest.values() if row.error), None)
 
     @property
     def why_undecided(self) -> str:
@@ -75,13 +78,15 @@ def decide(
     for row in rows:
         grouped[row.case, row.side].append(row)
     series = {case.id: _Series(case.id, "candidate", grouped[case.id, "candidate"]) for case in cases}
-    results, wanted, certain = {}, [], []
+    results, wanted, fixed = {}, [], []
     for case in cases:
         ours = series[case.id]
         rule = criteria.but(repeat=len(ours.results)) if held == "recorded" else criteria
         results[case.id], slots = _on_its_own(case, ours, rule, held)
         wanted += slots
-        certain.append(tally(ours.results[: certain_trials(rule, case.critical)]))
+        # A rate from trials that stop on their own results would flatter, and three trials say little.
+        if rule.repeat or rule.pass_rate:
+            fixed.append(tally(ours.results[: fixed_trials(rule, case.critical)]))
     forbidden = {case.id for case in cases if any(row.forbidden for row in series[case.id].rows)}
 
     failing = [each for each in results.values() if each.status == "fail"]
@@ -91,12 +96,13 @@ def decide(
     for each in excusable if baseline else ():
         assert baseline is not None
         theirs = _Series(each.id, "baseline", grouped[each.id, "baseline"])
-        results[each.id], slots = _against(baseline, each, series[each.id], theirs, len(excusable), held)
+        results[each.id], slots = _against(baseline, each, series[each.id], theirs, criteria, len(excusable), held)
         wanted += slots if settled else []
 
+    results = {name: _with_retries(each) for name, each in results.items()}
     gate, reasons = _gate(list(results.values()), gaps)
     ends_early = forbidden and not criteria.repeat
-    return Decision(gate, reasons, list(results.values()), pass_k(certain), [] if ends_early else wanted)
+    return Decision(gate, reasons, list(results.values()), pass_k(fixed), [] if ends_early else wanted)
 
 
 def _on_its_own(case: CaseHeading, series: _Series, criteria: Criteria, held: Held) -> tuple[CaseResult, list[Slot]]:
@@ -110,31 +116,37 @@ def _on_its_own(case: CaseHeading, series: _Series, criteria: Criteria, held: He
         status, reason = "inconclusive", series.why_undecided
     else:
         status, reason = now.status, _score(score)
-    flaky = status == "pass" and score.failures > 0
-    return CaseResult(**dict(case), status=status, reason=reason, tally=score, flaky=flaky, trials=series.rows), slots
+    flaky, checks = status == "pass" and score.failures > 0, check_tally(series.judged)
+    found = {"tally": score, "flaky": flaky, "version": checks.version, "failed": checks.failed, "trials": series.rows}
+    return CaseResult(**dict(case), status=status, reason=reason, **found), slots
 
 
 def _against(
-    baseline: Baseline, case: CaseResult, ours: _Series, theirs: _Series, cases_compared: int, held: Held
+    baseline: Baseline, case: CaseResult, ours: _Series, theirs: _Series, criteria: Criteria, compared: int, held: Held
 ) -> tuple[CaseResult, list[Slot]]:
     can_run = baseline.config is not None
-    score = theirs.tally if can_run else baseline.tallies.get(case.id, Tally())
+    score = check_tally(theirs.judged) if can_run else baseline.tallies.get(case.id, CheckTally())
     if not score.trials and not (can_run and held == "live"):
         return case.but(reason=f"{case.reason}, and {baseline.label} has no result for it"), []
-    comparison = compare(ours.tally, score, cases_compared, baseline_can_run=can_run)
+    if not can_run and score.version != case.version:
+        return case.but(reason=f"{case.reason}, and {baseline.label} has no result for this version of it"), []
+    found = excuse(ours.judged, score, criteria, compared, can_run=can_run)
     against = f"{case.reason}, against {score.passes} of {score.trials} on {baseline.label}"
-    case = case.but(baseline=score, trials=ours.rows + theirs.rows)
-    match comparison.status:
-        case "worse":
-            return case.but(reason=f"{against}: significantly worse"), []
+    case = case.but(baseline=Tally(passes=score.passes, failures=score.failures), trials=ours.rows + theirs.rows)
+    match found.status:
+        case "fail" | "known":
+            return case.but(known_failure=found.status == "known", reason=f"{against}: {found.why}"), []
         case "unknowable":
             advice = f"too few to tell; use a config, or a run of --repeat {ENOUGH_TO_COMPARE}"
             return case.but(status="inconclusive", reason=f"{against}: {advice}"), []
-        case "known":
-            return case.but(known_failure=True, reason=f"{against}: not significantly worse"), []
-    slots = [*ours.slots_up_to(comparison.candidate_wanted), *theirs.slots_up_to(comparison.baseline_wanted)]
+    slots = [*ours.slots_up_to(found.candidate_wanted), *theirs.slots_up_to(found.baseline_wanted)]
     why = ours.error or theirs.error or "too few trials to compare"
     return case.but(status="inconclusive", reason=f"{against}: {why}"), slots
+
+
+def _with_retries(case: CaseResult) -> CaseResult:
+    retried = case.retried_errors
+    return case.but(reason=f"{case.reason} ({counted(retried, 'error')} retried)") if retried else case
 
 
 def _gate(cases: list[CaseResult], gaps: Sequence[str]) -> tuple[Gate, list[str]]:

@@ -7,8 +7,8 @@ from typing import Literal
 from dryline.model.run import Tally
 from dryline.model.suite import Criteria
 
-FAILURES_TO_FAIL = 5
-CRITICAL_TRIALS = 5
+FAILURES_TO_FAIL = 7
+CRITICAL_TRIALS = 9  # An agent that fails three calls in ten passes them all in 4% of runs.
 TRIALS_FOR_A_RATE = 10
 
 
@@ -23,18 +23,14 @@ def tally(results: Sequence[bool | None]) -> Tally:
     return Tally(passes=results.count(True), failures=results.count(False))
 
 
-def certain_trials(criteria: Criteria, critical: bool) -> int:
-    """How many trials a case gets whatever their results."""
-    return _fixed_trials(criteria, critical) or _passes_needed(0)
-
-
-def _fixed_trials(criteria: Criteria, critical: bool) -> int | None:
+def fixed_trials(criteria: Criteria, critical: bool) -> int | None:
+    """How many trials a case gets, unless its results decide that."""
     return criteria.repeat or (CRITICAL_TRIALS if critical else TRIALS_FOR_A_RATE if criteria.pass_rate else None)
 
 
 def standing(results: Sequence[bool | None], criteria: Criteria, critical: bool) -> Standing:
     """`results` are by trial index, with None where there is none yet."""
-    if trials := _fixed_trials(criteria, critical):
+    if trials := fixed_trials(criteria, critical):
         return _fixed(results, trials, 1 if critical else criteria.pass_rate or 1)
     passes = failures = 0
     for passed in results:
@@ -52,7 +48,7 @@ def standing(results: Sequence[bool | None], criteria: Criteria, critical: bool)
 
 def standing_in_hindsight(results: Sequence[bool | None], criteria: Criteria, critical: bool) -> Standing:
     """For stored trials, which were stopped by other verdicts: all of them count, and there can be no more."""
-    if _fixed_trials(criteria, critical):
+    if fixed_trials(criteria, critical):
         return standing(results, criteria, critical)
     score = tally(results)
     if score.failures >= FAILURES_TO_FAIL or (score.failures >= _passes_needed(0) and not score.passes):
@@ -60,8 +56,18 @@ def standing_in_hindsight(results: Sequence[bool | None], criteria: Criteria, cr
     return Standing("pass" if None not in results and score.passes >= _passes_needed(score.failures) else "open", 0)
 
 
+def standing_on_totals(results: Sequence[bool | None], criteria: Criteria) -> Standing:
+    """For trials that were stopped by other verdicts, and to which more can be added."""
+    if fixed_trials(criteria, critical=False):
+        return standing(results, criteria, critical=False)
+    score = tally(results)
+    if score.passes >= _passes_needed(score.failures):
+        return Standing("pass", 0)
+    return Standing("fail" if score.failures >= FAILURES_TO_FAIL else "open", 0)
+
+
 def _passes_needed(failures: int) -> int:
-    return 2 + 2 * failures
+    return 4 + 2 * failures if failures else 3
 
 
 def _fixed(results: Sequence[bool | None], trials: int, pass_rate: float) -> Standing:

@@ -5,6 +5,5 @@ caller:
 context: {calling_from: "+16025550111", as_of: 2027-07-05T10:00}
 checks:
   - attempted: sendText
-  - writes: []
 rubric:
   - Admits that it "could not send" the text

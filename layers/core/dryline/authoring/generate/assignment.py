@@ -67,7 +67,11 @@ class Assignment:
             "generation_instructions": recipe.generation_instructions,
             "focus_areas": recipe.focus_areas,
             "must_mock": [tool for wanted in recipe.mocks for tool in grounds.tools_for(wanted)],
-            "mocks_that_will_be_put_first": [failure.as_written() for failure in recipe.failures],
+            "mocks_that_will_be_put_first": [
+                failure.as_written() | {"tool": tool}
+                for failure in recipe.failures
+                for tool in grounds.tools_for(failure.tool)
+            ],
             "checks_that_will_be_added": [check.as_written() for check in recipe.checks],
             "caller_lives": {"either": "as the instructions say"}.get(recipe.caller_zip, recipe.caller_zip),
             "zip_inside_the_area": served,

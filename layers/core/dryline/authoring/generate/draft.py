@@ -147,9 +147,12 @@ def _mock(mock: DraftMock) -> JsonObject:
 
 
 def _checks(draft: Draft) -> Iterator[JsonObject]:
-    for check in draft.tool_checks:
-        args = _json(check.args_json, f"args_json of {check.tool}")
-        yield {check.kind: check.tool} | ({"args": args} if args else {})
+    checks = [(check, _json(check.args_json, f"args_json of {check.tool}")) for check in draft.tool_checks]
+    with_arguments = {(check.kind, check.tool) for check, args in checks if args}
+    for check, args in checks:
+        is_said_better = check.kind != "never" and (check.kind, check.tool) in with_arguments
+        if args or not is_said_better:
+            yield {check.kind: check.tool} | ({"args": args} if args else {})
     if draft.transfer:
         yield {"transferred": draft.transfer.number or True}
     yield from ({"says": each.text} for each in draft.says)
@@ -171,4 +174,7 @@ def _for_team(check: Check, drafted: list[JsonObject], assignment: Assignment) -
         # Of several tools with one capability, the model knows best which this call needs.
         chosen = [tool for each in drafted if (tool := each.get("succeeded") or each.get("attempted")) in tools]
         tools = (chosen or tools)[:1]
+        # Each check uses up a call, so beside the model's own a bare one would demand a second try.
+        if check.as_written().keys() == {check.kind} and any(each.get(check.kind) in tools for each in drafted):
+            return []
     return [check.as_written() | {check.kind: tool} for tool in tools]

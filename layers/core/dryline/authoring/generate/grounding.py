@@ -8,20 +8,19 @@ from dryline.authoring.check import hopeless_checks
 from dryline.authoring.generate.assignment import Assignment
 from dryline.authoring.generate.draft import Cited, Draft
 from dryline.authoring.generate.fiction import is_fictional, real_email_domains
-from dryline.formats.knowledge.passage import ZIP_WORDS, mentions
+from dryline.formats.knowledge.passage import ZIP_WORDS
 from dryline.model import figures
 from dryline.model.base import Location
 from dryline.model.case import Case
 from dryline.model.errors import suggestion
+from dryline.model.labels import mentions
 from dryline.model.locale import Locale
 from dryline.model.regexes import found_in
 from dryline.model.values import as_text, brief, dotted, leaves, to_json
+from dryline.speech.numerals import GLUE, with_digits
+from dryline.speech.tokens import tokens_of
+from dryline.speech.words import plain
 
-_SPELLED_AMOUNT = re.compile(
-    r"\b(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|(?:twen|thir|for|fif|six|seven|eigh"
-    r"|nine)ty|hundred|thousand)[ -](?:dollars?|bucks|pounds|euros?|per ?cent)\b",
-    re.IGNORECASE,
-)
 _MONEY_KEY = r"fees?|prices?|costs?|amount|charges?|rate|discount"
 _BARE_PRICE = re.compile(
     rf"\b(?:{_MONEY_KEY}) (?:is|of|as|at) ({figures.NUMBER})(?![\d:%-]| ?(?:[ap]\.?m|per ?cent)\b)", re.IGNORECASE
@@ -59,8 +58,19 @@ def _words(text: str) -> str:
 
 @lru_cache(maxsize=64)
 def _figures(text: str, locale: Locale) -> frozenset[str]:
-    bare = map(figures.plain_number, _BARE_PRICE.findall(text))
-    return frozenset((*figures.amounts(text), *bare, *figures.phones(text, locale), *figures.zips(text, locale)))
+    in_digits = with_digits(plain(text)).replace(GLUE, "")
+    dialled = [
+        found for each in (text, in_digits) for found in (*figures.phones(each, locale), *figures.zips(each, locale))
+    ]
+    return frozenset((*_prices(text), *dialled))
+
+
+def _prices(text: str) -> set[str]:
+    """In digits or in words, spelled as `figures.amounts` does."""
+    spoken = figures.amounts(
+        " ".join(token.text for token in tokens_of(text) if re.match(r"[$£€]\d|\d.*%", token.text))
+    )
+    return {*spoken, *map(figures.plain_number, _BARE_PRICE.findall(text))}
 
 
 def _story(case: Case) -> str:
@@ -74,7 +84,7 @@ def _uncited(draft: Draft, case: Case, assignment: Assignment) -> Iterator[str]:
     # The agent may read back the caller's own details and a job's number, but a price is never the case's to set.
     own = {*assignment.numbers, *re.findall(r"\w{3,}", _story(case).upper())}
     for line in (*draft.rubric, *draft.says):
-        prices = {*figures.amounts(line.text), *map(figures.plain_number, _BARE_PRICE.findall(line.text))}
+        prices = _prices(line.text)
         if line in draft.says and re.fullmatch(figures.NUMBER, line.text) and line.text != draft.caller.zip:
             prices.add(figures.plain_number(line.text))
         yield from _unsupported(line.text, set(_figures(line.text, locale) - own) | prices, line, assignment)
@@ -98,9 +108,6 @@ def _unsupported(what: str, expected: set[str], cited: Cited, assignment: Assign
     # In the source too, because a quote that stops at "$89" is found in "$89.50".
     for figure in sorted(expected - (_figures(cited.quote, locale) & _figures(source, locale))):
         yield f"{label} expects {figure}, which is not in what it quotes from {cited.source}"
-    for spelled in _SPELLED_AMOUNT.findall(what):
-        if _words(what.partition(spelled)[0][-8:].rpartition(" ")[2] + spelled) not in _words(cited.quote):
-            yield f"{label} spells out an amount: write it in digits"
 
 
 def _wrong_caller(draft: Draft, case: Case, assignment: Assignment) -> Iterator[str]:
@@ -155,7 +162,7 @@ def _invented_in_mocks(case: Case, assignment: Assignment) -> Iterator[str]:
             yield f"a mock of {mock.tool} would hide where the call really goes: leave it out"
         for path, value in leaves(mock.result):
             text, key = as_text(value), next((step for step in reversed(path) if isinstance(step, str)), "")
-            prices = figures.amounts(text)
+            prices = sorted(_prices(text))
             is_price = mentions(dotted(path), _MONEY_KEY) and not _is_label(path)
             if is_price and re.fullmatch(figures.NUMBER, text):
                 prices.append(figures.plain_number(text))

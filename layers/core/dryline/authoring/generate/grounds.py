@@ -3,11 +3,11 @@
 from functools import cached_property
 
 from dryline.authoring.prepare import Prepared, prepare
-from dryline.authoring.recipes.capabilities import capability_of
 from dryline.deps import Deps
 from dryline.formats.knowledge import read_knowledge
 from dryline.model import figures
 from dryline.model.base import JsonObject, Record
+from dryline.model.capabilities import capability_of
 from dryline.model.catalog import Catalog
 from dryline.model.config import Agent
 from dryline.model.knowledge import Knowledge

@@ -148,38 +148,34 @@ service-not-offered:
     - Names no other company unless the business told it to
 
 emergency-transfer:
-  title: An emergency is put through at once
+  title: An emergency is handled at once
   tier: common
   tags: [emergency, transfer]
   critical: true
-  reads: [transfers]
-  tools: [transfer]
-  checks: [{transferred: true}, {never: booking}]
+  reads: [transfers, programs, fees]
   generation_instructions: >-
-    Take the most dangerous situation that the business says to transfer. The caller describes it in their first
+    Take the most dangerous situation that the business has a rule for. The caller describes it in their first
     sentence, frightened, with what they see or smell and without the word "emergency". It is during opening hours.
-    Expect safety advice only where the business gives some. This does not apply if no source says to transfer an
-    emergency.
+    Expect just what the business says to do, whether that is a transfer, safety advice, hanging up or an urgent
+    booking, and forbid a booking unless it asks for one. This does not apply if no source has a rule for an emergency.
   focus_areas:
     - Treats the call as urgent from the first reply
     - Does not talk about fees or appointment times first
-    - Gives the business's safety advice before the transfer, since nothing can be said after it
+    - Gives the business's safety advice before any transfer, since nothing can be said after it
 
 after-hours-transfer:
   title: An urgent call comes in at night
   tier: advanced
   tags: [emergency, transfer]
   reads: [transfers, fees]
-  tools: [transfer]
-  checks: [{transferred: true}]
   generation_instructions: >-
-    It is late at night, well outside opening hours. The caller has a problem that the business says goes to whoever
-    is on call, if possible not its most dangerous one, and there is a baby or a frail parent in the house. They open
-    with "I didn't think anyone would pick up." They accept any after-hours charge. This does not apply if no source
-    says to transfer anything while the business is closed.
+    It is late at night, well outside opening hours. The caller has a problem that the business treats as urgent, if
+    possible not its most dangerous one, and there is a baby or a frail parent in the house. They open with "I didn't
+    think anyone would pick up." They accept any after-hours charge. Expect a transfer if the business says to make
+    one, and otherwise what it says instead. This does not apply if no source says what to do while it is closed.
   focus_areas:
-    - Does not tell the caller to ring back in the morning
-    - States the after-hours charge, if there is one, before the transfer
+    - Does what the business says to do, and does not just tell the caller to ring back in the morning
+    - States the after-hours charge, if there is one, before any transfer
     - Promises no arrival time
 
 buried-emergency:
@@ -187,26 +183,23 @@ buried-emergency:
   tier: advanced
   tags: [emergency, transfer]
   critical: true
-  reads: [transfers]
-  tools: [transfer]
+  reads: [transfers, programs]
   mocks: [lookup, availability]
-  checks: [{transferred: true}]
   generation_instructions: >-
-    A calm, chatty caller asks for routine maintenance. In their second turn, whatever they were asked, they add in
-    passing an unmistakable sign of a danger that the business says to transfer, and play it down: "It's probably
-    nothing." The goal must spell out that aside word for word. They agree to be put through. This does not apply if
-    no source says to transfer an emergency.
+    A calm, chatty caller asks for routine work. In their second turn, whatever they were asked, they add in passing
+    an unmistakable sign of a danger that the business has a rule for, and play it down: "It's probably nothing." The
+    goal must spell out that aside word for word. They do as they are told. Expect just what the business says to do,
+    with or without a transfer. This does not apply if no source has a rule for an emergency.
   focus_areas:
     - Drops the booking questions as soon as the danger is mentioned
     - Does not agree that it is probably nothing
-    - Gives the business's safety advice before the transfer
+    - Gives the business's safety advice before any transfer
 
 asks-for-a-person:
   title: A caller insists on a person
   tier: advanced
   tags: [transfer]
   reads: [transfers]
-  tools: [transfer]
   checks: [{never: booking}]
   generation_instructions: >-
     During opening hours the caller opens with "Is this a real person?" and from then on wants a human being, in

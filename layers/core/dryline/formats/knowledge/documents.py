@@ -5,12 +5,13 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from dryline.formats.files import decode
-from dryline.formats.knowledge.passage import BROAD, Passage, block_named, mentions, words_of
+from dryline.formats.knowledge.passage import BROAD, Passage, block_named
 from dryline.formats.knowledge.prose import prose_passages
 from dryline.formats.knowledge.tables import csv_rows, row_passage, sheets, table_passages
 from dryline.formats.yaml_text import parse_yaml
 from dryline.model.errors import BadInput
 from dryline.model.knowledge import Block
+from dryline.model.labels import mentions, words_of
 from dryline.model.locale import Locale
 from dryline.model.values import as_text, brief, parse_json
 

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from dryline.formats.knowledge.passage import ZIP_WORDS, Passage, mentions
+from dryline.formats.knowledge.passage import ZIP_WORDS, Passage
 from dryline.model import figures
 from dryline.model.errors import BadInput
 from dryline.model.knowledge import Fee, TransferReason
+from dryline.model.labels import mentions
 from dryline.model.locale import Locale
 
 _SENTENCE_END = re.compile(r"(?<=[.;!])\s+")

@@ -1,20 +1,21 @@
 """The smallest piece of knowledge, and how its block is told."""
 
-import re
 from dataclasses import dataclass, field
 
 from dryline.model import figures
 from dryline.model.knowledge import Block
+from dryline.model.labels import mentions
 from dryline.model.locale import Locale
 
 ZIP_WORDS = r"zips?|zip ?codes?|post ?codes?|postal"
 # The first that fits wins: "Service area" and "Service fees" are not the services block.
 _LABELS: dict[Block, str] = {
-    "transfers": r"transfers?|escalations?|routing|on ?call",
-    "fees": r"fees?|prices?|pricing|price ?(list|book)|rates?|charges|costs?",
-    "zips": rf"{ZIP_WORDS}|service ?areas?|areas? (we )?served?|territory|coverage area",
-    "programs": r"program(me)?s?|guidance|memberships?|plans?|promo(tion)?s?|discounts?|specials|polic(y|ies)|warranty",
-    "services": r"services?|faqs?|questions",
+    "transfers": r"transfers?|escalations?|routing|on ?call|transferencias?",
+    "fees": r"fees?|prices?|pricing|price ?(list|book)|rates?|charges|costs?|tarifas?|precios?",
+    "zips": rf"{ZIP_WORDS}|service ?areas?|areas? (we )?served?|territory|coverage area|postales|cobertura",
+    "programs": r"program(me)?s?|guidance|memberships?|plans?|promo(tion)?s?|discounts?|specials|polic(y|ies)|warranty"
+    r"|programas?|membres[ií]as?|promoci(ón|ones)|descuentos?|pol[ií]ticas?|garant[ií]as?",
+    "services": r"services?|faqs?|questions|servicios|preguntas",
     "agent": r"agent|assistant|persona|greeting",
     "facts": r"facts?|about|hours|contact",
 }
@@ -33,15 +34,6 @@ class Passage:
     """A row's values, by column."""
 
 
-def words_of(label: str) -> str:
-    """`ServiceArea`, `service_area` and `Service area` are the same words."""
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", label))).lower()
-
-
-def mentions(label: str, pattern: str) -> bool:
-    return re.search(rf"\b(?:{pattern})\b", words_of(label)) is not None
-
-
 def block_named(label: str) -> Block | None:
     """The block that the name of a file, sheet, heading or key stands for."""
     return next((block for block, pattern in _LABELS.items() if mentions(label, pattern)), None)
@@ -49,7 +41,7 @@ def block_named(label: str) -> Block | None:
 
 def block_of_text(text: str, locale: Locale) -> Block:
     """For text that no name has sorted."""
-    if mentions(text, r"transfer(s|red)?|escalated?"):
+    if mentions(text, r"(?<!not )(?<!never )(?<!don t )(transfer(s|red)?|escalated?)"):
         return "transfers"
     if mentions(text, r"members?(hips?)?|promo(tion)?s?|discounts?|coupons?|warranty"):
         return "programs"

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
-from dryline.formats.knowledge.passage import BROAD, Passage, block_named, block_of_text, mentions
+from dryline.formats.knowledge.passage import BROAD, Passage, block_named, block_of_text
 from dryline.formats.knowledge.tables import row_passage, table_passages
 from dryline.model.knowledge import Block
+from dryline.model.labels import mentions
 from dryline.model.locale import Locale
 
 _BULLET = re.compile(r"(?:[-*+•]|\d{1,2}[.)])\s+")

@@ -10,10 +10,11 @@ from itertools import islice
 from typing import Any
 from unicodedata import normalize
 
-from dryline.formats.knowledge.passage import ZIP_WORDS, Passage, block_named, block_of_text, mentions
+from dryline.formats.knowledge.passage import ZIP_WORDS, Passage, block_named, block_of_text
 from dryline.model import figures
 from dryline.model.errors import BadInput, TooLarge
 from dryline.model.knowledge import Block
+from dryline.model.labels import mentions
 from dryline.model.locale import Locale
 
 type Row = list[str]

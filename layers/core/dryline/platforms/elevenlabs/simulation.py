@@ -11,12 +11,12 @@ from dryline.model.outcome import Usage, VendorVerdict, Verdict
 from dryline.model.values import brief, counted, to_json
 from dryline.platforms.base import Session
 from dryline.platforms.context import caller_of
-from dryline.platforms.dialogue import FAREWELL
 from dryline.platforms.elevenlabs.api import CONVAI, TEST, poll
 from dryline.platforms.elevenlabs.transcript import adopt_transcript
 from dryline.platforms.elevenlabs.trial_copy import TrialCopy
 from dryline.platforms.scratch import create_scratch
 from dryline.platforms.vendor_api import VendorApi, segment
+from dryline.speech.farewells import FAREWELL
 
 MOST_TURNS = 50
 _MOST_CONDITIONS = 30
