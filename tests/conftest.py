@@ -33,13 +33,15 @@ def _no_real_accounts(monkeypatch, tmp_path):
 def dryline(monkeypatch, capsys):
     """Runs the command in this process."""
 
-    def run(*args):
+    def run(*args, may_crash=False):
         monkeypatch.setattr(sys, "argv", ["dryline", *map(str, args)])
         on_terminate = signal.getsignal(signal.SIGTERM)
         with pytest.raises(SystemExit) as stopped:
             main()
         signal.signal(signal.SIGTERM, on_terminate)
-        return Ran(stopped.value.code or 0, *capsys.readouterr())
+        ran = Ran(stopped.value.code or 0, *capsys.readouterr())
+        assert may_crash or "This is a bug" not in ran.err, ran.err
+        return ran
 
     return run
 
