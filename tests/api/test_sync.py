@@ -128,7 +128,83 @@ def test_pull_adds_changes_and_removes_entries_of_one_section_together(empty_api
     assert sync("pull").code == 0
 
     assert read_folder(folder).team == empty_api.deps.teams.get("acme")
-    assert "# Each is a write unless it says otherwise.\ntools:\n  book:\n" in (folder / "team.yaml").read_text()
+    assert "tools:\n  book:    # Charges the card.\n    kind: read\n" in (folder / "team.yaml").read_text()
+
+
+COMMENTED = """\
+# Reported by the night shift.
+title:  "Old"    # Shown in reports.
+critical: false
+tags: booking
+caller: {script: Hello., facts: {zip: 85003, fee: 89.50}}
+context: {as_of: 2027-07-05T10:00}
+
+checks:
+    - says: hello    # Brand rule.
+    # - never: book
+    - {never: cancel}
+"""
+
+
+@pytest.mark.parametrize(("start", "line_end"), [("", "\n"), ("\ufeff", "\r\n")])
+def test_pull_changes_only_what_was_edited_in_a_case(empty_api, sync, folder, start, line_end):
+    def as_saved(text):
+        return (start + text.replace("\n", line_end)).encode()
+
+    (folder / "cases/a.yaml").write_bytes(as_saved(COMMENTED))
+    sync("push")
+    empty_api.edit_case("a", title="New", checks=[{"never": "cancel"}, {"attempted": "find"}])
+
+    assert sync("pull").code == 0
+
+    expected = COMMENTED.replace("Old", "New").replace("- says: hello    ", "") + "    - {attempted: find}\n"
+    assert (folder / "cases/a.yaml").read_bytes() == as_saved(expected)
+    assert sync("push").out == "acme: nothing to push\n"
+
+
+def test_pull_keeps_the_comments_of_a_recipe_and_inside_a_changed_setting(empty_api, sync, folder):
+    recipe = "generation_instructions: Ask.  # Keep it short.\nfocus_areas: [pets]\n"
+    team = TEAM.replace(
+        "    model: agent\n", "    # model: larger\n    model: agent\n    first_message: Hi  # Legal.\n"
+    )
+    (folder / "recipes").mkdir()
+    (folder / "recipes/pets.yaml").write_text(recipe)
+    (folder / "team.yaml").write_text(team)
+    sync("push")
+    [stored] = empty_api.read("/teams/acme/recipes")["items"]
+    changed = stored["value"] | {"focus_areas": ["pets", "keys"]}
+    empty_api.admin.put("/teams/acme/recipes/pets", json=changed, params={"version": stored["version"]})
+    live = empty_api.read("/teams/acme")["value"]["configs"]["live"]
+    empty_api.change_team(configs={"live": live | {"first_message": "Hello"}}, tools={"book": None})
+
+    assert sync("pull").code == 0
+
+    assert (folder / "recipes/pets.yaml").read_text() == recipe.replace("[pets]", "[pets, keys]")
+    assert (folder / "team.yaml").read_text() == team.replace("Hi", "Hello").replace("book: {}    ", "")
+
+
+def test_pull_changes_one_of_two_settings_that_share_an_anchor(empty_api, sync, folder):
+    aliased = TEAM.replace("book: {}", "book: &same {description: One}").replace("cancel: {}", "cancel: *same")
+    (folder / "team.yaml").write_text(aliased)
+    sync("push")
+    empty_api.change_team(tools={"book": {"description": "Two"}})
+
+    assert sync("pull").code == 0
+    assert [tool.description for tool in read_folder(folder).team.tools.values()] == ["Two", "One", ""]
+
+
+def test_pull_deletes_a_file_with_comments_only_by_force(empty_api, sync, folder):
+    (folder / "cases/a.yaml").write_text(COMMENTED)
+    (folder / "cases/b.yaml").write_text("# Pinned from a real call. It holds callers' real details.\n" + to_yaml(CASE))
+    sync("push")
+    for case in (f"/teams/acme/cases/{name}" for name in "abc"):
+        empty_api.admin.delete(case, params={"version": empty_api.read(case)["version"]})
+
+    pulled = sync("pull")
+
+    assert (pulled.code, [file.read_text() for file in (folder / "cases").iterdir()]) == (2, [COMMENTED])
+    assert "never had its comments" in pulled.err
+    assert (sync("pull", "--force").code, list((folder / "cases").iterdir())) == (0, [])
 
 
 def test_pull_keeps_windows_line_ends(empty_api, sync, folder):
@@ -141,15 +217,15 @@ def test_pull_keeps_windows_line_ends(empty_api, sync, folder):
 
 
 def test_a_setting_that_cannot_be_written_back_leaves_the_file_as_it_was(empty_api, sync, folder):
-    aliased = TEAM.replace("book: {}", "book: &same {description: One}").replace("cancel: {}", "cancel: *same")
-    (folder / "team.yaml").write_text(aliased)
+    (folder / "company.yaml").write_text("tools: {book: {description: One}}")
+    (folder / "team.yaml").write_text(extending := f"{TEAM}extends: company.yaml\n")
     sync("push")
-    empty_api.change_team(tools={"book": {"description": "Two"}})
+    empty_api.change_team(tools={"book": {"ok_when": "booked"}})
 
     pulled = sync("pull")
 
-    assert (pulled.code, (folder / "team.yaml").read_text()) == (2, aliased)
-    assert "description: Two" in pulled.err
+    assert (pulled.code, (folder / "team.yaml").read_text()) == (2, extending)
+    assert "ok_when: booked" in pulled.err
     assert "left for `dryline pull`: team/tools/book" in sync("push").out
 
 
@@ -209,6 +285,6 @@ def test_a_typed_in_credential_reaches_no_store_and_survives_a_pull(sync, drylin
 
     assert (to_stack.code, to_laptop.code, pulled.code) == (2, 0, 0)
     assert "team.yaml:15" in to_stack.err
-    assert "Bearer typed-in-value\n  timeout_seconds: 5" in (folder / "team.yaml").read_text()
+    assert "Bearer typed-in-value}\n  timeout_seconds: 5" in (folder / "team.yaml").read_text()
     stored = [file for home in ("home", "served") for file in (tmp_path / home).rglob("*") if file.is_file()]
     assert not any(b"typed-in-value" in file.read_bytes() for file in stored)

@@ -8,7 +8,9 @@ from dryline_cli import options
 def pull(
     teams: options.Teams,
     remote: options.Remote = None,
-    force: Annotated[bool, Option("--force", help="Where both sides changed, keep the store's version.")] = False,
+    force: Annotated[
+        bool, Option("--force", help="Where both sides changed, keep the store's version, even if that is a deletion.")
+    ] = False,
 ) -> None:
     """Fetch the store's changes, keeping the folders' edits.
 

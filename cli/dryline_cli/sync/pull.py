@@ -2,19 +2,24 @@
 
 from pathlib import Path
 
-from dryline.formats.files import replace_file
+from dryline.formats.files import encoded_like, read_bytes, read_text, write_files, write_text
 from dryline.formats.folder import GENERATED_FOLDER, Folder, case_id
 from dryline.formats.tool_calls import object_at, text_at
-from dryline.formats.yaml_text import to_yaml
+from dryline.formats.yaml_text import read_yaml, to_yaml
 from dryline.model.base import JsonObject, is_name
 from dryline.model.catalog import validated
 from dryline.model.errors import BadInput, NotFound
 from dryline.store.knowledge_file import KnowledgeFile
 from dryline_cli.remote import Remote
+from dryline_cli.sync.changes import with_change
 from dryline_cli.sync.comparison import Transfer, compare, new_base
 from dryline_cli.sync.pair import Pair
 from dryline_cli.sync.settings import SETTINGS
 from dryline_cli.sync.team_yaml import write_settings
+from dryline_cli.sync.yaml_edit import edit_yaml
+from dryline_cli.sync.yaml_tree import YamlTree
+
+_NOT_BY_A_PERSON = ("# Pinned from a real call.", "# yaml-language-server:")
 
 
 def pull_team(pair: Pair, *, force: bool = False) -> Transfer:
@@ -29,7 +34,7 @@ def pull_team(pair: Pair, *, force: bool = False) -> Transfer:
             transfer.refuse(name, f"{error}. Change it by hand. The store has:\n{to_yaml({name: value})}")
     for name in [name for name in transfer.changes if name not in settings]:
         try:
-            _write_document(pair.folder, name, pair.in_store.get(name), is_new=transfer.changes[name] == "added")
+            _write_document(pair, name, force=force)
         except BadInput as error:
             transfer.refuse(name, str(error))
         except OSError as error:
@@ -38,23 +43,42 @@ def pull_team(pair: Pair, *, force: bool = False) -> Transfer:
     return transfer
 
 
-def _write_document(folder: Folder, name: str, data: JsonObject | None, *, is_new: bool) -> None:
+def _write_document(pair: Pair, name: str, *, force: bool) -> None:
     kind, _, own_name = name.partition("/")
+    old, new = pair.in_folder.get(name), pair.in_store.get(name)
     if kind == "knowledge":
         # The name came over the network, and is about to become a path.
-        content = validated(KnowledgeFile, data, lambda _: "its name").content if data else None
-        path = folder.path / name
+        content = validated(KnowledgeFile, new, lambda _: "its name").content if new else None
+        path = pair.folder.path / name
     else:
-        content = to_yaml({key: value for key, value in data.items() if key != "id"}).encode() if data else None
-        path = _own_file(folder, kind, own_name, is_generated=bool(text_at(object_at(data, "origin"), "recipe")))
-    if is_new and path.exists():
+        is_generated = bool(text_at(object_at(new, "origin"), "recipe"))
+        path = _own_file(pair.folder, kind, own_name, is_generated=is_generated)
+        content = _as_yaml(path, old, new) if new else None
+        if old and not new and not force and path.exists() and _has_comments(path):
+            raise BadInput("the store has deleted it, but never had its comments. Delete the file, or pass --force")
+    if old is None and path.exists():
         raise BadInput(f"{path} is another file, and was left as it is")
     if content is not None:
-        replace_file(path.resolve(), content)
+        write_files({path.resolve(): [content]}, overwrite=True)
     elif path.exists():
         path.unlink()
     else:
         raise BadInput("the store has deleted it, but here it comes from a file that other teams may share")
+
+
+def _as_yaml(path: Path, old: JsonObject | None, new: JsonObject) -> bytes:
+    if old is None or not path.exists():
+        return to_yaml({key: value for key, value in new.items() if key != "id"}).encode()
+    document = read_yaml(path)
+    try:
+        text = edit_yaml(document.text, with_change(document.data, old, new), document.name)
+    except BadInput as error:
+        raise BadInput(f"{error}. Change it by hand. The store has:\n{to_yaml(new)}") from None
+    return encoded_like(read_bytes(path), text)
+
+
+def _has_comments(path: Path) -> bool:
+    return any(not each.startswith(_NOT_BY_A_PERSON) for each in YamlTree(read_text(path)).comments())
 
 
 def _own_file(folder: Folder, kind: str, name: str, *, is_generated: bool) -> Path:
@@ -65,7 +89,9 @@ def _own_file(folder: Folder, kind: str, name: str, *, is_generated: bool) -> Pa
     if kind == "cases":
         known = folder.case_files.get(name)
     else:
-        known = next((file for file in plain.parent.rglob("*.y*ml") if case_id(file) == name), None)
+        known = next(
+            (file for file in plain.parent.rglob("*.y*ml", case_sensitive=False) if case_id(file) == name), None
+        )
     return known if known and known.resolve().is_relative_to(folder.path.resolve()) else plain
 
 
@@ -73,7 +99,4 @@ def start_folder(store: Remote, path: Path) -> None:
     if not is_name(path.name):
         raise BadInput(f"{path}: there is no such folder. To make one, give it the id of a stored team as its name")
     store.call("GET", f"/teams/{path.name}")
-    try:
-        replace_file(path / "team.yaml", to_yaml({"id": path.name}).encode())
-    except OSError as error:
-        raise BadInput(f"{path}: {error.strerror}") from None
+    write_text(path / "team.yaml", to_yaml({"id": path.name}))

@@ -1,6 +1,10 @@
 """Reading and writing a user's file, with errors that name it."""
 
+from codecs import BOM_UTF8
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack, suppress
 from pathlib import Path
+from secrets import token_hex
 
 from dryline.model import limits
 from dryline.model.errors import BadInput, TooLarge
@@ -29,23 +33,44 @@ def read_text(path: Path, limit: int = limits.FILE_BYTES) -> str:
     return decode(read_bytes(path, limit), str(path))
 
 
+def encoded_like(original: bytes, text: str) -> bytes:
+    """`text` with the byte order mark and the line ends of the file that it replaces."""
+    line_end = "\r\n" if b"\r\n" in original else "\n"
+    encoding = "utf-8-sig" if original.startswith(BOM_UTF8) else "utf-8"
+    return text.replace("\r\n", "\n").replace("\n", line_end).encode(encoding)
+
+
 def write_text(path: Path, text: str, *, overwrite: bool = False) -> None:
-    try:
-        if overwrite:
-            replace_file(path, text.encode())
-        else:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with path.open("x", encoding="utf-8") as file:
-                file.write(text)
-    except OSError as error:
-        raise BadInput(f"{path}: {error.strerror}") from None
+    write_files({path: [text.encode()]}, overwrite=overwrite)
 
 
-def replace_file(path: Path, content: bytes) -> None:
-    """The old file stays whole until its successor is. A link is replaced, not followed. Raises `OSError`."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.partial")
-    partial.write_bytes(content)
-    if path.exists():
-        partial.chmod(path.stat().st_mode)
-    partial.replace(path)
+def write_files(files: Mapping[Path, Iterable[bytes]], *, overwrite: bool = False) -> None:
+    """Write each file from its pieces. If one cannot be written whole, nothing changes and nothing is left behind.
+
+    A link is replaced, not followed.
+    """
+    partials = {path: path.with_name(f".{token_hex(8)}.partial") for path in files}
+    with ExitStack() as undo:
+        try:
+            for path, partial in partials.items():
+                for folder in reversed([each for each in path.parents if not each.exists()]):
+                    folder.mkdir(exist_ok=True)
+                    undo.callback(_remove, folder.rmdir)
+                undo.callback(_remove, partial.unlink)
+                with partial.open("wb") as file:
+                    if path.exists():
+                        partial.chmod(path.stat().st_mode)
+                    file.writelines(files[path])
+            for path in () if overwrite else files:
+                path.touch(exist_ok=False)
+                undo.callback(_remove, path.unlink)
+            for path, partial in partials.items():
+                partial.replace(path)
+        except OSError as error:
+            raise BadInput(f"{path}: {error.strerror}") from None
+        undo.pop_all()
+
+
+def _remove(remove: Callable[[], None]) -> None:
+    with suppress(OSError):  # It was never made, or another thread has put a file in the folder.
+        remove()

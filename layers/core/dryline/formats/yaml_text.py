@@ -2,6 +2,7 @@
 
 import math
 import re
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -183,11 +184,23 @@ class _Dumper(yaml.SafeDumper):
             "tag:yaml.org,2002:str", data, '"' if re.search("[\x85\u2028\u2029]", data) else style
         )
 
+    def represent_typed_number(self, data: TypedNumber) -> yaml.ScalarNode:
+        return self.represent_scalar("tag:yaml.org,2002:float", data.spelling)
+
 
 _Dumper.add_representer(str, _Dumper.represent_str)
+_Dumper.add_representer(TypedNumber, _Dumper.represent_typed_number)
 
 
-def to_yaml(data: Any, *, compact: bool = False) -> str:
+def to_yaml(data: Any, *, compact: bool = False, wrap: bool = True) -> str:
     """Text that `parse_yaml` reads back as `data`. `compact` puts the innermost lists and objects on one line."""
-    flow = None if compact else False
-    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, default_flow_style=flow, width=110)
+    return _dump(data, None if compact else False, 110 if wrap else sys.maxsize)
+
+
+def to_flow_yaml(data: Any) -> str:
+    """`data` on one line, as it may stand between brackets."""
+    return _dump([data], True, sys.maxsize).strip()[1:-1]
+
+
+def _dump(data: Any, flow: bool | None, width: int) -> str:
+    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, default_flow_style=flow, width=width)
