@@ -40,15 +40,24 @@ class Remote:
     def __init__(self, url: str, key: str, transport: httpx.BaseTransport | None = None) -> None:
         self.url = url
         headers = {"authorization": f"Bearer {key}", "content-type": "application/json", "user-agent": "dryline"}
-        self._client = httpx.Client(base_url=url + PREFIX, headers=headers, timeout=35, transport=transport)
+        if transport is None and _is_loopback(urlsplit(url).hostname or ""):
+            transport = httpx.HTTPTransport()  # With a transport of its own, a client uses no proxy.
+        try:
+            self._client = httpx.Client(base_url=url + PREFIX, headers=headers, timeout=35, transport=transport)
+        except (ImportError, ValueError, httpx.InvalidURL):  # Their messages may hold the proxy's password.
+            raise BadInput(
+                "--remote cannot use the proxy settings. ALL_PROXY, HTTPS_PROXY and HTTP_PROXY must each be unset or "
+                "an http:// or https:// address, not SOCKS, and NO_PROXY a list of hosts"
+            ) from None
 
     @classmethod
     def at(cls, url: str) -> "Remote":
         """With the key in DRYLINE_API_KEY."""
         try:
             parts = urlsplit(url)
+            httpx.URL(url)
             is_whole = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and url.isprintable()
-        except ValueError:
+        except (ValueError, httpx.InvalidURL):
             is_whole = False
         if not is_whole:
             raise BadInput("--remote: write the stack's whole address, such as https://dryline.example.com")
@@ -160,6 +169,6 @@ class Remote:
 
 def _is_loopback(host: str) -> bool:
     try:
-        return host == "localhost" or ip_address(host).is_loopback
+        return host.removesuffix(".") == "localhost" or ip_address(host).is_loopback
     except ValueError:
         return False
