@@ -13,6 +13,8 @@ from dryline.model.run import RunResult
 from dryline.runs.teardown import tear_down
 from dryline.store.scratch import ScratchRegistry
 from dryline.threads import background, map_concurrently, wait_for
+from dryline_cli.console import warn
+from dryline_cli.expiry import expire_after
 from dryline_cli.liveness import alive
 
 INTERRUPTED = "interrupted before the gate was decided"
@@ -22,7 +24,9 @@ _SECONDS_TO_WIND_DOWN = 10
 def drive(deps: Deps, run: str) -> RunResult:
     """Always tears down. After Ctrl-C, `deps.stopping` is set and the finished trials are in the result."""
     with alive(run):
-        return _drive(deps, run)
+        result = _drive(deps, run)
+    expire_after(deps, result)
+    return result
 
 
 def _drive(deps: Deps, run: str) -> RunResult:
@@ -41,8 +45,19 @@ def _drive(deps: Deps, run: str) -> RunResult:
     except DrylineError as error:
         fault = str(error)
     finally:
-        result = tear_down(deps, run, fault)
+        result = _tear_down(deps, run, fault)
     return result
+
+
+def _tear_down(deps: Deps, run: str, fault: str | None) -> RunResult:
+    """One signal does not end it: a terminal is often closed just after Ctrl-C, or as the run ends."""
+    closing = background(partial(tear_down, deps, run, fault))
+    try:
+        return wait_for(closing)
+    except KeyboardInterrupt:
+        deps.stopping.set()
+        warn("still tearing down. Ctrl-C again leaves the rest to the next run")
+        return wait_for(closing)
 
 
 def _steps(deps: Deps, run: str) -> None:

@@ -6,15 +6,18 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from dryline.deps import Deps
 from dryline.model.run import Run
+from dryline.runs.cleanup import Cleanup
 from dryline.runs.closing import NEVER_STARTED_SECONDS
+from dryline.runs.sweep import sweep_in_detail
 from dryline_cli.local import home
 
 _PATIENCE_SECONDS = 5
 
 
-def _lock_file(run: str) -> Path:
-    return home() / "running" / run
+def _locks(store: Path) -> Path:
+    return store / "running"
 
 
 @contextmanager
@@ -28,7 +31,7 @@ def _locked(path: Path, seconds: float) -> Iterator[None]:
 
 @contextmanager
 def alive(run: str) -> Iterator[None]:
-    path = _lock_file(run)
+    path = _locks(home()) / run
     path.parent.mkdir(parents=True, exist_ok=True)
     with _locked(path, _PATIENCE_SECONDS):
         path.with_suffix(".started").touch()  # Only now does a free lock mean a dead process.
@@ -36,8 +39,20 @@ def alive(run: str) -> Iterator[None]:
     _forget(path)
 
 
-def was_killed(run: Run) -> bool:
-    path = _lock_file(run.id)
+def sweep_killed_runs(deps: Deps, store: Path) -> Cleanup:
+    """Close the runs of this store whose process is gone, and remove what they left."""
+    # Listed first, so that a run which starts meanwhile keeps its lock.
+    started = [each.with_suffix("") for each in _locks(store).glob("*.started")]
+    cleanup = sweep_in_detail(deps, lambda run: _was_killed(store, run))
+    unfinished = deps.runs.unfinished()
+    for path in started:
+        if path.name not in unfinished:
+            _forget(path)
+    return cleanup
+
+
+def _was_killed(store: Path, run: Run) -> bool:
+    path = _locks(store) / run.id
     if not path.with_suffix(".started").exists():
         return time.time() - run.created_at > NEVER_STARTED_SECONDS
     try:
@@ -45,12 +60,6 @@ def was_killed(run: Run) -> bool:
             return True
     except sqlite3.OperationalError:
         return False
-
-
-def forget_all_but(runs: list[str]) -> None:
-    for started in (home() / "running").glob("*.started"):
-        if started.stem not in runs:
-            _forget(started.with_suffix(""))
 
 
 def _forget(path: Path) -> None:

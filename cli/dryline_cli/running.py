@@ -15,11 +15,11 @@ from dryline.platforms.registry import platform_named
 from dryline.reports.report import Report
 from dryline.runs.lines import holds_of
 from dryline.runs.start import plan_run
-from dryline.runs.sweep import sweep
 from dryline.store.scratch import ScratchRegistry
 from dryline_cli.console import complain, say, warn
 from dryline_cli.driver import drive
-from dryline_cli.liveness import was_killed
+from dryline_cli.liveness import sweep_killed_runs
+from dryline_cli.local import home
 from dryline_cli.progress import Progress
 
 
@@ -35,8 +35,7 @@ def run_jobs(deps: Deps, jobs: Sequence[Job], public_url: str | None = None, por
     planned = [plan_run(deps, job.catalog, job.request, job.baseline, public_url) for job in jobs]
     platforms = [platform_named(subject.platform) for run, _ in planned for subject in run.subjects.values()]
     needed = any(platform.needs_public_url for platform in platforms)
-    if any(job.request.mode == "voice" for job in jobs):
-        sweep(deps, was_killed)  # A killed run may still hold a line.
+    _clear_up_earlier_runs(deps)
     with ExitStack() as until_done:
         if public_url and needed:
             from dryline_cli.tunnel import behind_tunnel  # It loads a web server, which other runs can do without.
@@ -44,6 +43,14 @@ def run_jobs(deps: Deps, jobs: Sequence[Job], public_url: str | None = None, por
             until_done.enter_context(behind_tunnel(deps, public_url, port))
         for run, cases in planned:
             yield _run(deps, run, cases)
+
+
+def _clear_up_earlier_runs(deps: Deps) -> None:
+    cleanup = sweep_killed_runs(deps, home())
+    if cleanup.removed:
+        warn(f"removed {counted(len(cleanup.removed), 'scratch object')} that an earlier run left at a vendor")
+    if cleanup.left:
+        warn(f"an earlier run is not yet cleared up, as `dryline sweep` will show: {cleanup.left[0]}")
 
 
 def _run(deps: Deps, run: Run, cases: list[Case]) -> Report:

@@ -1,12 +1,18 @@
 """The laptop's store: the table in SQLite and the blobs in a folder."""
 
+import shutil
 import sqlite3
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
-from secrets import token_hex
 from threading import Lock
 from typing import Any
 
+from dryline.formats.files import write_text
 from dryline.model.errors import BadInput, Outage
+from dryline.store.retention import DAY, DEFAULT_DAYS, HEAD_START_DAYS, is_evidence
 from dryline.store.table import Item, Rejected
 
 FORMAT = 1
@@ -16,14 +22,27 @@ CREATE TABLE IF NOT EXISTS items (pk TEXT NOT NULL, sk TEXT NOT NULL, body TEXT 
                                   PRIMARY KEY (pk, sk));
 PRAGMA user_version = {FORMAT};
 """
+# A table of its own keeps the format: what a version without it wrote has no row here, and so never expires.
+_EXPIRY_SCHEMA = """
+CREATE TABLE IF NOT EXISTS expiry (pk TEXT PRIMARY KEY, last_day INTEGER NOT NULL) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS expiry_order ON expiry (last_day);
+"""
+_SET_EXPIRY = """
+INSERT INTO expiry SELECT ?1, ?2
+WHERE NOT EXISTS (SELECT 1 FROM items WHERE pk = ?1) OR ?3 AND EXISTS (SELECT 1 FROM expiry WHERE pk = ?1)
+ON CONFLICT DO UPDATE SET last_day = max(last_day, ?2)
+"""
 _LAST_CHARACTER = chr(0x10FFFF)
 
 
 class SqliteTable:
     """Each statement is atomic across processes, and survives the death of this one."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, retention_days: int = DEFAULT_DAYS, clock: Callable[[], float] = time.time) -> None:
         self._path = path
+        self._retention_days = retention_days
+        self._clock = clock
+        self._set_expiry_once = lru_cache(maxsize=1024)(self._set_expiry)
         self._lock = Lock()
         try:
             self._db = sqlite3.connect(path, timeout=30, isolation_level=None, check_same_thread=False)
@@ -33,6 +52,7 @@ class SqliteTable:
             if stored_format < FORMAT:
                 self._db.executescript(_SCHEMA)
             self._db.execute("PRAGMA synchronous = NORMAL")
+            self._db.executescript(_EXPIRY_SCHEMA)
         except sqlite3.Error as error:
             raise BadInput(f"{path}: {error}") from None
 
@@ -41,6 +61,8 @@ class SqliteTable:
         return Item(*rows[0]) if rows else None
 
     def put(self, item: Item) -> None:
+        if is_evidence(item.pk) and not item.pk.startswith("runs#"):  # A team's list of runs loses them one by one.
+            self._set_expiry_once(item.pk, self._today())
         if item.version == 1:
             statement = "INSERT INTO items VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING RETURNING 1"
         else:
@@ -61,10 +83,39 @@ class SqliteTable:
         if not self._run(statement, pk, sk, version) and version is not None and (current := self.get(pk, sk)):
             raise Rejected(current)
 
+    def _today(self) -> int:
+        return int(self._clock() // DAY)
+
+    def _set_expiry(self, pk: str, today: int) -> None:
+        """A run's time counts from its first record, and a trial's from its last: it outlasts each of its runs."""
+        is_run = pk.startswith("run#")
+        self._run(_SET_EXPIRY, pk, today + self._retention_days + (0 if is_run else HEAD_START_DAYS), not is_run)
+
+    def expired(self, limit: int) -> list[str]:
+        """Partitions whose time is over, the oldest first. A limit of -1 is none."""
+        rows = self._run("SELECT pk FROM expiry WHERE last_day < ? ORDER BY last_day LIMIT ?", self._today(), limit)
+        return [pk for (pk,) in rows]
+
+    def partitions(self, prefix: str) -> list[str]:
+        rows = self._run("SELECT DISTINCT pk FROM items WHERE pk >= ? AND pk < ?", prefix, prefix + _LAST_CHARACTER)
+        return [pk for (pk,) in rows]
+
+    def delete_partitions(self, partitions: Sequence[str]) -> None:
+        """All of them or none."""
+        with self._connection() as db, db:
+            db.execute("BEGIN IMMEDIATE")
+            for table in ("items", "expiry"):
+                db.executemany(f"DELETE FROM {table} WHERE pk = ?", [(pk,) for pk in partitions])
+
     def _run(self, statement: str, *values: object) -> list[Any]:
+        with self._connection() as db:
+            return db.execute(statement, values).fetchall()
+
+    @contextmanager
+    def _connection(self) -> Iterator[sqlite3.Connection]:
         with self._lock:
             try:
-                return self._db.execute(statement, values).fetchall()
+                yield self._db
             except sqlite3.Error as error:
                 raise Outage(f"the store at {self._path} failed: {error}") from None
             except UnicodeEncodeError as error:  # Only a command's arguments can be such text.
@@ -82,11 +133,11 @@ class FolderBlobs:
             return None
 
     def put(self, key: str, text: str) -> None:
-        path = self._folder / key
-        partial = path.with_name(f".{token_hex(8)}")
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            partial.write_bytes(text.encode())
-            partial.replace(path)
-        except OSError as error:
-            raise Outage(f"the store at {self._folder} failed: {error.strerror}") from None
+            write_text(self._folder / key, text, overwrite=True)
+        except BadInput as error:
+            raise Outage(f"the store failed: {error}") from None
+
+    def delete_folder(self, prefix: str) -> None:
+        with suppress(FileNotFoundError):
+            shutil.rmtree(self._folder / prefix)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dryline.deps import Deps
 from dryline.model.errors import DrylineError, NotFound
 from dryline.model.run import Run
-from dryline.runs.cleanup import Cleanup
+from dryline.runs.cleanup import Cleanup, remove_scratch
 from dryline.runs.teardown import clean_up, close_run
 from dryline.store.scratch import ScratchRegistry
 
@@ -29,8 +29,8 @@ def sweep_in_detail(deps: Deps, is_dead: Callable[[Run], bool] | None = None) ->
                     continue
                 close_run(deps, run.id, "the process that held this run died")
             cleanup = clean_up(deps, run.id)
-        except NotFound:
-            continue  # Its records have expired.
+        except NotFound:  # Its records have expired, which those of scratch objects never do.
+            cleanup = remove_scratch(deps, ScratchRegistry(deps.records).of(run_id))
         except DrylineError as error:
             cleanup = Cleanup(left=[f"run {run_id}: {error}"])
         total.removed += cleanup.removed

@@ -12,6 +12,11 @@ _POINTER = "@"  # No JSON text starts with this.
 _PAGE = 500
 
 
+def blob_folder(pk: str) -> str:
+    """Where a partition's large records go. Evidence has a folder for each, so that it can be removed together."""
+    return f"{EXPIRING_BLOBS}{digest(pk)}/" if is_evidence(pk) else "records/"
+
+
 class Records:
     def __init__(self, table: Table, blobs: Blobs) -> None:
         self.table = table
@@ -24,8 +29,7 @@ class Records:
     def put(self, item: Item) -> None:
         """Conditional, as `Table.put`. To tell two writers of one value apart, put an owner in the body."""
         if len(item.body.encode()) > LARGEST_ITEM_BYTES:
-            folder = EXPIRING_BLOBS if is_evidence(item.pk) else "records/"
-            key = folder + digest(item.pk + item.sk + item.body)
+            key = blob_folder(item.pk) + digest(item.pk + item.sk + item.body)
             self.blobs.put(key, item.body)
             item = item._replace(body=_POINTER + key)
         try:
