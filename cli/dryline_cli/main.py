@@ -2,14 +2,19 @@
 
 import signal
 import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from pkgutil import iter_modules
 from typing import Annotated
 
 import typer
 
+from dryline.model.errors import BadInput, DrylineError, Outage
 from dryline_cli import commands
-from dryline_cli.console import complain, say
+from dryline_cli.console import complain, safe_printing, say
+from dryline_cli.report_files import replacing_old_reports
 
 app = typer.Typer(
     help="Test voice agents through their real tool dispatcher, without touching production.",
@@ -19,8 +24,29 @@ app = typer.Typer(
     context_settings={"max_content_width": 120},
     pretty_exceptions_enable=False,
 )
+
+
+@contextmanager
+def _explaining_failures() -> Iterator[None]:
+    """Give each failure a message and an exit code. Python and Typer would exit 1, which says that a case failed."""
+    try:
+        yield
+    except (typer.Exit, KeyboardInterrupt):
+        raise
+    except DrylineError as error:
+        complain(str(error))
+        raise typer.Exit(error.exit_code) from None
+    except BaseException as error:
+        if isinstance(error, OSError) and error.strerror:
+            complain(f"{error.filename}: {error.strerror}" if error.filename else error.strerror)
+        else:
+            traceback.print_exc()
+            complain("Dryline itself failed. This is a bug, and says nothing about the agent")
+        raise typer.Exit(Outage.exit_code) from None
+
+
 for module in iter_modules(commands.__path__):
-    app.command()(getattr(import_module(f"{commands.__name__}.{module.name}"), module.name))
+    app.command()(_explaining_failures()(getattr(import_module(f"{commands.__name__}.{module.name}"), module.name)))
 
 
 def _show_version(asked: bool) -> None:
@@ -38,12 +64,21 @@ def _options(
     pass
 
 
-def main() -> None:
-    from dryline.model.errors import DrylineError
+def _hang_up(*_: object) -> None:
+    signal.signal(signal.SIGHUP, lambda *_: None)  # The shell sends it too, and a second stop would end the teardown.
+    raise KeyboardInterrupt
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # A cancelled CI job tears down as Ctrl-C does.
-    try:
-        app()
-    except DrylineError as error:
-        complain(str(error))
-        sys.exit(error.exit_code)
+
+def main() -> None:
+    # A cancelled CI job and a closed terminal tear down as Ctrl-C does. Under nohup, the run goes on.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, _hang_up)
+    with safe_printing() as stdout, replacing_old_reports(sys.argv[1:]):
+        try:
+            app()
+        except SystemExit as stop:
+            if stdout.failure:
+                complain(f"standard output was cut short: {stdout.failure.strerror}")
+                sys.exit(stop.code or BadInput.exit_code)
+            raise

@@ -30,6 +30,8 @@ def judge(
     from dryline.model.catalog import validated
     from dryline.model.errors import BadInput
     from dryline.model.run import RunRequest
+    from dryline_cli.expiry import expire_after
+    from dryline_cli.local import local_deps
     from dryline_cli.outputs import Outputs
     from dryline_cli.workplace import open_workplaces
 
@@ -39,12 +41,14 @@ def judge(
         raise BadInput("a stored run keeps its own config and suite: --config and --suite go with --calls")
     request = validated(RunRequest, {"config": config, "suite": suite}, lambda where: f"--{where[0]}")
     outputs = Outputs(json_file, junit, markdown, html)
-    outputs.check(calls)
     [workplace] = open_workplaces([team], remote)
+    outputs.check([workplace.folder])
     if not any(case.rubric for case in workplace.folder.cases.values()):
         concurrency = 1  # With no model to wait for, threads only get in each other's way.
     if calls:
         report = workplace.judge_calls(calls, request.but(concurrency=concurrency))
     else:
         report = workplace.judge_again(run, concurrency)
+    if remote is None:
+        expire_after(local_deps(), report.result)
     raise Exit(outputs.deliver([report]))

@@ -47,9 +47,10 @@ def run(
         RunRequest, asked | asked_numbers, lambda where: f"--{str(where[0]).rstrip('s').replace('_', '-')}"
     )
     outputs = Outputs(json_file, junit, markdown, html)
-    outputs.check()
     deps = local_deps()
-    jobs = [Job(folder, request) for folder in open_folders(deps, teams)]
+    folders = open_folders(deps, teams)
+    outputs.check(folders, baseline, failed_in)
+    jobs = [Job(folder, request) for folder in folders]
     if (failed or failed_in) and (case or tag):
         raise BadInput("--failed chooses the cases itself, so it takes no --case or --tag")
     if remote is not None:

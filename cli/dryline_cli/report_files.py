@@ -1,0 +1,72 @@
+"""Telling Dryline's own reports from other files, and removing those of an earlier run."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import pairwise
+from pathlib import Path
+
+from dryline_cli.console import warn
+
+_OPTIONS = ("--json", "--junit", "--markdown", "--html")
+RUN_REPORT = re.compile(
+    rb'\{\s*"format":\s*\d+,\s*"run":'
+    rb'|\{\s*"gate":\s*"\w+",\s*"runs":'
+    rb'|<\?xml [^>]*>\s*<testsuites name="dryline"'
+    rb"|## Dryline: (pass|fail|inconclusive)\s+### "
+    rb'|<!doctype html>.*<p class="brand">Dryline report</p>',
+    re.DOTALL,
+)
+_BEGINNING_BYTES = 2**16  # The HTML report's stylesheet comes first.
+
+
+def is_stream(path: Path) -> bool:
+    """Whether this is a pipe or a device. /dev/stdout is one even when it leads to a file."""
+    return path.exists() and not path.is_dir() and (not path.is_file() or str(path.parent) in ("/dev", "/dev/fd"))
+
+
+def is_report(path: Path, beginning: re.Pattern[bytes] = RUN_REPORT) -> bool:
+    if is_stream(path) or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return beginning.match(file.read(_BEGINNING_BYTES).lstrip()) is not None
+
+
+@contextmanager
+def replacing_old_reports(arguments: Sequence[str]) -> Iterator[None]:
+    """First remove the reports that this command line would replace, so that none outlives a failure as if new.
+
+    A report that it also names in another way, as `--baseline` does, is an input. That stays until its successor is
+    whole, with a note if there is none.
+    """
+    outputs, inputs = _files_named(arguments)
+    kept = {}
+    for path in outputs:
+        with suppress(OSError):  # The command refuses a file that cannot be read or replaced.
+            if is_report(path):
+                kept[path] = _identity(path)
+                if kept[path] not in map(_identity, inputs):
+                    path.resolve().unlink()
+                    del kept[path]
+    try:
+        yield
+    finally:
+        for path, identity in kept.items():
+            if _identity(path) == identity:
+                warn(f"{path} is still the report of an earlier run")
+
+
+def _files_named(arguments: Sequence[str]) -> tuple[list[Path], list[Path]]:
+    """The reports of `run` or `judge`, and whatever else might be a file. Read loosely, since a flag may be wrong."""
+    words = [word for each in arguments for word in (each.split("=", 1) if each.startswith("--") else [each])]
+    if "--help" in words or next((word for word in words if not word.startswith("-")), None) not in ("run", "judge"):
+        return [], []
+    outputs = {option: Path(word) for option, word in pairwise(words) if option in _OPTIONS}
+    return list(outputs.values()), [Path(word) for option, word in pairwise(words) if option not in _OPTIONS]
+
+
+def _identity(path: Path) -> tuple[int, int] | None:
+    with suppress(OSError):
+        found = path.stat()
+        return found.st_dev, found.st_ino
+    return None
