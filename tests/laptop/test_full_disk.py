@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tests.laptop.process import contents, run_on_a_full_disk
 from tests.pin import calls
+from tests.platforms.agents import assistant
 
 ROOM = 100_000  # Enough to open the store.
 LONG = "All about us. " * 10_000
@@ -50,3 +51,11 @@ def test_a_store_that_could_not_be_made_still_ends_up_out_of_git(team, dryline, 
     assert run_on_a_full_disk("check", team, room=0).returncode == 2
     assert dryline("check", team).code == 0
     assert (tmp_path / "home/.gitignore").read_text() == "*\n"
+
+
+def test_init_leaves_no_part_of_a_folder(tmp_path):
+    (tmp_path / "export.json").write_text(json.dumps(assistant(firstMessage=LONG)))
+
+    ran = run_on_a_full_disk("init", tmp_path / "new", "--from", tmp_path / "export.json", room=ROOM)
+
+    assert (ran.returncode, (tmp_path / "new").exists(), "File too large" in ran.stderr) == (2, False, True)

@@ -24,7 +24,7 @@ def init(
 ) -> None:
     """Make a team folder from an agent that you already have."""
     from dryline.authoring.init import draft_from
-    from dryline.formats.files import write_text
+    from dryline.formats.files import write_files
     from dryline.formats.folder import case_id
     from dryline.formats.listing import explaining_os_errors
     from dryline.formats.team_file import read_tools
@@ -46,8 +46,7 @@ def init(
         draft = Remote.at(remote).draft_team(team, source, export)
     if taken := next((folder / name for name in ("team.yml", *draft.files) if (folder / name).exists()), None):
         raise BadInput(f"{taken} is there already, and nothing was written. Choose another folder")
-    for name, text in draft.files.items():
-        write_text(folder / name, text)
+    write_files({folder / name: [text.encode()] for name, text in draft.files.items()})
     say(f"Wrote {folder}: {counted(len(draft.tools), 'tool')} on {draft.platform}.", bold=True)
     for note in draft.notes:
         say(f"note: {note}", "yellow")
