@@ -159,3 +159,9 @@ def test_a_result_that_is_also_an_input_stays_until_it_is_replaced(option, team,
 
     ran = dryline("run", team, *REPORTS, option, result)
     assert (ran.code, json.loads(result.read_text())["gate"], "earlier run" in ran.err) == (0, "pass", False)
+
+
+def test_a_list_of_recipes_replaces_only_an_earlier_one(full_team, dryline):
+    codes = [dryline("recipes", "team", "--json", name).code for name in ("r.json", "r.json", "tools.json")]
+
+    assert (codes, Path("tools.json").read_text()) == ([0, 0, 2], "[]")

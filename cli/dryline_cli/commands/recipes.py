@@ -13,21 +13,20 @@ def recipes(
 ) -> None:
     """List the recipes that `generate` compiles."""
     import json
+    import re
 
     from dryline.authoring.recipes import core_recipes
     from dryline.formats.folder import read_folder
-    from dryline.model.errors import BadInput
     from dryline_cli.generation import print_table
+    from dryline_cli.outputs import check_report_path, write_report
     from dryline_cli.remote import Remote
 
-    own = {each.id: each for each in read_folder(team).recipes()} if team else {}
+    folders = [read_folder(team)] if team else []
+    own = {each.id: each for folder in folders for each in folder.recipes()}
     core = core_recipes() if remote is None else Remote.at(remote).core_recipes()
     listed = (core | own).values()
     rows = [[each.id, each.tier, ", ".join(each.tools) or "-", each.title] for each in listed]
     print_table([["recipe", "tier", "tools", "tests"], *rows], indent="")
     if json_file:
-        try:
-            json_file.parent.mkdir(parents=True, exist_ok=True)
-            json_file.write_text(json.dumps([each.listing() for each in listed], indent=2) + "\n", encoding="utf-8")
-        except OSError as error:
-            raise BadInput(f"{json_file}: {error.strerror}") from None
+        check_report_path(json_file, folders, re.compile(rb'\[\s*\{\s*"id":.*"generation_instructions":', re.DOTALL))
+        write_report(json_file, [json.dumps([each.listing() for each in listed], indent=2) + "\n"])
