@@ -1,7 +1,6 @@
 """The sample company's servers on one loopback port: production, a sandbox, and an OpenAI-compatible endpoint."""
 
 import json
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -17,6 +16,7 @@ from dryline_cli.host import hosting
 from dryline_cli.sample.crm import Crm
 from dryline_cli.sample.judge import opinion
 from dryline_cli.sample.receptionist import next_message
+from dryline_cli.sample.team_copy import write_team_copy
 
 TEAM = Path(__file__).parent / "team"
 _URL_IN_FILES = "http://127.0.0.1:8710"
@@ -35,13 +35,14 @@ class Sample:
 def sample_company(deps: Deps, folder: Path, model: str | None = None) -> Iterator[Sample]:
     """Start the servers, and write a team that points at them. Other files in the team's folder are left alone."""
     team = folder / "northwind-hvac"
-    shutil.copytree(TEAM, team, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    folder.mkdir(parents=True, exist_ok=True)
     production, sandbox = Crm(folder / "production.db", is_sandbox=False), Crm(folder / "sandbox.db", is_sandbox=True)
     routes = {"production": _dispatcher(production), "sandbox": _dispatcher(sandbox), "v1": _chat_completions}
     with hosting(deps, routes) as url:
         settings = (TEAM / "team.yaml").read_text(encoding="utf-8")
         settings = settings.replace(_MODEL_IN_FILES, to_json(model)) if model else settings
-        (team / "team.yaml").write_text(settings.replace(_URL_IN_FILES, url), encoding="utf-8")
+        files = {file.relative_to(TEAM): file.read_bytes() for file in TEAM.rglob("*") if file.is_file()}
+        write_team_copy(team, files | {Path("team.yaml"): settings.replace(_URL_IN_FILES, url).encode()})
         yield Sample(team, url, production, sandbox)
 
 
