@@ -1,6 +1,7 @@
 """The `dryline` command."""
 
 import signal
+import sqlite3
 import sys
 import traceback
 from collections.abc import Iterator
@@ -39,6 +40,8 @@ def _explaining_failures() -> Iterator[None]:
     except BaseException as error:
         if isinstance(error, OSError) and error.strerror:
             complain(f"{error.filename}: {error.strerror}" if error.filename else error.strerror)
+        elif isinstance(error, sqlite3.OperationalError):  # From a run's lock, or the demo's CRM.
+            complain(f"a database on this machine failed: {error}")
         else:
             traceback.print_exc()
             complain("Dryline itself failed. This is a bug, and says nothing about the agent")

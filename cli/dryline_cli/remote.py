@@ -169,6 +169,6 @@ class Remote:
 
 def _is_loopback(host: str) -> bool:
     try:
-        return host.removesuffix(".") == "localhost" or ip_address(host).is_loopback
+        return host == "localhost" or ip_address(host).is_loopback
     except ValueError:
         return False
