@@ -48,7 +48,7 @@ def test_init_makes_a_team_that_runs(source, sources, dryline, tunnel, dispatche
     team = read_data(folder / "team.yaml")
     assert "These look like reads: getHours." in made.out
     assert ("set AGENT_AUTHORIZATION" in made.out) == source.endswith("file")
-    assert (team["id"], team["dispatcher"]["url"]) == ("My-Team", dispatcher.url)
+    assert (team["id"], "dispatcher" in team) == ("My-Team", False)
     assert list(team["tools"].values()) == [{"kind": "write"}] * 3
     assert not any(SECRET in path.read_text() for path in folder.rglob("*.*"))
     assert dryline("check", folder).code == 0

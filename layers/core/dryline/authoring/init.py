@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections import Counter
 from typing import Literal
 
 from dryline.deps import Deps
@@ -114,28 +113,15 @@ def _looks_like_a_read(name: str, tool: Tool) -> bool:
     return bool(tool.method == "GET" or words & _READING) and not words & _WRITING
 
 
-def _dispatcher_of(name: str, tool: Tool) -> tuple[str, str] | None:
-    """The `url` and `dialect` of a dispatcher that would put this tool at its address."""
-    if tool.url and tool.dialect == "vapi":
-        return tool.url, "vapi"
-    base, _, last = (tool.url or "").rpartition("/")
-    return (base, "plain") if last == name and "{" not in base and "?" not in base else None
-
-
 def _team_text(team_id: str, config: JsonObject, agent: Agent, reads: list[str]) -> str:
-    homes = {name: _dispatcher_of(name, tool) for name, tool in agent.tools.items()}
-    shared = next(iter(Counter(filter(None, homes.values())).most_common(1)), (None,))[0]
+    """It holds no address: a copy would go on overruling the agent's own after that had changed."""
     text = to_yaml({"id": team_id}) + "timezone: UTC    # The business's own, such as America/Phoenix.\n\n"
-    if shared:
-        text += to_yaml({"dispatcher": {"url": shared[0], "dialect": shared[1]}})
-        text += "  # sandbox_url: https://staging.example.com/tools    # Test calls go here, writes too.\n\n"
+    text += "# Each tool keeps the address that the agent gives it. To send tests to a sandbox, writes too:\n"
+    text += "# dispatcher: {sandbox_url: https://staging.example.com/tools}\n\n"
     text += to_yaml({"configs": {_CONFIG: config}})
     text += "\n# A write is blocked in tests unless it has a mock or a sandbox. A read goes to production.\ntools:\n"
     for name, tool in agent.tools.items():
-        entry: JsonObject = {"kind": tool.kind}
-        if tool.url and (shared is None or homes[name] != shared):
-            entry |= {"url": tool.url, "dialect": tool.dialect}
-        lines = to_yaml({name: entry}).splitlines()
+        lines = to_yaml({name: {"kind": tool.kind}}).splitlines()
         lines[1] += "    # Probably a read. If it changes nothing, write `kind: read`." * (name in reads)
         text += "".join(f"  {line}\n" for line in lines)
     return text

@@ -2,9 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from dryline.deps import Deps
+from dryline.formats.folder import Folder
 from dryline.llm.client import ChatModel
+from dryline.model.addresses import ToolAddresses
+from dryline.model.base import Location
 from dryline.model.case import Case
 from dryline.model.catalog import Catalog, refuse_all, validated
 from dryline.model.config import Agent
@@ -16,6 +20,8 @@ from dryline.platforms.base import Platform
 from dryline.platforms.registry import platform_named
 from dryline.platforms.vendor_api import VendorApi
 
+_LEFT_BY_INIT = "dialect: vapi\n  # sandbox_url: https://staging.example.com/tools"  # As Dryline 0.1 wrote it.
+
 
 @dataclass(frozen=True)
 class Prepared:
@@ -26,16 +32,57 @@ class Prepared:
 
 
 def prepare(deps: Deps, catalog: Catalog, config: str | None) -> Prepared:
+    platform, agent = _load(deps, catalog, config)
+    return Prepared(platform, agent, _with_tools_of(deps, catalog, agent))
+
+
+def team_with_addresses(deps: Deps, catalog: Catalog) -> Team:
+    """The team for calls that come from no agent of ours, with the default config's tools where those matter."""
+    team, dispatcher = catalog.team, catalog.team.dispatcher
+    may_be_one_tools = dispatcher.dialect == "vapi" and dispatcher.tools is None
+    needs_addresses = (may_be_one_tools or not dispatcher.url) and any(
+        tool.kind == "read" and tool.offered and not (tool.url or team.sandbox(name))
+        for name, tool in team.tools.items()
+    )
+    try:
+        if not (team.config(team.config_name()).definition or needs_addresses):
+            return for_trials(team)
+        _, agent = _load(deps, catalog, None)
+    except BadInput:
+        # Where the tools are known to live apart, a read with no address could land on another tool's.
+        lives_apart = any(tool.url and tool.dialect for tool in team.tools.values())
+        if team.configs and needs_addresses and may_be_one_tools and lives_apart:
+            raise
+        return for_trials(team)
+    return _with_tools_of(deps, catalog, agent)
+
+
+def _load(deps: Deps, catalog: Catalog, config: str | None) -> tuple[Platform, Agent]:
     name = catalog.team.config_name(config)
     platform = platform_named(catalog.team.config(name).platform)
     try:
-        agent = platform.load(deps, catalog.team, name)
+        return platform, platform.load(deps, catalog.team, name)
     except BadInput as error:
         place = catalog.place(None, ("configs", name))
         raise BadInput("\n".join(f"{place}: {line}" for line in str(error).splitlines())) from None
-    refuse_all(f"{catalog.place(None, where)}: {why}" for where, why in catalog.team.sandboxes_among(agent.tools))
-    team = validated(Team, catalog.team.with_tools(agent.tools), lambda where: catalog.place(None, where))
-    return Prepared(platform, agent, for_trials(team))
+
+
+def _with_tools_of(deps: Deps, catalog: Catalog, agent: Agent) -> Team:
+    addresses = ToolAddresses(catalog.team, agent.tools, partial(deps.secrets.reveal, catalog.team.id))
+    problems = [*addresses.problems(), *_doubts_about_init(catalog, addresses)]
+    refuse_all(f"{catalog.place(None, where)}: {why}" for where, why in problems)
+    return for_trials(validated(Team, addresses.merged_team(), lambda where: catalog.place(None, where)))
+
+
+def _doubts_about_init(catalog: Catalog, addresses: ToolAddresses) -> Iterator[tuple[Location, str]]:
+    """A dispatcher on none of the agent's servers is a person's choice, unless `init` wrote it and the agent moved."""
+    team = catalog.team
+    is_from_init = isinstance(catalog, Folder) and _LEFT_BY_INIT in catalog.team_file.documents[0].text
+    if is_from_init and team.dispatcher.tools is None and not team.dispatcher.sandbox_url:
+        for name in addresses.overruled():
+            if team.tool(name).kind == "read":
+                why = f"`init` may have copied this from another tool, and the config sends {name} elsewhere"
+                yield ("dispatcher", "url"), f"{why}. Delete it, or list the tools that go here in dispatcher.tools"
 
 
 def for_trials(team: Team) -> Team:

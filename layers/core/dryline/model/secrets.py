@@ -61,6 +61,10 @@ class Secrets:
     def expand(self, team: str, text: str) -> str:
         return REFERENCE.sub(lambda found: self.require(team, found[1]), text)
 
+    def reveal(self, team: str, text: str) -> str:
+        """As `expand`, for comparing addresses: a secret that is not set stays as its name."""
+        return REFERENCE.sub(lambda found: self.find(team, found[1]) or found[0], text)
+
     def expand_all(self, team: str, headers: Mapping[str, str]) -> dict[str, str]:
         return {name: self.expand(team, value) for name, value in headers.items()}
 

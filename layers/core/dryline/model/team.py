@@ -1,15 +1,14 @@
 """One customer business."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Annotated
 from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, Field, ValidationError
 
 from dryline.model import limits
-from dryline.model.addresses import beneath
 from dryline.model.arguments import impossible_arguments
-from dryline.model.base import Authored, JsonObject, Line, Lines, Location, Name
+from dryline.model.base import Authored, Line, Lines, Location, Name
 from dryline.model.case import Case
 from dryline.model.config import Config
 from dryline.model.errors import BadInput, NotFound, suggestion
@@ -17,7 +16,7 @@ from dryline.model.locale import Locale
 from dryline.model.mocks import Mock
 from dryline.model.model_spec import ModelChoice, ModelSpec
 from dryline.model.suite import Schedule, Suite
-from dryline.model.tools import Dispatcher, Lookup, Target, Tool, Url, endpoint, target_for
+from dryline.model.tools import Dispatcher, Lookup, Service, Target, Tool, Url, endpoint, target_for
 from dryline.model.voice import TestLine, Voice
 
 DEFAULT_MODEL = "gpt-5.2"
@@ -110,28 +109,8 @@ class Team(Authored):
         config = self.configs[name]
         return config.over(self.config(config.base)) if config.base else config
 
-    def with_tools(self, found: Mapping[str, Tool]) -> JsonObject:
-        """The team as written, with what a config says of its tools beneath the team's own entries."""
-        tools = {name: beneath(name, tool, self.tool(name), self.dispatcher) for name, tool in found.items()}
-        for name, own in self.tools.items():
-            tools[name] = tools.get(name, {}) | own.model_dump(mode="json", exclude_unset=True)
-        return self.as_written() | {"tools": tools}
-
-    def sandboxes_among(self, found: Mapping[str, Tool]) -> Iterator[tuple[Location, str]]:
-        """A team that names no production address has the config's for one, and its sandbox must not be that."""
-        shared = self.dispatcher.sandbox_url
-        for name, tool in found.items():
-            sandbox = self.sandbox(name)
-            if tool.url and shared and sandbox and not self.production(name):
-                same = endpoint(tool.url) in (endpoint(shared), endpoint(sandbox.url))
-                if same:
-                    yield (
-                        ("dispatcher", "sandbox_url"),
-                        f"the config sends {name} here, so this is a production address",
-                    )
-
     def mistakes_in(self, case: Case) -> Iterator[tuple[Location, str]]:
-        """What makes a case wrong for this team, once `with_tools` has added the config's tools."""
+        """What makes a case wrong for this team, once the config's tools have been added to it."""
         for where, name in case.tools_named():
             if name not in self.tools:
                 yield where, self._no_tool(name)
@@ -191,7 +170,7 @@ class Team(Authored):
         return {*map(endpoint, stated), *(endpoint(each.url) for name in self.tools if (each := self.production(name)))}
 
     def _sandboxes_that_are_production(self) -> Iterator[tuple[Location, str]]:
-        places: list[tuple[Location, Dispatcher]] = [(("dispatcher",), self.dispatcher)]
+        places: list[tuple[Location, Service]] = [(("dispatcher",), self.dispatcher)]
         places += [(("tools", name), tool) for name, tool in self.tools.items()]
         if not any(owner.sandbox_url for _, owner in places):
             return

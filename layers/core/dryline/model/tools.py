@@ -9,13 +9,14 @@ from urllib.parse import quote, unquote, urlsplit
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from dryline.model import limits
-from dryline.model.base import Authored, JsonObject, Line, Lines, Location, Name, Text
+from dryline.model.base import Authored, JsonObject, Line, Lines, Location, Name, Names, Text
 from dryline.model.errors import suggestion
 from dryline.model.expressions import JmesPath
 
 type Kind = Literal["read", "write", "transfer", "end"]
 type Dialect = Literal["plain", "vapi"]
 type Method = Literal["GET", "POST", "PUT", "PATCH", "DELETE"]
+type Endpoint = tuple[str, int | None, str, frozenset[str]]
 
 DEFAULT_TIMEOUT_SECONDS = 15  # Both vendors give up at 20.
 _LOOPBACK = {"localhost", "127.0.0.1", "::1"}
@@ -55,8 +56,8 @@ Url = Annotated[str, AfterValidator(_url)]
 Headers = Annotated[dict[str, Text], AfterValidator(_headers)]
 
 
-class Dispatcher(Authored):
-    """The company's own service that executes tools."""
+class Service(Authored):
+    """Where tool calls go, and how they are sent."""
 
     url: Url | None = None
     """Production."""
@@ -69,6 +70,17 @@ class Dispatcher(Authored):
     sandbox_headers: Headers | None = None
     """Sent to the sandbox in place of `headers`."""
     timeout_seconds: float | None = Field(None, gt=0, le=limits.TOOL_SECONDS)
+
+
+class Dispatcher(Service):
+    """The company's own service that executes tools."""
+
+    tools: Names | None = None
+    """The only tools that go to `url`, whatever address a config gives them."""
+
+    def serves(self, name: str) -> bool:
+        """An empty name stands for Vapi's messages other than tool calls."""
+        return self.tools is None or not name or name in self.tools
 
 
 class Lookup(Authored):
@@ -88,7 +100,7 @@ def _resolve(value: Any) -> Any:
     return Lookup.model_validate(value) if isinstance(value, dict) else value
 
 
-class Tool(Dispatcher):
+class Tool(Service):
     kind: Kind = "write"
     always_live: bool = False
     """A read that skips the default mocks."""
@@ -140,13 +152,14 @@ def target_for(name: str, tool: Tool, dispatcher: Dispatcher, *, sandbox: bool) 
     own, shared = (tool.sandbox_url, dispatcher.sandbox_url) if sandbox else (tool.url, dispatcher.url)
     if own:
         url = own
-    elif shared and not tool.url:  # A tool that lives elsewhere is not in the shared sandbox either.
+    # A tool that lives elsewhere is not in the shared sandbox either.
+    elif shared and not tool.url and (sandbox or dispatcher.serves(name)):
         parts = urlsplit(shared)
         url = shared if dialect == "vapi" else parts._replace(path=f"{parts.path.rstrip('/')}/{quote(name)}").geturl()
     else:
         return None
 
-    def headers_of(owner: Dispatcher) -> dict[str, str]:
+    def headers_of(owner: Service) -> dict[str, str]:
         return owner.sandbox_headers if sandbox and owner.sandbox_headers is not None else owner.headers
 
     # The dispatcher's credentials go only to the dispatcher's hosts.
@@ -163,7 +176,7 @@ def target_for(name: str, tool: Tool, dispatcher: Dispatcher, *, sandbox: bool) 
     )
 
 
-def endpoint(url: str) -> tuple[str, int | None, str, frozenset[str]]:
+def endpoint(url: str) -> Endpoint:
     """What two spellings of one address have in common."""
     parts = urlsplit(url)
     host = (parts.hostname or "").rstrip(".")

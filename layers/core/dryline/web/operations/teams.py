@@ -14,6 +14,7 @@ from dryline.store.keys import Key
 from dryline.store.shelves import Versioned, require_version, versioned
 from dryline.store.teams import DefaultMocks
 from dryline.web.access import needs
+from dryline.web.addresses import misrouted_on_hooks
 from dryline.web.known_tools import knowing_tools
 from dryline.web.mistakes import parsed, refuse_mistakes
 from dryline.web.paging import PAGE, Cursor, Limit, Page, page_of
@@ -162,6 +163,7 @@ def _store(deps: Deps, asker: Key, team: str, change: Callable[[Team | None], Te
         nonlocal replaced
         replaced, after = before, change(before)
         check_team_change(asker, before, after)
+        refuse_mistakes(misrouted_on_hooks(deps, before, after))
         named = {name for mock in after.default_mocks for name in (mock.tool, mock.after) if name}
         known, unread = knowing_tools(deps, after, named)
         refuse_mistakes((where, " ".join([why, *unread])) for where, why in known.mistakes_in_defaults())
