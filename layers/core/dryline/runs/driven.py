@@ -1,9 +1,8 @@
 """Trials that a client drives itself: it sends the tool calls, then hands in the transcript."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 
-from dryline.authoring.prepare import for_trials, prepare
+from dryline.authoring.prepare import prepare, team_with_addresses
 from dryline.deps import Deps
 from dryline.intercept.joining import holder_of
 from dryline.intercept.lifecycle import new_token, open_trial, read_state, seal
@@ -39,10 +38,7 @@ def _with_config_tools(deps: Deps, catalog: Catalog, case: Case, config: str | N
     team = catalog.team
     if config or (team.configs and any(name not in team.tools for _, name in case.tools_named())):
         return prepare(deps, catalog, config).team
-    with suppress(BadInput):
-        if team.config(team.config_name()).definition:  # An export is at hand, with no vendor to ask.
-            return prepare(deps, catalog, None).team
-    return for_trials(team)
+    return team_with_addresses(deps, catalog)
 
 
 def _take(deps: Deps, phone: str, trial: Trial) -> bool:
