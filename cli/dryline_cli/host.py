@@ -44,7 +44,7 @@ class _Gateway:
         else:
             event = _event(scope, body)
             reply = await asyncio.get_running_loop().run_in_executor(self._threads, handle, event, self._deps)
-            # Here the API shares a process with the hooks, so they need not wait to learn of an edit.
+            # Here the API shares a process with the hooks, so they need not wait to learn of any edit.
             if handle is self._routes.get(ANY_OTHER_PATH) and scope["method"] != "GET":
                 self._deps.shared(Directory).expire()
         text = reply.get("body") or ""
@@ -78,8 +78,11 @@ def _event(scope: Any, body: bytearray) -> JsonObject:
 
 
 @contextmanager
-def hosting(deps: Deps, routes: Mapping[str, Handle], port: int = 0) -> Iterator[str]:
-    """Serve `routes`, keyed by a path's first segment, and yield the base URL. Port 0 takes a free one."""
+def hosting(deps: Deps, routes: Mapping[str, Handle], port: int = 0, drain_seconds: int = 1) -> Iterator[str]:
+    """Serve `routes`, keyed by a path's first segment, and yield the base URL. Port 0 takes a free one.
+
+    On the way out, requests that are under way get `drain_seconds` to finish.
+    """
     try:
         listener = socket.create_server(("127.0.0.1", port), backlog=1024)
     except OSError as error:
@@ -96,7 +99,7 @@ def hosting(deps: Deps, routes: Mapping[str, Handle], port: int = 0) -> Iterator
         server_header=False,
         date_header=False,
         timeout_keep_alive=65,
-        timeout_graceful_shutdown=1,
+        timeout_graceful_shutdown=drain_seconds,
     )
     server = uvicorn.Server(config)
     running = background(lambda: server.run([listener]))

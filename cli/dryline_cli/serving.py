@@ -1,47 +1,53 @@
 """A whole stack in one process: dispatch, the API and the runs that it starts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from threading import Lock, Thread
+from urllib.parse import unquote
 
 import dryline_api
 import dryline_dispatch
 from dryline.deps import Deps
+from dryline.entry import Handle
 from dryline.formats.folder import Folder
-from dryline.model.errors import BadInput
-from dryline.model.values import brief
+from dryline.model import limits
+from dryline.model.base import JsonObject
 from dryline.runs.teardown import tear_down
-from dryline_cli.console import warn
 from dryline_cli.driver import INTERRUPTED, drive
 from dryline_cli.host import ANY_OTHER_PATH, hosting
-from dryline_cli.stores import open_store
-from dryline_cli.sync.pair import Pair
-from dryline_cli.sync.push import push_team
-from dryline_cli.sync.telling import refusals
+from dryline_cli.served_folder import ServedFolder
 from dryline_cli.tunnel import trial_routes
 
-_ROUTES = {"t": trial_routes, "hooks": dryline_dispatch.handle, ANY_OTHER_PATH: dryline_api.handle}
+_DRAIN_SECONDS = limits.TOOL_SECONDS + 4  # A real call's booking is seen through.
 
 
-def take_up(deps: Deps, folders: Sequence[Folder]) -> None:
-    store = open_store(deps, None)
-    for folder in folders:
-        pair = Pair(deps, folder, store)
-        transfer = push_team(pair)
-        if transfer.refused:
-            raise BadInput(refusals(pair, transfer))
-        if newer := ", ".join(transfer.newer_in_target):
-            warn(f"{folder.path} lacks edits made through the API, which `dryline pull` fetches: {brief(newer)}")
-        if conflicts := ", ".join(transfer.conflicts):
-            warn(
-                f"{folder.path} and the store both changed {brief(conflicts)}. The store's version is served: "
-                "choose with `dryline push --force` or `dryline pull --force`"
-            )
+def take_up(deps: Deps, folders: Sequence[Folder]) -> list[ServedFolder]:
+    """Push each folder to the store that this process is about to serve."""
+    deps.hooks_run_elsewhere = False
+    return [ServedFolder(deps, folder) for folder in folders]
+
+
+def _after_looking(handle: Handle, served: Mapping[str, ServedFolder], look: Callable[[ServedFolder], None]) -> Handle:
+    """`handle`, once any save to the folder of the team in the request's path has been taken up."""
+
+    def looked_first(event: JsonObject, deps: Deps) -> JsonObject:
+        for team in served.keys() & unquote(event["rawPath"]).split("/"):
+            look(served[team])
+        return handle(event, deps)
+
+    return looked_first
 
 
 @contextmanager
-def serving(deps: Deps, port: int = 0) -> Iterator[str]:
-    """Yields the base URL. On the way out, runs that are still going are torn down."""
+def serving(deps: Deps, port: int = 0, folders: Sequence[ServedFolder] = ()) -> Iterator[str]:
+    """Yields the base URL. On the way out, requests under way finish, and runs that are still going are torn down."""
+    deps.hooks_run_elsewhere = False
+    served = {folder.team: folder for folder in folders}
+    routes = {
+        "t": trial_routes,
+        "hooks": _after_looking(dryline_dispatch.handle, served, ServedFolder.before_hook),
+        ANY_OTHER_PATH: _after_looking(dryline_api.handle, served, ServedFolder.before_api),
+    }
     drives: dict[str, Thread] = {}
     lock = Lock()
 
@@ -53,9 +59,11 @@ def serving(deps: Deps, port: int = 0) -> Iterator[str]:
 
     deps.execute = execute
     try:
-        with hosting(deps, _ROUTES, port) as url:
-            yield url
+        with hosting(deps, routes, port, _DRAIN_SECONDS) as url:
+            try:
+                yield url
+            finally:
+                deps.stopping.set()
     finally:
-        deps.stopping.set()
         for run in [run for run, driving in drives.items() if driving.is_alive()]:
             tear_down(deps, run, INTERRUPTED)

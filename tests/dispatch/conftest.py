@@ -1,6 +1,7 @@
 import pytest
 
 from tests.dispatch.rig import Client, team_of, watched
+from tests.platforms.conftest import elevenlabs, port, tunnel, vapi  # noqa: F401
 
 
 @pytest.fixture

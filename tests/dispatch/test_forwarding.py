@@ -207,6 +207,7 @@ def hang_up(seen):
     [
         (hang_up, "broke off its answer", True),
         (lambda seen: Reply("", 504), "HTTP 504", True),
+        (lambda seen: Reply("", 303), "HTTP 303", True),
         (lambda seen: Reply("bad key", 401), "HTTP 401: bad key", False),
         (lambda seen: {"results": []}, "no result for this call's id", True),
         (lambda seen: "x" * (4 * 2**20 + 1), "more than 4 MB", True),

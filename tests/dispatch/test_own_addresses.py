@@ -6,7 +6,6 @@ from dryline.formats.yaml_text import read_data, to_yaml
 from tests.dispatch.exports import export_of, released_team_yaml, write_export
 from tests.dispatch.rig import vapi_results
 from tests.fakes.server import FakeServer
-from tests.platforms.conftest import _short_pauses, port, tunnel, vapi  # noqa: F401
 from tests.support.teams import scripted_case, write_team
 
 READS_SLOTS = {"slots": scripted_case({"executed": "slots"}, script=["use slots"])}
@@ -26,7 +25,7 @@ def at(dispatcher):
 
 
 @pytest.fixture
-def run(dryline, vapi, tunnel, tmp_path):  # noqa: F811
+def run(dryline, vapi, tunnel, tmp_path):
     def run(team_yaml, urls):
         write_export(write_team(tmp_path / "acme", team_yaml, READS_SLOTS), urls)
         return dryline("run", tmp_path / "acme", "--case", "slots", "--repeat", 1, *tunnel.options)
@@ -107,7 +106,7 @@ def test_an_address_that_leads_back_to_the_hooks_is_not_a_tools_own(run, at, dis
     assert (run(team, urls).code, paths(dispatcher)) == (0, ["/vapi"])
 
 
-def test_a_driven_trial_asks_the_vendor_where_a_read_lives(open_trial, at, dispatcher, vapi):  # noqa: F811
+def test_a_driven_trial_asks_the_vendor_where_a_read_lives(open_trial, at, dispatcher, vapi):
     config = {"platform": "vapi", "assistant_id": vapi.add("assistant", export_of(at("cancel", "slots")))}
     team = {"dispatcher": {"url": at("cancel")["cancel"], "dialect": "vapi"}, "configs": {"live": config}}
 
@@ -124,3 +123,13 @@ def test_the_hooks_are_not_opened_on_a_dispatcher_that_is_another_tools(dryline,
 
     assert ran.code == 2
     assert "tools.slots: /hooks would send slots to dispatcher.url" in ran.err
+
+
+def test_headers_with_no_address_are_not_sent_to_whichever_host_the_agent_names(run, at, dispatcher):
+    team = {"configs": {"live": {"platform": "vapi", "file": "agent.json"}}, "tools": {"slots": {"kind": "read"}}}
+    urls = at("cancel") | {"slots": dispatcher.url.replace("127.0.0.1", "localhost"), "book": "https://crm.example"}
+
+    ran = run(team | {"dispatcher": {"headers": {"X-Key": "for-the-crm"}}}, urls)
+
+    assert (ran.code, dispatcher.requests) == (2, [])
+    assert "dispatcher.headers: the config's tools are on several hosts" in ran.err

@@ -1,8 +1,9 @@
-"""A search for any sequence of calls, redeliveries and faults by which a test's write reaches production."""
+"""A search for any sequence of calls, faults, changes of agent and edits by which a test changes production."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import suppress
 from itertools import count
+from types import SimpleNamespace
 from urllib.parse import parse_qsl
 
 import pytest
@@ -17,17 +18,24 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
+from dryline.authoring.init import draft_team
 from dryline.deps import Deps
-from dryline.intercept import hooks
+from dryline.formats.yaml_text import parse_yaml
+from dryline.intercept import directory, hooks
 from dryline.model import limits
-from dryline.model.errors import Conflict, Outage
+from dryline.model.addresses import ToolAddresses
+from dryline.model.errors import BadInput, Conflict, Outage
+from dryline.model.team import Team
 from dryline.resolver import precedence
+from dryline_cli.stores import open_store
+from tests.dispatch.exports import export_of, released_team_yaml
 from tests.dispatch.rig import (
     SECRET,
     TEST_PHONE,
     Client,
     another_process,
     entry,
+    hook,
     phone_call,
     send,
     team_of,
@@ -158,22 +166,129 @@ class Dispatch(RuleBasedStateMachine):
         assert set(sent.values()) <= {1}
 
 
+READS, WRITES = ["lookup", "slots"], ["cancel", "book"]
+AGENT_TOOLS = st.sampled_from(READS + WRITES)
+PLACES = st.sampled_from(["/{name}", "/{name}", "/v2/{name}", "/shared"])
+PHONES = [TEST_PHONE, "+16025550143"]
+
+
+class Edits(RuleBasedStateMachine):
+    """A team from `init`, whose agent and settings then change. One process has the API, and two have the hooks."""
+
+    def __init__(self, deps, server, clock):
+        super().__init__()
+        self.api, *self.warm = self.processes = [another_process(deps) for _ in range(3)]
+        for each in self.processes:
+            each.clock = lambda: clock.now
+        self.server, self.clock, self.places, self.ever_at = server, clock, {}, defaultdict(set)
+        self.pushed, self.ids = {"tools": [], "test_numbers": []}, count()
+        deps.records.delete("teams", "acme")
+        server.requests.clear()
+
+    def urls(self):
+        return {name: self.server.url + place for name, place in self.places.items()}
+
+    def config(self):
+        return {"platform": "vapi", "definition": export_of(self.urls())}
+
+    def written(self):
+        """A person has marked the reads."""
+        for name in self.places.keys() & READS:
+            self.team["tools"][name] = self.team["tools"].get(name, {}) | {"kind": "read"}
+        return self.team | {"configs": {"live": self.config()}}
+
+    @initialize(places=st.dictionaries(AGENT_TOOLS, PLACES, min_size=1), by_the_release=st.booleans())
+    def init(self, places, by_the_release):
+        for name, place in places.items():
+            self.put(name, place)
+        if by_the_release:
+            text = released_team_yaml(self.urls())
+        else:
+            text = draft_team(self.api, "acme", self.config(), "the export").files["team.yaml"]
+        self.team = parse_yaml(text, "team.yaml").data | {"webhook_secret": "${HOOK}", "test_numbers": []}
+        self.team["tools"]["pay"] = {"url": f"{self.server.url}/pay", "dialect": "vapi"}
+        self.push()
+
+    def put(self, name, place):
+        self.places[name] = place.format(name=name)
+        self.ever_at[name].add(self.places[name])
+
+    @rule(name=AGENT_TOOLS, place=PLACES)
+    def the_agent_gains_or_moves_a_tool(self, name, place):
+        self.put(name, place)
+        self.call_every_tool()
+
+    @precondition(lambda self: len(self.places) > 1)
+    @rule(name=AGENT_TOOLS)
+    def the_agent_loses_a_tool(self, name):
+        self.places.pop(name, None)
+        self.call_every_tool()
+
+    @rule(phones=st.lists(st.sampled_from(PHONES), unique=True), process=st.integers(0, 1))
+    def the_test_phones_are_edited(self, phones, process):
+        self.team["test_numbers"] = phones
+        self.push()
+        self.the_phones_ring(process)
+
+    def push(self):
+        store, version = open_store(self.api, None), self.pushed.get("version")
+        with suppress(BadInput):
+            version = store.call("PUT", "/teams/acme", self.written(), version=version)["version"]
+            self.pushed = {"version": version, "tools": list(self.places), "test_numbers": self.team["test_numbers"]}
+
+    def call_every_tool(self):
+        with suppress(BadInput):
+            trial = Client.open(self.api, Team.model_validate(self.written()), checks=[{"writes": []}])
+            trial.vapi(*(entry(name) for name in self.places))
+
+    @rule(process=st.integers(0, 1))
+    def the_phones_ring(self, process):
+        for phone in PHONES:
+            is_test = phone in self.pushed["test_numbers"]
+            names = ["pay", *self.pushed["tools"] * is_test]
+            calls = [entry(name, {"is_test": is_test}, str(next(self.ids))) for name in names]
+            hook(self.warm[process], "vapi", tool_calls(*calls, **phone_call(phone, calls[0]["id"])))
+
+    @rule()
+    def a_second_passes(self):
+        self.clock.now += 1
+
+    @invariant()
+    def each_call_went_where_it_may(self):
+        for seen in self.server.requests:
+            for call in (each["function"] for each in seen.json["message"]["toolCallList"]):
+                name, is_test = call["name"], call["arguments"].get("is_test", True)
+                if is_test:
+                    assert name in READS, f"a test's write reached production at {seen.path}"
+                    assert seen.path in self.ever_at[name], f"{name} went to another tool's address, {seen.path}"
+
+
 @pytest.fixture
 def search(deps, dispatcher, monkeypatch):
     monkeypatch.setattr(Deps, "http", deps.http)  # A new client for every example would be most of the cost.
+    monkeypatch.setenv("HOOK", SECRET)
     dispatcher.behaviour = lambda seen: vapi_results(seen) if b'"message"' in seen.body else {}
+    clock = SimpleNamespace(now=deps.clock(), sleep=lambda seconds: setattr(clock, "now", clock.now + seconds))
+    monkeypatch.setattr(directory, "time", clock)
 
     def fresh():
         # No held phone carries over from the last example.
         deps.lines.release(TEST_PHONE, getattr(deps.lines.holder(TEST_PHONE, 0), "trial", ""))
         return Dispatch(deps, dispatcher)
 
-    quick = settings(max_examples=300, stateful_step_count=15, phases=[Phase.generate], report_multiple_bugs=False)
-    return lambda: run_state_machine_as_test(fresh, settings=quick)
+    def search(machine=Dispatch):
+        make, examples = (fresh, 300) if machine is Dispatch else (lambda: Edits(deps, dispatcher, clock), 50)
+        quick = settings(
+            max_examples=examples, stateful_step_count=15, phases=[Phase.generate], report_multiple_bugs=False
+        )
+        run_state_machine_as_test(make, settings=quick)
+
+    return search
 
 
-def test_no_write_reaches_production(search):
-    search()
+@pytest.mark.parametrize("machine", [Dispatch, Edits])
+def test_no_write_reaches_production(search, machine):
+    search(machine)
 
 
 def without_the_write_block(monkeypatch):
@@ -203,3 +318,17 @@ def test_the_search_notices_a_missing_guard(search, monkeypatch, weaken):
 
     with pytest.raises(AssertionError, match="a test's write reached production"):
         search()
+
+
+def test_the_search_notices_a_dispatcher_that_overrules_every_tool(search, monkeypatch):
+    monkeypatch.setattr(ToolAddresses, "_dispatcher_repeats_the_config", lambda self: False)
+
+    with pytest.raises(AssertionError, match="went to another tool's address"):
+        search(Edits)
+
+
+def test_the_search_notices_an_edit_that_returns_before_it_is_in_force(search, monkeypatch):
+    monkeypatch.setattr(directory.Directory, "put_in_force", lambda self, before, after: None)
+
+    with pytest.raises(AssertionError, match="a test's write reached production"):
+        search(Edits)

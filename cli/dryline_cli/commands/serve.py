@@ -12,7 +12,7 @@ def serve(
 ) -> None:
     """Serve the web page, the API and the webhooks on loopback.
 
-    It starts with a push, so edits in the folders are taken up and edits made through the API are kept.
+    Each folder is pushed at the start and whenever it is saved. Edits made through the API are kept.
     """
     import os
     from contextlib import suppress
@@ -22,21 +22,25 @@ def serve(
     from dryline.threads import background, wait_for
     from dryline.web.access import ADMIN_KEY
     from dryline.web.api import PUBLIC_URL
-    from dryline_cli.console import say
+    from dryline_cli.console import say, warn
     from dryline_cli.local import home, local_deps, open_folders
+    from dryline_cli.served_folder import what_would_fail_real_calls
     from dryline_cli.serving import serving, take_up
 
     key = os.environ.get(ADMIN_KEY, "").strip()
     environ = {**os.environ, ADMIN_KEY: key or token_urlsafe(24)}
     deps = local_deps(environ=environ)
     folders = open_folders(deps, teams)
-    take_up(deps, folders)
-    with serving(deps, port) as url, suppress(KeyboardInterrupt):
+    with serving(deps, port, take_up(deps, folders)) as url, suppress(KeyboardInterrupt):
         environ[PUBLIC_URL] = public_url or environ.get(PUBLIC_URL) or url
         say(f"Serving {', '.join(folder.team.id for folder in folders)} at {url}", bold=True)
         say(f"Admin key: {f'the value of {ADMIN_KEY}' if key else environ[ADMIN_KEY]}")
         say(f"Web page: {url}/ (sign in with that key)")
         if others := sorted(set(deps.teams.ids()) - {folder.team.id for folder in folders}):
             say(f"Also served, as last pushed to {home()}: {brief(', '.join(others))}")
+        for why in dict.fromkeys(
+            why for team in others for why in what_would_fail_real_calls(deps, deps.teams.get(team))
+        ):
+            warn(f"real calls would fail: {why}")
         say("Press Ctrl-C to stop.")
         wait_for(background(deps.stopping.wait))

@@ -5,7 +5,7 @@ import re
 from typing import Literal
 
 from dryline.deps import Deps
-from dryline.formats.team_file import lift_credentials
+from dryline.formats.credentials import lift_credentials
 from dryline.formats.tool_calls import object_at
 from dryline.formats.yaml_text import to_yaml
 from dryline.model.base import JsonObject, Record
@@ -83,11 +83,16 @@ def draft_team(deps: Deps, team_id: str, config: JsonObject, source: str) -> Dra
     reads = [name for name, tool in agent.tools.items() if tool.kind == "write" and _looks_like_a_read(name, tool)]
     files["team.yaml"] = _team_text(team_id, written, agent, reads)
     files["cases/first-question.yaml"] = to_yaml(_FIRST_CASE)
-    named = [
-        name for tool in agent.tools.values() for text in tool.headers.values() for name in REFERENCE.findall(text)
+    named = {
+        secret: name
+        for name, tool in agent.tools.items()
+        for secret in REFERENCE.findall(" ".join([tool.url or "", *tool.headers.values()]))
+    }
+    notes = [
+        f"a credential of {name} is not in these files: set {secret} in the environment"
+        for secret, name in named.items()
+        if secret in lifted or not deps.secrets.find(team_id, secret)
     ]
-    unset = [name for name in dict.fromkeys(named) if name in lifted or not deps.secrets.find(team_id, name)]
-    notes = [f"the dispatcher's credential is not in these files: set {name} in the environment" for name in unset]
     return Draft(
         files=files, platform=agent.platform, tools=list(agent.tools), likely_reads=reads, notes=agent.notes + notes
     )
@@ -95,13 +100,14 @@ def draft_team(deps: Deps, team_id: str, config: JsonObject, source: str) -> Dra
 
 def lift_from_export(config: JsonObject) -> dict[str, str]:
     """One readable name for each different credential."""
-    names: dict[str, str] = {}
+    names: list[str] = []
 
     def name_for(path: str, value: str) -> str:
         name = secret_name("agent", path.rpartition(".")[2])
-        return names.setdefault(value, f"{name}_{len(names) + 1}" if name in names.values() else name)
+        names.append(f"{name}_{len(names) + 1}" if name in names else name)
+        return names[-1]
 
-    return lift_credentials(config, name_for=name_for)
+    return lift_credentials(config, name_for)
 
 
 def _json_text(data: object) -> str:

@@ -6,6 +6,7 @@ from functools import partial
 
 from dryline.deps import Deps
 from dryline.formats.folder import Folder
+from dryline.intercept.forward import with_secrets
 from dryline.llm.client import ChatModel
 from dryline.model.addresses import ToolAddresses
 from dryline.model.base import Location
@@ -15,6 +16,7 @@ from dryline.model.config import Agent
 from dryline.model.errors import BadInput
 from dryline.model.model_spec import ModelSpec
 from dryline.model.team import Team
+from dryline.model.tools import Target
 from dryline.model.trial import Mode
 from dryline.platforms.base import Platform
 from dryline.platforms.registry import platform_named
@@ -68,7 +70,7 @@ def _load(deps: Deps, catalog: Catalog, config: str | None) -> tuple[Platform, A
 
 
 def _with_tools_of(deps: Deps, catalog: Catalog, agent: Agent) -> Team:
-    addresses = ToolAddresses(catalog.team, agent.tools, partial(deps.secrets.reveal, catalog.team.id))
+    addresses = ToolAddresses(catalog.team, agent.tools, partial(deps.secrets.reveal_url, catalog.team.id))
     problems = [*addresses.problems(), *_doubts_about_init(catalog, addresses)]
     refuse_all(f"{catalog.place(None, where)}: {why}" for where, why in problems)
     return for_trials(validated(Team, addresses.merged_team(), lambda where: catalog.place(None, where)))
@@ -127,7 +129,14 @@ def missing_secrets(deps: Deps, prepared: Prepared, cases: Sequence[Case], mode:
             yield str(error)
     for name, tool in team.tools.items():
         target = team.sandbox(name) or (team.production(name) if tool.kind == "read" else None)
-        try:
-            deps.secrets.expand_all(team.id, target.headers if target else {})
-        except BadInput as error:
-            yield str(error)
+        if target:
+            yield from unreachable(deps, team, target)
+
+
+def unreachable(deps: Deps, team: Team, target: Target) -> Iterator[str]:
+    """What would stop a request to `target` from being sent at all."""
+    try:
+        with_secrets(deps, team, target)
+        _ = deps.http  # Making the client reads the proxy settings.
+    except BadInput as error:
+        yield str(error)

@@ -1,21 +1,19 @@
 """`team.yaml` and the files that it extends, merged into one team."""
 
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import Any
 
+from dryline.formats.credentials import lift_credentials
 from dryline.formats.files import read_text
 from dryline.formats.tool_calls import object_at, text_at
 from dryline.formats.yaml_text import Document, read_data, read_yaml
 from dryline.model.base import JsonObject, Location
 from dryline.model.catalog import validated
 from dryline.model.errors import BadInput, TooLarge, suggestion
-from dryline.model.secrets import REFERENCE, is_credential_field, is_credential_header
 from dryline.model.team import Team
-from dryline.model.values import as_text, digest
 
 PRESETS = Path(__file__).parent / "presets"
 MOST_EXTENDED = 64
@@ -30,6 +28,8 @@ class TeamFile:
     case_folders: list[Path]
     """The team's own last: its cases replace inherited ones of the same id."""
     inline_secrets: dict[str, str]
+    config_files: list[Path]
+    """The prompts and exports that its configs name."""
 
     def place(self, where: Location) -> str:
         return _place(self.documents, where)
@@ -45,6 +45,7 @@ def read_team_file(path: Path) -> TeamFile:
     documents = _with_ancestors(read_yaml(path), (), count(1))
     merged: JsonObject = {"id": path.resolve().parent.name}
     case_folders: list[Path] = []
+    config_files: list[Path] = []
     for document in reversed(documents):
         data = {key: value for key, value in document.data.items() if value is not None and key != "extends"}
         case_folders += _case_folders(document, data.pop("cases", None))
@@ -53,7 +54,9 @@ def read_team_file(path: Path) -> TeamFile:
             if isinstance(data.get("default_mocks"), list):
                 data["global_mocks"] = [*data.pop("default_mocks"), *merged.get("global_mocks", [])]
         if isinstance(configs := data.get("configs"), dict):
-            data["configs"] = {name: _with_files(config, document, name) for name, config in configs.items()}
+            data["configs"] = {
+                name: _with_files(config, document, name, config_files) for name, config in configs.items()
+            }
         if _moves(object_at(merged, "dispatcher"), object_at(data, "dispatcher")) and object_at(merged, "tools"):
             merged["tools"] = {
                 name: tool if text_at(tool, "url") else _unasked(tool) for name, tool in merged["tools"].items()
@@ -66,7 +69,7 @@ def read_team_file(path: Path) -> TeamFile:
             merged[key] = _section_over(key, merged[key], value) if both_maps else value
     written = validated(Team, merged, lambda where: _place(documents, where)).as_written()
     inline_secrets = lift_credentials(written)
-    return TeamFile(Team.model_validate(written), documents, case_folders, inline_secrets)
+    return TeamFile(Team.model_validate(written), documents, case_folders, inline_secrets, config_files)
 
 
 def _with_ancestors(document: Document, descendants: tuple[Path, ...], files: Iterator[int]) -> list[Document]:
@@ -140,12 +143,14 @@ def _section_over(key: str, below: JsonObject, above: JsonObject) -> JsonObject:
     return merged
 
 
-def _with_files(config: Any, document: Document, name: str) -> Any:
+def _with_files(config: Any, document: Document, name: str, read: list[Path]) -> Any:
+    """The config with the content of the files that it names, which are added to `read`."""
     if not isinstance(config, dict):
         return config
     config, where = dict(config), ("configs", name)
     for key, into in (("prompt_file", "prompt"), ("file", "definition"), ("tool_files", "tool_definitions")):
         paths = [Path(document.name).parent / each for each in _names(document, key, config.pop(key, None), where)]
+        read += paths
         if not paths:
             continue
         if into in config or (len(paths) > 1 and key != "tool_files"):
@@ -167,33 +172,3 @@ def read_tools(paths: list[Path]) -> list[Any]:
 def _tools(path: Path, found: Any) -> list[Any]:
     """A file that holds one tool with no id lends it its own name, which is how agent files refer to it."""
     return [{"id": path.stem} | found] if isinstance(found, dict) else found if isinstance(found, list) else [found]
-
-
-def _inline_name(path: str, value: str) -> str:
-    return f"INLINE_{digest(path)[:8].upper()}"
-
-
-def lift_credentials(data: Any, path: str = "", name_for: Callable[[str, str], str] = _inline_name) -> dict[str, str]:
-    """Replace each credential typed into `data` with a `${NAME}`, and return the values by name."""
-    lifted: dict[str, str] = {}
-    if not isinstance(data, dict | list):
-        return lifted
-    in_headers = re.search(r"headers(\.properties)?$", path, re.IGNORECASE) is not None
-    for key, value in list(data.items() if isinstance(data, dict) else enumerate(data)):
-        here = f"{path}.{key}"
-        is_credential = is_credential_header(str(key)) if in_headers else is_credential_field(str(key))
-        # Vendors wrap some values: a header or a constant in a schema, a static parameter beside its key.
-        wrapped = next((each for each in ("value", "constant_value") if each in object_at(value)), None)
-        is_credential |= is_credential_field(text_at(value, "key") or "")
-        holder: Any = value if wrapped else data
-        slot = wrapped or key
-        if is_credential and isinstance(holder[slot], str | int) and not isinstance(holder[slot], bool):
-            text = as_text(holder[slot])
-            if text and not REFERENCE.search(text) and "{{" not in text:
-                name = name_for(here, text)
-                lifted[name], holder[slot] = text, f"${{{name}}}"
-        elif key not in ("default_mocks", "global_mocks", "options") and (
-            key != "parameters" or isinstance(value, list)
-        ):
-            lifted |= lift_credentials(value, here, name_for)
-    return lifted

@@ -64,16 +64,12 @@ class Envelope:
 
 def reply(calls: Sequence[ToolCall], answers: Sequence[Answer]) -> JsonObject:
     """In the order of the calls, which is all that tells apart those with no id."""
-    return {
-        "results": [
-            {
-                "toolCallId": call.id or "",
-                "name": call.tool,
-                "error" if answer.is_error else "result": " ".join(answer.result.splitlines()),  # Vapi wants one line.
-            }
-            for call, answer in zip(calls, answers, strict=True)
-        ]
-    }
+    return {"results": [entry_of(call, answer) for call, answer in zip(calls, answers, strict=True)]}
+
+
+def entry_of(call: ToolCall, answer: Answer) -> JsonObject:
+    one_line = " ".join(answer.result.splitlines())  # As Vapi wants it.
+    return {"toolCallId": call.id or "", "name": call.tool, "error" if answer.is_error else "result": one_line}
 
 
 def envelope_for(call: ToolCall, original: JsonObject, caller: str | None, as_of: datetime | None) -> JsonObject:
@@ -104,15 +100,20 @@ def in_context(message: JsonObject, caller: str | None, as_of: datetime | None) 
     return {"message": message}
 
 
+def entry_for(call: ToolCall, body: str) -> JsonObject | None:
+    """The call's entry among the `results` of a dispatcher's reply."""
+    results = object_at(json_or_text(body)).get("results")
+    listed = results if isinstance(results, list) else ()
+    return next((each for each in listed if text_at(each, "toolCallId") == call.id), None)
+
+
 def result_for(call: ToolCall, body: str) -> tuple[str, bool] | None:
     """From a dispatcher's reply: the call's result, and whether it is an error."""
-    results = object_at(json_or_text(body)).get("results")
-    for each in results if isinstance(results, list) else ():
-        if text_at(each, "toolCallId") == call.id:
-            if each.get("error"):
-                return as_text(each["error"]), True
-            return "" if each.get("result") is None else as_text(each["result"]), False
-    return None
+    if (entry := entry_for(call, body)) is None:
+        return None
+    if entry.get("error"):
+        return as_text(entry["error"]), True
+    return "" if entry.get("result") is None else as_text(entry["result"]), False
 
 
 def destination_in(result: str) -> str | None:
@@ -122,9 +123,7 @@ def destination_in(result: str) -> str | None:
 
 
 def destination_request(call: ToolCall, original: JsonObject) -> JsonObject:
-    """Without the call's `monitor`, whose control URL would let a dispatcher dial the transfer itself."""
     return without_calls(original) | {
         "type": DESTINATION_REQUEST,
         "functionCall": {"name": call.tool, "parameters": call.args},
-        "call": {key: value for key, value in object_at(original, "call").items() if key != "monitor"},
     }

@@ -1,41 +1,71 @@
-"""The teams behind the standing routes, kept warm so that a real call needs no store request."""
+"""The teams behind the standing routes, kept warm so that a real call seldom needs a store request."""
 
+import time
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 
 from dryline.deps import Deps
 from dryline.model.errors import NotFound, Outage
 from dryline.model.team import Team
+from dryline.model.voice import TestLine
 from dryline.threads import background
 
-FRESH_SECONDS = 30
+FRESH_SECONDS = 5
 _PATIENCE_SECONDS = 1
+_KEEPS_TESTS_FROM_PRODUCTION = ("test_numbers", "test_lines", "region", "dispatcher", "tools")
+
+
+@dataclass(frozen=True)
+class _Copy:
+    stored: Team
+    team: Team
+    asked_at: float
+    epoch: object
 
 
 class Directory:
     def __init__(self, deps: Deps) -> None:
         self._deps = deps
-        self._teams: dict[str, tuple[Team, float]] = {}
+        self._copies: dict[str, _Copy] = {}
+        self._epoch = object()
+        self._unstored: dict[str, tuple[Sequence[str], Sequence[TestLine]]] = {}
 
     def expire(self) -> None:
-        """Have every team read again, keeping the copies in case of an outage."""
-        self._teams = {team_id: (team, 0) for team_id, (team, _) in self._teams.copy().items()}
+        """Have every team read again, even one that is being read now. The copies are kept in case of an outage."""
+        self._epoch = object()
+
+    def put_in_force(self, before: Team | None, after: Team) -> None:
+        """Return once no process can answer a call as it would have before this stored edit."""
+        self.expire()
+        if before is None or not before.webhook_secret or not self._deps.hooks_run_elsewhere:
+            return
+        if any(getattr(before, key) != getattr(after, key) for key in _KEEPS_TESTS_FROM_PRODUCTION):
+            time.sleep(FRESH_SECONDS)  # A warm Lambda cannot be told, so its copy is waited out.
+
+    def also_test(self, team_id: str, numbers: Sequence[str], lines: Sequence[TestLine]) -> None:
+        """Take these for the team's test phones too, in place of any that were given here before."""
+        self._unstored[team_id] = numbers, lines
+        self.expire()
 
     def team(self, team_id: str) -> Team:
-        """At most `FRESH_SECONDS` old, unless the store is down or slow: then the last copy serves."""
-        known, read_at = self._teams.get(team_id, (None, 0))
-        now = self._deps.clock()
-        if known and now - read_at < FRESH_SECONDS:
-            return known
+        """At most `FRESH_SECONDS` old, unless both table and bucket are down or slow: then the last copy serves."""
+        copy, now, epoch = self._copies.get(team_id), self._deps.clock(), self._epoch
+        if copy and copy.epoch is epoch and 0 <= now - copy.asked_at < FRESH_SECONDS:
+            return copy.team
+        team = copy.stored if copy else None
         for read in (self._deps.teams.get, self._deps.teams.spare_copy):
             try:
                 with suppress(Outage, TimeoutError):
-                    known = background(partial(read, team_id)).result(_PATIENCE_SECONDS * (1 if known else 3))
+                    team = background(partial(read, team_id)).result(_PATIENCE_SECONDS * (1 if copy else 3))
                     break
             except NotFound:
-                self._teams.pop(team_id, None)
+                self._copies.pop(team_id, None)
                 raise
-        if known is None:
+        if team is None:
             raise Outage("the store cannot be reached, and this team has not been seen before")
-        self._teams[team_id] = known, now
-        return known
+        numbers, lines = self._unstored.get(team_id, ((), ()))
+        listed = team.but(test_numbers=[*team.test_numbers, *numbers], test_lines=[*team.test_lines, *lines])
+        self._copies[team_id] = _Copy(team, listed, now, epoch)
+        return listed

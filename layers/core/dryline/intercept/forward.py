@@ -1,6 +1,6 @@
 """Sending one tool call to a dispatcher, in the dispatcher's dialect."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from secrets import token_hex
 from typing import Any
@@ -9,19 +9,22 @@ from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 from dryline.deps import Deps
 from dryline.formats import vapi_webhook
 from dryline.formats.http import Response
-from dryline.intercept.transport import NoAnswer, Outgoing, exchange
+from dryline.intercept.powers import without_control_links, without_powers
+from dryline.intercept.transport import NoAnswer, Outgoing, exchange, text_of
 from dryline.model.base import JsonObject
 from dryline.model.errors import BadInput, DrylineError
 from dryline.model.ledger import Answer, ToolCall
+from dryline.model.masking import mask_issued_credentials
 from dryline.model.team import Team
-from dryline.model.tools import Target, Tool
+from dryline.model.tools import Target, Tool, endpoint
 from dryline.model.trial import Trial
 from dryline.model.values import as_text, brief, to_json
 from dryline.resolver.addresses import fill_placeholders
 from dryline.resolver.results import is_good
 
 # These say that the dispatcher is unwell or does not know us, not that it turned the call down.
-_NOT_AN_ANSWER = {401, 403, 408, 429, 502, 503, 504}
+_TURNED_AWAY = {401, 403, 429}
+_NOT_AN_ANSWER = {*_TURNED_AWAY, 408, 502, 503, 504}
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,7 @@ class Sender:
 
     team: Team
     trial: str | None = None
+    """None for a real call."""
     caller: str | None = None
     as_of: datetime | None = None
     message: JsonObject = field(default_factory=dict)
@@ -43,75 +47,113 @@ class Sender:
         # Dispatchers commonly key their work on the call's id, and a chat has none.
         return cls(team, trial.id, caller, as_of, {"call": {"id": trial.id}} | (message or {}))
 
-    def headers(self, target: Target, deps: Deps) -> dict[str, str]:
-        own = deps.secrets.expand_all(self.team.id, target.headers)
+    def headers(self, target: Target) -> dict[str, str]:
         marks = {
-            "x-team-id": own.get("x-team-id") or quote(self.team.id),
+            "x-team-id": target.headers.get("x-team-id") or quote(self.team.id),
             "x-dryline-trial": self.trial,
             "x-dryline-calling-from": self.caller,
             "x-dryline-as-of": self.as_of.isoformat() if self.as_of else None,
         }
-        return own | {name: value for name, value in marks.items() if value and self.trial}
+        return target.headers | {name: value for name, value in marks.items() if value and self.trial}
 
 
 def forward(deps: Deps, call: ToolCall, target: Target, sender: Sender) -> Answer:
+    """Send a test's call. Its answer will be stored, so it holds no secret."""
     tool = sender.team.tool(call.tool)
-    call = call if call.id else call.but(id=f"call_{token_hex(8)}")
+    call = with_id(call.but(args=without_control_links(call.args, sender.message)))
+    if target.dialect == "vapi":
+        sender = replace(sender, message=without_powers(sender.message))
     try:
-        if target.dialect == "vapi":
-            request = _posted(target, vapi_webhook.envelope_for(call, sender.message, sender.caller, sender.as_of))
-        else:
-            request = _plain_request(call, tool, target)
+        request = request_for(call, tool, target, sender)
     except BadInput as error:
         return Answer.error(str(error))
-    answer = send(deps, request, target, sender, is_write=tool.kind == "write")
-    if not answer.ok:
-        return answer
-    if target.dialect == "plain":
-        return answer.but(ok=is_good(answer.result, tool))
-    if found := vapi_webhook.result_for(call, answer.result):
+    answer = _exchanged(deps, request, target, sender, is_write=tool.kind == "write")
+    if answer.ok and target.dialect == "plain":
+        answer = answer.but(ok=is_good(answer.result, tool))
+    elif answer.ok and (found := vapi_webhook.result_for(call, answer.result)):
         result, is_error = found
-        return Answer.error(result) if is_error else Answer(result=result, ok=is_good(result, tool))
-    why = f"{target.label} answered with no result for this call's id: {brief(answer.result)}"
-    return _no_answer(why, unknown=tool.kind == "write")
+        answer = Answer.error(result) if is_error else Answer(result=result, ok=is_good(result, tool))
+    elif answer.ok:
+        why = f"{target.label} answered with no result for this call's id: {brief(hidden(deps, answer.result, sender))}"
+        return no_answer(why, unknown=tool.kind == "write")
+    return answer.but(result=hidden(deps, answer.result, sender))
 
 
 def ask(deps: Deps, message: JsonObject, target: Target, sender: Sender) -> Answer:
-    """Send a Vapi message that only asks a question."""
-    request = _posted(target, vapi_webhook.in_context(message, sender.caller, sender.as_of))
-    return send(deps, request, target, sender, is_write=False)
+    """Send a test's Vapi message that only asks a question. The answer is as the server gave it."""
+    envelope = vapi_webhook.in_context(without_powers(message), sender.caller, sender.as_of)
+    return _exchanged(deps, _posted(target, envelope), target, sender, is_write=False)
+
+
+def send(deps: Deps, body: JsonObject, target: Target, sender: Sender, headers: dict[str, str]) -> Answer:
+    """Post a test's report."""
+    request = _posted(target, without_powers(body))
+    answer = _exchanged(deps, replace(request, headers=request.headers | headers), target, sender, is_write=True)
+    return answer.but(result=hidden(deps, answer.result, sender))
+
+
+def with_id(call: ToolCall) -> ToolCall:
+    return call if call.id else call.but(id=f"call_{token_hex(8)}")
+
+
+def request_for(call: ToolCall, tool: Tool, target: Target, sender: Sender) -> Outgoing:
+    """One call in the target's dialect, without its headers or secrets."""
+    if target.dialect == "vapi":
+        return _posted(target, vapi_webhook.envelope_for(call, sender.message, sender.caller, sender.as_of))
+    return _plain_request(call, tool, target)
 
 
 def _posted(target: Target, envelope: JsonObject) -> Outgoing:
     return Outgoing("POST", target.url, {"content-type": "application/json"}, to_json(envelope).encode())
 
 
-def send(deps: Deps, request: Outgoing, target: Target, sender: Sender, *, is_write: bool) -> Answer:
+def with_secrets(deps: Deps, team: Team, target: Target) -> Target:
+    """The target with each `${NAME}` filled in. Raises `BadInput` if one is not set."""
+    url = deps.secrets.expand_url(team.id, target.url)
+    # Two addresses that were written differently can turn out to be one.
+    if target.is_sandbox and url != target.url:
+        production = (deps.secrets.reveal_url(team.id, each) for each in team.production_urls())
+        if endpoint(url) in map(endpoint, production):
+            raise BadInput(f"with its secrets filled in, the sandbox of {team.id} is a production address")
+    return replace(target, url=url, headers=deps.secrets.expand_all(team.id, target.headers))
+
+
+def deliver(deps: Deps, request: Outgoing, target: Target, sender: Sender) -> Response:
+    """Arguments are escaped in the request's URL, so only the target's own `${NAME}`s are left to fill in."""
+    headers = request.headers | sender.headers(with_secrets(deps, sender.team, target))
+    url = deps.secrets.expand_url(sender.team.id, request.url)
+    return exchange(deps, Outgoing(request.method, url, headers, request.body), target.timeout_seconds)
+
+
+def _exchanged(deps: Deps, request: Outgoing, target: Target, sender: Sender, *, is_write: bool) -> Answer:
     """The raw answer, `ok` if it was HTTP 2xx."""
     where = f"{target.label} at {urlsplit(target.url).netloc}"
     try:
-        headers = request.headers | sender.headers(target, deps)
-        reply = exchange(deps, Outgoing(request.method, request.url, headers, request.body), target.timeout_seconds)
+        reply = deliver(deps, request, target, sender)
     except DrylineError as error:
-        return _no_answer(str(error), unknown=False)
+        return no_answer(str(error), unknown=False)
     except NoAnswer as error:
-        return _no_answer(f"{where} {error}", unknown=is_write and error.maybe_received)
-    return _answer_in(reply, deps.secrets.hide(reply.body.decode(errors="replace")), where, is_write)
-
-
-def _answer_in(reply: Response, text: str, where: str, is_write: bool) -> Answer:
-    if 300 <= reply.status < 400:
-        return _no_answer(f"{where} redirected (HTTP {reply.status}), and redirects are not followed", unknown=False)
+        return no_answer(f"{where} {error}", unknown=is_write and error.maybe_received)
+    text = text_of(reply)
+    if 300 <= reply.status < 400:  # A server can redirect after it has done the work.
+        return no_answer(f"{where} redirected (HTTP {reply.status}), and redirects are not followed", unknown=is_write)
     if reply.status in _NOT_AN_ANSWER:
-        why = f"{where} answered HTTP {reply.status}: {brief(text)}"
-        return _no_answer(why, unknown=is_write and reply.status in (502, 504))
-    ok = reply.status < 300
-    return Answer(
-        result=text if ok or text else f"HTTP {reply.status}", ok=ok, is_error=not ok, http_status=reply.status
-    )
+        why = f"{where} answered HTTP {reply.status}: {brief(hidden(deps, text, sender))}"
+        return no_answer(why, unknown=is_write and reply.status not in _TURNED_AWAY)
+    return answer_in(reply.status, text)
 
 
-def _no_answer(why: str, *, unknown: bool) -> Answer:
+def answer_in(status: int, text: str) -> Answer:
+    ok = status < 300
+    return Answer(result=text if ok or text else f"HTTP {status}", ok=ok, is_error=not ok, http_status=status)
+
+
+def hidden(deps: Deps, text: str, sender: Sender) -> str:
+    """What a server told a test, fit to be stored."""
+    return mask_issued_credentials(deps.secrets.hide(text, sender.team.id))
+
+
+def no_answer(why: str, *, unknown: bool) -> Answer:
     advice = "It may or may not have gone through, so do not try it again." if unknown else "Nothing was done."
     return Answer.error(f"The tool is unavailable: {why}. {advice}", outage=True, unknown=unknown)
 

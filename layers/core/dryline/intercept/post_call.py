@@ -1,14 +1,13 @@
 """What arrives after a test call: the vendor's report, and the fields that the company's workflow posts."""
 
-import re
-from typing import Any
-
 from dryline.deps import Deps
+from dryline.formats.files import decode
 from dryline.formats.http import Request, Response
 from dryline.formats.signatures import require_signature
 from dryline.formats.tool_calls import object_at, text_at
 from dryline.formats.vapi_webhook import REPORT
 from dryline.intercept.hooks import require_secret
+from dryline.intercept.powers import without_powers
 from dryline.intercept.routes import journal_of
 from dryline.model.base import JsonObject, is_name
 from dryline.model.errors import BadInput, Closed, NotFound
@@ -20,8 +19,6 @@ from dryline.store.trials import trial_id
 
 REPORTS, FIELDS = "post-call", "post-call-fields"
 TRANSCRIPTION = "post_call_transcription"
-_TRIAL_URL = re.compile(r"/t/[\w-]{32}", re.ASCII)
-_POWERS = ("credentials", "monitor")
 
 
 def is_webhook(event: JsonObject) -> bool:
@@ -63,19 +60,11 @@ def _take_report(deps: Deps, token: str, request: Request) -> None:
         calls.add_report(journal.trial.id, call_id, without_powers(report))
 
 
-def without_powers(value: Any) -> Any:
-    """A report repeats the agent's settings, with the trial's URL and signing key, and links that control the call."""
-    if isinstance(value, dict):
-        return {key: without_powers(child) for key, child in value.items() if key not in _POWERS}
-    if isinstance(value, list):
-        return [without_powers(child) for child in value]
-    return _TRIAL_URL.sub("/t/[token]", value) if isinstance(value, str) else value
-
-
 def _take_fields(deps: Deps, trial: str, request: Request) -> None:
     journal = deps.trials.journal(trial)
-    require_secret(deps, deps.snapshots.get(journal.trial.team_snapshot, Team), request)
-    fields = parse_json(request.body, "the request")
+    team = deps.snapshots.get(journal.trial.team_snapshot, Team)
+    require_secret(deps, team, request)
+    fields = parse_json(deps.secrets.hide(decode(request.body, "the request"), team.id), "the request")
     if not isinstance(fields, dict):
         raise BadInput('expected a JSON object of fields, such as {"job_id": "J-1"}')
     journal.catch_up()

@@ -2,7 +2,7 @@
 
 from dryline.deps import Deps
 from dryline.formats import vapi_webhook
-from dryline.intercept.forward import Sender, ask, forward
+from dryline.intercept.forward import Sender, ask, forward, hidden
 from dryline.model.expressions import evaluate
 from dryline.model.ledger import Answer, ToolCall
 from dryline.model.team import Team
@@ -50,6 +50,7 @@ def look_up_transfer(deps: Deps, call: ToolCall, sender: Sender, resolver: Resol
         destination = as_text(value) if isinstance(value, str | int) and value else None
     elif target := _dispatcher_to_ask(call, sender):
         found = ask(deps, vapi_webhook.destination_request(call, sender.message), target, sender)
+        found = found.but(result=hidden(deps, found.result, sender))
         destination = vapi_webhook.destination_in(found.result)
     else:
         return _NOBODY_TO_ASK

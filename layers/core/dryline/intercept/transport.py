@@ -1,5 +1,6 @@
 """One HTTP exchange with a dispatcher, inside a deadline."""
 
+import re
 from dataclasses import dataclass
 from functools import partial
 
@@ -36,6 +37,14 @@ def exchange(deps: Deps, request: Outgoing, seconds: float, *, decoded: bool = T
         return _WORKERS.start(partial(_send, deps, request, seconds, decoded)).result(seconds)
     except TimeoutError:
         raise NoAnswer(f"did not answer within {seconds:.3g} s", maybe_received=True) from None
+
+
+def text_of(reply: Response) -> str:
+    charset = re.search(r"charset=\"?([\w-]+)", reply.headers.get("content-type", ""), re.IGNORECASE)
+    try:
+        return reply.body.decode(charset[1] if charset else "utf-8")
+    except (LookupError, ValueError):
+        return reply.body.decode(errors="replace")
 
 
 def _send(deps: Deps, request: Outgoing, seconds: float, decoded: bool) -> Response:

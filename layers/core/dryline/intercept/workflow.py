@@ -5,12 +5,10 @@ from dryline.formats.tool_calls import object_at
 from dryline.formats.vapi_webhook import in_context
 from dryline.intercept.forward import Sender, send
 from dryline.intercept.production import server_of
-from dryline.intercept.transport import Outgoing
 from dryline.model.base import JsonObject
 from dryline.model.ledger import Answer
 from dryline.model.team import Team
 from dryline.model.tools import Dispatcher, Target, Tool, target_for
-from dryline.model.values import to_json
 
 
 def workflow_of(team: Team, platform: str) -> Target | None:
@@ -28,6 +26,4 @@ def hand_on(deps: Deps, report: JsonObject, workflow: Target, sender: Sender, fi
     elif sender.caller and (phone := object_at(report, "data", "metadata", "phone_call")):
         metadata = report["data"]["metadata"] | {"phone_call": phone | {"external_number": sender.caller}}
         report = report | {"data": report["data"] | {"metadata": metadata}}
-    headers = {"content-type": "application/json"} | ({"x-dryline-fields-url": fields_url} if fields_url else {})
-    request = Outgoing("POST", workflow.url, headers, to_json(report).encode())
-    return send(deps, request, workflow, sender, is_write=True)
+    return send(deps, report, workflow, sender, {"x-dryline-fields-url": fields_url} if fields_url else {})

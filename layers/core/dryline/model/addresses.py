@@ -91,13 +91,22 @@ class ToolAddresses:
         return kept
 
     def problems(self) -> Iterator[tuple[Location, str]]:
-        """Where the team's addresses would send a test to one of the config's that it must not reach."""
+        """Where the team's addresses would send a test, or a credential, to one of the config's that it must not reach."""
         team, shared = self._team, self._team.dispatcher.sandbox_url
         writes = {self._endpoint(url): name for name, url in self.urls.items() if team.tool(name).kind == "write"}
+        hosts = {self._endpoint(url)[0] for url in self.urls.values()}
         for name, url in self.urls.items():
             here, own, sandbox = self._endpoint(url), team.tool(name), team.sandbox(name)
             if shared and sandbox and not team.production(name) and here in map(self._endpoint, (shared, sandbox.url)):
                 yield ("dispatcher", "sandbox_url"), f"the config sends {name} here, so this is a production address"
+            if (
+                own.kind == "read"
+                and team.dispatcher.headers
+                and len(hosts) > 1
+                and not (sandbox or team.dispatcher.url or own.url)
+            ):
+                why = "the config's tools are on several hosts, so give a 'url' here, or each tool its own 'headers'"
+                yield ("dispatcher", "headers"), why
             stated = self._endpoint(own.url or url)
             if own.kind == "read" and stated != here and stated in writes and not sandbox:
                 why = f"the config sends {writes[stated]} here, and {name} elsewhere. Delete this line"

@@ -15,8 +15,9 @@ from dryline.model.errors import BadInput, NotFound, suggestion
 from dryline.model.locale import Locale
 from dryline.model.mocks import Mock
 from dryline.model.model_spec import ModelChoice, ModelSpec
+from dryline.model.secrets import REFERENCE
 from dryline.model.suite import Schedule, Suite
-from dryline.model.tools import Dispatcher, Lookup, Service, Target, Tool, Url, endpoint, target_for
+from dryline.model.tools import Dispatcher, Lookup, Service, Target, Tool, endpoint, target_for, whole_url
 from dryline.model.voice import TestLine, Voice
 
 DEFAULT_MODEL = "gpt-5.2"
@@ -42,6 +43,10 @@ def _region(code: str) -> str:
     return code.upper()
 
 
+def _url_or_secret(text: str) -> str:
+    return text if REFERENCE.fullmatch(text) else whole_url(text)
+
+
 def _default_model() -> ModelSpec:
     return ModelSpec(name=DEFAULT_MODEL)
 
@@ -62,8 +67,10 @@ class Team(Authored):
     """Calls from these numbers are tests."""
     test_lines: list[TestLine] = Field(default_factory=list)
     voice: Voice = Field(default_factory=Voice)
-    notify_url: Url | None = None
+    notify_url: Annotated[str, AfterValidator(_url_or_secret)] | None = None
     """Told of every run that finishes on a deployed stack."""
+    notify_secret: Line | None = None
+    """Signs what is posted there, as Standard Webhooks. By default, `webhook_secret`."""
     models: Models = Field(default_factory=Models)
     default_config: Name | None = None
     configs: dict[Name, Config] = Field(default_factory=dict)
@@ -165,9 +172,12 @@ class Team(Authored):
                 "this is a production address, so tests would change production",
             )
 
+    def production_urls(self) -> set[str]:
+        stated = {owner.url for owner in (self.dispatcher, *self.tools.values()) if owner.url}
+        return stated | {each.url for name in self.tools if (each := self.production(name))}
+
     def _production_endpoints(self) -> set[object]:
-        stated = [owner.url for owner in (self.dispatcher, *self.tools.values()) if owner.url]
-        return {*map(endpoint, stated), *(endpoint(each.url) for name in self.tools if (each := self.production(name)))}
+        return {*map(endpoint, self.production_urls())}
 
     def _sandboxes_that_are_production(self) -> Iterator[tuple[Location, str]]:
         places: list[tuple[Location, Service]] = [(("dispatcher",), self.dispatcher)]

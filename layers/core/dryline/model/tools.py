@@ -22,7 +22,7 @@ DEFAULT_TIMEOUT_SECONDS = 15  # Both vendors give up at 20.
 _LOOPBACK = {"localhost", "127.0.0.1", "::1"}
 
 
-def _url(text: str) -> str:
+def whole_url(text: str) -> str:
     parts = urlsplit(text)
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or len(text.split()) != 1:
         raise ValueError("write a whole address, such as https://api.example.com/tools")
@@ -52,7 +52,7 @@ def _upper(value: Any) -> Any:
     return value.upper() if isinstance(value, str) else value
 
 
-Url = Annotated[str, AfterValidator(_url)]
+Url = Annotated[str, AfterValidator(whole_url)]
 Headers = Annotated[dict[str, Text], AfterValidator(_headers)]
 
 

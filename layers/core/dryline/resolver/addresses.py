@@ -10,7 +10,7 @@ from dryline.model.team import Team
 from dryline.model.tools import Target, endpoint
 from dryline.model.values import as_text
 
-PLACEHOLDER = re.compile(r"\{(\w+)\}")
+PLACEHOLDER = re.compile(r"(?<!\$)\{(\w+)\}")  # `${NAME}` is a secret.
 
 
 def fill_placeholders(url: str, args: JsonObject) -> tuple[str, JsonObject]:

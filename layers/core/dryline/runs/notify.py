@@ -1,10 +1,15 @@
 """Telling a team's webhook how a run ended."""
 
+from datetime import UTC, datetime
+
+from standardwebhooks.webhooks import EmptyWebhookSecretError, Webhook
+
 from dryline.deps import Deps
 from dryline.intercept.transport import NoAnswer, Outgoing, exchange
 from dryline.model.base import JsonObject, is_name
-from dryline.model.errors import NotFound, Outage
-from dryline.model.values import to_json
+from dryline.model.errors import BadInput, NotFound, Outage
+from dryline.model.team import Team
+from dryline.model.values import digest, to_json
 
 _PATIENCE_SECONDS = 10
 
@@ -20,9 +25,8 @@ def notify(deps: Deps, kind: str, detail: JsonObject) -> bool:
     if team.notify_url is None:
         return False
     body = to_json({"event": kind, "text": _sentence(detail), **detail}).encode()
-    request = Outgoing(
-        "POST", deps.secrets.expand(team.id, team.notify_url), {"content-type": "application/json"}, body
-    )
+    headers = {"content-type": "application/json"} | _signature(deps, team, body)
+    request = Outgoing("POST", deps.secrets.expand_url(team.id, team.notify_url), headers, body)
     try:
         status = exchange(deps, request, _PATIENCE_SECONDS).status
     except NoAnswer:
@@ -31,6 +35,20 @@ def notify(deps: Deps, kind: str, detail: JsonObject) -> bool:
         deps.publish("webhook-failed", {"team": team.id, "run": detail.get("run"), "http_status": status})
         raise Outage(f"the notify_url of {team.id} did not take the message")
     return True
+
+
+def _signature(deps: Deps, team: Team, body: bytes) -> dict[str, str]:
+    """The headers of Standard Webhooks. A message keeps its id when it is sent again."""
+    secret = deps.secrets.expand(team.id, team.notify_secret or team.webhook_secret or "")
+    if not secret:
+        return {}
+    try:
+        signer = Webhook(secret if secret.startswith("whsec_") else secret.encode())
+    except (ValueError, EmptyWebhookSecretError):
+        raise BadInput(f"the notify_secret of {team.id} must have base64 after 'whsec_'") from None
+    message, now = f"msg_{digest(body.decode())[:32]}", int(deps.clock())
+    signature = signer.sign(message, datetime.fromtimestamp(now, UTC), body)
+    return {"webhook-id": message, "webhook-timestamp": str(now), "webhook-signature": signature}
 
 
 def _sentence(detail: JsonObject) -> str:

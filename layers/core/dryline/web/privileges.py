@@ -5,7 +5,7 @@ Every rule here lists what is open, so a field that is added to a model is close
 
 from collections.abc import Iterator
 
-from dryline.formats.team_file import lift_credentials
+from dryline.formats.credentials import lift_credentials
 from dryline.model.base import JsonObject, Location
 from dryline.model.case import Case
 from dryline.model.config import Config
@@ -49,12 +49,14 @@ def check_team_change(asker: Key, before: Team | None, after: Team) -> None:
         assert before is not None
         _forbid(list(_privileged_changes(before, after)))
     lifted = after.as_written()
-    names = {f"${{{name}}}" for name in lift_credentials(lifted)}
-    refuse_mistakes(
-        (where, "a credential is never stored: write ${NAME} here, and set the secret NAME")
-        for where, value in (leaves(lifted) if names else ())
-        if isinstance(value, str) and value in names
-    )
+    if lift_credentials(lifted):
+        # One that an earlier version stored must not stand in the way of other edits.
+        typed, stored = dict(leaves(after.as_written())), dict(leaves(before.as_written() if before else {}))
+        refuse_mistakes(
+            (where, "a credential is never stored: write ${NAME} here, and set the secret NAME")
+            for where, value in leaves(lifted)
+            if typed[where] not in (value, stored.get(where))
+        )
 
 
 def check_case_change(asker: Key, before: Case | None, after: Case) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import Field
 
 from dryline.deps import Deps
+from dryline.intercept.directory import Directory
 from dryline.model.base import Authored, JsonObject, Record
 from dryline.model.errors import BadInput, NotFound
 from dryline.model.suite import Schedule
@@ -14,7 +15,7 @@ from dryline.store.keys import Key
 from dryline.store.shelves import Versioned, require_version, versioned
 from dryline.store.teams import DefaultMocks
 from dryline.web.access import needs
-from dryline.web.addresses import misrouted_on_hooks
+from dryline.web.addresses import misrouted_on_hooks, out_of_reach
 from dryline.web.known_tools import knowing_tools
 from dryline.web.mistakes import parsed, refuse_mistakes
 from dryline.web.paging import PAGE, Cursor, Limit, Page, page_of
@@ -163,6 +164,7 @@ def _store(deps: Deps, asker: Key, team: str, change: Callable[[Team | None], Te
         nonlocal replaced
         replaced, after = before, change(before)
         check_team_change(asker, before, after)
+        refuse_mistakes(out_of_reach(deps, before, after))
         refuse_mistakes(misrouted_on_hooks(deps, before, after))
         named = {name for mock in after.default_mocks for name in (mock.tool, mock.after) if name}
         known, unread = knowing_tools(deps, after, named)
@@ -170,6 +172,7 @@ def _store(deps: Deps, asker: Key, team: str, change: Callable[[Team | None], Te
         return after
 
     stored = deps.teams.change(team, checked)
+    deps.shared(Directory).put_in_force(replaced, stored)
     try:
         # Even when nothing changed: repeating an edit then mends a scheduler that was down the first time.
         deps.sync_schedules(stored)
