@@ -77,6 +77,7 @@ def _workflow_obstacles(deps: Deps, catalog: Catalog, prepared: Prepared) -> Ite
         yield f"{place}: the workflow posts its 'fields' with the team's 'webhook_secret', and there is none"
     try:
         deps.secrets.expand_all(team.id, workflow.headers if workflow else {})
+        deps.secrets.expand_url(team.id, workflow.url if workflow else "")
         deps.secrets.expand(team.id, team.webhook_secret or "" if posts_fields else "")
     except BadInput as error:
         yield str(error)

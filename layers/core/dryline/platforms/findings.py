@@ -4,11 +4,12 @@ import re
 from collections.abc import Collection, Mapping
 from hashlib import sha256
 from typing import Any
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import urlsplit
 
 from pydantic import ValidationError
 
 from dryline.deps import Deps
+from dryline.formats.credentials import lift_from_url
 from dryline.model import limits
 from dryline.model.base import JsonObject, is_name
 from dryline.model.catalog import mistakes, refuse_all
@@ -16,7 +17,7 @@ from dryline.model.config import Config
 from dryline.model.errors import BadInput, suggestion
 from dryline.model.secrets import REFERENCE, is_credential_field, is_credential_header, secret_name
 from dryline.model.tools import Tool
-from dryline.model.values import as_text, brief, dotted, leaves
+from dryline.model.values import as_text, brief, digest, dotted, leaves
 
 MOST_MEMBERS = 50
 _OURS_TO_SET = {"content-type", "content-length", "host"}
@@ -53,6 +54,10 @@ def _host_of(url: str) -> str | None:
         return urlsplit(url).netloc
     except ValueError:
         return None
+
+
+def _without_variables(url: str) -> str:
+    return re.sub(r"(?<!\$)\{+[^{}]*\}+", "{}", url)
 
 
 def member_to_change(config: Config, names: list[str]) -> str:
@@ -117,10 +122,13 @@ class Findings:
             self.note(f"{tool}'s address cannot be read, so give its 'url' in team.yaml")
             return {}
         parts = urlsplit(url)
-        in_query = any(is_credential_header(name) and "{" not in value for name, value in parse_qsl(parts.query))
-        if "{{" in url or "{" in parts.netloc or "@" in parts.netloc or in_query or not parts.hostname:
+        # Only the team's own files may name a secret, as for headers below.
+        borrows = REFERENCE.search(url) and _without_variables(url) not in map(_without_variables, self._own_values)
+        if "{{" in url or "{" in parts.netloc or "@" in parts.netloc or borrows or not parts.hostname:
             self.note(f"{tool}'s address holds a variable or a credential, so give its 'url' in team.yaml")
             return {}
+        # Named by its digest, so that a stack's copy of one tool's secret can never lead to another tool's address.
+        url = lift_from_url(url, "", lambda _, value: self._remembered(host, f"url_{digest(value)[:8]}", value))
         kept = {}
         for header, value in headers.items():
             if value is not None and "{{" in as_text(value):
@@ -138,12 +146,15 @@ class Findings:
         return {"url": url, "headers": kept, "timeout_seconds": timeout}
 
     def _header(self, host: str, header: str, value: str | None) -> str:
+        if value is not None and (REFERENCE.search(value) or not is_credential_header(header, value)):
+            return value
+        return self._remembered(host, header, value)
+
+    def _remembered(self, host: str, label: str, value: str | None) -> str:
         # The name loses the host's punctuation, so without the digest a look-alike host would be sent this secret.
-        name = secret_name(host, header, sha256(host.encode()).hexdigest()[:12])
+        name = secret_name(host, label, sha256(host.encode()).hexdigest()[:12])
         if value is None:
             return f"${{{name}}}"
-        if REFERENCE.search(value) or not is_credential_header(header):
-            return value
         while self._secrets.setdefault(name, value) != value:
             name += "_"
         self._deps.secrets.remember(self._team, {name: value})

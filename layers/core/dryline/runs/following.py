@@ -6,7 +6,8 @@ from dryline.deps import Deps
 from dryline.formats.recorded import RecordedCall, read_recorded_call
 from dryline.intercept.forward import Sender
 from dryline.intercept.lifecycle import trial_url
-from dryline.intercept.post_call import FIELDS, without_powers
+from dryline.intercept.post_call import FIELDS
+from dryline.intercept.powers import without_powers
 from dryline.intercept.workflow import hand_on, workflow_of
 from dryline.model.base import JsonObject
 from dryline.model.errors import DrylineError, Outage

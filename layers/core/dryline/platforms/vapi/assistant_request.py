@@ -33,8 +33,9 @@ def request_assistant(deps: Deps, config: Config, sender: Sender) -> JsonObject:
         "x-dryline-calling-from": sender.caller,
         "x-dryline-as-of": sender.as_of.isoformat() if sender.as_of else None,
     }
-    request = Outgoing("POST", config.assistant_request_url, own | only(marks, marks), to_json(body).encode())
-    server = f"the assistant-request server at {urlsplit(request.url).netloc}"
+    url = deps.secrets.expand_url(sender.team.id, config.assistant_request_url)
+    request = Outgoing("POST", url, own | only(marks, marks), to_json(body).encode())
+    server = f"the assistant-request server at {urlsplit(config.assistant_request_url).netloc}"
     try:
         reply = exchange(deps, request, _SECONDS)
     except NoAnswer as error:
