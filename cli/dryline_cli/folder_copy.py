@@ -13,7 +13,7 @@ from dryline.web.own_copy import with_places
 from dryline_cli.remote import Remote
 from dryline_cli.sync.settings import refuse_typed_credentials
 
-_NO_PART_OF_A_RUN = {"id", "webhook_secret", "notify_url", "schedules"}
+_NO_PART_OF_A_RUN = {"id", "webhook_secret", "notify_url", "notify_secret", "schedules"}
 
 
 def own_settings(remote: Remote, folder: Folder) -> JsonObject:
