@@ -3,6 +3,7 @@
 import pytest
 
 from dryline.formats.yaml_text import read_data, to_yaml
+from dryline.model.errors import BadInput
 from tests.dispatch.exports import export_of, released_team_yaml, write_export
 from tests.dispatch.rig import vapi_results
 from tests.fakes.server import FakeServer
@@ -133,3 +134,11 @@ def test_headers_with_no_address_are_not_sent_to_whichever_host_the_agent_names(
 
     assert (ran.code, dispatcher.requests) == (2, [])
     assert "dispatcher.headers: the config's tools are on several hosts" in ran.err
+
+
+def test_without_the_vendor_a_driven_trial_does_not_guess(open_trial, at):
+    tools = {"slots": {"kind": "read"}, "cancel": {}, "lookup": {"url": at("lookup")["lookup"], "dialect": "vapi"}}
+    team = {"dispatcher": {"url": at("cancel")["cancel"], "dialect": "vapi"}, "tools": tools}
+
+    with pytest.raises(BadInput, match=r"list them in dispatcher\.tools"):
+        open_trial(team=team | {"configs": {"live": {"platform": "vapi", "assistant_id": "a1"}}})

@@ -50,11 +50,12 @@ def team_with_addresses(deps: Deps, catalog: Catalog) -> Team:
         if not (team.config(team.config_name()).definition or needs_addresses):
             return for_trials(team)
         _, agent = _load(deps, catalog, None)
-    except BadInput:
+    except BadInput as error:
         # Where the tools are known to live apart, a read with no address could land on another tool's.
         lives_apart = any(tool.url and tool.dialect for tool in team.tools.values())
         if team.configs and needs_addresses and may_be_one_tools and lives_apart:
-            raise
+            advice = "The config says where the team's reads are. To do without it, list them in dispatcher.tools"
+            raise BadInput(f"{error}\n{advice}") from None
         return for_trials(team)
     return _with_tools_of(deps, catalog, agent)
 

@@ -91,7 +91,7 @@ class ToolAddresses:
         return kept
 
     def problems(self) -> Iterator[tuple[Location, str]]:
-        """Where the team's addresses would send a test, or a credential, to one of the config's that it must not reach."""
+        """Where the team would send a test, or a credential, to an address of the config's that it must not reach."""
         team, shared = self._team, self._team.dispatcher.sandbox_url
         writes = {self._endpoint(url): name for name, url in self.urls.items() if team.tool(name).kind == "write"}
         hosts = {self._endpoint(url)[0] for url in self.urls.values()}
