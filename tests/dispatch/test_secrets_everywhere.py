@@ -222,3 +222,22 @@ def test_a_sandbox_whose_secret_makes_it_production_is_not_called(open_trial, di
 
     assert "is a production address" in trial.call("book").json["error"]
     assert dispatcher.requests == []
+
+
+@pytest.mark.parametrize("how", ["said", "error", "no message"])
+def test_in_a_models_settings(marks, everything, sandbox, tmp_path, how):
+    def behaviour(seen):
+        echo = "." * 120 + marks.echo(seen)
+        said = {"choices": [{"message": {"role": "assistant", "content": echo}, "finish_reason": "stop"}]}
+        return {"said": said, "error": Reply({"error": {"message": echo}}, 401), "no message": {"detail": echo}}[how]
+
+    sandbox.behaviour = behaviour
+    model = {"name": "m", "base_url": marks.url(sandbox.url), "api_key": marks.new(), "headers": marks.headers()}
+    model["options"] = {"api_key": marks.new()}
+    team = {"id": "acme", "configs": {"live": {"platform": "prompt", "model": model, "prompt": "Answer."}}}
+    folder = write_team(tmp_path / "acme", team, {"a": scripted_case({"says": "Hello"})})
+
+    _, shown = everything(folder)
+
+    assert len(marks.within(sandbox.requests[0])) >= 6
+    marks.assert_absent(*shown, folders=[tmp_path / name for name in ("home", "reports", "pulled")])
