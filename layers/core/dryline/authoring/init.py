@@ -2,11 +2,10 @@
 
 import json
 import re
-from collections import Counter
 from typing import Literal
 
 from dryline.deps import Deps
-from dryline.formats.team_file import lift_credentials
+from dryline.formats.credentials import lift_credentials
 from dryline.formats.tool_calls import object_at
 from dryline.formats.yaml_text import to_yaml
 from dryline.model.base import JsonObject, Record
@@ -84,11 +83,16 @@ def draft_team(deps: Deps, team_id: str, config: JsonObject, source: str) -> Dra
     reads = [name for name, tool in agent.tools.items() if tool.kind == "write" and _looks_like_a_read(name, tool)]
     files["team.yaml"] = _team_text(team_id, written, agent, reads)
     files["cases/first-question.yaml"] = to_yaml(_FIRST_CASE)
-    named = [
-        name for tool in agent.tools.values() for text in tool.headers.values() for name in REFERENCE.findall(text)
+    named = {
+        secret: name
+        for name, tool in agent.tools.items()
+        for secret in REFERENCE.findall(" ".join([tool.url or "", *tool.headers.values()]))
+    }
+    notes = [
+        f"a credential of {name} is not in these files: set {secret} in the environment"
+        for secret, name in named.items()
+        if secret in lifted or not deps.secrets.find(team_id, secret)
     ]
-    unset = [name for name in dict.fromkeys(named) if name in lifted or not deps.secrets.find(team_id, name)]
-    notes = [f"the dispatcher's credential is not in these files: set {name} in the environment" for name in unset]
     return Draft(
         files=files, platform=agent.platform, tools=list(agent.tools), likely_reads=reads, notes=agent.notes + notes
     )
@@ -96,13 +100,14 @@ def draft_team(deps: Deps, team_id: str, config: JsonObject, source: str) -> Dra
 
 def lift_from_export(config: JsonObject) -> dict[str, str]:
     """One readable name for each different credential."""
-    names: dict[str, str] = {}
+    names: list[str] = []
 
     def name_for(path: str, value: str) -> str:
         name = secret_name("agent", path.rpartition(".")[2])
-        return names.setdefault(value, f"{name}_{len(names) + 1}" if name in names.values() else name)
+        names.append(f"{name}_{len(names) + 1}" if name in names else name)
+        return names[-1]
 
-    return lift_credentials(config, name_for=name_for)
+    return lift_credentials(config, name_for)
 
 
 def _json_text(data: object) -> str:
@@ -114,28 +119,15 @@ def _looks_like_a_read(name: str, tool: Tool) -> bool:
     return bool(tool.method == "GET" or words & _READING) and not words & _WRITING
 
 
-def _dispatcher_of(name: str, tool: Tool) -> tuple[str, str] | None:
-    """The `url` and `dialect` of a dispatcher that would put this tool at its address."""
-    if tool.url and tool.dialect == "vapi":
-        return tool.url, "vapi"
-    base, _, last = (tool.url or "").rpartition("/")
-    return (base, "plain") if last == name and "{" not in base and "?" not in base else None
-
-
 def _team_text(team_id: str, config: JsonObject, agent: Agent, reads: list[str]) -> str:
-    homes = {name: _dispatcher_of(name, tool) for name, tool in agent.tools.items()}
-    shared = next(iter(Counter(filter(None, homes.values())).most_common(1)), (None,))[0]
+    """It holds no address: a copy would go on overruling the agent's own after that had changed."""
     text = to_yaml({"id": team_id}) + "timezone: UTC    # The business's own, such as America/Phoenix.\n\n"
-    if shared:
-        text += to_yaml({"dispatcher": {"url": shared[0], "dialect": shared[1]}})
-        text += "  # sandbox_url: https://staging.example.com/tools    # Test calls go here, writes too.\n\n"
+    text += "# Each tool keeps the address that the agent gives it. To send tests to a sandbox, writes too:\n"
+    text += "# dispatcher: {sandbox_url: https://staging.example.com/tools}\n\n"
     text += to_yaml({"configs": {_CONFIG: config}})
     text += "\n# A write is blocked in tests unless it has a mock or a sandbox. A read goes to production.\ntools:\n"
     for name, tool in agent.tools.items():
-        entry: JsonObject = {"kind": tool.kind}
-        if tool.url and (shared is None or homes[name] != shared):
-            entry |= {"url": tool.url, "dialect": tool.dialect}
-        lines = to_yaml({name: entry}).splitlines()
+        lines = to_yaml({name: {"kind": tool.kind}}).splitlines()
         lines[1] += "    # Probably a read. If it changes nothing, write `kind: read`." * (name in reads)
         text += "".join(f"  {line}\n" for line in lines)
     return text
