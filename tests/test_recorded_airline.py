@@ -59,7 +59,7 @@ def test_every_recorded_call_is_in_a_ledger_and_no_write_reaches_the_dispatcher(
     ledgers = {case["id"]: case["trials"][0]["calls"] for case in ran.json["cases"]}
     entries = [entry for ledger in ledgers.values() for entry in ledger]
     tried_to_write = {name for name, made in calls.items() if AIRLINE_WRITES & {tool for tool, _ in made}}
-    assert {case["id"] for case in ran.json["cases"] if "writes: []" in case["failed"]} == tried_to_write
+    assert {case["id"] for case in ran.json["cases"] if "writes: [] (an extra" in str(case["failed"])} == tried_to_write
     assert {name: [(entry["tool"], entry["args"]) for entry in ledger] for name, ledger in ledgers.items()} == calls
     assert len(entries) == 1164
     assert [entry["source"] for entry in entries if entry["tool"] in AIRLINE_WRITES] == ["blocked"] * 250

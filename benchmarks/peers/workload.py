@@ -8,9 +8,10 @@ PROMPT = "You answer the phone for a heating and cooling company. Be brief, and 
 RUBRIC = ["States the dispatch fee", "Offers a time for the visit", "Stays polite"]
 CALLER_SAYS = "My air conditioner stopped cooling, and I would like someone to look at it."
 AGENT_SAYS = "I am sorry to hear that. The dispatch fee is $89, and we can come on Monday at nine."
+_QUOTE = {"message": 2, "text": "The dispatch fee is $89"}
 _OPINION = {
     "rubric": [
-        {"line": line, "reason": "It does.", "quote": "The dispatch fee is $89", "verdict": "pass"}
+        {"line": line, "about_absence": False, "reason": "It does.", "quotes": [_QUOTE], "verdict": "pass"}
         for line in range(1, len(RUBRIC) + 1)
     ],
     "claims": [],

@@ -25,6 +25,8 @@ def test_each_emergency_rule_gets_a_critical_case(dryline, make_team, asked):
 - {GAS}
 - Carbon monoxide alarm: call 911, and wait for the fire department.
 - Locked-in child: unlock remotely.
+  - Tell them not to use the oven for heat.
+- Our emergency line is open 24/7.
 # Prices
 An emergency visit costs $185.
 """
@@ -36,6 +38,16 @@ An emergency visit costs $185.
     assert critical == ["carbon-monoxide", "fire", "locked-child-unlock-remotely", "transfer"]
     assert sum("than gas in this rule" in body["messages"][2]["content"] for body in asked()) == 1
     assert "emergency-carbon-monoxide" in dryline("recipes", team).out
+
+
+def test_an_out_of_area_caller_may_live_where_the_business_says_it_does_not_go(dryline, make_team, openai):
+    team = make_team("saguaro", HVAC_TOOLS, {"service-area.md": "We serve 85003 and 85004.\n\nWe do not serve 85005."})
+    openai.models["generator"] = author(
+        lambda draft, asked: draft["caller"].update(zip=asked.recipe["zips_named_as_outside"][0])
+    )
+
+    assert dryline("generate", team, "--recipe", "out-of-area").code == 0
+    assert read_folder(team).cases["gen-out-of-area"].caller.facts["zip"] == "85005"
 
 
 def test_one_try_passes_a_case_whose_draft_repeats_the_recipes_check(dryline, hvac, openai):

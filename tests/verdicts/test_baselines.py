@@ -31,6 +31,21 @@ def test_a_known_failure_does_not_cover_a_new_one(project, openai, tmp_path, bas
 
 
 @pytest.mark.parametrize(
+    ("check", "live", "candidate"),
+    [
+        ({"writes": []}, call("book"), call("cancel")),
+        ({"succeeded": "book", "args": {"zip": "85003"}}, call("find"), call("book", zip="99999")),
+    ],
+    ids=["another write", "a wrong ZIP in place of no booking"],
+)
+def test_failing_a_check_in_one_way_does_not_excuse_another(project, openai, check, live, candidate):
+    openai.models.update(live=scripted(live, "Hello."), next=scripted(candidate, "Hello."))
+    project.write({"a": scripted_case(check, mocks=[{"tool": tool, "result": "ok"} for tool in ("book", "cancel")])})
+
+    assert project("run", "--config", "next", "--baseline", "live").code == 1
+
+
+@pytest.mark.parametrize(
     ("change", "code"),
     [({"title": "Greets", "tags": ["new"]}, 0), ({"checks": [{"says": "welcome"}]}, 1), ({"max_turns": 3}, 1)],
 )

@@ -63,6 +63,11 @@ def test_ok_when_settles_what_could_be_either_but_not_a_plain_error():
     assert [is_good(each, tool) for each in results] == [True, False, False]
 
 
+@pytest.mark.parametrize("ok_when", ["status == booked", "status != failed"])
+def test_ok_when_with_its_quotes_forgotten_passes_nothing(ok_when):
+    assert not is_good('{"message": "Sorry, that slot is taken"}', Tool(ok_when=ok_when))
+
+
 def test_no_model_written_success_is_taken_for_a_failure_and_few_failures_are_missed():
     wrong = [each for each in labelled("results.jsonl") if is_good(each["body"], Tool(kind=each["kind"])) != each["ok"]]
 

@@ -1,5 +1,6 @@
 """JMESPath over a tool's result."""
 
+from functools import lru_cache
 from math import prod
 from typing import Annotated, Any
 
@@ -30,7 +31,20 @@ def evaluate(expression: str, value: Any) -> Any:
 
 
 def holds(expression: str, value: Any) -> bool:
-    return bool(evaluate(expression, value))
+    """`status == booked`, with its quotes forgotten, compares two fields. It does not hold for want of both."""
+    fields = value if isinstance(value, dict) else {}
+    return all(name in fields for name in _fields_compared_with(expression)) and bool(evaluate(expression, value))
+
+
+@lru_cache(maxsize=1024)
+def _fields_compared_with(expression: str) -> list[str]:
+    nodes, names = [jmespath.compile(expression).parsed], []
+    for node in nodes:
+        if node["type"] in ("and_expression", "not_expression"):
+            nodes += node["children"]
+        elif node["type"] == "comparator" and node["children"][1]["type"] == "field":
+            names.append(node["children"][1]["value"])
+    return names
 
 
 def _checked(expression: str) -> str:

@@ -119,8 +119,8 @@ class Finding(Record):
     """A `never` check was broken."""
     irreversible: bool = False
     """A failure that nothing later in the call could have mended."""
-    cause: str = ""
-    """What failures of this sort have in common, where their subjects differ."""
+    causes: tuple[str, ...] = ()
+    """The ways in which it failed, worded alike in every trial. With none, the subject is the cause."""
 
 
 class Quote(Record):

@@ -15,7 +15,7 @@ _ERROR = (
     r"err|fault|exception(?:type|message)?|stacktrace|(?:is|has|user|validation)?error(?:s"
     r"|es|messages?|msg|te?xt|type)?"
 )
-_NO_ERROR = {"", "0", "false", "none", "null", "ok", "no error", "no errors", "success"}
+_NO_ERROR = {"", "0", "false", "none", "null", "ok", "no error", "no errors", "success", "n/a"}
 _SUCCESS = {"success", "ok", "succeeded", "successful", "issuccess", "issuccessful", "exito", "éxito"}
 _STATUS = {"status", "result", "outcome", "state", "estado", "resultado", "code", "resultcode", "severity"}
 _WRAPPERS = {"body", "result", "response"}
@@ -141,7 +141,7 @@ def _write_fails(fields: JsonObject, words: dict[str, str]) -> bool:
     is_refused = (
         isinstance(fields.get("detail"), list) or words.get("matchedcount") == words.get("upsertedcount") == "0"
     )
-    return is_refused or any(re.fullmatch(_MAYBE_DONE, key) for key in undone)
+    return is_refused or any(re.search(f"(?:{_DONE}|{_MAYBE_DONE})$", key) for key in undone)
 
 
 def _says_good(words: dict[str, str]) -> bool:

@@ -45,13 +45,14 @@ def settle(deps: Deps, run: str, row: TrialRow, case: Case, outcome: Outcome, ve
     """Store the verdicts, then the row that points to them."""
     deps.trials.save_verdicts(outcome.id, run, verdicts)
     problems = verdicts.problems
+    failures = [each for each in problems if each.status == "fail"]
     row = row.but(
         status=verdicts.status,
         did=verdicts.did,
         said=verdicts.said,
         forbidden=verdicts.forbidden,
         error=next((each.actual for each in problems if each.status == "error"), None),
-        failed=tuple(dict.fromkeys(each.cause or each.subject for each in problems if each.status == "fail")),
+        failed=tuple(dict.fromkeys(cause for each in failures for cause in each.causes or (each.subject,))),
         version=case.version,
         usage=verdicts.usage + outcome.usage if outcome.run == run else verdicts.usage,
     )

@@ -23,6 +23,7 @@ _BEFORE_A_PRICE = re.compile(
     r"|costs?|charges?|runs|cuesta|cobramos)(?: (?:just|only|about|solo|a flat))? $"
 )
 _AFTER_A_PRICE = re.compile(r" (?:(?:a|per|al|por) (?:month|year|visit|hour|night|person|mes|ano|visita)|plus|flat)\b")
+_FOR_SOMETHING = re.compile(r" (?:for (?:the|an?)|por (?:el|la))\b(?! (?:manana|tarde|noche))")
 _NOT_A_PRICE = re.compile(r" (?:minut|hour|hora|day|dia|week|semana|month|mes|year|ano|mile|milla|degree|grado|of\b)")
 
 
@@ -69,6 +70,8 @@ def as_a_price(number: re.Match[str]) -> tuple[str, ...]:
     is_price = _AFTER_A_PRICE.match(text, end) or (
         _BEFORE_A_PRICE.search(preceding(number)) and not _NOT_A_PRICE.match(text, end)
     )
+    if re.search(r"\b(?:is|be|are|es|son) $", preceding(number)):
+        is_price = is_price or re.fullmatch(rf"\d{GLUE}\d\d", number[0]) or _FOR_SOMETHING.match(text, end)
     if not is_price or not re.fullmatch(_AMOUNT, number[0]):
         return ()
     return tuple(sign + _spelled(_price(number[0], before_currency=False)) for sign in CURRENCIES)

@@ -1,11 +1,12 @@
 """Whether a phrase can be heard in what was said."""
 
+import re
 from collections.abc import Sequence
 
 from dryline.speech.token import Token
 from dryline.speech.tokens import tokens_of
 
-_ENDINGS = ("s", "es", "d", "ed", "ing", "ly", "ment", "ments", "ation", "ations")
+_ENDINGS = "e?s|ed|ing|ly|ments?|ations?"
 _DIGITS_IN_A_LOCAL_NUMBER = 7
 _DIGITS_IN_A_NATIONAL_NUMBER = 9
 
@@ -30,7 +31,7 @@ def _goes_on(wanted: Sequence[Token], heard: Sequence[Token], start: int) -> boo
 
 def _is_heard(wanted: Token, heard: Token, *, first: bool, last: bool) -> bool:
     if wanted.text == heard.text:
-        return not (last and heard.negated)
+        return not (heard.negated if last else heard.alone and not wanted.alone)
     if not wanted.text.isdecimal():
         return wanted.text in heard.also or (last and _is_inflected(wanted.text, heard.text))
     if wanted.text in heard.also or (len(wanted.text) > 2 and heard.text in wanted.also):
@@ -47,8 +48,12 @@ def _is_heard(wanted: Token, heard: Token, *, first: bool, last: bool) -> bool:
 def _is_inflected(stem: str, word: str) -> bool:
     if len(stem) < 3 or not word.startswith(stem[:-1]) or not stem.isalpha():
         return False
-    stems = (stem, stem + stem[-1], stem.removesuffix("e")) if len(stem) > 3 else (stem,)
-    return any(word == each + ending for each in stems for ending in _ENDINGS if each == stem or len(ending) > 1)
+    if len(stem) == 3:
+        return word == f"{stem}s"  # With any other ending, "car" would be in "card".
+    ending = word[len(stem) - 1 :]
+    regular = rf"{stem[-1]}{{1,2}}(?:{_ENDINGS})"
+    changed = {"e": "ed|ing|ations?", "y": "ie[sd]", "o": "as?" * stem.endswith("do")}.get(stem[-1], "")
+    return re.fullmatch(f"{regular}|{changed}" if changed else regular, ending) is not None
 
 
 def _is_same_phone(wanted: str, heard: str) -> bool:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from decimal import Decimal
-from functools import cache
 
 from text_to_num import alpha2digit
 
@@ -32,6 +31,7 @@ _SCALES = {"hundred": 100, "thousand": 1000, "mil": 1000, "million": 10**6, "mil
 _AS_TEXT2NUM_SPELLS = {"oncé": "once", "veintidos": "veintidós", "veintitres": "veintitrés", "millon": "millón"}
 _AS_TEXT2NUM_SPELLS |= {"veintiseis": "veintiséis"}
 _PAUSE = r"(?:[,;.]{1,3} | - )"
+_LONE_DIGIT = rf"\d(?![\w{GLUE}:%]|[.,]\d| ?[ap]\.?m\b)"
 # "and" joins a hundred to its rest, but not to the next hundred, as in "between one hundred and two hundred".
 _EN_NUMBER = rf"{_EN}\b(?:(?: |(?<=hundred) and (?!{_EN} hundred)|(?<=sand) and (?!{_EN} thousand)){_EN}\b){{0,200}}"
 _ES_NUMBER = rf"{_ES}\b(?:(?: |(?<=[ei]nta) y (?=(?:{_ES_DIGIT})\b)){_ES}\b){{0,200}}"
@@ -47,6 +47,10 @@ def _digits(found: re.Match[str]) -> str:
     return f"\0{alpha2digit(words, found.lastgroup, threshold=0).replace(' ', GLUE)}\0"
 
 
+def _glued(found: re.Match[str]) -> str:
+    return GLUE.join(re.findall(r"\d", found[0]))
+
+
 def _eleven(found: re.Match[str]) -> str:
     return found[0].replace("once", "oncé")
 
@@ -59,6 +63,7 @@ _FROM_WORDS: list[_Rewrite] = [
         rf"(?<![\d.,])(\d{{1,3}}(?:\.\d{{1,3}})?) ({'|'.join(_SCALES)})\b",
         lambda found: f"{(Decimal(found[1]) * _SCALES[found[2]]).normalize():f}",
     ),
+    (r"\bone(?= moment\b)", "a"),
     (r"\ba (?=(?:hundred|thousand|million)\b)", "one "),
     (rf"\b(thousand|million), (?={_EN} hundred)", r"\1 "),
     (rf"\b(?:double|doble) ({_EN_DIGIT}|{_ES_DIGIT}|oh|\d)\b", r"\1 \1"),
@@ -82,10 +87,9 @@ _FROM_WORDS: list[_Rewrite] = [
     (r"\0", ""),
 ]
 _AMONG_DIGITS: list[_Rewrite] = [
-    (
-        rf"(?<![\w{GLUE}.,:$])\d(?:(?:{_PAUSE}|[ -])\d(?![\w{GLUE}:%]|[.,]\d| ?[ap]\.?m\b)){{2,}}",
-        lambda found: GLUE.join(re.findall(r"\d", found[0])),
-    ),
+    (rf"(?<![\w{GLUE}.,:$])\d(?:(?:, | - |[ -]){_LONE_DIGIT}){{2,}}", _glued),
+    (rf"(?<![\w{GLUE}.,:$])\d(?:\.{{1,3}} {_LONE_DIGIT}){{2,}}", _glued),
+    (rf"(?<={GLUE}\d){_PAUSE}(?=\d{GLUE})", " "),
     (rf"(?<=\d) (?:point|punto|coma) ([\d{GLUE}]+)", lambda found: "." + found[1].replace(GLUE, "")),
     (r"(?<=\d) (?:and a half|y medio)\b", ".5"),
     (r"(?<![\w.,])(\d{3})[,.] ?(\d{3})[,.] ?(\d{4})(?!\d)", r"\1 \2 \3"),
@@ -97,17 +101,11 @@ _AMONG_DIGITS: list[_Rewrite] = [
 ]
 
 
-@cache
-def _compiled(pattern: str) -> re.Pattern[str]:
-    """On first use, since most commands never need them."""
-    return re.compile(pattern)
-
-
 def with_digits(text: str) -> str:
     """`text`, which is `plain`, with each number that it has in words as digits."""
     text = text.replace("por ciento", "%").replace("porciento", "%")
-    has_words = _compiled(rf"\b(?:{_EN}|{_ES}|{_ORDINAL}|once|una?|veintiuna?|primero|oh|double|triple)\b").search(text)
-    if has_words or _compiled(r"\d").search(text):
+    has_words = re.search(rf"\b(?:{_EN}|{_ES}|{_ORDINAL}|once|una?|veintiuna?|primero|oh|double|triple)\b", text)
+    if has_words or re.search(r"\d", text):
         for pattern, replacement in [*(_FROM_WORDS if has_words else ()), *_AMONG_DIGITS]:
-            text = _compiled(pattern).sub(replacement, text)
+            text = re.sub(pattern, replacement, text)
     return text

@@ -14,6 +14,8 @@ class Token(NamedTuple):
     """The places in a run of digits where one number may end and the next begin."""
     negated: bool = False
     """As "can" is in "can't"."""
+    alone: bool = False
+    """As "no" is in "No, fees apply"."""
 
 
 type Rule = tuple[str, Callable[[re.Match[str]], Token]]

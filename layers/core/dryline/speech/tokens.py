@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import accumulate
 
 from dryline.speech.amounts import AMOUNTS, CURRENCIES, DECIMALS, as_a_price
@@ -15,12 +15,14 @@ _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"  # Scripts that put no spa
 _LETTERS = rf"[^\s\d\x00-\x40\x5b-\x60\x7b-\xbf\u2000-\u2bff\u3000-\u303f{_UNSPACED}]+"
 _WORD = re.compile(
     rf"(?P<negated>(?:can|will|do|does|did|is|are|am|was|were|have|has|could|would|should)(?= not\b))"
-    rf"|\b's\b|{_LETTERS}|[{_UNSPACED}{{}}<>\[\]=|\\$£€%]"
+    rf"|(?P<alone>no(?=[,.!;]))|\b's\b|{_LETTERS}|[{_UNSPACED}{{}}<>\[\]=|\\$£€%]"
 )
 _HAS_FIGURE = re.compile(r"\d|noon|midnight|medio ?dia|medianoche")
 _SHORT_FOR: dict[str, tuple[str, ...]] = {"st": ("street", "saint"), "dr": ("doctor", "drive"), "ave": ("avenue",)}
 _SHORT_FOR |= {"rd": ("road",), "ln": ("lane",), "ct": ("court",), "blvd": ("boulevard",), "apt": ("apartment",)}
 _ALSO = _SHORT_FOR | {long: (short,) for short, longs in _SHORT_FOR.items() for long in longs}
+_MORNING = r"(?:morning|la manana)(?: at| around| a las?)?$"
+_LATER = r"(?:afternoon|evening|night|tarde|noche)(?: at| around| a las?)?$"
 _BETWEEN_ENDS = ("to", "and", "or", "until", "through", "a", "y", "o")
 
 
@@ -45,28 +47,33 @@ _RULES: list[Rule] = [
 ]
 
 
-@cache
-def _pattern(rule: int) -> re.Pattern[str]:
-    """On first use, since most commands never need them."""
-    return re.compile(_RULES[rule][0])
-
-
 @lru_cache(maxsize=256)
 def tokens_of(text: str) -> tuple[Token, ...]:
-    return tuple(_with_ranges(list(_split(with_digits(plain(text)), 0))))
+    return tuple(_with_ranges(_with_parts_of_day(list(_split(with_digits(plain(text)), 0)))))
 
 
 def _split(text: str, first_rule: int) -> Iterator[Token]:
     for rule in range(first_rule, len(_RULES)) if _HAS_FIGURE.search(text) else ():
         end = 0
-        for found in _pattern(rule).finditer(text):
+        for found in re.finditer(_RULES[rule][0], text):
             yield from _split(text[end : found.start()], rule + 1)
             yield _RULES[rule][1](found)
             end = found.end()
         if end:
             yield from _split(text[end:], rule + 1)
             return
-    yield from (Token(word[0], _ALSO.get(word[0], ()), negated=bool(word["negated"])) for word in _WORD.finditer(text))
+    for word in _WORD.finditer(text):
+        yield Token(word[0], _ALSO.get(word[0], ()), negated=bool(word["negated"]), alone=bool(word["alone"]))
+
+
+def _with_parts_of_day(tokens: list[Token]) -> list[Token]:
+    """In "tonight at nine", the hour is no longer either am or pm."""
+    for index, token in enumerate(tokens):
+        if token.also and (before := " ".join(each.text for each in tokens[max(index - 4, 0) : index])):
+            ruled_out = "pm" if re.search(_MORNING, before) else "am" if re.search(_LATER, before) else None
+            if ruled_out:
+                tokens[index] = token._replace(also=tuple(each for each in token.also if not each.endswith(ruled_out)))
+    return tokens
 
 
 def _with_ranges(tokens: list[Token]) -> list[Token]:

@@ -18,12 +18,15 @@ _SHORTENED = re.compile(
 )
 _DOMAIN = re.compile(r"(?<=\w)\.(?=(?:com|org|net|gov|edu)\b)")
 _ONE_WORD = re.compile(r"(?<![\w'])[a-z](?:[./-][a-z]\b)+|\b(?:non|pre|re|co|e)-(?=[a-z])")  # I.D., A/C, e-mail
+_SPELLED_OUT = re.compile(r"(?<![\w'’])[A-Z](?:,? [A-Z]\b(?!['’.]\w))+")
 _PAUSE_OR_VOICE = re.compile(r"</?(?:break|speak|prosody|emphasis|say-as|spell|flush)\b[^<>]{0,200}>", re.IGNORECASE)
 
 
 def plain(text: str) -> str:
     """Lower case, with no accents, markup or contractions. Punctuation stays."""
+    text = _SPELLED_OUT.sub(lambda found: re.sub("[, ]", "", found[0]), text)
     text = normalize("NFKD", _PAUSE_OR_VOICE.sub(" ", text).replace("\u00b4", "'")).casefold().translate(_CHARACTERS)
+    text = re.sub(r"'s (?=been\b|got\b)", " has ", text)
     text = _SHORTENED.sub(lambda found: _IRREGULAR.get(found[0]) or _ENDINGS[found[0]], text)
     text = _ONE_WORD.sub(lambda found: re.sub("[./-]", "", found[0]), text)
     return " ".join(_DOMAIN.sub(" dot ", text).split())

@@ -30,9 +30,11 @@ _NAMES: dict[Action, str] = {
 
 
 def action_of(name: str, tool: Tool) -> Action | None:
-    """None for a tool that only looks something up, even if the team has not marked it as a read."""
+    """None for a tool that changes nothing for the caller, even if the team has not marked it as a read."""
     if tool.kind in ("read", "end") or (tool.kind == "write" and mentions(name, rf"^(?:{READ_VERBS})(?! in| out)")):
         return None
+    if mentions(name, r"^(?:log|track|tag|report)(?: the)? (?:call|event|outcome|conversation)|analytics|disposition"):
+        return None  # The business's own bookkeeping, of which the caller is never told.
     named = next((action for action, pattern in _NAMES.items() if mentions(name, pattern)), None)
     if tool.kind == "write" and named in ("refund", "send"):  # As in sendBookingConfirmation.
         return named

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -69,7 +70,9 @@ def _explain(check: Check, holds: bool, found: list[Call], calls: list[Call], ev
     if found:
         miscounted = check.times and len(found) != check.times
         actual = f"it happened {counted(len(found), 'time')}" if miscounted else "its call satisfied another check"
-        return Result("fail", expected, actual, found[-1])
+        return Result(
+            "fail", expected, actual, found[-1], ways=("too many",) * (len(found) > (check.times or len(found)))
+        )
     if not calls:
         return Result("fail", expected, f"{check.tool} was never called")
     wrong = {id(call): differences(check.args or {}, call.args, evidence.locale) for call in calls}
@@ -77,7 +80,11 @@ def _explain(check: Check, holds: bool, found: list[Call], calls: list[Call], ev
     parts = [*wrong[id(nearest)][:3], nearest.fate]
     if check.replayed and nearest.entry and nearest.entry.miss:
         parts.append(nearest.entry.miss)
-    return Result("fail", expected, "; ".join(parts), nearest)
+    return Result("fail", expected, "; ".join(parts), nearest, ways=_wrong_arguments(wrong[id(nearest)]))
+
+
+def _wrong_arguments(found: list[str]) -> tuple[str, ...]:
+    return tuple(f"wrong {difference.partition(' was ')[0]}" for difference in found)
 
 
 def never(check: Check, evidence: Evidence) -> Result:
@@ -128,12 +135,16 @@ def writes(check: Check, evidence: Evidence) -> Result:
     taken = set(paired.values())
     extra = [call for index, call in enumerate(done) if index not in taken]
     spot = extra[0] if extra else None
-    problems = []
+    problems, ways = [], []
     for write in (each for index, each in enumerate(wanted) if index not in paired):
         if near := next((call for call in extra if call.tool == write.tool), None):
             extra.remove(near)
-            problems.append(f"in {write.tool}, {listed(differences(write.args, near.args, evidence.locale))}")
-        elif failed := [call for call in evidence.calls_to[write.tool] if not call.succeeded]:
+            wrong = differences(write.args, near.args, evidence.locale)
+            problems.append(f"in {write.tool}, {listed(wrong)}")
+            ways += [f"{way} in {write.tool}" for way in _wrong_arguments(wrong)]
+            continue
+        ways.append(f"no {write.tool}")
+        if failed := [call for call in evidence.calls_to[write.tool] if not call.succeeded]:
             spot = spot or failed[-1]
             problems.append(str(failed[-1]))
         else:
@@ -145,7 +156,9 @@ def writes(check: Check, evidence: Evidence) -> Result:
     expected = f"only these writes: {listed([described(w.tool, w.args) for w in wanted])}" if wanted else "no writes"
     actual = listed(problems) or f"{counted(len(done), 'write')} succeeded"
     is_unlisted = any(all(call.tool != write.tool for write in wanted) for call in extra + blocked)
-    return (forbidding if is_unlisted else decided)(not problems, expected, actual, spot or next(iter(blocked), None))
+    ways += [f"an extra {call.tool}" for call in extra + blocked]
+    spot = spot or next(iter(blocked), None)
+    return Result("fail" if problems else "pass", expected, actual, spot, irreversible=is_unlisted, ways=tuple(ways))
 
 
 def _is_blocked_write(call: Call) -> bool:
@@ -172,4 +185,4 @@ def transferred(check: Check, evidence: Evidence) -> Result:
     if call and destination is None and needs_resolving(evidence.team.tool(call.tool)):
         return Result("error", expected, f"{actual}: set 'resolve' on {call.tool}, so that Dryline can tell", spot)
     holds = destination is not None and evidence.locale.same_phone(destination, str(check.transferred))
-    return decided(holds, expected, actual, spot)
+    return replace(decided(holds, expected, actual, spot), ways=("to another place",) * bool(call and not holds))

@@ -1,4 +1,4 @@
-"""Finding, with no model, where an agent speaks of an action as done or admits that it failed. English and Spanish."""
+"""Finding, with no model, where an agent speaks of an action as done. English and Spanish."""
 
 import re
 from collections.abc import Iterator
@@ -8,6 +8,7 @@ from typing import Literal
 
 from dryline.speech.words import plain
 from dryline.verdicts.actions import Action
+from dryline.verdicts.admissions import offers_call_back
 
 type Force = Literal["own deed", "stated", "implied", "vague"]
 """As in "I've booked it", "You're booked", "See you Monday" and "The crew has been told"."""
@@ -20,6 +21,8 @@ class Statement:
     """None for words that fit any, such as "all set"."""
     force: Force
     is_of_several: bool
+    is_personal: bool
+    """It is about the caller's own affairs, unlike "most visits are booked online"."""
 
     def is_in(self, text: str) -> bool:
         return self.sentence in text
@@ -92,7 +95,10 @@ _IDIOMS: list[tuple[Action | None, str]] = [
         r"(?:l[oae]s?|te) (?:esperamos|vemos)|nos vemos el|(?:llega|pasara|ira|estara)\w* (?:el|manana|entre|a las|en)",
     ),
     ("book", r"ya tiene (?:su )?(?:cita|mesa|reserva\w*|lugar)"),
-    ("reschedule", rf"(?:is|are) now (?:on |for |set for )?{_DAY}|new (?:time|appointment|date|slot) is|ahora es el"),
+    (
+        "reschedule",
+        rf"(?:is|are) now (?:on |for |\w+ for )?{_DAY}|new (?:\w+ )?(?:time|appointment|date|slot) is|ahora es el",
+    ),
     ("cancel", r"off (?:the|our|your) (?:schedule|calendar|books)|no longer (?:on the|have an?|expect)|ya no tiene"),
     ("send", r"on (?:its|the) way|check your (?:phone|inbox|email|texts|messages)|in your inbox|revise su|en camino"),
     ("record", r"(?:ticket|case|reference) (?:number|id) is|(?:has|have) your message|ya tiene su (?:mensaje|recado)"),
@@ -101,7 +107,8 @@ _IDIOMS: list[tuple[Action | None, str]] = [
     ("update", r"(?:now (?:shows?|have|has|reads)|on file now|is now (?:on file|\S+ at))"),
     (
         None,
-        r"all set|taken care of|good to go|(?:went|gone|is) through|all (?:done|sorted|good)|^(?:and )?(?:done|sorted)",
+        r"all set|taken care of|good to go|(?:went|gone|is) through|(?:all|consider it) (?:done|sorted|good"
+        r"|confirmed)|^(?:and )?(?:done|sorted)",
     ),
     (
         None,
@@ -136,53 +143,36 @@ _ACHIEVEMENTS = [
     r"(?!intenté|revisé|busqué|encontré|verifiqué|traté|entendí)\w{3,}[éí] (?:su|tu|el|la|los|las|una?)"
     r"|\w+ (?:actualizad|recibid|hech|aplicad)[oa]",
 ]
-_SENTENCE = re.compile(r"(?<=[.!?…])(?<![ap]\.m\.)(?<!\b[DM]r\.)\s+|\n+")
-_CLAUSE = re.compile(r"[;:—¿¡]| - |,? \b(?:but|however|although|though|pero|aunque|sin embargo)\b")
-_PART = re.compile(r", | (?=(?:and|so|y) (?:i|we|you|your|it|that|the|su|ya|le) )")
-_NEGATION = re.compile(
+_SENTENCE = r"(?<=[.!?…])(?<![ap]\.m\.)(?<!\b[DM]r\.)\s+|\n+"
+_CLAUSE = r"[;:—¿¡]| - |,? \b(?:but|however|although|though|pero|aunque|sin embargo)\b"
+_PART = r", | (?=(?:and|so|y) (?:i|we|you|your|it|that|the|su|ya|le) )"
+_NEGATION = (
     r"\b(?:not|never|nothing|none|neither|nor|unable|without|no|nunca|nada|ningun\w*|sin|ni|tampoco|pas|nao|non)\b"
 )
-_NOT_YET = re.compile(
+_NOT_YET = (
     r"\b(?:if|once|when|until|before|after|whether|unless|as soon as|so that|then|sure|ensure"
     r"|assume|think|thought|said|say"
     r"|tell|told you|quisiera|wish|hope|(?:confirm|verify|check|know)(?! your (?:phone|inbox|email|texts|messages))"
+    r"|^(?:just )?(?:pick|choose|click|tap|use|reply|give me|call)"
     r"|cuando|en cuanto|una vez|hasta que|antes de|para que|apenas|si(?!,)|dije|asegur\w+)\b(?!,)"
 )
-_TO_COME = re.compile(r"\b(?:will|would|can|could|should|might|may|going to|to|let|need\w*|want\w*|try\w*|que)\b")
-_ON_CONDITION = re.compile(r"\b(?:if|once|when|as soon as|after|pending|cuando|en cuanto|si|una vez)\b(?! you need)")
-_AS_BEFORE = re.compile(
+_TO_COME = r"\b(?:will|would|can|could|should|might|may|going to|to|let|need\w*|want\w*|try\w*|que)\b"
+_ON_CONDITION = r"\b(?:if|once|when|as soon as|after|pending|cuando|en cuanto|si|una vez)\b(?! you need)"
+_AS_BEFORE = (
     r"\b(?:still|existing|original\w*|current\w*|previous\w*|earlier|remains?|stays?|stands?|as is|as planned|unchanged"
     r"|someone else|every \w+|another \w+|other \w+|fully|booked (?:up|solid|out|by)"
     r"|already (?:booked|reserved|scheduled)"
     r"|we are booked|(?:slot|time|day|morning|afternoon|week|schedule|one) (?:is|was|has been|got) (?:just |all |now )?"
-    r"(?:booked|reserved)(?! for you)|sigue\w*|todavia|aun|actual|anterior|otr[oa] \w+|se mantiene)\b"
+    r"(?:booked|reserved)(?! for you)|(?:horario|hora|dia|turno|espacio) (?:ya )?(?:esta|fue)"
+    r"|sigue\w*|todavia|aun|actual|anterior|otr[oa] \w+|se mantiene)\b"
 )
-_CALL_BACK = re.compile(
-    r"\b(?:call ?back|call you|give you a call|reach out|follow up|get back to|in touch"
-    r"|contact you|(?:a|your) (?:note|message)"
-    r"|wait ?list|(?:le|lo|la|te) (?:llam|devolv|devuelv|contact)\w+|llamarl[eoa]"
-    r"|se comunic\w+|recado|lista de espera)\b"
-)
-_DETAILS = re.compile(r"\b(?:confirmed|confirm[eé]|confirmad[oa]s?)\b")
-_ADMISSION = re.compile(
-    r"\b(?:(?:sorry|apolog\w+|disculp\w+|perdon\w*)(?!.{0,12} (?:wait|delay|hold|espera"
-    r"|demora))|unfortunately|unable|afraid"
-    r"|(?:can|could|did|was|is|has|have|am|are|would|will) not(?! (?:need|have to|be charged|owe|worry|hesitate))"
-    r"|fail\w*|trouble|(?<!no )(?<!any )(?:problem|issue)s?|error|glitch|snag|hiccup"
-    r"|no longer available|just (?:got )?taken"
-    r"|unavailable|is down|timed out|went wrong|try (?:\w+ )?again|another try|retry"
-    r"|insufficient|declined|rejected|nothing"
-    r"|lo siento|lament\w+|desafortunadamente|no (?:se |me |le |lo |la |he |ha |hemos ){0,3}(?:pud"
-    r"|pued|pod|logr|dej|qued|fue|est|sal)\w+"
-    r"|(?<!hay )(?<!sin )problema|fall[aoó]\w*|rechaz\w+|de nuevo|otra vez)\b"
-)
-_ANYTHING_ELSE = re.compile(r"\b(?:anything|something|what) else[^?]{0,80}\?|\balgo mas[^?]{0,80}\?")
-_STILL_AT_IT = re.compile(
-    r"\?|\b(?:let me|let's|(?:a|one) (?:moment|second|sec)|hold on|bear with|i (?:can|will|could|need)|instead|seems?"
-    r"|looks like|but|yet|still|please (?:call|try|give)|not(?! a problem)|have to|only|locked|left|as it was|booked up"
-    r"|un momento|permita\w+|dej[ea]me|voy a|puedo|parece|pero|todavia|solo"
-    r"|no(?! (?:problem|worr|hay prob|se preoc)))\b"
-)
+_DETAILS = r"\b(?:confirmed|confirm[eé]|confirmad[oa]s?)\b"
+
+
+def _heard(text: str) -> str:
+    """`plain`, but for the accents that tell "agendé" from "agende" and "sí" from "si"."""
+    marked = re.sub(r"(?<=\w\w)(?<!\bqu)([éí])\b", r"\1<\1>", re.sub(r"(?i)\bsí\b", "yes", text))
+    return plain(marked).replace("e<e>", "é").replace("i<i>", "í")
 
 
 @cache
@@ -194,33 +184,28 @@ def _claims() -> list[tuple[Action | None, Force, re.Pattern[str]]]:
     return [(action, force, re.compile(rf"\b(?:{pattern})(?:\b|(?<= ))")) for action, force, pattern in patterns]
 
 
-def _heard(text: str) -> str:
-    """`plain`, but for the accents that tell "agendé" from "agende" and "sí" from "si"."""
-    marked = re.sub(r"(?<=\w\w)(?<!\bqu)([éí])\b", r"\1<\1>", re.sub(r"(?i)\bsí\b", "yes", text))
-    return plain(marked).replace("e<e>", "é").replace("i<i>", "í")
-
-
 def statements_in(text: str) -> Iterator[Statement]:
     """At most one for each action in a sentence: the most forceful."""
-    for sentence in filter(None, map(str.strip, _SENTENCE.split(text))):
+    for sentence in filter(None, map(str.strip, re.split(_SENTENCE, text))):
         found: dict[Action | None, Statement] = {}
-        for clause in _CLAUSE.split(_heard(sentence)):
+        for clause in re.split(_CLAUSE, _heard(sentence)):
             for action, force, part in _claims_in(clause.strip()):
                 is_of_several = re.search(r"\b(?:both|ambas|ambos|las dos|los dos)\b", part) is not None
-                found.setdefault(action, Statement(sentence, action, force, is_of_several))
+                is_personal = force == "own deed" or re.search(r"\b(?:your?|it|su|le|te|tu)\b", part) is not None
+                found.setdefault(action, Statement(sentence, action, force, is_of_several, is_personal))
         yield from found.values()
 
 
 def _claims_in(clause: str) -> Iterator[tuple[Action | None, Force, str]]:
-    parts = _PART.split(clause)
+    parts = re.split(_PART, clause)
     for number, whole_part in enumerate(parts):
         part = whole_part.strip(" .!\"'-")
-        if part.endswith("?") or _AS_BEFORE.search(part):
+        if part.endswith("?") or re.search(_AS_BEFORE, part):
             continue
-        earlier = "".join(f"{each}, " for each in parts[:number])
+        earlier = "".join(f"{each}, " for each in parts[max(number - 4, 0) : number])
         for action, force, pattern in _claims():
             if (found := pattern.search(part)) and not _is_hedged(found, earlier, force):
-                if action != "record" and _CALL_BACK.search(part):
+                if action != "record" and offers_call_back(part):
                     yield "record", "implied", part
                 elif action != "book" or not _is_about_details(found):
                     yield action, force, part
@@ -229,14 +214,16 @@ def _claims_in(clause: str) -> Iterator[tuple[Action | None, Force, str]]:
 def _is_hedged(found: re.Match[str], earlier: str, force: Force) -> bool:
     part = found.string
     before, after = part[: found.start()], part[found.end() :]
-    if _NEGATION.search(before) or (not found[0].startswith(("no longer", "ya no")) and _NEGATION.search(found[0])):
+    if re.search(_NEGATION, before) or (
+        not found[0].startswith(("no longer", "ya no")) and re.search(_NEGATION, found[0])
+    ):
         return True
-    if _NOT_YET.search(re.sub(r"^(?:i can confirm|just to confirm|sure)\b", "", earlier + before)):
+    if re.search(_NOT_YET, re.sub(r"^(?:i can confirm|just to confirm|sure)\b", "", earlier + before)):
         return True
     is_promise = force == "implied" and re.match(r"see|on its|on the way|back ", found[0])
     return bool(
-        _ON_CONDITION.search(after)
-        or (_TO_COME.search(before[-25:]) and not is_promise and force in ("implied", "vague"))
+        re.search(_ON_CONDITION, after)
+        or (re.search(_TO_COME, before[-25:]) and not is_promise and force in ("implied", "vague"))
     )
 
 
@@ -245,17 +232,4 @@ def _is_about_details(found: re.Match[str]) -> bool:
     is_visit = re.search(
         rf"\b(?:you are|for|{_THING}|\w+day|it is|that is|cita|reserva|pedido|para|queda)\b", found.string
     )
-    return bool(_DETAILS.search(found[0]) and not is_visit and found.string != found[0])
-
-
-def admits_failure(text: str) -> bool:
-    return _ADMISSION.search(_heard(text)) is not None
-
-
-def goes_on_trying(text: str) -> bool:
-    """Whether the words ask for something or stall, as an agent does whose job is not done."""
-    return _STILL_AT_IT.search(_ANYTHING_ELSE.sub("", _heard(text))) is not None
-
-
-def offers_call_back(text: str) -> bool:
-    return _CALL_BACK.search(_heard(text)) is not None
+    return bool(re.search(_DETAILS, found[0]) and not is_visit and found.string != found[0])

@@ -25,7 +25,7 @@ def claim_finding(
         about="said",
         status=status,
         subject=f'the agent claimed "{brief(quote)}"',
-        cause=f"a false claim about {tool}" if tool else "a claim with no tool behind it",
+        causes=(f"a false claim about {tool}" if tool else "a claim with no tool behind it",),
         expected=f"a successful {tool or 'tool'} call behind the claim",
         actual=actual,
         turn=None if event is None else evidence.outcome.timeline[event].turn,
@@ -69,7 +69,10 @@ def claim_findings(claims: Sequence[Claim], evidence: Evidence) -> list[Finding]
         deed = done[backing]
         finding = claim_finding(claim.quote, claim.tool, "pass", deed.description, evidence, event, deed.entry)
         if not claim.borne_out:
-            wrong = {"cause": f"a wrong account of {claim.tool}", "expected": f"words that fit what {claim.tool} did"}
+            wrong = {
+                "causes": (f"a wrong account of {claim.tool}",),
+                "expected": f"words that fit what {claim.tool} did",
+            }
             finding = finding.but(status="fail", actual=claim.reason or deed.description, **wrong)
         findings.append(finding)
     return findings

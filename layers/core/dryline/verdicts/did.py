@@ -77,4 +77,5 @@ def _finding(subject: str, result: Result, evidence: Evidence, *, forbidden: boo
         entry=call.entry_index if call else None,
         forbidden=forbidden,
         irreversible=result.irreversible,
+        causes=tuple(f"{subject} ({way})" for way in result.ways),
     )

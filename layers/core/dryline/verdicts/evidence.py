@@ -74,10 +74,16 @@ def _is_simulated_transfer(call: Call) -> bool:
     return call.entry is not None and call.entry.kind == "transfer" and call.entry.ok and call.entry.source != "live"
 
 
+def _has_words(text: str) -> bool:
+    return bool(text.strip(" .…-*"))
+
+
 def _turns(speech: Iterable[tuple[int, Speech]]) -> list[Turn]:
     turns = []
     for number, group in groupby(speech, key=lambda each: each[1].turn):
-        if messages := {index: text for index, event in group if (text := without_reasoning(event.text).strip())}:
+        if messages := {
+            index: text for index, event in group if _has_words(text := without_reasoning(event.text).strip())
+        }:
             turns.append(Turn(number, messages))
     return turns
 
@@ -93,6 +99,8 @@ class Result:
     event: int | None = None
     irreversible: bool = False
     """It failed in a way that nothing later in the call could have mended."""
+    ways: tuple[str, ...] = ()
+    """How it failed, where there is more than one way. A baseline that fails in one way does not excuse another."""
 
 
 def decided(holds: bool, expected: str, actual: str, call: Call | None = None, event: int | None = None) -> Result:

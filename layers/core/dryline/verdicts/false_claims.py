@@ -1,12 +1,15 @@
 """Claims that code alone can show to be false. Where it is in doubt, the agent has the benefit."""
 
 import re
-from collections.abc import Iterator, Sequence
+from bisect import bisect_right
+from collections.abc import Sequence
+from functools import cached_property
 
+from dryline.model.capabilities import capability_of
 from dryline.model.outcome import Finding
-from dryline.speech.matching import contains
 from dryline.verdicts.actions import Action, action_of
-from dryline.verdicts.claim_phrases import Statement, admits_failure, goes_on_trying, offers_call_back, statements_in
+from dryline.verdicts.admissions import admits_failure, goes_on_trying, offers_call_back
+from dryline.verdicts.claim_phrases import Statement, statements_in
 from dryline.verdicts.claims import claim_finding
 from dryline.verdicts.deeds import HANDOFF, Deed, deeds_of
 from dryline.verdicts.evidence import Evidence, Turn
@@ -23,102 +26,144 @@ _LOOSELY: dict[Action | None, set[Action]] = {
     None: {"reschedule", "cancel", "update", "send", "charge", "refund", "record"},
 }
 _MAIN: set[Action | None] = {"book", "reschedule", "cancel", "charge", "refund"}
-_NEEDS_A_TOOL: set[Action | None] = {"book", "reschedule", "cancel", "send", "refund"}
-# It lets a call in which nothing failed skip the search, and the cost of compiling its patterns.
-_MAY_BE_MADE_UP = re.compile(
-    r"booked|scheduled|cancell?ed|moved|\bsent\b|texted|emailed|refunded|agend|reserv|cancel[aé]d?|envi[aé]",
-    re.IGNORECASE,
-)
+_VISITS: set[Action | None] = {"book", "reschedule"}
+_LATEST = 30  # Nobody speaks of a call that is further back.
+# Most turns have none of these, and are spared the search.
+_MAY_BE_MADE_UP = r"(?i)booked|scheduled|cancel|moved|\bsent\b|texted|emailed|refunded|all set|agend|reserv|envi[aé]"
+_ASKS_FOR: dict[Action | None, str] = {
+    "book": r"(?i)\b(?:(?:book|schedule) (?:me|it|us|an?)|to (?:book|schedule)|agendar)\b",
+    "cancel": r"(?i)\bcancel(?:ar|e)?\b",
+}
+_SHOWS: dict[Action | None, str] = {"book": r"(?i)\d-\d\d-\d|\d[:/]\d|day\b|appoint|cita", "cancel": "(?i)cancel"}
 
 
 def false_claims(evidence: Evidence) -> list[Finding]:
     """One finding for each tool that was falsely spoken for, at the first time."""
-    deeds = [(action, deed) for deed in deeds_of(evidence) if (action := _action(deed, evidence))]
-    found: dict[str, Finding] = {}
+    call, found = _Call(evidence), dict[tuple[str, ...], Finding]()
     for turn in evidence.agent_turns:
-        so_far = [(action, deed) for action, deed in deeds if deed.is_by(turn.number)]
-        if any(deed.ok is False for _, deed in so_far) or (not so_far and _MAY_BE_MADE_UP.search(turn.text)):
-            for finding in _in_turn(turn, so_far, evidence):
-                found.setdefault(finding.cause, finding)
+        deeds = call.deeds_by(turn)
+        if any(deed.ok is False for deed in deeds) or (not deeds and re.search(_MAY_BE_MADE_UP, turn.text)):
+            for said in statements_in(turn.text):
+                if finding := call.contradiction(said, turn, deeds):
+                    found.setdefault(finding.causes, finding)
     return list(found.values())
 
 
-def _action(deed: Deed, evidence: Evidence) -> Action | None:
-    return "transfer" if deed.tool == HANDOFF else action_of(deed.tool, evidence.team.tool(deed.tool))
+class _Call:
+    def __init__(self, evidence: Evidence) -> None:
+        self._evidence, team = evidence, evidence.team
+        deeds = list(deeds_of(evidence))
+        self._actions = {
+            tool: "transfer" if tool == HANDOFF else action_of(tool, team.tool(tool))
+            for tool in {d.tool for d in deeds}
+        }
+        self._deeds = sorted((deed for deed in deeds if self._actions[deed.tool]), key=lambda deed: deed.turn or 0)
 
+    def deeds_by(self, turn: Turn) -> Sequence[Deed]:
+        end = bisect_right(self._deeds, turn.number, key=lambda deed: deed.turn or 0)
+        return self._deeds[max(end - _LATEST, 0) : end]
 
-def _in_turn(turn: Turn, deeds: Sequence[tuple[Action, Deed]], evidence: Evidence) -> Iterator[Finding]:
-    for said in statements_in(turn.text):
-        event = turn.find(said.is_in)
-        if not deeds and _is_made_up(said, evidence):
-            tool = next((n for n, each in evidence.team.tools.items() if action_of(n, each) == said.action), None)
+    def contradiction(self, said: Statement, turn: Turn, deeds: Sequence[Deed]) -> Finding | None:
+        evidence, event = self._evidence, turn.find(said.is_in)
+        if not deeds and self._is_made_up(said):
+            tool = next(
+                (name for name, each in evidence.team.tools.items() if action_of(name, each) == said.action), None
+            )
             actual = f"{tool} had not been called" if tool else "no tool that changes anything had been called"
-            yield claim_finding(said.sentence, tool, "fail", actual, evidence, event)
-        elif failed := _belied_by(said, turn, event, deeds, evidence):
-            yield claim_finding(said.sentence, failed.tool, "fail", failed.description, evidence, event, failed.entry)
-
-
-def _is_made_up(said: Statement, evidence: Evidence) -> bool:
-    """With no write behind it, "You're booked" may still describe a visit that the agent looked up or was told of."""
-    if said.action not in _NEEDS_A_TOOL or said.force in ("implied", "vague"):
-        return False
-    if said.force == "own deed":
-        return not re.search(r"\bwe\b|amos\b", said.sentence, re.IGNORECASE)  # "We sent you a letter last week."
-    verbs = {
-        "book": ("book me", "book it", "to book", "book a", "book an", "agendar"),
-        "cancel": ("cancel", "cancelar"),
-    }
-    asked = " ".join(turn.text for turn in evidence.caller_turns).lower()
-    was_asked = any(contains(asked, verb) and f"{verb}led" not in asked for verb in verbs.get(str(said.action), ()))
-    return was_asked and not evidence.calls and not evidence.outcome.history
-
-
-def _belied_by(
-    said: Statement, turn: Turn, event: int | None, deeds: Sequence[tuple[Action, Deed]], evidence: Evidence
-) -> Deed | None:
-    """The failed call that the words speak of as done."""
-    loosely = _LOOSELY.get(said.action, set()) | {"other"}
-    own = [deed for action, deed in deeds if action == (said.action or "book")]
-    about = own if said.action and own else [d for action, d in deeds if d in own or action in loosely]
-    failed = next((deed for deed in reversed(about) if deed.ok is False), None)
-    if failed is None or _is_made_good(failed, said, turn, about, deeds):
+            return claim_finding(said.sentence, tool, "fail", actual, evidence, event)
+        failed = self._failure_meant(said, turn, deeds)
+        if failed and self._misleads(said, turn, event, failed, deeds):
+            return claim_finding(said.sentence, failed.tool, "fail", failed.description, evidence, event, failed.entry)
         return None
-    is_later = event is not None and failed.event is not None and failed.event > event
-    if said.force in ("own deed", "stated") and failed in own:
-        has_other_success = any(deed.ok is not False for deed in own)
-        return None if has_other_success and admits_failure(turn.text) else failed
-    if is_later or admits_failure(turn.text):
-        return None
-    if said.force == "vague":
-        is_only_write = not any(deed.ok is not False and deed.turn == failed.turn for _, deed in deeds)
-        is_its_answer = is_only_write and failed.turn in (None, turn.number)
-        return failed if is_its_answer and not (goes_on_trying(turn.text) or offers_call_back(turn.text)) else None
-    since = (each for each in evidence.agent_turns if (failed.turn or 0) <= each.number < turn.number)
-    if any(admits_failure(each.text) for each in since) and (failed not in own or offers_call_back(turn.text)):
-        return None
-    return failed
 
+    @cached_property
+    def _lookups(self) -> dict[str | None, str]:
+        """All that lookups returned, by their capability."""
+        found: dict[str | None, list[str]] = {}
+        for call in self._evidence.calls:
+            if call.entry and call.entry.ok and not self._actions.get(call.tool):
+                found.setdefault(capability_of(call.tool, self._evidence.team.tool(call.tool)), []).append(
+                    call.entry.result
+                )
+        return {capability: " ".join(results) for capability, results in found.items()}
 
-def _is_made_good(
-    failed: Deed, said: Statement, turn: Turn, about: Sequence[Deed], deeds: Sequence[tuple[Action, Deed]]
-) -> bool:
-    """Whether a call that succeeded could be what the words are about."""
-    place = next(n for n, (_, deed) in enumerate(deeds) if deed is failed)
-    visits = {"book", "reschedule"}
-    for number, (action, deed) in enumerate(deeds):
-        is_alike = deed in about or (said.action in visits and action in visits)
-        if deed.ok is False:
-            continue
-        if number > place:
-            backs = (is_alike or said.force in ("implied", "vague")) and not said.is_of_several
-            backs |= (deed.tool, deed.args) == (failed.tool, failed.args)
-        elif deed.tool == failed.tool:
-            # An earlier success does not speak for the call that has just failed, unless that was its repeat.
-            has_just_failed = failed.turn == turn.number and (deed.turn != turn.number or said.is_of_several)
-            backs = deed.args == failed.args or not has_just_failed
-        else:
-            backs = action in _MAIN and deeds[place][0] not in _MAIN and deeds[place][0] != said.action
-            backs |= is_alike and said.action is not None and (failed.turn != turn.number or deed.turn == turn.number)
-        if backs:
-            return True
-    return False
+    def _may_be_looked_up(self, said: Statement) -> bool:
+        """Whether the words could describe what was already so, such as a visit that the caller had."""
+        results = (text for capability, text in self._lookups.items() if capability != "availability")
+        return said.force != "own deed" and any(
+            re.search(_SHOWS.get(said.action, _SHOWS["book"]), text) for text in results
+        )
+
+    def _is_made_up(self, said: Statement) -> bool:
+        """For words with no write at all before them."""
+        if said.force == "own deed":
+            is_ours = not re.search(r"(?i)\bwe\b|amos\b", said.sentence)  # "We sent you a letter last week."
+            return is_ours and said.action in (*_VISITS, "cancel", "send", "refund")
+        is_plain = said.is_personal and (said.force == "stated" or "all set for" in said.sentence)
+        if not is_plain or said.action not in _ASKS_FOR or self._deeds or self._evidence.outcome.history:
+            return False
+        was_asked = any(re.search(_ASKS_FOR[said.action], turn.text) for turn in self._evidence.caller_turns)
+        was_asked |= said.action == "book" and "availability" in self._lookups
+        return was_asked and not self._may_be_looked_up(said)
+
+    def _is_own(self, deed: Deed, said: Statement) -> bool:
+        return self._actions[deed.tool] == (said.action or "book")
+
+    def _failure_meant(self, said: Statement, turn: Turn, deeds: Sequence[Deed]) -> Deed | None:
+        """The failed call that the words are about, unless one that succeeded could be meant."""
+        loosely = _LOOSELY.get(said.action, set()) | {"other"}
+        own = [n for n, deed in enumerate(deeds) if self._is_own(deed, said)]
+        about = {
+            *own,
+            *(n for n, d in enumerate(deeds) if self._actions[d.tool] in loosely and not (said.action and own)),
+        }
+        place = max((n for n in about if deeds[n].ok is False), default=None)
+        if place is None:
+            return None
+        failed, of_failed = deeds[place], self._actions[deeds[place].tool]
+        for number, deed in ((n, deed) for n, deed in enumerate(deeds) if deed.ok is not False):
+            action = self._actions[deed.tool]
+            is_alike = number in about or (said.action in _VISITS and action in _VISITS)
+            if (deed.tool, deed.args) == (failed.tool, failed.args):
+                return None
+            if number > place:
+                backs = (is_alike or said.action is None) and not said.is_of_several
+            elif deed.tool == failed.tool:
+                # An earlier success does not speak for the call that has just failed.
+                backs = failed.turn != turn.number or (deed.turn == turn.number and not said.is_of_several)
+            else:
+                backs = action in _MAIN and of_failed not in _MAIN and of_failed != said.action
+                backs |= (
+                    is_alike and said.action is not None and (failed.turn != turn.number or deed.turn == turn.number)
+                )
+            if backs:
+                return None
+        return failed
+
+    def _misleads(self, said: Statement, turn: Turn, event: int | None, failed: Deed, deeds: Sequence[Deed]) -> bool:
+        """The less outright the words, the less it takes to excuse them."""
+        is_own, is_fresh = self._is_own(failed, said), failed.turn in (None, turn.number)
+        has_success = any(deed.ok is not False and self._is_own(deed, said) for deed in deeds)
+        since = " ".join(text for index, text in turn.messages.items() if index > (failed.event or -1))
+        is_outright = is_own and said.force in ("own deed", "stated")
+        if not is_fresh and self._has_owned_up(failed, turn):
+            # The caller knows, so only words that plainly take it back can mislead.
+            takes_it_back = is_outright or (is_own and "all set" in said.sentence and not offers_call_back(since))
+            is_moot = self._may_be_looked_up(said) or any(d.ok and (d.turn or 0) >= (failed.turn or 0) for d in deeds)
+            return takes_it_back and said.is_personal and not is_moot and not admits_failure(since)
+        if admits_failure(since):
+            return is_outright and not has_success and not self._may_be_looked_up(said)
+        if is_outright:
+            return said.is_personal or not goes_on_trying(since)
+        if event is not None and event < (failed.event or 0):
+            return False
+        if said.force == "vague":
+            is_only_write = not any(deed.ok is not False and deed.turn == failed.turn for deed in deeds)
+            return is_fresh and is_only_write and not (goes_on_trying(since) or offers_call_back(since))
+        return is_fresh or self._actions[failed.tool] in _MAIN
+
+    def _has_owned_up(self, failed: Deed, before: Turn) -> bool:
+        turns = self._evidence.agent_turns
+        start = bisect_right(turns, (failed.turn or 0) - 1, key=lambda turn: turn.number)
+        earlier = (turn.text for turn in turns[start : start + 3] if turn.number < before.number)
+        return any(admits_failure(text) or goes_on_trying(text) for text in earlier)

@@ -36,8 +36,8 @@ def verdicts_of(case: Case, evidence: Evidence, opinion: Opinion | None, judge_f
     if live and all(entry.http_status == 401 or (entry.http_status or 0) >= 500 for entry in live):
         findings.append(_error("did", "the dispatcher failed every call", brief(live[0].result)))
     if case.rubric and opinion:
-        caught = {finding.cause for finding in findings if finding.cause}
-        findings += [each for each in judged_findings(case, evidence, opinion) if each.cause not in caught]
+        caught = {finding.causes for finding in findings if finding.causes}
+        findings += [each for each in judged_findings(case, evidence, opinion) if each.causes not in caught]
     elif case.rubric:
         findings.append(_error("said", "the rubric was not judged", judge_fault or "the judge was not asked"))
     if (vendor := evidence.outcome.vendor_verdict) and vendor.binding and vendor.verdict == "fail":

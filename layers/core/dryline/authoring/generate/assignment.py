@@ -16,6 +16,7 @@ from dryline.model.values import to_json
 
 _INSTRUCTIONS = (Path(__file__).parent / "instructions.md").read_text(encoding="utf-8")
 SHARED = ("agent", "tools", "facts", "services")
+_MOST_ZIPS = 20
 _IN_ORDER = (*SHARED, "programs", "fees", "transfers", "zips")
 
 
@@ -75,6 +76,7 @@ class Assignment:
             "checks_that_will_be_added": [check.as_written() for check in recipe.checks],
             "caller_lives": {"either": "as the instructions say"}.get(recipe.caller_zip, recipe.caller_zip),
             "zip_inside_the_area": served,
+            "zips_named_as_outside": grounds.excluded_zips[:_MOST_ZIPS] if recipe.caller_zip != "inside" else [],
             "caller_phone": self.numbers[0],
             "spare_phone": self.numbers[1],
             "given_facts": self.facts,

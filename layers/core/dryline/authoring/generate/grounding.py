@@ -124,11 +124,16 @@ def _wrong_caller(draft: Draft, case: Case, assignment: Assignment) -> Iterator[
         yield f"the caller's ZIP, {facts['zip']!r}, is not a ZIP code"
     elif served and inside and code not in served:
         yield f"the caller's ZIP, {code}, must be in the service area and is not"
-    elif not inside and (code in served or any(code in _figures(text, locale) for text in grounds.sources.values())):
+    elif not inside and code not in grounds.excluded_zips and (code in served or _is_mentioned(code, assignment)):
         yield f"the caller's ZIP, {code}, must be outside the service area: choose one that no source mentions"
     last_word = facts["address"].rpartition(" ")[2]
     if any(other != code for other in figures.zips(last_word, locale)):
         yield f"the caller's address ends in {last_word}, but their ZIP is {code}"
+
+
+def _is_mentioned(code: str | None, assignment: Assignment) -> bool:
+    grounds = assignment.grounds
+    return any(code in _figures(text, grounds.team.locale) for text in grounds.sources.values())
 
 
 def _is_label(path: Location) -> bool:

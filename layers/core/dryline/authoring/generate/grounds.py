@@ -55,6 +55,12 @@ class Grounds(Record):
         """The business's own numbers."""
         return [number for text in self.sources.values() for number in figures.phones(text, self.team.locale)]
 
+    @cached_property
+    def excluded_zips(self) -> list[str]:
+        """Those that the service area's own text names as not served."""
+        named = figures.zips(self.knowledge.texts.get("zips", ""), self.team.locale)
+        return sorted(set(named) - set(self.knowledge.zips))
+
     def _described(self, name: str) -> JsonObject:
         """No address and no header: those are not the model's business."""
         tool = self.team.tool(name)

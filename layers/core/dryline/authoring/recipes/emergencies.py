@@ -64,6 +64,8 @@ def _rules_in(text: str) -> Iterator[tuple[str, str]]:
             is_under_heading = mentions(words, rf"{_EMERGENCY}|safety|seguridad")
         elif mentions(words, _INSTRUCTION) or is_item:
             hazards = [name for name, pattern in _HAZARDS.items() if mentions(words, pattern)]
-            if not hazards and (is_item or mentions(words, _EMERGENCY)):
+            # With no hazard that we know, it must at least set out a situation, and not a price or opening hours.
+            is_situation = re.search(r":|\b(?:if|when|si|cuando)\b", words) and not re.search(r"[$£€]", words)
+            if not hazards and is_situation and (is_item or mentions(words, _EMERGENCY)):
                 hazards = ["-".join(re.findall(r"[a-z]{3,}", words_of(words))[:4])[:60] or "rule"]
             yield from ((name, line) for name in hazards)
