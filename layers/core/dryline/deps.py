@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import httpx
 
 from dryline.model.base import JsonObject
+from dryline.model.errors import BadInput
 from dryline.model.secrets import Secrets
 from dryline.model.team import Team
 from dryline.store.lines import Lines
@@ -23,6 +24,9 @@ if TYPE_CHECKING:
     from dryline.store.capacity import Capacity
     from dryline.store.runs import Runs
     from dryline.store.teams import Teams
+
+# A proxy cannot reach this machine's loopback, and would be shown the keys that are sent there.
+_NEVER_PROXIED = ("all://*localhost", "all://127.0.0.1", "all://[::1]", "all://0.0.0.0")
 
 
 @dataclass
@@ -91,9 +95,16 @@ class Deps:
 
 
 def _http_client(_: Deps) -> httpx.Client:
-    return httpx.Client(
-        follow_redirects=False,  # A sandbox could redirect to production.
-        cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),  # One client serves every team.
-        headers={"user-agent": "dryline"},
-        limits=httpx.Limits(max_connections=None, max_keepalive_connections=40),
-    )
+    try:
+        return httpx.Client(
+            mounts=dict.fromkeys(_NEVER_PROXIED),
+            follow_redirects=False,  # A sandbox could redirect to production.
+            cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),  # One client serves every team.
+            headers={"user-agent": "dryline"},
+            limits=httpx.Limits(max_connections=None, max_keepalive_connections=40),
+        )
+    except (ImportError, ValueError, httpx.InvalidURL):  # Their messages could show the proxy's password.
+        raise BadInput(
+            "ALL_PROXY, HTTPS_PROXY or HTTP_PROXY names a proxy that Dryline cannot use, such as a SOCKS one. "
+            "Give an http:// proxy, or unset it"
+        ) from None
