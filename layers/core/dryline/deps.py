@@ -89,6 +89,10 @@ class Deps:
         made: T = self._shared[make]
         return made
 
+    def new_http_client(self) -> httpx.Client:
+        """Like `http`, with connections of its own."""
+        return _http_client(self)
+
     @property
     def http(self) -> httpx.Client:
         return self.shared(_http_client)
