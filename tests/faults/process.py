@@ -24,9 +24,7 @@ _WRITES = ("put", "delete")
 
 # Imports are most of a short command's cost, so each process is forked from one that has done them.
 _PROCESSES = multiprocessing.get_context("forkserver")
-_PROCESSES.set_forkserver_preload(
-    [__name__, "openai", "dryline_cli.jobs", "dryline_cli.running", "dryline_cli.outputs"]
-)
+_PROCESSES.set_forkserver_preload([__name__, "dryline_cli.jobs", "dryline_cli.running", "dryline_cli.outputs"])
 
 
 @dataclass(frozen=True)
