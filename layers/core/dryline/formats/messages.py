@@ -12,10 +12,18 @@ from dryline.model.values import as_text, brief
 
 
 def content_of(message: Any) -> str:
+    """A message's text, without the parts that are marked as thinking."""
     content = object_at(message).get("content")
-    if isinstance(content, list) and all(text_at(part, "type") for part in content):
-        return "".join(text_at(part, "text") or "" for part in content)
+    is_assistants = text_at(message, "role") == "assistant"  # A tool's result may be a list of any objects.
+    if isinstance(content, list) and all(
+        text_at(part, "type") or (is_assistants and object_at(part)) for part in content
+    ):
+        return "".join(text_at(part, "text") or "" for part in content if not _is_thinking(part))
     return "" if content is None else as_text(content)
+
+
+def _is_thinking(part: JsonObject) -> bool:
+    return bool(part.get("thought")) or str(part.get("type")).startswith(("think", "thought", "reasoning", "summary"))
 
 
 def timeline_of(messages: Sequence[Any], turn: int = 0) -> list[Event]:

@@ -1,33 +1,42 @@
-"""Chat Completions on any OpenAI-compatible endpoint."""
+"""Asking a language model, on OpenAI or any endpoint that is compatible with it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cache
-from threading import Lock
-from typing import TYPE_CHECKING, Any
-from urllib.parse import urlsplit
+from functools import partial
+from typing import Any
 
-from dryline import loading
 from dryline.deps import Deps
-from dryline.formats.tool_calls import object_at
+from dryline.formats.messages import content_of
+from dryline.formats.tool_calls import object_at, text_at
+from dryline.llm import chat_api, responses_api
+from dryline.llm.address import Address, address_of, written_host
+from dryline.llm.completion import Completion
+from dryline.llm.endpoint import Endpoint, Post, Refused
+from dryline.llm.history import sendable_call
+from dryline.llm.quirks import Quirk, adapted, known_by_name, suspected_from
+from dryline.llm.thinking import json_in, without_thinking
 from dryline.model.base import JsonObject
 from dryline.model.errors import BadInput, Outage
 from dryline.model.model_spec import ModelSpec
 from dryline.model.outcome import Usage
-from dryline.model.values import brief, parse_json, to_json
+from dryline.model.secrets import Secrets
+from dryline.model.values import as_text, brief, to_json
 
-if TYPE_CHECKING:
-    import openai
-
-OPENAI_URL = "https://api.openai.com/v1"
+_BYTES_PER_TOKEN = 4
 
 
 @dataclass(frozen=True)
 class Reply:
     text: str
+    """Only what would be spoken."""
     tool_calls: list[Any]
+    """Each has an id."""
     refusal: str | None
     cut_off: bool
+    message: JsonObject
+    """To append to the messages of the next request. It keeps what the provider added, such as its reasoning."""
+    seconds: float
+    """How long the model took, without any wait for a rate limit."""
 
 
 @dataclass
@@ -40,106 +49,6 @@ class Meter:
         self.usage += usage
 
 
-@cache
-def _load_the_sdk() -> None:
-    """On first use, since it takes longer than all the rest of a command's start-up."""
-    with loading():
-        import openai  # noqa: F401
-
-
-class _Clients:
-    def __init__(self, deps: Deps) -> None:
-        self._made: dict[tuple[str, str], openai.OpenAI] = {}
-        self._lock = Lock()
-        _load_the_sdk()
-
-    def get(self, base_url: str, key: str) -> "openai.OpenAI":
-        with self._lock:
-            if (base_url, key) not in self._made:
-                import openai
-
-                self._made[base_url, key] = openai.OpenAI(base_url=base_url, api_key=key)
-            return self._made[base_url, key]
-
-
-class ChatModel:
-    def __init__(self, deps: Deps, team: str, spec: ModelSpec, role: str) -> None:
-        """Raises `BadInput` if the key is missing, so making one is a check before anything is spent."""
-        self.spec = spec
-        self._deps = deps
-        self._base_url = spec.base_url or deps.environ.get("OPENAI_BASE_URL") or OPENAI_URL
-        self._label = f"the {role} model ({spec.name} at {urlsplit(self._base_url).netloc})"
-        if spec.api_key:
-            self._key = deps.secrets.expand(team, spec.api_key)
-        elif self._base_url.rstrip("/") == OPENAI_URL:
-            self._key = deps.secrets.expand(team, "${OPENAI_API_KEY}")
-        else:
-            # The OpenAI key goes only where the environment sends it, never to an address in a team's file.
-            self._key = (None if spec.base_url else deps.secrets.find(team, "OPENAI_API_KEY")) or "none"
-
-    def reply(self, messages: Sequence[JsonObject], meter: Meter, **extra: Any) -> Reply:
-        data = self._post({**self.spec.options, "model": self.spec.name, "messages": messages, **extra})
-        meter.add(self._usage(object_at(data, "usage")))
-        choices = object_at(data).get("choices")
-        message = object_at(choices[0], "message") if isinstance(choices, list) and choices else {}
-        if not message:
-            raise Outage(f"{self._label} answered with no message: {self._deps.secrets.hide(brief(data))}")
-        content, calls = message.get("content"), message.get("tool_calls")
-        if isinstance(content, list):
-            content = "".join(str(object_at(part).get("text", "")) for part in content)
-        return Reply(
-            text=content if isinstance(content, str) else "",
-            tool_calls=calls if isinstance(calls, list) else [],
-            refusal=str(message["refusal"]) if message.get("refusal") else None,
-            cut_off=object_at(choices[0] if choices else {}).get("finish_reason") in ("length", "content_filter"),
-        )
-
-    def structured(self, messages: Sequence[JsonObject], name: str, schema: JsonObject, meter: Meter) -> Any:
-        """The reply as JSON. A refusal, or JSON that is cut off or broken, raises `UnusableReply`."""
-        wanted = {"type": "json_schema", "json_schema": {"name": name, "strict": True, "schema": schema}}
-        reply = self.reply(messages, meter, response_format=wanted)
-        if reply.refusal:
-            raise UnusableReply(f"{self._label} refused: {brief(reply.refusal)}")
-        if reply.cut_off:
-            raise UnusableReply(f"the reply of {self._label} was cut off")
-        try:
-            return parse_json(reply.text, f"the reply of {self._label}")
-        except BadInput as error:
-            raise UnusableReply(str(error)) from None
-
-    def _post(self, body: JsonObject) -> Any:
-        client = self._deps.shared(_Clients).get(self._base_url, self._key)
-        import openai
-
-        try:
-            # Untyped both ways: the SDK still retries 429 and 5xx, but builds no models, which is most of its cost.
-            reply = client.post(
-                "/chat/completions",
-                content=to_json(body).encode(),
-                cast_to=bytes,
-                options={"timeout": self.spec.timeout_seconds},
-            )
-            return parse_json(reply, "its reply")
-        except openai.APIStatusError as error:
-            detail = object_at(error.body).get("message") or error.body or "no detail"
-            cause = f"answered HTTP {error.status_code}: {brief(self._deps.secrets.hide(str(detail)))}"
-        except openai.APITimeoutError:
-            cause = f"did not answer within {self.spec.timeout_seconds:g} s"
-        except openai.APIConnectionError as error:
-            cause = f"could not be reached ({self._deps.secrets.hide(str(error.__cause__))})"
-        except (BadInput, openai.OpenAIError) as error:
-            cause = f"failed: {error}"
-        raise Outage(f"{self._label} {cause}")
-
-    def _usage(self, counted: JsonObject) -> Usage:
-        sent, received = (
-            n if isinstance(n := counted.get(key), int) else 0 for key in ("prompt_tokens", "completion_tokens")
-        )
-        price = self.spec.price
-        cost = (sent * price.input + received * price.output) / 1e6 if price else 0
-        return Usage(requests=1, input_tokens=sent, output_tokens=received, cost=cost, unpriced=int(price is None))
-
-
 class UnusableReply(Outage):
     """The model answered, but not with what was asked for."""
 
@@ -147,3 +56,125 @@ class UnusableReply(Outage):
 def strict_object(**properties: JsonObject) -> JsonObject:
     """An object as OpenAI's strict structured outputs require: every key present, and no others."""
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+
+def _endpoints(_: Deps) -> dict[tuple[Address, str], Endpoint]:
+    return {}
+
+
+class ChatModel:
+    def __init__(self, deps: Deps, team: str, spec: ModelSpec, role: str) -> None:
+        """Raises `BadInput` if a secret is missing, so making one is a check before anything is spent."""
+        self.spec = spec
+        self._deps = deps
+        # A reply is searched only for what its endpoint was sent. Another secret may be a word that the agent says.
+        self._secrets = Secrets(deps.secrets.require)
+        self._address = address_of(deps, self._secrets, team, spec)
+        self._options = _mapped(spec.options, partial(self._secrets.expand, team))
+        self._label = f"the {role} model ({spec.name} at {written_host(deps, spec)})"
+        fresh = Endpoint(deps, dict(self._address.headers))
+        self._endpoint = deps.shared(_endpoints).setdefault((self._address, spec.name), fresh)
+        self._known = known_by_name(spec.name)
+        if role == "caller":  # It often hears two lines in a row. An agent's messages stay as production sends them.
+            self._known |= {Quirk.ALTERNATING}
+        if self._starts_on_responses():
+            self._known |= {Quirk.RESPONSES_API}
+
+    def _starts_on_responses(self) -> bool:
+        if self.spec.api:
+            return self.spec.api == "responses"
+        needs_chat = not responses_api.CHAT_ONLY_OPTIONS.isdisjoint(self._options)
+        return self._address.names_responses or (self._address.is_openai and not needs_chat)
+
+    def reply(self, messages: Sequence[JsonObject], meter: Meter, **extra: Any) -> Reply:
+        """`messages` and `extra` are written as for Chat Completions, whichever API is used."""
+        return self._ask(messages, meter, extra, None)
+
+    def structured(self, messages: Sequence[JsonObject], name: str, schema: JsonObject, meter: Meter) -> Any:
+        """The reply as JSON. A refusal, or JSON that is cut off or broken, raises `UnusableReply`."""
+        wanted = {"type": "json_schema", "json_schema": {"name": name, "strict": True, "schema": schema}}
+        is_chosen = text_at(self._options, "response_format", "type") in ("json_object", "text")
+        reply = self._ask(messages, meter, {} if is_chosen else {"response_format": wanted}, schema)
+        if reply.refusal:
+            raise UnusableReply(f"{self._label} refused: {brief(reply.refusal)}")
+        if reply.cut_off:
+            raise UnusableReply(f"the reply of {self._label} was cut off")
+        try:
+            return _mapped(json_in(content_of(reply.message), f"the reply of {self._label}"), self._secrets.hide)
+        except BadInput as error:
+            raise UnusableReply(str(error)) from None
+
+    def _ask(self, messages: Sequence[JsonObject], meter: Meter, extra: JsonObject, schema: JsonObject | None) -> Reply:
+        """Sends the request, and after a refusal sends it again in any other form that might be accepted."""
+        request = {**self._options, "model": self.spec.name, "messages": messages, **extra}
+        ruled_out = {Quirk.RESPONSES_API} if self.spec.api == "chat" else set()
+        quirks, learned = (self._known | self._endpoint.quirks) - ruled_out, set[Quirk]()
+        while True:
+            body = adapted(request, quirks, schema)
+            try:
+                completion, seconds = self._complete(body, Quirk.RESPONSES_API in quirks, meter)
+            except Refused as refusal:
+                suspects = (each for each in suspected_from(refusal.body) if each not in ruled_out)
+                quirk = next((each for each in suspects if adapted(request, quirks | {each}, schema) != body), None)
+                if quirk is None:
+                    raise
+                quirks |= {quirk}
+                learned.add(quirk)
+            else:
+                self._endpoint.quirks |= learned
+                return self._reply(completion, seconds, len(messages))
+
+    def _complete(self, body: JsonObject, on_responses: bool, meter: Meter) -> tuple[Completion, float]:
+        address = self._address
+        if on_responses and address.deployment:
+            body = body | {"model": address.deployment}
+        url, content = address.responses_url if on_responses else address.chat_url, to_json(body).encode()
+
+        def count_the_prompt() -> None:
+            meter.add(self._estimate(content, ""))
+
+        answer = self._endpoint.send(Post(url, content, self.spec.timeout_seconds, self._label, count_the_prompt))
+        completion = (responses_api if on_responses else chat_api).read(answer.data)
+        sent, received = completion.input_tokens, completion.output_tokens
+        meter.add(self._usage(sent, received) if sent else self._estimate(content, to_json(completion.message)))
+        if completion.message is None:
+            shown = brief(self._deps.secrets.hide(as_text(answer.data)))
+            raise Outage(f"{self._label} answered with no message: {shown}")
+        return completion, answer.seconds
+
+    def _reply(self, completion: Completion, seconds: float, position: int) -> Reply:
+        hide = self._secrets.hide
+        # Some endpoints send an empty `tool_calls` and the like, and refuse to have it back.
+        given = (completion.message or {}) | {"role": "assistant"}
+        message = {key: value for key, value in given.items() if key == "content" or value not in (None, [])}
+        entries, refusal = message.pop("tool_calls", None), text_at(message, "refusal")
+        calls = [
+            object_at(entry) | {"id": text_at(entry, "id") or f"call{position:03}{number:02}"}
+            for number, entry in enumerate(entries if isinstance(entries, list) else ())
+        ]
+        text = without_thinking(content_of(message))
+        if calls:
+            message["tool_calls"] = [*map(sendable_call, calls)]
+        elif not text.strip():
+            message.pop(responses_api.OUTPUT_ITEMS, None)
+            message["content"] = message.pop("refusal", "")
+        return Reply(hide(text), _mapped(calls, hide), refusal and hide(refusal), completion.cut_off, message, seconds)
+
+    def _usage(self, sent: int, received: int) -> Usage:
+        price = self.spec.price
+        cost = (sent * price.input + received * price.output) / 1e6 if price else 0
+        return Usage(requests=1, input_tokens=sent, output_tokens=received, cost=cost, unpriced=int(price is None))
+
+    def _estimate(self, sent: bytes, received: str) -> Usage:
+        """For a request whose tokens were not reported, which must still count towards a cost ceiling."""
+        guess = self._usage(len(sent) // _BYTES_PER_TOKEN, len(received) // _BYTES_PER_TOKEN)
+        return Usage(requests=1, cost=guess.cost, unpriced=1)
+
+
+def _mapped(value: Any, change: Callable[[str], str]) -> Any:
+    """`value` with each text in it changed."""
+    if isinstance(value, dict):
+        return {key: _mapped(each, change) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_mapped(each, change) for each in value]
+    return change(value) if isinstance(value, str) else value

@@ -1,11 +1,12 @@
 """A language model, and how to reach it."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, ValidatorFunctionWrapHandler, WrapValidator
 
 from dryline.model.base import Authored, JsonObject, Line
-from dryline.model.tools import Url
+from dryline.model.secrets import REFERENCE
+from dryline.model.tools import Headers, Url
 
 
 class Price(Authored):
@@ -15,10 +16,22 @@ class Price(Authored):
     output: float = Field(ge=0)
 
 
+def _with_references(value: Any, check: ValidatorFunctionWrapHandler) -> Any:
+    """A `${NAME}` may stand for any part of an address, or for the whole of it."""
+    if not isinstance(value, str) or not REFERENCE.search(value):
+        return check(value)
+    check(("https://" if REFERENCE.match(value) else "") + REFERENCE.sub("1", value))
+    return value
+
+
 class ModelSpec(Authored):
     name: Line
-    base_url: Url | None = None
+    base_url: Annotated[Url, WrapValidator(_with_references)] | None = None
     api_key: Line | None = None
+    headers: Headers = Field(default_factory=dict)
+    """Sent with every request."""
+    api: Literal["responses", "chat"] | None = None
+    """OpenAI's Responses API, or Chat Completions. By default the address, or a refusal, tells."""
     options: JsonObject = Field(default_factory=dict)
     """Added to every request, such as `temperature` or `reasoning_effort`."""
     price: Price | None = None

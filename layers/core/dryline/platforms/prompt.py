@@ -1,11 +1,9 @@
 """An agent that is a prompt and tools on an OpenAI-compatible endpoint."""
 
-import time
-
 from dryline.deps import Deps
 from dryline.formats.messages import openai_messages, timeline_of
 from dryline.formats.tool_calls import read_function_call
-from dryline.llm.client import ChatModel, Reply
+from dryline.llm.client import ChatModel
 from dryline.model import limits
 from dryline.model.base import JsonObject
 from dryline.model.case import Message
@@ -92,13 +90,11 @@ class _Agent:
         """One model request and its tool calls. True if the agent has results to go on from."""
         session = self._session
         session.check_time()
-        started = time.perf_counter()
         reply = self._model.reply(self._messages, session.meter, **self._tools)
-        text = reply.text or reply.refusal or ""
-        session.agent_said(text, round((time.perf_counter() - started) * 1000, 1))
-        calls = self._calls_in(reply)
+        session.agent_said(reply.text or reply.refusal or "", round(reply.seconds * 1000, 1))
+        self._messages.append(reply.message)
+        calls = [read_function_call(entry, session.turn) for entry in reply.tool_calls]
         if not calls:
-            self._messages.append({"role": "assistant", "content": text})
             return False
         if len(calls) > limits.CALLS_PER_REQUEST or len(session.journal.entries) + len(calls) > limits.CALLS_PER_TRIAL:
             session.timeline += [Attempt(**dict(call), dispatched=False) for call in calls]
@@ -106,7 +102,6 @@ class _Agent:
             return False
         member = self._member
         dispatched = iter(session.dispatch([call for call in calls if call.tool not in member.handoffs]))
-        self._messages.append({"role": "assistant", "content": text or None, "tool_calls": [*map(_wire_call, calls)]})
         hung_up = False
         for call in calls:
             if call.tool in member.handoffs:
@@ -126,10 +121,6 @@ class _Agent:
             self._become(to)
         return answer
 
-    def _calls_in(self, reply: Reply) -> list[ToolCall]:
-        calls = [read_function_call(entry, self._session.turn) for entry in reply.tool_calls]
-        return [call.but(id=call.id or f"call_{len(self._messages)}_{n}") for n, call in enumerate(calls)]
-
 
 def _shown(answer: Answer) -> str:
     return to_json({"error": answer.result}) if answer.is_error and answer.http_status is None else answer.result
@@ -145,7 +136,3 @@ def _handoff_tool(choices: dict[str, str]) -> Tool:
 def _function(name: str, tool: Tool) -> JsonObject:
     parameters = tool.parameters or {"type": "object", "properties": {}}
     return {"type": "function", "function": {"name": name, "description": tool.description, "parameters": parameters}}
-
-
-def _wire_call(call: ToolCall) -> JsonObject:
-    return {"id": call.id, "type": "function", "function": {"name": call.tool, "arguments": to_json(call.args)}}

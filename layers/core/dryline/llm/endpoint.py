@@ -1,0 +1,170 @@
+"""Posting one request to a model: retries, rate limits and the time left."""
+
+import random
+import re
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from threading import Lock
+from typing import Any
+
+import httpx
+
+from dryline.deps import Deps
+from dryline.formats.tool_calls import object_at, text_at
+from dryline.llm.chat_api import first_choice
+from dryline.llm.quirks import Quirks, named_in
+from dryline.llm.rate_limit import Pace, is_rate_limit, pause_asked_for
+from dryline.model.errors import BadInput, Outage
+from dryline.model.values import as_text, brief, parse_json
+
+_TRIES = 3
+_FIRST_PAUSE_SECONDS = 0.5
+_LONGEST_PAUSE_SECONDS = 60
+_SECONDS_TO_STORE = 5
+_REQUESTS_PER_CLIENT = 20
+_FAILED_MIDWAY = ("error", "insufficient_system_resource")
+
+
+class Refused(Outage):
+    """The endpoint will not take the request as it is written."""
+
+    def __init__(self, why: str, body: str) -> None:
+        super().__init__(why)
+        self.body = body
+
+
+@dataclass(frozen=True)
+class Answer:
+    data: Any
+    seconds: float
+    """Of the request that was answered, without the waits before it."""
+
+
+@dataclass(frozen=True)
+class _Failure:
+    why: str
+    status: int = 0
+    """0 if there was no answer."""
+    body: str = ""
+    pause: float | None = None
+
+
+@dataclass(frozen=True)
+class Post:
+    url: str
+    body: bytes
+    timeout_seconds: float
+    label: str
+    """The model, as a message names it."""
+    on_timeout: Callable[[], None]
+
+
+class _Clients:
+    """An httpx client scans all its connections for each request, and past 40 keeps none open. So there are several."""
+
+    def __init__(self, deps: Deps) -> None:
+        self._deps = deps
+        self._lock = Lock()
+        self._places = [deps.http] * _REQUESTS_PER_CLIENT
+
+    def post(self, url: str, body: bytes, headers: dict[str, str], seconds: float) -> httpx.Response:
+        with self._lock:
+            if not self._places:
+                self._places += [self._deps.new_http_client()] * _REQUESTS_PER_CLIENT
+            client = self._places.pop()
+        try:
+            return client.post(url, content=body, headers=headers, timeout=seconds)
+        finally:
+            self._places.append(client)
+
+
+class Endpoint:
+    """One model at one address, and what this process has learned of it."""
+
+    def __init__(self, deps: Deps, headers: dict[str, str]) -> None:
+        self.quirks: Quirks = frozenset()
+        self._deps = deps
+        self._clients = deps.shared(_Clients)
+        self._headers = headers
+        self._pace = Pace()
+
+    def send(self, post: Post) -> Answer:
+        """Raises `Refused` or another `Outage`. A rate limit is waited out, and a passing fault is tried again."""
+        clock, faults = self._deps.clock, 0
+        while True:
+            while wait := self._pace.take_turn(clock()):
+                self._wait(wait, f"{post.label} is under a rate limit")
+            sent_at = clock()
+            result = self._attempt(post)
+            if isinstance(result, Answer):
+                self._pace.note_answer()
+                return result
+            why, status = f"{post.label} {result.why}", result.status
+            if is_rate_limit(status, result.body):
+                if not self._pace.note_refusal(sent_at, clock(), result.pause):
+                    raise Outage(why)
+            # Some servers refuse with a 404, or with a 500 when it is their chat template that objects.
+            elif status in (400, 422) or (status in (404, 500) and named_in(result.body)):
+                raise Refused(why, result.body)
+            else:
+                pause = result.pause or _FIRST_PAUSE_SECONDS * 2**faults * random.uniform(0.75, 1)
+                faults += 1
+                may_pass = status in (0, 408, 409) or status >= 500
+                if not may_pass or faults == _TRIES or pause > _LONGEST_PAUSE_SECONDS:
+                    raise Outage(why)
+                self._wait(pause, why)
+
+    def _wait(self, seconds: float, why: str) -> None:
+        if seconds > self._deps.seconds_left() - _SECONDS_TO_STORE:
+            raise Outage(f"{why}, and there is no time left to wait")
+        if self._deps.stopping.wait(seconds):
+            raise Outage(f"the run was interrupted: {why}")
+
+    def _attempt(self, post: Post) -> Answer | _Failure:
+        deps = self._deps
+        seconds = min(post.timeout_seconds, max(1, deps.seconds_left() - _SECONDS_TO_STORE))
+        started = time.perf_counter()
+        try:
+            reply = self._clients.post(post.url, post.body, self._headers, seconds)
+        except httpx.ReadTimeout:
+            post.on_timeout()
+            return _Failure(f"did not answer within {seconds:.3g} s")
+        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as cause:
+            return _Failure(f"could not be reached ({deps.secrets.hide(str(cause))})")
+        took = time.perf_counter() - started
+        try:
+            data = parse_json(reply.content, "its reply")
+        except BadInput:
+            data = reply.text
+        error = _error_in(data)
+        if reply.is_success and not error:
+            return Answer(data, took)
+        status = _status_of(error) if reply.is_success else reply.status_code
+        detail = _shortened(deps.secrets.hide(_detail(error or data)))
+        pause = pause_asked_for(reply.headers, reply.text, deps.clock())
+        return _Failure(f"answered HTTP {status}: {detail}", status, reply.text, pause)
+
+
+def _error_in(data: Any) -> Any:
+    """Gemini wraps its error in a list. OpenRouter answers 200, and then may fail in the body or in the choice."""
+    data = data[0] if isinstance(data, list) and data else data
+    choice = first_choice(data)
+    finish = choice.get("finish_reason")
+    return object_at(data).get("error") or choice.get("error") or (finish if finish in _FAILED_MIDWAY else None)
+
+
+def _status_of(error: Any) -> int:
+    code = text_at(error, "code") or ""
+    return int(code) if re.fullmatch(r"[45]\d\d", code) else 429 if code == "rate_limit_exceeded" else 500
+
+
+def _detail(error: Any) -> str:
+    """OpenRouter's own message says only that the provider failed, and gives the provider's beside it."""
+    said = [text_at(error, "message"), text_at(error, "metadata", "raw")]
+    return ": ".join(filter(None, said)) or (as_text(error) if error else "no detail")
+
+
+def _shortened(detail: str) -> str:
+    """A chat template's complaint comes last, after its source."""
+    return brief(detail.rpartition("Jinja Exception:")[2], 300)
