@@ -115,17 +115,23 @@ class FakeOpenAI(FakeServer):
         body = seen.json
         assert_valid_request(body)
         move = self.models[body["model"]](body)
-        if isinstance(move, Reply):
-            return move
-        message = {"role": "assistant", **({"content": move} if isinstance(move, str) else move)}
-        finish = message.pop("finish_reason", "tool_calls" if message.get("tool_calls") else "stop")
-        completion = {
-            "id": "chatcmpl-1",
-            "object": "chat.completion",
-            "created": 1,
-            "model": body["model"],
-            "choices": [{"index": 0, "message": message, "finish_reason": finish}],
-            "usage": {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110},
-        }
-        ChatCompletion.model_validate(completion)
-        return completion
+        return move if isinstance(move, Reply) else completion_of(body["model"], move)
+
+
+def message_of(move):
+    return {"role": "assistant", **({"content": move} if isinstance(move, str) else move)}
+
+
+def completion_of(model, move):
+    message = message_of(move)
+    finish = message.pop("finish_reason", "tool_calls" if message.get("tool_calls") else "stop")
+    completion = {
+        "id": "chatcmpl-1",
+        "object": "chat.completion",
+        "created": 1,
+        "model": model,
+        "choices": [{"index": 0, "message": message, "finish_reason": finish}],
+        "usage": {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110},
+    }
+    ChatCompletion.model_validate(completion)
+    return completion
