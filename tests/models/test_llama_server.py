@@ -60,13 +60,12 @@ def test_the_agent_the_caller_and_the_judge(run_cases, relay):
 
 
 def test_the_generator(dryline, relay, openai, dispatcher, tmp_path):
-    suites = {"one": {"recipes": ["new-customer-booking"]}}
-    team = prompt_team(openai, dispatcher, tools=PIANO_TOOLS, suites=suites, **team_on(spec_at(relay)))
+    team = prompt_team(openai, dispatcher, tools=PIANO_TOOLS, **team_on(spec_at(relay)))
     folder = write_team(tmp_path / "harbour", team)
     (folder / "knowledge").mkdir()
     (folder / "knowledge/handbook.txt").write_text(PIANO_KNOWLEDGE["handbook.txt"])
 
-    ran = dryline("generate", folder)
+    ran = dryline("generate", folder, "--recipe", "new-customer-booking")
 
     assert last_statuses(relay) == {"generator": 200}, ran.out + ran.err
     assert "answered HTTP" not in ran.out + ran.err

@@ -62,6 +62,7 @@ def test_twenty_threads_wait_out_a_minute_together_and_all_finish(deps, openai, 
 
     assert map_concurrently(lambda _: ask(deps, openai, 5), range(20), 20) == [["Hi."] * 5] * 20
     assert len(refused) < 300, "each on its own would be refused 60 times"
+    ask(deps, openai, 35)
     before = clock.elapsed
     ask(deps, openai, 10)
     assert clock.elapsed == before, "full speed has returned"
@@ -75,9 +76,9 @@ def test_a_wide_run_has_all_its_requests_under_way_at_once(deps, openai):
 
 
 def test_a_run_under_a_rate_limit_decides_every_case(run_cases, openai):
-    answers = iter(range(200))
+    answers = iter(range(400))
     limited = Reply(SLOW_DOWN, 429, {"retry-after-ms": "5"})
-    openai.models["agent"] = lambda body: limited if next(answers) < 100 else "Hello."
+    openai.models["agent"] = lambda body: limited if next(answers) < 200 else "Hello."
     cases = {f"c{n}": {"caller": {"script": ["Hi."]}, "checks": [{"says": "Hello"}]} for n in range(20)}
 
     ran = run_cases(cases, "--repeat", "1")
