@@ -12,7 +12,7 @@ from dryline.model.case import Case
 from dryline.model.errors import Outage
 from dryline.model.outcome import NO_TOOL, Attempt, Event, Handoff, Opinion, Speech
 from dryline.model.values import brief, digest, dotted, to_json
-from dryline.speech.reasoning import without_reasoning
+from dryline.speech.thinking import without_thinking
 from dryline.verdicts.claims import place_of
 from dryline.verdicts.deeds import HANDOFF
 from dryline.verdicts.evidence import Evidence
@@ -125,7 +125,7 @@ def _conversation(evidence: Evidence) -> Iterator[JsonObject]:
 def _shown(event: Event) -> JsonObject:
     match event:
         case Speech():
-            return {event.role: without_reasoning(event.text)}
+            return {event.role: without_thinking(event.text)}
         case Handoff():
             return {"handoff_to": event.to}
         case Attempt():

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from dryline.model.outcome import Outcome, Speech, Verdict
 from dryline.model.team import Team
-from dryline.speech.reasoning import without_reasoning
+from dryline.speech.thinking import without_thinking
 from dryline.verdicts.calls import Call, calls_of
 
 
@@ -82,7 +82,7 @@ def _turns(speech: Iterable[tuple[int, Speech]]) -> list[Turn]:
     turns = []
     for number, group in groupby(speech, key=lambda each: each[1].turn):
         if messages := {
-            index: text for index, event in group if _has_words(text := without_reasoning(event.text).strip())
+            index: text for index, event in group if _has_words(text := without_thinking(event.text).strip())
         }:
             turns.append(Turn(number, messages))
     return turns
