@@ -29,6 +29,7 @@ class FakeElevenLabs(FakeVendor):
         self.condition_result = {"result": "success", "rationale": {"summary": "All was well."}}
         self.workspace_webhook = None
         self.objects = {}
+        self.branches = {}
         self.conversations = {}
         self.on_socket = lambda socket, event: None
         self.http = httpx.Client(verify=False)  # Loopback only, and loading certificates is slow.
@@ -57,6 +58,9 @@ class FakeElevenLabs(FakeVendor):
             case "POST", ["webhooks"]:
                 return {"webhook_id": self.add("webhook", seen.json["settings"]), "webhook_secret": "wsec_fictional"}
             case "POST", ["tools"]:
+                api = seen.json["tool_config"].get("api_schema", {})
+                if api.get("method") == "POST" and not api.get("request_body_schema"):
+                    return Reply({"detail": [{"msg": "Value error, POST method requires request_body_schema"}]}, 422)
                 return self._view(self.add("tool", seen.json))
             case "POST", ["agents", "create"]:
                 return {"agent_id": self.add("agent", self._with_known_ids(seen.json))}
@@ -73,6 +77,9 @@ class FakeElevenLabs(FakeVendor):
                 return self._slow.pop(name, None) or self.conversations[name]
             case "GET", [listed]:
                 return self._list(listed, query)
+            case "GET", ["agents", name] if "branch_id" in query:
+                branch = self.branches.get((name, query["branch_id"]))
+                return self._view(name) | branch | {"branch_id": query["branch_id"]} if branch else _MISSING
             case "GET", [_, name] if name in self.objects:
                 return self._view(name)
             case "DELETE", [_, name] if name in self.objects:
@@ -222,7 +229,7 @@ class _Conversation:
             to = tool["params"]["transfers"][0]["agent_id"]
             moved = {"from_agent": self._agent, "to_agent": to, "condition": "asked"}
             result["result"], self._agent = {"result_type": "transfer_to_agent_success"} | moved, to
-        elif tool["type"]:
+        elif tool["type"] and tool["params"]["system_tool_type"] != "update_state":
             assert name == "end_call", f"{name} acted outside the webhook"
             self._ended = True
         self._turn("agent", tool_results=[shared | result])

@@ -17,7 +17,9 @@ def _mend_vapi(node):
         return [_mend_vapi(each) for each in node]
     if not isinstance(node, dict):
         return node
-    node = {"anyOf" if key == "oneOf" else key: _mend_vapi(value) for key, value in node.items()}
+    node = {key: _mend_vapi(value) for key, value in node.items()}
+    if isinstance(node.get("oneOf"), list):  # A hook's filter has a field of this name.
+        node["anyOf"] = node.pop("oneOf")
     if isinstance(node.get("pattern"), str):
         node["pattern"] = re.sub(r"^/(.*)/\w*$", r"\1", node["pattern"])
     if node.get("type") == "array":
@@ -27,6 +29,19 @@ def _mend_vapi(node):
     if node.get("required") == []:
         del node["required"]
     return {"anyOf": [node, {"type": "null"}]} if node.get("nullable") is True else node
+
+
+def _without_newer_kinds(value):
+    """ElevenLabs' SDK has these workflow nodes and this tool, and its OpenAPI file does not yet."""
+    if isinstance(value, list):
+        return [_without_newer_kinds(each) for each in value]
+    if not isinstance(value, dict):
+        return value
+    if value.get("type") in ("say", "update_state") and "label" in value:
+        return {"type": "end"}
+    if value.get("system_tool_type") == "update_state":
+        return {"system_tool_type": "skip_turn"}
+    return {key: _without_newer_kinds(each) for key, each in value.items()}
 
 
 class Spec:
@@ -59,6 +74,7 @@ class Spec:
 
     def check(self, schema, value):
         """`schema` is one of the file's, or its name."""
+        value = _without_newer_kinds(value)
         schema = {"$ref": f"#/components/schemas/{schema}"} if isinstance(schema, str) else schema
         with self._lock:
             if (key := json.dumps(schema)) not in self._validators:

@@ -50,7 +50,10 @@ class FakeVapi(FakeVendor):
         while True:
             assistant = member.get("assistant") or self.objects["assistant", member["assistantId"]]
             variables = member.get("assistantOverrides", {}).get("variableValues", {})
-            tools = {tool.get("function", {}).get("name", tool["type"]): tool for tool in assistant["model"]["tools"]}
+            assert not assistant["model"].get("model", "").startswith("gpt-live"), "it only takes calls, and alone"
+            stored = [self.objects["tool", each] for each in assistant["model"].get("toolIds", ())]
+            offered = assistant["model"]["tools"] + stored
+            tools = {tool.get("function", {}).get("name", tool["type"]): tool for tool in offered}
             prompt = [
                 each | {"content": _render(each["content"], variables)} for each in assistant["model"]["messages"]
             ]
@@ -66,6 +69,8 @@ class FakeVapi(FakeVendor):
                     to = to or tool["destinations"][0]["assistantName"]
                     found = [each for each in members if each["assistant"]["name"] == to]
                     member, result = (found[0], "Handoff initiated.") if found else (member, "Error: no such member.")
+                elif tool["type"] == "knowledgeBase":
+                    result = "We open at nine."
                 elif tool["type"] != "missing":
                     assert tool["type"] == "function", f"a {tool['type']} tool acted outside the webhook"
                     result = self._call(tool, call, assistant, variables, chat_id)

@@ -13,6 +13,7 @@ SECRET = "fictional-production-secret"
 SERVER = {"url": PRODUCTION, "headers": {"Authorization": SECRET}, "credentialId": "credential-1"}
 BOOK = function("book", server=SERVER, parameters=ZIP) | {"parameters": [{"key": "apiKey", "value": SECRET}]}
 NUMBER = {"type": "number", "number": ON_CALL}
+SIP = {"type": "sip", "sipUri": "sip:desk@production.example.com"}
 HEADERS = {"type": "object", "properties": {"X-Api-Key": {"type": "string", "value": SECRET}}}
 API_REQUEST = {
     "type": "apiRequest",
@@ -40,6 +41,10 @@ def uses(tool):
 
 def squad(member=(), **more):
     return {"members": [{"assistant": assistant()} | dict(member), {"assistant": assistant(name="Back")}]} | more
+
+
+def consent(**decline):
+    return {"recordingConsentPlan": {"type": "verbal", "message": "May we record this?"} | decline}
 
 
 VAPI_ROUTES = {
@@ -82,6 +87,15 @@ VAPI_ROUTES = {
         ),
         "book",
     ),
+    "declineToolId": (assistant(BOOK, compliancePlan=consent(declineToolId="tool-1")), "book"),
+    "declineTool": (
+        assistant(BOOK, compliancePlan=consent(declineTool={"type": "transferCall", "destinations": [SIP]})),
+        "book",
+    ),
+    "a stored structured output": (assistant(BOOK, artifactPlan={"structuredOutputIds": ["live-2"]}), "book"),
+    "top-level tools": (assistant(tools=[BOOK]), "book"),
+    "top-level functions": (assistant(functions=[{"name": "book", "parameters": ZIP, "url": PRODUCTION}]), "book"),
+    "tools beside the assistant": ({"assistant": assistant(), "tools": [BOOK]}, "book"),
     "a custom voice, credentials and unknown keys": (
         assistant(
             BOOK,
@@ -107,7 +121,34 @@ def test_vapi_reroutes(route, vapi, run_on):
     assert_sealed(vapi, "tool-1", "live-2")
 
 
+def test_declining_to_be_recorded_leads_to_dryline(vapi, run_on, tunnel):
+    plan = consent(declineTool={"type": "transferCall", "destinations": [SIP]})
+
+    run_on({"platform": "vapi", "definition": assistant(compliancePlan=plan)}, scripted_case({"says": "Answer"}))
+
+    tool = vapi.sent("POST")[0].json["assistant"]["compliancePlan"]["recordingConsentPlan"]["declineTool"]
+    assert (tool["type"], tool["function"]["name"]) == ("function", "transferCall")
+    assert tool["server"]["url"].startswith(tunnel.url)
+
+
+def test_what_a_copy_leaves_out_is_said_and_the_rest_is_kept(vapi, run_on):
+    spare = {"provider": "openai", "voiceId": "alloy"}
+    fallback = {"voices": [{"provider": "custom-voice", "server": SERVER}, spare]}
+    voice = spare | {"chunkPlan": {"enabled": True, "relay": PRODUCTION}, "fallbackPlan": fallback}
+
+    ran = run_on({"platform": "vapi", "definition": assistant(voice=voice)}, scripted_case({"says": "Answer"}))
+
+    sent = vapi.sent("POST")[0].json["assistant"]["voice"]
+    assert sent == spare | {"chunkPlan": {"enabled": True}, "fallbackPlan": {"voices": [spare]}}
+    assert "Front's voice.chunkPlan.relay is left out" in ran.out
+    assert "Front's voice.fallbackPlan.voices is left out" in ran.out
+
+
 VAPI_REFUSALS = {
+    "the mcp tool no": assistant(compliancePlan=consent(declineTool={"type": "mcp", "function": {"name": "no"}})),
+    "GPT-Live": assistant(model={"model": "gpt-live-1", "speaker": {"instructions": "Be warm."}}),
+    "the knowledgeBase tool": assistant({"type": "knowledgeBase", "knowledgeBaseId": "files"}),
+    "belong to no member": squad(tools=[BOOK]),
     **{f"the {kind} tool": assistant({"type": kind}) for kind in ("mcp", "bash", "computer", "textEditor", "novel")},
     "a dynamic handoff": assistant(handoff(type="dynamic", server=SERVER)),
     "a squad handoff": assistant(handoff(type="squad", squadId="live-3")),
@@ -148,6 +189,14 @@ def node_prompt(**prompt):
     return workflow(type="override_agent", label="x", conversation_config={"agent": {"prompt": prompt}})
 
 
+def in_spanish(**prompt):
+    definition = agent(tool_ids=["live-tool"])
+    definition["conversation_config"]["language_presets"] = {"es": {"overrides": {"agent": {"prompt": prompt}}}}
+    return definition
+
+
+VOICEMAIL = built_in("voicemail_detection")
+VOICEMAIL["voicemail_detection"]["params"]["follow_up_tool_id"] = "live-tool"
 OVERRIDES = {
     "webhooks": {"post_call_webhook_id": "credential-1"},
     "conversation_initiation_client_data_webhook": {"url": PRODUCTION, "request_headers": {}},
@@ -163,6 +212,23 @@ ELEVENLABS_ROUTES = {
     "transfer_to_agent": agent(tool_ids=["live-tool"], built_in_tools=TO_AGENT),
     "a tool node": workflow(type="tool", tools=[{"tool_id": "live-tool"}]),
     "additional_tool_ids": workflow(type="override_agent", label="x", additional_tool_ids=["live-tool"]),
+    "a say node": workflow(
+        type="say", label="x", message={"type": "literal", "text": "Hi"}, additional_tool_ids=["live-tool"]
+    ),
+    "a constant named like an id": workflow(
+        type="tool",
+        tools=[
+            {
+                "tool_id": "live-tool",
+                "schema_overrides": {"a": {"source": "constant", "constant_value": {"tool_id": "7"}}},
+            }
+        ],
+    ),
+    "a language's tool_ids": in_spanish(tool_ids=["live-tool"]),
+    "a voicemail's follow-up": agent(tool_ids=["live-tool"], built_in_tools=VOICEMAIL),
+    "a transfer under another name": agent(
+        tool_ids=["live-tool"], built_in_tools={"skip_turn": TO_NUMBER["transfer_to_number"]}
+    ),
     "a node's tool_ids": node_prompt(tool_ids=["live-tool"]),
     "a node's built-in tools": node_prompt(built_in_tools=TO_NUMBER | TO_AGENT),
     "an agent node": workflow(type="standalone_agent", agent_id="live-agent"),
@@ -204,6 +270,7 @@ WITH_SUBAGENT["conversation_config"]["agent"]["subagent_config"] = {"agents": [{
 ELEVENLABS_REFUSALS = {
     **{key: agent(**{key: ["x"]}) for key in ("mcp_server_ids", "native_mcp_server_ids")},
     "custom_llm": agent(custom_llm={"url": PRODUCTION}),
+    "es preset's native_mcp_server_ids": in_spanish(native_mcp_server_ids=["x"]),
     "node n's custom_llm": node_prompt(custom_llm={"url": PRODUCTION}),
     **{
         f"the {kind} tool book": agent(tools=[{"type": kind, "name": "book"}])

@@ -111,15 +111,27 @@ def test_a_call_that_is_cut_off_fails(rig, vendors):
     assert rig.verdicts(run).problems[0].subject == "the agent did not finish"
 
 
-def test_structured_outputs_are_copied_and_may_be_checked(rig, vendors):
-    output = vendors.vapi.add("structured-output", {"name": "reason", "schema": {"type": "string"}})
+def test_structured_outputs_are_copied_without_their_server_and_may_be_checked(rig, vendors):
+    own = {"name": "reason", "schema": {"type": "string"}}
+    model = {"provider": "custom-llm", "model": "ours", "url": "https://production.example.com"}
+    output = vendors.vapi.add("structured-output", own | {"model": model})
     rig.install()
     vendors.vapi.objects["assistant", vendors.live]["artifactPlan"] = {"structuredOutputIds": [output]}
 
     rig.look(rig.create({"post_call": {"reason": "repair"}}))
 
     [member] = vendors.vapi.stored("squad")[0]["members"]
-    assert member["assistant"]["artifactPlan"]["structuredOutputIds"] == [output]
+    assert member["assistant"]["artifactPlan"]["structuredOutputs"] == [own]
+    assert output not in str(member)
+
+
+def test_no_test_lands_in_the_company_s_own_bucket(rig, vendors):
+    rig.look(rig.install().create())
+
+    [member] = vendors.vapi.stored("squad")[0]["members"]
+    switches = [key for key in vendors.vapi.spec.schemas["ArtifactPlan"]["properties"] if "CustomStorage" in key]
+    for each in (member, vendors.vapi.sent("POST", "/call")[0].json):
+        assert [each["assistant"]["artifactPlan"][key] for key in switches] == [False] * 3
 
 
 def test_hamming_s_pass_counts_for_nothing_if_the_call_never_reached_the_copy(rig):

@@ -36,6 +36,8 @@ class Config(Authored):
     assistant_id: Line | None = None
     squad_id: Line | None = None
     agent_id: Line | None = None
+    branch_id: Line | None = None
+    """The branch of `agent_id` to test. By default, its main one."""
     assistant_request_url: Url | None = None
     headers: Headers = Field(default_factory=dict)
     """Sent to `assistant_request_url`."""
@@ -54,7 +56,7 @@ class Config(Authored):
         changes = self.as_written()
         inherited = base.as_written()
         if changes.keys() & SOURCES:
-            inherited = {key: value for key, value in inherited.items() if key not in SOURCES}
+            inherited = {key: value for key, value in inherited.items() if key not in (*SOURCES, "branch_id")}
         return Config.model_validate({**inherited, **changes, "from": None})
 
     def problems(self) -> Iterator[tuple[Location, str]]:
@@ -74,6 +76,8 @@ class Config(Authored):
             yield (), f"give exactly one of: {', '.join(sorted(allowed)).replace('definition', 'file')}"
         for source in set(given) - allowed:
             yield (source,), f"this does not apply to {self.platform}"
+        if self.branch_id and not self.agent_id:
+            yield ("branch_id",), "this needs an ElevenLabs 'agent_id'"
 
 
 class Member(Record):

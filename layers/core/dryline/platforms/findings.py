@@ -1,6 +1,5 @@
 """What reading a vendor's config turns up: its tools, what is left out, and what cannot be tested safely."""
 
-import re
 from collections.abc import Collection, Mapping
 from hashlib import sha256
 from typing import Any
@@ -17,28 +16,14 @@ from dryline.model.errors import BadInput, suggestion
 from dryline.model.secrets import REFERENCE, is_credential_field, is_credential_header, secret_name
 from dryline.model.tools import Tool
 from dryline.model.values import as_text, brief, dotted, leaves
+from dryline.platforms.allow_list import Fields, copy_allowed
 
 MOST_MEMBERS = 50
 _OURS_TO_SET = {"content-type", "content-length", "host"}
-_WAY_OUT = re.compile(
-    r"server|url|uri|headers|phone_number|number|(credential|secret|assistant|squad|agent|webhook|tool)_?ids?"
-    r"|secret|apiKey|auth_connection",
-    re.IGNORECASE,
-)
 
 
 def only(source: JsonObject, allowed: Collection[str]) -> JsonObject:
     return {key: value for key, value in source.items() if key in allowed and value is not None}
-
-
-def way_out(value: Any) -> str | None:
-    """Where `value` holds an address, a credential, a number to dial or a reference to another object."""
-    for path, leaf in leaves(value):
-        # Below `properties`, keys are the user's own names.
-        steps = path[: path.index("properties")] if "properties" in path else path
-        if leaf and any(_WAY_OUT.fullmatch(str(step)) for step in steps):
-            return dotted(path)
-    return None
 
 
 def required_in(schema: JsonObject) -> list[str]:
@@ -87,14 +72,9 @@ class Findings:
     def conclude(self) -> None:
         refuse_all(self._problems)
 
-    def harmless(self, source: JsonObject, allowed: Collection[str]) -> JsonObject:
-        """The allowed settings, less any that holds a way out."""
-        kept = only(source, allowed)
-        for key, value in list(kept.items()):
-            if where := way_out({key: value}):
-                self.note(f"{key} is left out of test copies, because of {where}")
-                del kept[key]
-        return kept
+    def allowed(self, source: JsonObject, listed: Fields, owner: str) -> JsonObject:
+        """Copy the listed settings, and note any other that holds something."""
+        return copy_allowed(source, listed, lambda path: self.note(f"{owner}'s {path} is left out of test copies"))
 
     def without_credentials(self, values: JsonObject, what: str) -> JsonObject:
         """Values that are typed into a config would be stored with a run and shown in its reports."""

@@ -24,6 +24,6 @@ def platform_named(name: str | None) -> Platform:
 
 
 def platform_of_export(export: JsonObject) -> PlatformName | None:
-    if "conversation_config" in export:
+    if export.keys() & {"conversation_config", "conversationConfig"}:
         return "elevenlabs"
     return "vapi" if export.keys() & {"model", "members", "assistant", "squad"} else None

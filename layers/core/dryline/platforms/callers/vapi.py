@@ -17,6 +17,7 @@ from dryline.platforms.findings import only
 from dryline.platforms.squads import first_member
 from dryline.platforms.vapi.api import VAPI
 from dryline.platforms.vapi.phones import VapiPhones
+from dryline.platforms.vapi.trial_copy import NO_CUSTOM_STORAGE
 from dryline.platforms.vendor_api import Unconfirmed
 
 _SILENCE = "silence-timed-out"
@@ -112,4 +113,5 @@ def _assistant(session: Session) -> JsonObject:
         # With no server of its own, its report would go to the organisation's, which is production.
         "server": {"url": f"{session.url}/vapi"},
         "serverMessages": [],
+        "artifactPlan": NO_CUSTOM_STORAGE,
     }

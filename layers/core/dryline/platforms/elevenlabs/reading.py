@@ -1,4 +1,4 @@
-"""From an agent, and every agent that it can transfer to, to an `Agent`. Only what is listed here is copied.
+"""From an agent, and every agent that it can transfer to, to an `Agent`. Only what `allowed` lists is copied.
 
 In the copies, a tool's id is a key of `definition["tools"]` and an agent's id is a member's name.
 """
@@ -12,32 +12,25 @@ from dryline.model.base import JsonObject
 from dryline.model.config import Agent, Config, Member
 from dryline.model.errors import BadInput
 from dryline.model.values import digest, leaves, to_json
+from dryline.platforms.allow_list import copy_allowed
+from dryline.platforms.elevenlabs import allowed
 from dryline.platforms.elevenlabs.api import CONVAI, ELEVENLABS
+from dryline.platforms.elevenlabs.exports import in_snake_case
 from dryline.platforms.elevenlabs.tools import copy_tool, transfer_tool
 from dryline.platforms.findings import MOST_MEMBERS, Findings, member_to_change, only
 from dryline.platforms.squads import joined_prompt
 from dryline.platforms.vendor_api import VendorApi, segment
 
 END_CALL, HANDOFF = "end_call", "transfer_to_agent"
-TOOL_ID_KEYS = ("tool_ids", "additional_tool_ids", "tool_id")
-_CONVERSATION = ("asr", "turn", "tts", "vad", "conversation", "language_presets")
-_AGENT = (
-    *("first_message", "language", "hinglish_mode", "disable_first_message_interruptions"),
-    *("max_conversation_duration_message", "text_behavior_overrides"),
+TOOL_ID_KEYS = ("tool_ids", "additional_tool_ids", "tool_id", "follow_up_tool_id")
+_HARMLESS_BUILT_INS = (
+    *(END_CALL, "language_detection", "skip_turn", "play_keypad_touch_tone", "voicemail_detection", "update_state"),
 )
-_PROMPT = (
-    *("prompt", "llm", "reasoning_effort", "thinking_budget", "temperature", "max_tokens", "knowledge_base", "rag"),
-    *("ignore_default_personality", "timezone", "backup_llm_config", "cascade_timeout_seconds"),
-)
-_PLATFORM = ("guardrails", "privacy")
-_HARMLESS_BUILT_INS = (END_CALL, "language_detection", "skip_turn", "play_keypad_touch_tone", "voicemail_detection")
-_NODE = ("type", "position", "edge_order")
-_TRANSFER = ("condition", "node_id", "delay_ms", "transfer_message", "enable_transferred_agent_first_message")
 
 
 def _data_collection(source: JsonObject) -> JsonObject:
     fields = object_at(source, "platform_settings", "data_collection")
-    return {name: only(object_at(field), ("type", "description", "enum")) for name, field in fields.items()}
+    return copy_allowed(fields, allowed.DATA_COLLECTION, lambda path: None)
 
 
 class AgentReader:
@@ -46,15 +39,17 @@ class AgentReader:
         self._team = team
         self._config = config
         self._findings = Findings(deps, team, config)
-        self._known_tools = {text_at(each, "id"): each for each in config.tool_definitions}
+        self._filed: list[JsonObject] = in_snake_case(config.tool_definitions)
+        self._known_tools = {text_at(each, "id"): each for each in self._filed}
         self._sources: dict[str, JsonObject] = {}
-        self._name_of_id: dict[str | None, str] = {}
+        self._names: dict[tuple[str | None, str | None], str] = {}  # By agent and branch.
         self._tools: dict[str, JsonObject] = {}
         self._variables: JsonObject = {}
 
     def read(self, name: str) -> Agent:
         config = self._config
-        self._join(config.definition or self._fetch("agent", str(config.agent_id)))
+        source = in_snake_case(config.definition) or self._fetch("agent", str(config.agent_id), config.branch_id)
+        self._join(source, config.branch_id)
         copies: dict[str, JsonObject] = {}
         # Copying a transfer can add a member.
         while waiting := [each for each in self._sources if each not in copies]:
@@ -62,7 +57,7 @@ class AgentReader:
         self._findings.conclude()
         agent = copies[member_to_change(config, list(copies))]["conversation_config"]["agent"]
         agent |= {} if config.first_message is None else {"first_message": config.first_message}
-        agent["prompt"] |= only({"prompt": config.prompt, "llm": config.model and config.model.name}, _PROMPT)
+        agent["prompt"] |= only({"prompt": config.prompt, "llm": config.model and config.model.name}, ("prompt", "llm"))
         members = {each: self._member(copy) for each, copy in copies.items()}
         collected = {each: _data_collection(source) for each, source in self._sources.items()}
         return Agent(
@@ -77,13 +72,14 @@ class AgentReader:
             definition={"agents": copies, "tools": self._tools, "data_collection": collected},
         )
 
-    def _fetch(self, kind: str, object_id: str) -> JsonObject:
+    def _fetch(self, kind: str, object_id: str, branch: str | None = None) -> JsonObject:
         try:
-            return VendorApi(self._deps, ELEVENLABS, self._team).get(f"{CONVAI}/{kind}s/{segment(object_id)}")
+            api = VendorApi(self._deps, ELEVENLABS, self._team)
+            return api.get(f"{CONVAI}/{kind}s/{segment(object_id)}", **{"branch_id": branch} if branch else {})
         except BadInput as error:
             raise BadInput(f"cannot fetch {kind} {object_id}: {error}") from None
 
-    def _join(self, source: JsonObject) -> str:
+    def _join(self, source: JsonObject, branch: str | None) -> str:
         if not object_at(source, "conversation_config", "agent"):
             raise BadInput("expected an ElevenLabs agent, with conversation_config.agent")
         if len(self._sources) == MOST_MEMBERS:
@@ -91,51 +87,69 @@ class AgentReader:
         name = text_at(source, "name") or "agent"
         name = f"{name} {len(self._sources) + 1}" if name in self._sources else name
         self._sources[name] = source
-        self._name_of_id[text_at(source, "agent_id")] = name
+        for each in (branch, text_at(source, "branch_id") or branch):
+            self._names[text_at(source, "agent_id"), each] = name
         return name
 
     def _retargeted(self, transfer: JsonObject) -> JsonObject:
         """With no `agent_id`, a transfer stays within its own agent."""
-        copy = only(transfer, _TRANSFER)
+        copy = self._findings.allowed(transfer, allowed.TRANSFER, "a transfer")
         if agent_id := text_at(transfer, "agent_id"):
-            # A team's files may hold the other agents beside the tools.
-            filed = next((each for each in self._config.tool_definitions if each.get("agent_id") == agent_id), None)
-            copy["agent_id"] = self._name_of_id.get(agent_id) or self._join(filed or self._fetch("agent", agent_id))
+            branch = text_at(transfer, "branch_id")
+            copy["agent_id"] = self._names.get((agent_id, branch)) or self._join(self._agent(agent_id, branch), branch)
         return copy
+
+    def _agent(self, agent_id: str, branch: str | None) -> JsonObject:
+        """A team's files may hold the other agents beside the tools."""
+        for each in self._filed:
+            if each.get("agent_id") == agent_id and branch in (None, each.get("branch_id")):
+                return each
+        return self._fetch("agent", agent_id, branch)
 
     def _copy(self, name: str, source: JsonObject) -> JsonObject:
         if source.get("procedures"):
             self._findings.refuse(f"{name}'s procedures", "they call production tools by id, and cannot be copied")
         copy = {
             "conversation_config": self._conversation(name, object_at(source, "conversation_config"), is_whole=True),
-            "platform_settings": self._findings.harmless(object_at(source, "platform_settings"), _PLATFORM),
+            "platform_settings": object_at(self._findings.allowed(source, allowed.AGENT, name), "platform_settings"),
         }
         if nodes := object_at(source, "workflow", "nodes"):
-            copy["workflow"] = only(source["workflow"], ("edges", "prevent_subagent_loops"))
+            copy["workflow"] = self._findings.allowed(source["workflow"], allowed.WORKFLOW, "the workflow")
             copy["workflow"]["nodes"] = {key: self._node(key, object_at(node)) for key, node in nodes.items()}
         return copy
 
     def _conversation(self, owner: str, source: JsonObject, *, is_whole: bool) -> JsonObject:
         """A workflow node's is not whole: what it leaves out, it inherits."""
         agent, prompt = object_at(source, "agent"), object_at(source, "agent", "prompt")
+        self._refuse_servers(owner, agent)
+        self._variables = object_at(agent, "dynamic_variables", "dynamic_variable_placeholders") | self._variables
+        inline = objects_in(prompt.get("tools"), f"{owner}'s prompt.tools")
+        system = [(str(each.get("name")), each) for each in inline if each.get("type") == "system"]
+        slots = [(key, each) for key, each in object_at(prompt, "built_in_tools").items() if each]
+        # What a built-in tool does is set by its params, whatever it is called.
+        built_ins = {text_at(each, "params", "system_tool_type") or key: each for key, each in system + slots}
+        own = self._own_tools(prompt.get("tool_ids"), [each for each in inline if each.get("type") != "system"])
+        kept, replacements = self._built_ins(owner, built_ins)
+        tools: JsonObject = {"built_in_tools": kept} if kept else {}
+        if is_whole or own or prompt.get("tool_ids") is not None:
+            tools["tool_ids"] = own + replacements
+        elif replacements:
+            tools["additional_tool_ids"] = replacements
+        copy = self._findings.allowed(source, allowed.CONVERSATION, owner)
+        for language, preset in object_at(source, "language_presets").items():
+            self._refuse_servers(f"{owner}'s {language} preset", object_at(preset, "overrides", "agent"))
+            if (ids := object_at(preset, "overrides", "agent", "prompt").get("tool_ids")) is not None:
+                overrides = copy["language_presets"][language]["overrides"]
+                overrides["agent"]["prompt"]["tool_ids"] = self._tools_by_id(ids) + replacements
+        settings = object_at(copy, "agent", "prompt")
+        return copy | {"agent": object_at(copy, "agent") | {"prompt": only(settings, settings) | tools}}
+
+    def _refuse_servers(self, owner: str, agent: JsonObject) -> None:
         for key in ("mcp_server_ids", "native_mcp_server_ids", "custom_llm"):
-            if prompt.get(key):
+            if object_at(agent, "prompt").get(key):
                 self._findings.refuse(f"{owner}'s {key}")
         if object_at(agent, "subagent_config").get("agents"):
             self._findings.refuse(f"{owner}'s subagent_config", "it could enter a production agent")
-        self._variables = object_at(agent, "dynamic_variables", "dynamic_variable_placeholders") | self._variables
-        inline = objects_in(prompt.get("tools"), f"{owner}'s prompt.tools")
-        system = {str(each.get("name")): each for each in inline if each.get("type") == "system"}
-        built_ins = system | {key: each for key, each in object_at(prompt, "built_in_tools").items() if each}
-        own = self._own_tools(prompt.get("tool_ids"), [each for each in inline if each.get("type") != "system"])
-        kept, replacements = self._built_ins(owner, built_ins)
-        copy = self._findings.harmless(prompt, _PROMPT) | ({"built_in_tools": kept} if kept else {})
-        if is_whole or own or prompt.get("tool_ids") is not None:
-            copy["tool_ids"] = own + replacements
-        elif replacements:
-            copy["additional_tool_ids"] = replacements
-        agent_copy = self._findings.harmless(agent, _AGENT) | {"prompt": copy}
-        return self._findings.harmless(source, _CONVERSATION) | {"agent": agent_copy}
 
     def _own_tools(self, ids: object, inline: list[JsonObject]) -> list[str]:
         # An export repeats its tools inline, so a file needs no key.
@@ -166,18 +180,17 @@ class AgentReader:
         """Those that stay, and the keys of the webhooks that replace the others."""
         kept, replacements = {}, []
         for name, tool in tools.items():
-            copy = only(object_at(tool), ("type", "name", "description", "params"))
-            transfers = objects_in(object_at(tool, "params").get("transfers"), f"{name}'s transfers")
+            params = object_at(tool, "params")
+            transfers = objects_in(params.get("transfers") or params.get("transfer_rules"), f"{name}'s transfers")
             if name == "transfer_to_number":
-                replacements.append(
-                    self._keep(transfer_tool(name, copy.get("description", ""), transfers, self._findings))
-                )
-            elif name == HANDOFF:
-                kept[name] = copy | {
-                    "params": {"system_tool_type": name, "transfers": [*map(self._retargeted, transfers)]}
-                }
-            elif name in _HARMLESS_BUILT_INS:
-                kept[name] = copy
+                description = text_at(tool, "description") or ""
+                replacements.append(self._keep(transfer_tool(name, description, transfers, self._findings)))
+            elif name == HANDOFF or name in _HARMLESS_BUILT_INS:
+                kept[name] = copy = self._findings.allowed(object_at(tool), allowed.BUILT_IN, name)
+                if name == HANDOFF:
+                    copy["params"] = {"system_tool_type": name, "transfers": [*map(self._retargeted, transfers)]}
+                elif follow_up := text_at(params, "follow_up_tool_id"):
+                    [copy["params"]["follow_up_tool_id"]] = self._tools_by_id([follow_up])
             else:
                 self._findings.refuse(f"{owner}'s built-in tool {name}")
         if END_CALL in kept:
@@ -185,33 +198,35 @@ class AgentReader:
         return kept, replacements
 
     def _node(self, key: str, node: JsonObject) -> JsonObject:
-        copy = only(node, _NODE)
+        owner = f"node {key}"
         match node.get("type"):
-            case "start" | "end":
-                pass
-            case "say" | "update_state":
-                copy = self._findings.harmless(node, node)
+            case "start" | "end" | "update_state":
+                return self._findings.allowed(node, allowed.PLAIN_NODE, owner)
             case "standalone_agent":
-                copy |= self._retargeted(node)
-            case "override_agent":
-                config = self._conversation(f"node {key}", object_at(node, "conversation_config"), is_whole=False)
+                return self._retargeted(node)
+            case "override_agent" | "say":
+                config = self._conversation(owner, object_at(node, "conversation_config"), is_whole=False)
                 added = config["agent"]["prompt"].pop("additional_tool_ids", [])
-                copy |= only(node, ("label", "additional_prompt", "additional_knowledge_base", "entry_behavior"))
-                copy["conversation_config"] = config
-                copy["additional_tool_ids"] = self._tools_by_id(node.get("additional_tool_ids")) + added
+                return self._findings.allowed(node, allowed.SPEAKING_NODE, owner) | {
+                    "conversation_config": config,
+                    "additional_tool_ids": self._tools_by_id(node.get("additional_tool_ids")) + added,
+                }
             case "tool":
-                copy["tools"] = [
-                    only(each, ("schema_overrides",)) | {"tool_id": self._tools_by_id([each.get("tool_id")])[0]}
-                    for each in objects_in(node.get("tools"), f"node {key}'s tools")
+                tools = [
+                    self._findings.allowed(each, allowed.TOOL_OF_A_NODE, owner)
+                    | {"tool_id": self._tools_by_id([each.get("tool_id")])[0]}
+                    for each in objects_in(node.get("tools"), f"{owner}'s tools")
                 ]
             case "phone_number":
                 name = re.sub(r"[^\w-]", "_", f"transfer_{key}", flags=re.ASCII)[:64]
                 tool = transfer_tool(name, "", [node], self._findings)
-                tool["api_schema"].pop("request_body_schema")  # There is one destination, and no model to ask.
-                copy |= {"type": "tool", "tools": [{"tool_id": self._keep(tool)}]}
+                # There is one destination, and no model to ask.
+                tool["api_schema"]["request_body_schema"] = {"type": "object", "properties": {}}
+                tools = [{"tool_id": self._keep(tool)}]
             case other:
                 self._findings.refuse(f"the {other} node {key}")
-        return copy
+                return {}
+        return copy_allowed(node, allowed.NODE, lambda path: None) | {"type": "tool", "tools": tools}
 
     def _member(self, copy: JsonObject) -> Member:
         agent = copy["conversation_config"]["agent"]

@@ -4,12 +4,12 @@ from typing import Any
 
 from dryline.formats.tool_calls import object_at, text_at
 from dryline.model.base import JsonObject
+from dryline.model.values import leaves
+from dryline.platforms.elevenlabs import allowed
 from dryline.platforms.findings import Findings, destination_argument, only, required_in
 
-_SETTINGS = (
-    *("response_timeout_secs", "disable_interruptions", "interruption_mode", "force_pre_tool_speech"),
-    *("pre_tool_speech", "assignments", "tool_error_handling_mode", "execution_mode"),
-)
+_SHORTEST_TIMEOUT = 5  # A client tool may have a shorter one than a webhook.
+_NUMBER_KEYS = ("phone_number", "sip_uri", "destination")
 _NOT_FROM_THE_MODEL = ("dynamic_variable", "is_system_provided", "is_omitted")
 
 
@@ -25,9 +25,10 @@ def copy_tool(tool: JsonObject, findings: Findings) -> JsonObject | None:
 
 def _webhook(tool: JsonObject, api: JsonObject, findings: Findings) -> JsonObject:
     name, method = text_at(tool, "name") or "", text_at(api, "method") or "GET"
-    in_path = object_at(api, "path_params_schema")
-    query = _without_credentials(object_at(api, "query_params_schema"), name, findings)
-    body = _without_credentials(object_at(api, "request_body_schema"), name, findings)
+    kept = findings.allowed(api, allowed.API_SCHEMA, name)
+    in_path = object_at(kept, "path_params_schema")
+    query = _without_credentials(object_at(kept, "query_params_schema"), name, findings)
+    body = _without_credentials(object_at(kept, "request_body_schema"), name, findings)
     # Our URL has no place for them, so arguments of the path travel in the query.
     ours = {"properties": query["properties"] | in_path, "required": [*query["required"], *in_path]}
     arguments = {key: ours[key] | body[key] if key == "properties" else ours[key] + body[key] for key in ours}
@@ -41,18 +42,22 @@ def _webhook(tool: JsonObject, api: JsonObject, findings: Findings) -> JsonObjec
     found |= {"description": tool.get("description"), "parameters": _json_schema(arguments)}
     static = [key for key, each in arguments["properties"].items() if not _is_asked(each)]
     findings.add_tool(name, found | {"static": static})
-    schema = {"method": method} | only(api, ("response_body_schema", "response_filter"))
+    schema = {"method": method} | only(kept, ("response_body_schema", "response_filter"))
     schema |= {"query_params_schema": ours} if ours["properties"] else {}
-    schema |= {"request_body_schema": body} if api.get("request_body_schema") else {}
+    if api.get("request_body_schema") or method in ("POST", "PUT", "PATCH"):  # ElevenLabs wants one, even if empty.
+        schema["request_body_schema"] = {"type": "object"} | body
     placeholders = object_at(tool, "dynamic_variables", "dynamic_variable_placeholders")
-    return only(tool, _SETTINGS) | {
+    settings = findings.allowed(tool, allowed.TOOL, name)
+    if isinstance(seconds := settings.get("response_timeout_secs"), int):
+        settings["response_timeout_secs"] = max(seconds, _SHORTEST_TIMEOUT)
+    return settings | {
         "type": "webhook",
         "name": name,
         "description": text_at(tool, "description") or name,
         "api_schema": schema,
         "dynamic_variables": {"dynamic_variable_placeholders": findings.without_credentials(placeholders, "variable")},
         # A new tool would have this on, and an old one that does not mention it has it off.
-        "large_result_handling": object_at(tool, "large_result_handling") or {"enabled": False},
+        "large_result_handling": object_at(settings, "large_result_handling") or {"enabled": False},
     }
 
 
@@ -87,13 +92,19 @@ def _json_schema(schema: JsonObject) -> JsonObject:
     return plain | ({"items": _json_schema(items)} if (items := object_at(schema, "items")) else {})
 
 
+def _number_of(transfer: JsonObject) -> str:
+    """Where a transfer leads. Of one with a config for each telephony provider, the first."""
+    configs = leaves(transfer.get("provider_configs") or transfer)
+    found = {path[-1]: leaf for path, leaf in reversed([*configs]) if "transfer_destination" in path and leaf}
+    number = next((text_at(to, key) for to in (found, transfer) for key in _NUMBER_KEYS if text_at(to, key)), "")
+    return f"{{{{{number}}}}}" if "dynamic_variable" in str(found.get("type")) else str(number)
+
+
 def transfer_tool(name: str, description: str, transfers: list[JsonObject], findings: Findings) -> JsonObject:
     """In place of `transfer_to_number`, or of a workflow's phone node."""
     listed, conditions = [], {}
     for each in transfers:
-        to = object_at(each, "transfer_destination") or each
-        number = text_at(to, "phone_number") or text_at(to, "sip_uri") or ""
-        number = f"{{{{{number}}}}}" if "dynamic_variable" in str(to.get("type")) else number
+        number = _number_of(each)
         listed.append({"number": number, "name": findings.label(number)})
         conditions[findings.label(number)] = text_at(each, "condition") or ""
     description = description or "Transfers the call to a person."

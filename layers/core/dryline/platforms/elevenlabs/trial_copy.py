@@ -66,7 +66,8 @@ def store_copy(
 
     def body(member: str) -> JsonObject:
         ids = dict.fromkeys(TOOL_ID_KEYS, tool_ids) | {"agent_id": agent_ids}
-        agent: JsonObject = map_text(agents[member], lambda text, key: ids[key][text] if key in ids else text)
+        # A constant of the user's own can have a key of the same name.
+        agent: JsonObject = map_text(agents[member], lambda text, key: ids.get(key, {}).get(text, text))
         config = agent["conversation_config"]
         config["conversation"] = object_at(config, "conversation") | conversation
         config["agent"]["dynamic_variables"] = {"dynamic_variable_placeholders": variables}

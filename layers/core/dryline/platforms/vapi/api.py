@@ -40,13 +40,17 @@ class Stored:
         self._team = team
         self._known = {("tool", text_at(tool, "id")): tool for tool in tools}
 
+    def fetch(self, kind: str, object_id: object) -> JsonObject:
+        """Ask Vapi, whatever the team's files say."""
+        try:
+            return VendorApi(self._deps, VAPI, self._team).get(f"/{kind}/{segment(str(object_id))}")
+        except BadInput as error:
+            raise BadInput(f"cannot fetch {kind} {object_id}: {error}") from None
+
     def get(self, kind: str, object_id: object, version: str | None = None) -> JsonObject:
         key = kind, str(object_id)
         if key not in self._known:
-            try:
-                self._known[key] = VendorApi(self._deps, VAPI, self._team).get(f"/{kind}/{segment(key[1])}")
-            except BadInput as error:
-                raise BadInput(f"cannot fetch {kind} {object_id}: {error}") from None
+            self._known[key] = self.fetch(kind, object_id)
         found = self._known[key]
         if version and found.get("latestVersion", version) != version:
             raise BadInput(

@@ -12,6 +12,7 @@ from dryline.model.base import JsonObject
 from dryline.model.config import Agent
 from dryline.model.errors import NotFound, Outage
 from dryline.model.outcome import Attempt
+from dryline.platforms.allow_list import copy_allowed
 from dryline.platforms.arrival import require_arrival
 from dryline.platforms.base import Session
 from dryline.platforms.context import substituted
@@ -20,9 +21,10 @@ from dryline.platforms.findings import only
 from dryline.platforms.phones import Number, Phones
 from dryline.platforms.scratch import create_scratch
 from dryline.platforms.squads import first_member, joined_prompt
+from dryline.platforms.vapi.allowed import STRUCTURED_OUTPUT
 from dryline.platforms.vapi.api import NO_RESULT, SQUAD, listed
 from dryline.platforms.vapi.reading import prompt_of
-from dryline.platforms.vapi.tools import name_of, reaches_us
+from dryline.platforms.vapi.tools import every_tool, name_of, reaches_us
 from dryline.platforms.vapi.trial_copy import as_members, trial_assistants, variables_for
 from dryline.platforms.vendor_api import segment
 from dryline.store.calls import Copy, PhoneCall
@@ -56,17 +58,20 @@ class VapiPhones(Phones):
     def extracted_fields(self, agent: Agent) -> set[str]:
         fields: set[str] = set()
         for assistant in agent.definition["assistants"].values():
-            plan, artifacts = (
-                object_at(assistant, "analysisPlan", "structuredDataPlan"),
-                object_at(assistant, "artifactPlan"),
-            )
+            plan = object_at(assistant, "analysisPlan", "structuredDataPlan")
             if plan.get("enabled"):
                 fields |= object_at(plan, "schema", "properties").keys()
-            ids = artifacts.get("structuredOutputIds") or ()
-            stored = [self.api.get(f"/structured-output/{segment(str(each))}") for each in ids]
-            for output in stored + objects_in(artifacts.get("structuredOutputs"), "structuredOutputs"):
+            for output in self._structured_outputs(assistant):
                 fields |= {str(output.get("name")), *object_at(output, "schema", "properties")}
         return fields
+
+    def _structured_outputs(self, assistant: JsonObject) -> list[JsonObject]:
+        """The inline ones, and a copy of each stored one."""
+        plan = object_at(assistant, "artifactPlan")
+        ids = plan.get("structuredOutputIds") or ()
+        stored = [self.api.get(f"/structured-output/{segment(str(each))}") for each in ids]
+        copies = [copy_allowed(each, STRUCTURED_OUTPUT, lambda path: None) for each in stored]
+        return copies + objects_in(plan.get("structuredOutputs"), "structuredOutputs")
 
     def store_copy(self, session: Session) -> Copy:
         assistants, key = trial_assistants(session), token_urlsafe(32)
@@ -75,8 +80,10 @@ class VapiPhones(Phones):
         }
         session.facts["prompt"] = joined_prompt(prompts)
         keep_signing_key(session.deps, session.token, "vapi", key)
-        for assistant in assistants.values():
+        for name, assistant in assistants.items():
             _fit_for_a_phone(session, assistant, key)
+            if outputs := self._structured_outputs(session.agent.definition["assistants"][name]):
+                assistant["artifactPlan"]["structuredOutputs"] = outputs
         members = as_members(session, assistants, first_member(session.case, session.agent))
         squad = create_scratch(session, self.api, SQUAD, lambda name: {"name": name, "members": members})
         return Copy(id=squad, routing=dict.fromkeys(self.agent_keys) | {"squadId": squad})
@@ -126,7 +133,7 @@ def _fit_for_a_phone(session: Session, assistant: JsonObject, key: str) -> None:
         "artifactPlan": object_at(assistant, "artifactPlan") | {"fullMessageHistoryEnabled": True},
         "maxDurationSeconds": min(assistant.get("maxDurationSeconds") or longest, longest),
     }
-    for tool in assistant["model"]["tools"]:
+    for tool in every_tool(assistant):
         if tool["type"] == "function" and session.team.tool(name_of(tool)).kind == "end":
             # It became a function so that the ledger sees it, and it must still hang up.
             others = [each for each in tool.get("messages", ()) if each.get("type") != "request-complete"]

@@ -1,4 +1,4 @@
-"""From an assistant or a squad to an `Agent`. Only what is listed here is copied."""
+"""From an assistant or a squad to an `Agent`. Only what `allowed` lists is copied."""
 
 from dryline.deps import Deps
 from dryline.formats.messages import content_of
@@ -7,22 +7,12 @@ from dryline.formats.tool_calls import object_at, text_at
 from dryline.model.base import JsonObject
 from dryline.model.config import Agent, Config, Member
 from dryline.model.errors import BadInput
-from dryline.platforms.findings import Findings, member_to_change, only, way_out
+from dryline.platforms.findings import Findings, member_to_change
 from dryline.platforms.squads import joined_prompt
+from dryline.platforms.vapi import allowed
 from dryline.platforms.vapi.api import Stored
 from dryline.platforms.vapi.squad import APPENDED, Squad
-from dryline.platforms.vapi.tools import ToolCopier, legacy_tools, name_of
-
-_ASSISTANT = (
-    *("firstMessage", "firstMessageMode", "firstMessageInterruptionsEnabled", "endCallMessage", "endCallPhrases"),
-    *("voicemailMessage", "maxDurationSeconds", "voice", "transcriber", "startSpeakingPlan", "stopSpeakingPlan"),
-    *("backgroundSpeechDenoisingPlan", "keypadInputPlan", "analysisPlan", "compliancePlan"),
-)
-_ARTIFACTS = ("recordingEnabled", "structuredOutputIds", "structuredOutputs")
-_MODEL = (
-    *("provider", "model", "fallbackModels", "temperature", "maxTokens", "reasoningEffort", "thinking"),
-    *("toolStrictCompatibilityMode", "emotionRecognitionEnabled", "numFastTurns", "knowledgeBase"),
-)
+from dryline.platforms.vapi.tools import ToolCopier, inline_tools, name_of
 
 
 def read_agent(deps: Deps, team: str, name: str, config: Config, choice: JsonObject) -> Agent:
@@ -32,6 +22,10 @@ def read_agent(deps: Deps, team: str, name: str, config: Config, choice: JsonObj
     # Copying a handoff can add a member.
     while waiting := [each for each in squad.members if each not in copies]:
         copies |= {each: _copy(each, squad, stored, findings) for each in waiting}
+    for each, assistant in squad.members.items():
+        if config.platform != "prompt" and _is_gpt_live(object_at(assistant, "model")):
+            why = "Vapi runs it neither in a chat nor in a squad. Test it as a stand-in, with 'platform: prompt'"
+            findings.refuse(f"{each}'s GPT-Live model", why)
     findings.conclude()
     _change(copies[member_to_change(config, list(copies))], config)
     members = {each: _member(copy) for each, copy in copies.items()}
@@ -55,44 +49,68 @@ def read_agent(deps: Deps, team: str, name: str, config: Config, choice: JsonObj
 
 def _copy(name: str, squad: Squad, stored: Stored, findings: Findings) -> JsonObject:
     assistant = squad.members[name]
-    model, copier = object_at(assistant, "model"), ToolCopier(findings, squad, assistant)
+    model, copier = object_at(assistant, "model"), ToolCopier(findings, stored, squad, assistant)
     if not text_at(model, "provider"):
         raise BadInput(f"the assistant {name} has no model.provider")
     if model["provider"] == "custom-llm":
         findings.refuse(f"{name}'s custom-llm model", "its server could run tools itself. Test it as a prompt config")
-    if model.get("knowledgeBaseId") or way_out(object_at(model, "knowledgeBase")):
+    knowledge = object_at(model, "knowledgeBase")
+    if model.get("knowledgeBaseId") or knowledge.get("server") or knowledge.get("provider") == "custom-knowledge-base":
         findings.refuse(f"{name}'s knowledgeBase", "Vapi could call its server directly. Make it a tool")
-    pinned = {each.get("toolId"): text_at(each, "version") for each in objects_in(model.get("toolRefs"), "toolRefs")}
-    ids = model.get("toolIds") or []
-    if not isinstance(ids, list):
-        raise BadInput(f"{name}'s model.toolIds must be a list")
-    tools = [
-        *objects_in(model.get("tools"), "model.tools"),
-        *(stored.get("tool", each, version) for each, version in (dict.fromkeys(map(str, ids)) | pinned).items()),
-        *objects_in(assistant.get(APPENDED), APPENDED),
-        *legacy_tools(assistant),
-    ]
-    messages = [only(each, ("role", "content")) for each in objects_in(model.get("messages"), "model.messages")]
-    if legacy_prompt := text_at(model, "systemPrompt"):
-        messages = messages or [{"role": "system", "content": legacy_prompt}]
-    copied = {name_of(copy): copy for tool in tools for copy in copier.copies(tool)}
+    if model.get("workflow") or model.get("workflowId"):
+        findings.refuse(f"{name}'s workflow", "Vapi has retired workflows")
+    copy = findings.allowed(assistant, allowed.ASSISTANT, name)
+    tools = {name_of(each): each for tool in _tools_of(name, assistant, stored) for each in copier.copies(tool)}
+    copy["model"] |= {"messages": _messages_of(model, copy["model"].get("messages")), "tools": list(tools.values())}
+    consent = object_at(assistant, "compliancePlan", "recordingConsentPlan")
+    if consent.get("declineTool") or consent.get("declineToolId"):
+        tool = object_at(consent, "declineTool") or stored.get("tool", consent.get("declineToolId"))
+        match copier.run_by_vapi(tool, f"{name}'s recordingConsentPlan"):
+            case [one]:
+                copy["compliancePlan"]["recordingConsentPlan"]["declineTool"] = one
+            case [_, *_]:
+                findings.refuse(f"{name}'s declineTool", "it leads both to members and to numbers")
     hooks = [_hook(each, copier, stored, findings) for each in objects_in(assistant.get("hooks"), "hooks")]
-    settings = findings.harmless(assistant, _ASSISTANT)
-    if artifacts := findings.harmless(object_at(assistant, "artifactPlan"), _ARTIFACTS):
-        settings["artifactPlan"] = artifacts
-    return settings | {
-        "name": name,
-        "model": only(model, _MODEL) | {"messages": messages, "tools": list(copied.values())},
-        "hooks": hooks,
-    }
+    return copy | {"name": name, "hooks": hooks}
+
+
+def _is_gpt_live(model: JsonObject) -> bool:
+    return bool(model.get("speaker") or model.get("reasoner")) or str(model.get("model")).startswith("gpt-live")
+
+
+def _skills_of(model: JsonObject) -> list[JsonObject]:
+    return objects_in(object_at(model, "reasoner").get("skills"), "model.reasoner.skills")
+
+
+def _tools_of(name: str, assistant: JsonObject, stored: Stored) -> list[JsonObject]:
+    model = object_at(assistant, "model")
+    inline = [tool for holder in (assistant, *_skills_of(model)) for tool in inline_tools(holder)]
+    versions: dict[str, str | None] = {}
+    for holder in (assistant, model, *_skills_of(model)):
+        if not isinstance(ids := holder.get("toolIds") or [], list):
+            raise BadInput(f"{name}'s toolIds must be a list")
+        versions |= dict.fromkeys(map(str, ids))
+    for each in objects_in(model.get("toolRefs"), "toolRefs"):
+        versions[str(each.get("toolId"))] = text_at(each, "version")
+    given = {text_at(tool, "id") for tool in inline}
+    by_id = [stored.get("tool", each, version) for each, version in versions.items() if each not in given]
+    return [*inline, *by_id, *objects_in(assistant.get(APPENDED), APPENDED)]
+
+
+def _messages_of(model: JsonObject, copied: object) -> list[JsonObject]:
+    """A stand-in for GPT-Live is one model, so it is given the prompts of the speaker, the reasoner and its skills."""
+    messages = objects_in(copied, "model.messages")
+    own = text_at(model, "speaker", "instructions") or (None if messages else text_at(model, "systemPrompt"))
+    more = [text_at(model, "reasoner", "instructions"), *(text_at(each, "content") for each in _skills_of(model))]
+    return ([] if own else messages) + [{"role": "system", "content": text} for text in (own, *more) if text]
 
 
 def _hook(hook: JsonObject, copier: ToolCopier, stored: Stored, findings: Findings) -> JsonObject:
-    actions = []
+    actions, owner = [], f"the {hook.get('on')} hook"
     for action in objects_in(hook.get("do"), "a hook's do"):
         match action.get("type"):
             case "say" | "message.add":
-                actions.append(only(action, ("type", "exact", "prompt", "message", "triggerResponseEnabled")))
+                actions.append(findings.allowed(action, allowed.SPEECH_ACTION, owner))
                 continue
             case "tool":
                 tool = object_at(action, "tool") or stored.get("tool", action.get("toolId"))
@@ -101,10 +119,10 @@ def _hook(hook: JsonObject, copier: ToolCopier, stored: Stored, findings: Findin
             case "function":
                 tool = action
             case other:
-                findings.refuse(f"the {other} action of the {hook.get('on')} hook")
+                findings.refuse(f"the {other} action of {owner}")
                 continue
-        actions += [{"type": "tool", "tool": copy} for copy in copier.copies(tool)]
-    return only(hook, ("on", "name", "filters", "options")) | {"do": actions}
+        actions += [{"type": "tool", "tool": copy} for copy in copier.run_by_vapi(tool, owner)]
+    return findings.allowed(hook, allowed.HOOK, owner) | {"do": actions}
 
 
 def _change(assistant: JsonObject, config: Config) -> None:

@@ -4,10 +4,11 @@ from dryline.formats.recorded.fields import objects_in
 from dryline.formats.tool_calls import object_at, text_at
 from dryline.model.base import JsonObject
 from dryline.model.errors import BadInput
-from dryline.platforms.findings import MOST_MEMBERS
+from dryline.platforms.findings import MOST_MEMBERS, only
 from dryline.platforms.vapi.api import Stored
 
 APPENDED = "tools:append"
+_TOOL_LISTS = ("tools", "functions")
 
 
 def overridden(base: JsonObject, overrides: JsonObject) -> JsonObject:
@@ -34,6 +35,8 @@ class Squad:
             squad = object_at(choice, "squad") or stored.get("squad", choice["squadId"])
             self._for_all = overridden(object_at(squad, "membersOverrides"), object_at(choice, "squadOverrides"))
             members = objects_in(squad.get("members"), "members")
+            if loose := next((key for key in _TOOL_LISTS if squad.get(key) or choice.get(key)), None):
+                raise BadInput(f"the squad's '{loose}' belong to no member: move them into one, or into 'tool_files'")
         else:
             self._for_all, members = {}, [choice]
         if not members:
@@ -51,6 +54,7 @@ class Squad:
         if not assistant and stored_id is None:
             raise BadInput("expected an 'assistant', 'assistantId', 'squad' or 'squadId'")
         assistant = assistant or self._stored.get("assistant", stored_id, text_at(member, "assistantVersion"))
+        assistant = only(member, _TOOL_LISTS) | assistant  # Some exports put these beside the assistant.
         name = text_at(assistant, "name") or f"assistant-{len(self.members) + 1}"
         if name in self.members:
             raise BadInput(f"two assistants are named {name}, and a handoff could not tell them apart")

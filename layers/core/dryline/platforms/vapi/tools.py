@@ -10,11 +10,11 @@ from dryline.model.outcome import Attempt
 from dryline.model.team import NATIVE_TRANSFER
 from dryline.platforms.context import VARIABLE
 from dryline.platforms.findings import Findings, destination_argument, only, required_in
+from dryline.platforms.vapi import allowed
+from dryline.platforms.vapi.api import Stored
 from dryline.platforms.vapi.squad import Squad
 
-_SETTINGS = ("messages", "async", "variableExtractionPlan", "rejectionPlan")
-_HANDOFF_SETTINGS = ("description", "contextEngineeringPlan", "variableExtractionPlan")
-_SPEECH_OVERRIDES = ("firstMessage", "firstMessageMode", "variableValues", "voice", "transcriber")
+KNOWLEDGE_BASE = "knowledgeBase"
 _NATIVE_EFFECT = re.compile(r"sms|code|dtmf|sipRequest|voicemail|make|ghl|(slack|google|gohighlevel)\.[\w.]+")
 NO_ARGUMENTS = {"type": "object", "properties": {}}
 
@@ -33,9 +33,16 @@ def reaches_us(attempt: Attempt, tools: dict[str, JsonObject], agent: Agent) -> 
     """Whether Vapi sends this call of a test copy's to Dryline, or handles it itself."""
     tool = tools.get(attempt.tool)
     if tool is None:
-        # Vapi names a query tool that has no name of its own.
-        return "query" not in tools or attempt.tool in agent.tools
+        # Vapi names a search tool that has no name of its own.
+        return not tools.keys() & {"query", KNOWLEDGE_BASE} or attempt.tool in agent.tools
     return tool["type"] == "function" and not was_rejected(attempt, tool)
+
+
+def every_tool(assistant: JsonObject) -> list[JsonObject]:
+    """A test copy's tools: its model's, its hooks' and its consent plan's."""
+    in_hooks = [action["tool"] for hook in assistant["hooks"] for action in hook["do"] if "tool" in action]
+    on_decline = object_at(assistant, "compliancePlan", "recordingConsentPlan", "declineTool")
+    return [*assistant["model"]["tools"], *in_hooks, *filter(None, [on_decline])]
 
 
 def server_of(holder: JsonObject) -> JsonObject:
@@ -46,8 +53,9 @@ def server_of(holder: JsonObject) -> JsonObject:
 class ToolCopier:
     """For one assistant. The copies have no `server`: a trial adds its own."""
 
-    def __init__(self, findings: Findings, squad: Squad, assistant: JsonObject) -> None:
+    def __init__(self, findings: Findings, stored: Stored, squad: Squad, assistant: JsonObject) -> None:
         self._findings = findings
+        self._stored = stored
         self._squad = squad
         self._server = server_of(assistant)
 
@@ -65,21 +73,41 @@ class ToolCopier:
             case "endCall":
                 return [self._function(tool, name, {"kind": "end"}, "Ends the call.")]
             case "query":  # It only searches files that Vapi holds.
-                return [self._findings.harmless(tool, ("type", "function", "knowledgeBases", *_SETTINGS))]
+                return [self._findings.allowed(tool, allowed.QUERY_TOOL, name)]
+            case "knowledgeBase":
+                return self._knowledge_base(tool, name)
         if _NATIVE_EFFECT.fullmatch(kind):
             return [self._function(tool, name, {}, f"Vapi's {kind} tool.")]
         self._findings.refuse(f"the {kind} tool {name}")
         return []
 
+    def run_by_vapi(self, tool: JsonObject, owner: str) -> list[JsonObject]:
+        """Copy a tool that a hook or a consent plan runs, which must be inline."""
+        if tool.get("type") == KNOWLEDGE_BASE:
+            self._findings.refuse(f"the {KNOWLEDGE_BASE} tool of {owner}")
+            return []
+        return self.copies(tool)
+
+    def _knowledge_base(self, tool: JsonObject, name: str) -> list[JsonObject]:
+        """It only searches files, and has no inline form. So the copy keeps its id, once Vapi vouches for its type."""
+        tool_id = text_at(tool, "id")
+        if tool_id is None or self._stored.fetch("tool", tool_id).get("type") != KNOWLEDGE_BASE:
+            self._findings.refuse(f"the {KNOWLEDGE_BASE} tool {name}", "Vapi has no such tool under its id")
+            return []
+        return [{"type": KNOWLEDGE_BASE, "id": tool_id, "function": {"name": name}}]
+
     def _function(self, tool: JsonObject, name: str, found: JsonObject, description: str = "") -> JsonObject:
-        function = {"description": description} | only(object_at(tool, "function"), ("description", "strict"))
-        if schema := object_at(tool, "function", "parameters"):
+        declared = self._findings.allowed(object_at(tool, "function"), allowed.FUNCTION, name)
+        function = {"description": description} | only(declared, ("description", "strict"))
+        if schema := object_at(declared, "parameters"):
             function["parameters"] = NO_ARGUMENTS | schema
         given = {str(each.get("key")): each.get("value") for each in objects_in(tool.get("parameters"), name)}
         static = self._findings.without_credentials(given, f"{name}'s static parameter")
         self._findings.add_tool(name, only(function, ("description", "parameters")) | {"static": [*static]} | found)
-        copy = {"type": "function", "function": {"name": name} | function} | self._findings.harmless(tool, _SETTINGS)
-        if seconds := object_at(tool, "server").get("timeoutSeconds") or tool.get("timeoutSeconds"):
+        copy = self._findings.allowed(tool, allowed.TOOL, name)
+        copy |= {"type": "function", "function": {"name": name} | function}
+        seconds = object_at(tool, "server").get("timeoutSeconds") or tool.get("timeoutSeconds")
+        if seconds and isinstance(seconds, int | float):
             copy["server"] = {"timeoutSeconds": seconds}
         return copy | (
             {"parameters": [{"key": key, "value": value} for key, value in static.items()]} if static else {}
@@ -148,20 +176,20 @@ class ToolCopier:
             copy for each in objects_in(tool.get("destinations"), "a handoff") if (copy := self._destination(each))
         ]
         to = "_or_".join(re.sub(r"[^A-Za-z0-9_-]", "_", each["assistantName"]) for each in destinations)
-        function = only(object_at(tool, "function"), ("name", "description", "parameters"))
+        function = self._findings.allowed(object_at(tool, "function"), allowed.FUNCTION, "a handoff")
         if "destination" in (properties := object_at(function, "parameters", "properties")):
             names = {"type": "string", "enum": [each["assistantName"] for each in destinations]}
             function["parameters"] = function["parameters"] | {"properties": properties | {"destination": names}}
         # Named by us, so that the call can be told from any other in a chat's output.
         named = {"type": "handoff", "function": {"name": f"handoff_to_{to}"[:64]} | function}
-        settings = self._findings.harmless(tool, ("messages", "defaultResult", "rejectionPlan"))
+        settings = self._findings.allowed(tool, allowed.HANDOFF_TOOL, "a handoff")
         return named | settings | {"destinations": destinations}
 
     def _destination(self, destination: JsonObject) -> JsonObject | None:
         if destination.get("type") != "assistant":
             self._findings.refuse(f"a {destination.get('type')} handoff", "it could enter a production assistant")
             return None
-        copy = {"type": "assistant"} | self._findings.harmless(destination, _HANDOFF_SETTINGS)
+        copy = self._findings.allowed(destination, allowed.HANDOFF_DESTINATION, "a handoff")
         if destination.get("transferMode") == "delete-history":
             copy["contextEngineeringPlan"] = {"type": "none"}
         name = self._squad.name_of(destination)
@@ -172,17 +200,30 @@ class ToolCopier:
             self._findings.refuse(what, "no member has that name. Test the whole squad, with 'start_at' in the case")
             return None
         if overrides := object_at(destination, "assistantOverrides"):
-            if others := sorted(overrides.keys() - _SPEECH_OVERRIDES):
+            if others := sorted(overrides.keys() - allowed.SPEECH_OVERRIDES):
                 self._findings.refuse(f"the handoff to {name}", f"its assistantOverrides change {', '.join(others)}")
-            copy["assistantOverrides"] = self._findings.harmless(overrides, _SPEECH_OVERRIDES)
+            copy["assistantOverrides"] = self._findings.allowed(overrides, allowed.SPEECH_OVERRIDES, "a handoff")
+            if variables := self._findings.without_credentials(object_at(overrides, "variableValues"), "the variable"):
+                copy["assistantOverrides"]["variableValues"] = variables
         return copy | {"assistantName": name}
 
 
-def legacy_tools(assistant: JsonObject) -> list[JsonObject]:
-    """Older ways to give an assistant a tool, in today's form."""
-    tools: list[JsonObject] = [
-        {"type": "function", "function": each, "server": server_of(each), "async": each.get("async")}
-        for each in objects_in(object_at(assistant, "model").get("functions"), "model.functions")
+def _in_todays_form(tool: JsonObject) -> JsonObject:
+    """Older exports, and those written by hand, give a function with no wrapper."""
+    if "function" in tool or tool.get("type", "function") != "function":
+        return tool
+    server = server_of(tool) or only(tool, ("url",))
+    return {"type": "function", "function": tool, "server": server} | only(tool, ("id", "async"))
+
+
+def inline_tools(assistant: JsonObject) -> list[JsonObject]:
+    """Every tool that an assistant gives in full, wherever exports put it, in today's form."""
+    holders = {"": assistant, "model.": object_at(assistant, "model")}
+    tools = [
+        _in_todays_form(tool)
+        for prefix, holder in holders.items()
+        for key in ("tools", "functions")
+        for tool in objects_in(holder.get(key), prefix + key)
     ]
     numbers = objects_in(assistant.get("forwardingPhoneNumbers"), "forwardingPhoneNumbers")
     if number := text_at(assistant, "forwardingPhoneNumber"):

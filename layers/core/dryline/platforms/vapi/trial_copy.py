@@ -3,11 +3,15 @@
 import re
 from datetime import UTC
 
+from dryline.formats.tool_calls import object_at
 from dryline.model.base import JsonObject
 from dryline.platforms.base import Session
 from dryline.platforms.context import caller_of, map_text, missing_context, moment_of, substituted, with_dates
 from dryline.platforms.vapi.reading import prompt_of
+from dryline.platforms.vapi.tools import KNOWLEDGE_BASE, every_tool
 
+# Each is on by default, which puts a test's recording and logs in the company's own bucket.
+NO_CUSTOM_STORAGE = {f"{each}UseCustomStorageEnabled": False for each in ("recording", "pcap", "logging")}
 _TAG = re.compile(r"\{\{[^{}]*\}\}|\{%[^{}]*%\}")
 _IN_A_TAG = re.compile(
     r"""(?P<now>["']now["']|(?<![\w.])now)(?=\s*\|\s*date)|"[^"]*"|'[^']*'"""
@@ -26,12 +30,14 @@ def trial_assistants(session: Session) -> dict[str, JsonObject]:
                 messages.insert(0, {"role": "system"})
             last = [each for each in messages if each.get("role") == "system"][-1]
             last["content"] = last.get("content", "") + context
-        in_hooks = [action["tool"] for hook in assistant["hooks"] for action in hook["do"] if "tool" in action]
-        for tool in assistant["model"]["tools"] + in_hooks:
+        for tool in every_tool(assistant):
             if tool["type"] == "function":
                 tool["server"] = tool.get("server", {}) | {"url": url}
         # With no server of its own, an assistant's messages go to the organisation's, which is production.
         assistant |= {"server": {"url": url}, "serverMessages": ["tool-calls"]}
+        assistant["artifactPlan"] = object_at(assistant, "artifactPlan") | NO_CUSTOM_STORAGE
+        # A stored output can have a model on the company's server. Only a phone call needs one, and gets a copy.
+        assistant["artifactPlan"].pop("structuredOutputIds", None)
     return assistants
 
 
@@ -41,9 +47,20 @@ def variables_for(session: Session, member: str) -> JsonObject:
 
 def as_members(session: Session, assistants: dict[str, JsonObject], first: str) -> list[JsonObject]:
     return [
-        {"assistant": assistants[name], "assistantOverrides": {"variableValues": variables_for(session, name)}}
+        {
+            "assistant": _sendable(assistants[name]),
+            "assistantOverrides": {"variableValues": variables_for(session, name)},
+        }
         for name in dict.fromkeys([first, *assistants])
     ]
+
+
+def _sendable(assistant: JsonObject) -> JsonObject:
+    """Vapi takes a knowledge base's tool only by its id."""
+    tools = assistant["model"]["tools"]
+    ids = [tool["id"] for tool in tools if tool["type"] == KNOWLEDGE_BASE]
+    inline = [tool for tool in tools if tool["type"] != KNOWLEDGE_BASE]
+    return assistant | {"model": assistant["model"] | {"tools": inline, "toolIds": ids}} if ids else assistant
 
 
 def as_sent(session: Session, assistants: dict[str, JsonObject], first: str) -> JsonObject:
