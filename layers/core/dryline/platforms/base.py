@@ -96,6 +96,8 @@ class ScratchKind:
     """With `{id}` in it."""
     find: Callable[[VendorApi, Scratch], list[str]]
     """The ids of the objects that carry exactly this one's unique name."""
+    clear: Callable[[VendorApi, Scratch, bool], bool] = lambda api, scratch, force: True
+    """Delete what the vendor made for the object, such as its calls. False if one is not over, unless forced."""
 
 
 class Platform(ABC):
