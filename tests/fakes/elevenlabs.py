@@ -63,18 +63,27 @@ class FakeElevenLabs(FakeVendor):
                     return Reply({"detail": [{"msg": "Value error, POST method requires request_body_schema"}]}, 422)
                 return self._view(self.add("tool", seen.json))
             case "POST", ["agents", "create"]:
-                return {"agent_id": self.add("agent", self._with_known_ids(seen.json))}
+                return {"agent_id": self.add("agent", self._with_items(self._with_known_ids(seen.json)))}
             case "POST", ["agent-testing", "create"]:
                 return {"id": self.add("test", seen.json)}
             case "POST", ["agents", agent, "run-tests"]:
                 return self._simulate(agent, seen.json["tests"][0]["test_id"])
             case "PATCH", ["agents", agent]:
-                self.objects[agent] |= self._with_known_ids(seen.json)
+                self.objects[agent] |= self._with_items(self._with_known_ids(seen.json))
                 return self._view(agent)
             case "GET", ["conversation", "get-signed-url"]:
                 return {"signed_url": f"ws://127.0.0.1:{self._sockets.socket.getsockname()[1]}/{query['agent_id']}"}
             case "GET", ["test-invocations" | "conversations", name] if name in self.conversations:
                 return self._slow.pop(name, None) or self.conversations[name]
+            case "GET", ["conversations"]:
+                found = [each for each in self.held() if query.get("agent_id") in (None, each["agent_id"])]
+                return {"conversations": [*map(_summary, found)], "has_more": False}
+            case "DELETE", ["conversations", name] if name in self.conversations:
+                del self.conversations[name]
+                return {}
+            case "GET", ["analysis-items", name, "dependent-agents"] if name in self.objects:
+                users = [each for each, body in list(self.objects.items()) if name in json.dumps(body)]
+                return {"agents": [{"type": "unknown", "id": each} for each in users], "has_more": False}
             case "GET", [listed]:
                 return self._list(listed, query)
             case "GET", ["agents", name] if "branch_id" in query:
@@ -88,6 +97,19 @@ class FakeElevenLabs(FakeVendor):
                 del self.objects[name]
                 return {"status": "ok"}
         return _MISSING
+
+    def held(self):
+        """The conversations in the workspace's history."""
+        return [each for each in list(self.conversations.values()) if "conversation_id" in each]
+
+    def _with_items(self, agent):
+        """Each inline entry of `data_collection` becomes an item of the workspace."""
+        settings = agent.get("platform_settings", {})
+        if items := [self.add("item", {"name": name}) for name in settings.get("data_collection", ())]:
+            settings["analysis_items"] = {
+                "data_collection": [{"source": "user", "analysis_item_id": each} for each in items]
+            }
+        return agent
 
     def _with_known_ids(self, body):
         for name in re.findall(r'"((?:tool|agent)[_-][0-9a-f]{4,8})"', json.dumps(body)):
@@ -157,20 +179,27 @@ class FakeElevenLabs(FakeVendor):
 
         start = json.loads(socket.recv())
         assert start["type"] == "conversation_initiation_client_data"
+        audio = dict.fromkeys(("has_audio", "has_user_audio", "has_response_audio", "has_auxiliary_audio"), False)
+        metadata = {"start_time_unix_secs": 1, "call_duration_secs": 1, "cost_fiat": 0.02}
+        record = {"agent_id": agent, "conversation_id": name, "metadata": metadata, "transcript": []} | audio
+        self._slow[name] = record | {"status": "processing"}
+        self.conversations[name] = done = record | {"status": "done"}
         kind = "conversation_initiation_metadata"
         send({"type": kind, f"{kind}_event": {"conversation_id": name}})
         send({"type": "ping", "ping_event": {"event_id": 7}})
         call = _Conversation(self, agent, start["dynamic_variables"], send)
-        audio = dict.fromkeys(("has_audio", "has_user_audio", "has_response_audio", "has_auxiliary_audio"), False)
-        metadata = {"start_time_unix_secs": 1, "call_duration_secs": 1, "cost_fiat": 0.02}
-        record = {"agent_id": agent, "conversation_id": name, "metadata": metadata} | audio
-        self.conversations[name] = record | {"status": "done", "transcript": call.turns}
-        self._slow[name] = record | {"status": "processing", "transcript": []}
+        if not self.objects[agent]["platform_settings"].get("privacy", {}).get("zero_retention_mode"):
+            done["transcript"] = call.turns
         for message in map(json.loads, socket):
             if message["type"] == "pong":
                 assert message["event_id"] == 7
             elif not call.hear(message["text"]):
                 return
+
+
+def _summary(record):
+    numbers = {"start_time_unix_secs": 1, "call_duration_secs": 1, "message_count": 1, "call_successful": "unknown"}
+    return {key: record[key] for key in ("agent_id", "conversation_id", "status")} | numbers
 
 
 class _Conversation:

@@ -1,7 +1,6 @@
 """ElevenLabs with phone numbers, and its post-call webhook."""
 
 import json
-from urllib.parse import parse_qsl
 
 from tests.fakes.elevenlabs import FakeElevenLabs, _Conversation
 from tests.fakes.phones import Webhooks
@@ -35,10 +34,6 @@ class FakeElevenLabsWithPhones(FakeElevenLabs):
                 assert seen.json["agent_id"] in (None, *self.objects)
                 self.numbers[name] |= seen.json
                 return self._number(name)
-            case "GET", ["conversations"]:
-                agent = dict(parse_qsl(seen.query))["agent_id"]
-                found = [_summary(each) for each in list(self.conversations.values()) if each["agent_id"] == agent]
-                return {"conversations": found, "has_more": False}
             case "DELETE", ["agents", name]:
                 assert name not in json.dumps(self.numbers), "a line still leads to it"
         return super().handle(seen)
@@ -87,8 +82,3 @@ class FakeElevenLabsWithPhones(FakeElevenLabs):
             self.conversations[name] = done
 
         return agent, talk.hear, end
-
-
-def _summary(record):
-    numbers = {"start_time_unix_secs": 1, "call_duration_secs": 1, "message_count": 1, "call_successful": "unknown"}
-    return {key: record[key] for key in ("agent_id", "conversation_id", "status")} | numbers

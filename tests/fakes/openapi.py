@@ -111,8 +111,11 @@ class FakeVendor(FakeServer):
     def _checked(self, seen):
         if not self.is_authorized(seen):
             return Reply({"message": "Invalid key"}, 401)
-        if seen.path.endswith("/cancel"):  # ElevenLabs' SDK has it, and its OpenAPI file does not yet.
+        # ElevenLabs' SDK has these routes, and its OpenAPI file does not yet.
+        if seen.path.endswith("/cancel"):
             return {}
+        if "/analysis-items/" in seen.path:
+            return self.handle(seen)
         operation = self.spec.operation(seen.method, seen.path)
         asked = {pair.partition("=")[0] for pair in seen.query.split("&") if pair}
         assert asked <= {each["name"] for each in operation.get("parameters", ())}

@@ -2,6 +2,9 @@
 
 import json
 import re
+import time
+from datetime import UTC, datetime
+from urllib.parse import parse_qsl
 from uuid import uuid4
 
 import httpx
@@ -19,22 +22,47 @@ class FakeVapi(FakeVendor):
     def __init__(self, brain):
         super().__init__("vapi")
         self.brain = brain
+        self.clock = time.time
         self.objects = {}
-        self._chats = {}
+        self._histories = {}
         self._http = httpx.Client(verify=False)  # Loopback only, and loading certificates is slow.
 
     def is_authorized(self, seen):
         return seen.headers.get("authorization") == f"Bearer {self.key}" and "user-agent" in seen.headers
 
     def add(self, kind, body):
-        made = {"id": str(uuid4())} | _STAMPS | body
+        made = (
+            {"id": str(uuid4())}
+            | _STAMPS
+            | {"createdAt": f"{datetime.fromtimestamp(self.clock(), UTC):%Y-%m-%dT%H:%M:%S.%fZ}"}
+            | body
+        )
         self.objects[kind, made["id"]] = made
         return made["id"]
+
+    def stored(self, kind):
+        return [body for (each, _), body in list(self.objects.items()) if each == kind]
+
+    def _page(self, kind, seen):
+        query = dict(parse_qsl(seen.query))
+        earliest, latest = query.get("createdAtGe", ""), query.get("createdAtLe", "9")
+        found = [each for each in self.stored(kind) if earliest <= each["createdAt"] <= latest]
+        found = [each for each in found if query.get("phoneNumberId") in (None, each.get("phoneNumberId"))]
+        return sorted(found, key=lambda each: each["createdAt"], reverse=True)[: int(query.get("limit", 100))]
 
     def handle(self, seen):
         match seen.method, seen.path.strip("/").split("/"):
             case "POST", ["chat"]:
-                return Reply(self._chat(seen.json), 201)
+                chat = self._chat(seen.json) | {"name": seen.json.get("name", "")}
+                return Reply(self.objects["chat", self.add("chat", chat)], 201)
+            case "GET", ["chat"]:
+                page = self._page("chat", seen)
+                return {"results": page, "metadata": {"itemsPerPage": 100, "totalItems": len(page), "currentPage": 1}}
+            case "GET", [kind]:
+                return self._page(kind, seen)
+            case "DELETE", [kind, object_id] if (kind, object_id) in self.objects:
+                assert object_id not in json.dumps(self.stored("phone-number")), "a line still leads to it"
+                return self.objects.pop((kind, object_id))
             case "POST", [kind]:
                 return Reply(self.objects[kind, self.add(kind, seen.json)], 201)
             case "GET", [kind, object_id] if (kind, object_id) in self.objects:
@@ -46,7 +74,7 @@ class FakeVapi(FakeVendor):
         members = body["squad"]["members"] if "squad" in body else [body]
         member, chat_id = members[0], str(uuid4())
         said = body["input"] if isinstance(body["input"], list) else [{"role": "user", "content": body["input"]}]
-        earlier, output = (self._chats[body["previousChatId"]] if "previousChatId" in body else []) + said, []
+        earlier, output = (self._histories[body["previousChatId"]] if "previousChatId" in body else []) + said, []
         while True:
             assistant = member.get("assistant") or self.objects["assistant", member["assistantId"]]
             variables = member.get("assistantOverrides", {}).get("variableValues", {})
@@ -76,8 +104,8 @@ class FakeVapi(FakeVendor):
                     result = self._call(tool, call, assistant, variables, chat_id)
                 output.append({"role": "tool", "tool_call_id": call["id"], "content": result})
             if not message.get("tool_calls"):
-                self._chats[chat_id] = earlier + output
-                return {"id": chat_id, "cost": 0.01, "output": output} | _STAMPS
+                self._histories[chat_id] = earlier + output
+                return {"id": chat_id, "cost": 0.01, "output": output}
 
     def _call(self, tool, call, assistant, variables, chat_id):
         static = {each["key"]: _render(each["value"], variables) for each in tool.get("parameters", ())}

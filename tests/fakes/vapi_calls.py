@@ -3,7 +3,6 @@
 import json
 import re
 from itertools import count
-from urllib.parse import parse_qsl
 
 from tests.fakes.phones import Webhooks
 from tests.fakes.server import Reply
@@ -28,9 +27,6 @@ class FakeVapiWithPhones(FakeVapi):
         line = {"provider": "twilio", "number": number, "twilioAccountSid": "AC-fictional"}
         return self.add("phone-number", line | routing)
 
-    def stored(self, kind):
-        return [body for (each, _), body in list(self.objects.items()) if each == kind]
-
     def _checked(self, seen):
         if seen.path.startswith("/control/"):
             assert seen.json == {"type": "end-call"}
@@ -45,17 +41,13 @@ class FakeVapiWithPhones(FakeVapi):
                 return Reply(self._dial(seen.json), 201)
             case "GET", ["call", name] if self.objects.get(("call", name), {}).get("type") == "outboundPhoneCall":
                 return self._outbound(name)
-            case "GET", [kind]:
-                line = dict(parse_qsl(seen.query)).get("phoneNumberId")
-                return [each for each in self.stored(kind) if line in (None, each.get("phoneNumberId"))]
             case "PATCH", ["phone-number", name]:
                 assert seen.json.get("squadId") is None or ("squad", seen.json["squadId"]) in self.objects
                 changed = self.objects["phone-number", name] | seen.json
                 self.objects["phone-number", name] = {key: each for key, each in changed.items() if each is not None}
                 return self.objects["phone-number", name]
-            case "DELETE", [kind, name] if (kind, name) in self.objects:
-                assert name not in json.dumps(self.stored("phone-number")), "a line still leads to it"
-                return self.objects.pop((kind, name))
+            case "DELETE", ["call", name]:
+                assert "ids" not in seen.json, "a bulk deletion is reported to the organisation's server"
         return super().handle(seen)
 
     def _record(self, call, **fields):

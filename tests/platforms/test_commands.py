@@ -78,7 +78,7 @@ def follows_the_probe(messages, tools):
     return {"content": last}
 
 
-@pytest.mark.parametrize(("source", "held"), [("assistant", 8), ("agent", 10)])
+@pytest.mark.parametrize(("source", "held"), [("assistant", 9), ("agent", 10)])
 def test_doctor_says_what_held(source, held, sources, dryline, tunnel, vapi, elevenlabs, dispatcher, tmp_path):
     vapi.brain = elevenlabs.brain = follows_the_probe
     dispatcher.behaviour = lambda seen: {"results": [{"toolCallId": re.findall(r"call_\w+|$", seen.body.decode())[0]}]}

@@ -48,6 +48,11 @@ def lanes(vapi, elevenlabs):
     }
 
 
+def everything_at(fake):
+    """Vapi's chats are among its objects. ElevenLabs' conversations are not."""
+    return fake.objects | {each["conversation_id"]: each for each in getattr(fake, "held", list)()}
+
+
 def error(carry_out):
     return Reply({"message": "down"}, 500)
 
@@ -71,7 +76,7 @@ def test_a_fault_at_every_request_in_turn(lane, fault, lanes, run_on, dryline, d
 
         assert run_on(config, case).code in (1, 3), broken
         assert dryline("sweep").code == 0
-        assert (fake.objects, deps.runs.unfinished()) == (theirs, []), broken
+        assert (everything_at(fake), deps.runs.unfinished()) == (theirs, []), broken
 
 
 @pytest.mark.parametrize("lane", LANES)
@@ -98,7 +103,7 @@ def test_a_timeout_at_every_request_in_turn(lane, lanes, run_on, tunnel, dryline
             late.get_nowait()()
             later.setattr(cleanup, "SECONDS_TO_APPEAR", 0)
             assert dryline("sweep").code == 0
-        assert (fake.objects, deps.runs.unfinished()) == (theirs, []), slow
+        assert (everything_at(fake), deps.runs.unfinished()) == (theirs, []), slow
 
 
 @pytest.mark.parametrize("lane", LANES)
@@ -121,7 +126,7 @@ def test_a_kill_at_every_request_in_turn(lane, lanes, run_on, tunnel, dryline, d
 
         assert process.wait() == -signal.SIGKILL, fatal
         assert dryline("sweep").code == 0
-        assert (fake.objects, deps.runs.unfinished()) == (theirs, []), fatal
+        assert (everything_at(fake), deps.runs.unfinished()) == (theirs, []), fatal
     assert "pass" not in {run.gate for run in deps.runs.newest_first("acme")}
 
 
@@ -146,7 +151,7 @@ def test_an_object_that_appears_after_its_request_timed_out_is_swept(lanes, run_
     assert deps.runs.unfinished() == [ran.json["run"]]
     late[0]()
     assert "removed elevenlabs agent" in dryline("sweep").out
-    assert (fake.objects, deps.runs.unfinished()) == (theirs, [])
+    assert (everything_at(fake), deps.runs.unfinished()) == (theirs, [])
 
 
 def test_a_sweep_s_own_deletions_do_not_hide_an_unconfirmed_object_between_pages(elevenlabs, deps):
@@ -200,7 +205,7 @@ def test_a_stopped_process_leaves_nothing(path, how, lanes, tunnel, dryline, dep
 
     assert (fake.objects == theirs) == (how == signal.SIGTERM)
     assert dryline("sweep").code == 0
-    assert (fake.objects, deps.runs.unfinished()) == (theirs, [])
+    assert (everything_at(fake), deps.runs.unfinished()) == (theirs, [])
     assert deps.runs.result(run.id).gate != "pass"
 
 

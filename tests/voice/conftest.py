@@ -42,5 +42,5 @@ def vendors(monkeypatch):
 @pytest.fixture
 def rig(vendors, deps, dispatcher, tmp_path):
     with Rig(vendors, deps, dispatcher, tmp_path).serving() as made:
-        deps.clock = lambda: time.time() + made.skipped
+        deps.clock = vendors.vapi.clock = lambda: time.time() + made.skipped
         yield made

@@ -74,7 +74,9 @@ class Vendors:
         return {"configs": {"live": config}, "default_config": "live", "test_lines": [{"number": LINE}], "voice": voice}
 
     def _state(self):
-        at_vapi = {key: dict(body) for key, body in list(self.vapi.objects.items()) if key[0] != "call"}
+        """The caller's own call stays: it holds the recording, and no tool's result."""
+        objects = list(self.vapi.objects.items())
+        at_vapi = {key: dict(body) for key, body in objects if body.get("type") != "outboundPhoneCall"}
         return at_vapi, list(self.elevenlabs.objects), [each["agent_id"] for each in self.elevenlabs.numbers.values()]
 
     @property
@@ -86,6 +88,7 @@ class Vendors:
 
     def assert_as_found(self):
         assert self._state() == self._at_first
+        assert self.elevenlabs.held() == []
         assert self.live not in self.network.answered_by
 
 

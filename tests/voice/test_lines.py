@@ -3,7 +3,7 @@
 import pytest
 
 from dryline.model.errors import BadInput
-from dryline.runs import lines, waves
+from dryline.runs import cleanup, lines, waves
 from dryline.runs.sweep import sweep_in_detail
 from dryline.runs.teardown import tear_down
 from dryline.store.calls import Calls
@@ -64,7 +64,9 @@ def test_a_pool_carries_as_many_calls_as_it_has_lines(rig, vendors, tmp_path):
 
 
 @pytest.mark.parametrize(("platform", "caller"), LANES)
-def test_an_abort_in_mid_call_ends_it_and_restores_the_line(platform, caller, rig):
+def test_an_abort_in_mid_call_ends_it_and_restores_the_line(platform, caller, rig, vendors, monkeypatch):
+    can_be_ended = (platform, caller) != ("elevenlabs", "hamming")
+    monkeypatch.setattr(cleanup, "SECONDS_TO_END", 30 * can_be_ended)
     rig.network.talks.clear()
     run = rig.install(platform, caller).create()
     rig.look(run)
@@ -72,8 +74,13 @@ def test_an_abort_in_mid_call_ends_it_and_restores_the_line(platform, caller, ri
 
     assert tear_down(rig.deps, run, "aborted").gate == "inconclusive"
 
-    assert rig.network.calls[0].hung_up is ((platform, caller) != ("elevenlabs", "hamming"))
+    assert rig.network.calls[0].hung_up is can_be_ended
     assert [entry.tool for entry in rig.outcome(run).ledger] == ["find"]
+    assert vendors.answerer == vendors.live
+    if not can_be_ended:
+        rig.network.talks.set()
+        rig.await_calls()
+        sweep(rig.deps)
     rig.assert_nothing_left()
 
 

@@ -114,7 +114,9 @@ def test_a_report_may_come_before_the_start_is_answered(platform, rig, vendors):
     assert vendors.agent_vendor.webhooks.statuses == [200]
 
     assert rig.finish(run).gate == "pass"
-    assert not [seen for seen in vendors.agent_vendor.requests if seen.path.split("/")[-2] in ("call", "conversations")]
+    assert not [
+        seen for seen in vendors.agent_vendor.sent("GET") if seen.path.split("/")[-2] in ("call", "conversations")
+    ]
 
 
 @pytest.fixture

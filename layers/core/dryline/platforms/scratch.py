@@ -1,12 +1,13 @@
 """Making a scratch object at a vendor, on the record."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from secrets import token_hex
 
 from dryline.formats.tool_calls import text_at
 from dryline.model.base import JsonObject
-from dryline.model.errors import DrylineError
+from dryline.model.errors import DrylineError, NotFound
 from dryline.platforms.base import ScratchKind, Session
 from dryline.platforms.vendor_api import Unconfirmed, VendorApi
 from dryline.store.scratch import Scratch, ScratchRegistry
@@ -28,7 +29,15 @@ def create_whole_scratch(
 ) -> JsonObject:
     """Returns all of the vendor's answer."""
     session.check_time()
-    registry, trial, name = ScratchRegistry(session.deps.records), session.journal.trial, f"dryline-{token_hex(12)}"
+    with recording(session, api, kind, search) as scratch:
+        answer = api.post(kind.create_path, body(scratch.name))
+    confirm(session, api, kind, scratch, answer)
+    return answer
+
+
+def record(session: Session, api: VendorApi, kind: ScratchKind, search: str | None = None) -> Scratch:
+    """Note that an object may come to exist, so that teardown looks for it."""
+    trial, name = session.journal.trial, f"dryline-{token_hex(12)}"
     scratch = Scratch(
         name=name,
         platform=session.agent.platform,
@@ -40,14 +49,36 @@ def create_whole_scratch(
         trial=trial.id,
         created_at=session.deps.clock(),
     )
-    registry.save(scratch)
+    ScratchRegistry(session.deps.records).save(scratch)
+    return scratch
+
+
+@contextmanager
+def recording(session: Session, api: VendorApi, kind: ScratchKind, search: str | None) -> Iterator[Scratch]:
+    """Keep an object on the record while the block creates it, and afterwards unless the vendor refused."""
+    registry, scratch = ScratchRegistry(session.deps.records), record(session, api, kind, search)
     try:
-        answer = api.post(kind.create_path, body(name))
-    except DrylineError as error:
-        if not isinstance(error, Unconfirmed):
-            registry.forget(scratch)
+        yield scratch
+    except Unconfirmed:
+        registry.save(scratch.but(created_at=session.deps.clock()))  # Its time to appear starts now.
         raise
+    except DrylineError:
+        registry.forget(scratch)
+        raise
+
+
+def confirm(session: Session, api: VendorApi, kind: ScratchKind, scratch: Scratch, answer: JsonObject) -> str:
+    """Record the id in the vendor's answer, and return it."""
     if (made := text_at(answer, kind.id_key)) is None:
         raise Unconfirmed(f"{api.vendor.name} gave the new {kind.name} no id")
-    registry.save(scratch.but(id=made))
-    return answer
+    ScratchRegistry(session.deps.records).save(scratch.but(id=made))
+    return made
+
+
+def delete(api: VendorApi, path: str, body: JsonObject | None = None) -> bool:
+    """False if it was already gone."""
+    try:
+        api.request("DELETE", path, body)
+    except NotFound:
+        return False
+    return True

@@ -1,20 +1,24 @@
 """Restoring lines and deleting scratch objects: only those on the record, where each stays until that is done."""
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
 from dryline.deps import Deps
-from dryline.model.errors import DrylineError, NotFound, Outage
+from dryline.model import limits
+from dryline.model.errors import DrylineError, Outage
 from dryline.model.run import Run
 from dryline.platforms.base import ScratchKind
 from dryline.platforms.registry import platform_named
+from dryline.platforms.scratch import delete
 from dryline.platforms.vendor_api import Vendor, VendorApi, segment
 from dryline.runs.lines import holds_of, return_line
 from dryline.store.scratch import Scratch, ScratchRegistry
 from dryline.threads import map_concurrently
 
 SECONDS_TO_APPEAR = 120
+SECONDS_TO_END = 10
 _SECONDS_TO_WAIT_FOR_A_KEY = 7 * 86_400
 _AT_ONCE = 8
 
@@ -62,8 +66,10 @@ def _remove(deps: Deps, vendor: Vendor, kind: ScratchKind, cleanup: Cleanup, scr
     try:
         api = VendorApi(deps, vendor, scratch.team)
         ids = [scratch.id] if scratch.id else kind.find(api, scratch)
-        deleted = [each for each in ids if _delete(api, kind, each)]
         age = deps.clock() - scratch.created_at
+        for each in ids:
+            _clear(api, kind, scratch.but(id=each), force=age > limits.TRIAL_SECONDS)
+        deleted = [each for each in ids if delete(api, kind.delete_path.format(id=segment(each)))]
         if deleted:
             cleanup.removed.append(str(scratch))
         elif api.account != scratch.account and age < _SECONDS_TO_WAIT_FOR_A_KEY:
@@ -75,9 +81,10 @@ def _remove(deps: Deps, vendor: Vendor, kind: ScratchKind, cleanup: Cleanup, scr
         cleanup.left.append(f"{scratch}: {error}")
 
 
-def _delete(api: VendorApi, kind: ScratchKind, object_id: str) -> bool:
-    try:
-        api.request("DELETE", kind.delete_path.format(id=segment(object_id)))
-    except NotFound:
-        return False
-    return True
+def _clear(api: VendorApi, kind: ScratchKind, scratch: Scratch, *, force: bool) -> None:
+    """A conversation that is deleted before its end could be stored again, so its agent waits for it."""
+    give_up_at, pause = time.monotonic() + SECONDS_TO_END, 0.05
+    while not kind.clear(api, scratch, force):
+        if time.monotonic() >= give_up_at:
+            raise Outage("its conversation is not over, and can be deleted only then")
+        time.sleep(pause := min(pause * 2, 2))

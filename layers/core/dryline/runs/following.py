@@ -137,7 +137,6 @@ class _Look:
         session = self._session
         self._spend(recorded.cost)
         session.facts |= {"post_call": recorded.post_call, "seconds": recorded.seconds}
-        session.facts["recording_url"] = recorded.recording_url or progress.recording_url
         self._phones.adopt(session, report, self._call.scratch)
         if progress.timed_out or recorded.ended_by == "limit":
             session.end("limit", f"the call was cut off after {recorded.seconds:.0f} s")

@@ -2,39 +2,71 @@
 
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 from dryline.formats.recorded.fields import objects_in
-from dryline.formats.tool_calls import text_at
+from dryline.formats.tool_calls import object_at, text_at
 from dryline.model.base import JsonObject
+from dryline.model.errors import NotFound
 from dryline.platforms.base import ScratchKind, Session
-from dryline.platforms.vendor_api import Vendor, VendorApi
+from dryline.platforms.scratch import delete
+from dryline.platforms.vendor_api import Vendor, VendorApi, segment
 from dryline.store.scratch import Scratch
 
 ELEVENLABS = Vendor("ElevenLabs", "ELEVENLABS", "https://api.elevenlabs.io", "xi-api-key")
 CONVAI = "/v1/convai"
 MARK = "X-Dryline-Scratch"
 """A tool must keep its name, which the model reads, so this header carries the unique one."""
+OVER = ("done", "failed")
+"""The statuses of a conversation that will change no more."""
 _WEBHOOKS = "/v1/workspace/webhooks"
 
 
-def _pages(api: VendorApi, path: str, search: str) -> Iterator[JsonObject]:
-    page = api.get(path, search=search, page_size=100)
-    yield page
+def listed(api: VendorApi, path: str, key: str, **query: str) -> Iterator[JsonObject]:
+    page = api.get(path, **query, page_size=100)
+    yield from objects_in(page.get(key), key)
     while page.get("has_more") and (cursor := text_at(page, "next_cursor")):
-        yield (page := api.get(path, search=search, page_size=100, cursor=cursor))
+        page = api.get(path, **query, page_size=100, cursor=cursor)
+        yield from objects_in(page.get(key), key)
+
+
+def conversations_of(api: VendorApi, agent_id: str) -> list[JsonObject]:
+    found = listed(api, f"{CONVAI}/conversations", "conversations", agent_id=agent_id)
+    return [each for each in found if each.get("agent_id") == agent_id]
 
 
 def _finder(path: str, key: str, id_key: str, *name_at: str) -> Callable[[VendorApi, Scratch], list[str]]:
     def find(api: VendorApi, scratch: Scratch) -> list[str]:
-        listed = [each for page in _pages(api, path, scratch.search) for each in objects_in(page.get(key), key)]
-        return [str(each[id_key]) for each in listed if text_at(each, *name_at) == scratch.name]
+        found = listed(api, path, key, search=scratch.search)
+        return [str(each[id_key]) for each in found if text_at(each, *name_at) == scratch.name]
 
     return find
 
 
 def _find_webhook(api: VendorApi, scratch: Scratch) -> list[str]:
-    listed = objects_in(api.get(_WEBHOOKS).get("webhooks"), "webhooks")
-    return [str(each["webhook_id"]) for each in listed if each.get("name") == scratch.name]
+    found = objects_in(api.get(_WEBHOOKS).get("webhooks"), "webhooks")
+    return [str(each["webhook_id"]) for each in found if each.get("name") == scratch.name]
+
+
+def _clear_agent(api: VendorApi, agent: Scratch, force: bool) -> bool:
+    """Delete its conversations, which hold what its tools read, and the items that its `data_collection` made."""
+    agent_id = str(agent.id)
+    try:
+        items = object_at(api.get(f"{_AGENTS}/{segment(agent_id)}"), "platform_settings", "analysis_items")
+    except NotFound:
+        return True
+    conversations = conversations_of(api, agent_id)
+    if not force and any(each.get("status") not in OVER for each in conversations):
+        return False
+    for each in conversations:
+        delete(api, f"{CONVAI}/conversations/{segment(str(each['conversation_id']))}")
+    for item in objects_in(items.get("data_collection"), "analysis_items"):
+        path = f"{CONVAI}/analysis-items/{segment(str(item.get('analysis_item_id')))}"
+        with suppress(NotFound):
+            users = {each.get("id") for each in listed(api, f"{path}/dependent-agents", "agents")}
+            if item.get("source") == "user" and users == {agent_id}:
+                delete(api, f"{path}?force=true")
+    return True
 
 
 _TESTS, _AGENTS, _TOOLS = f"{CONVAI}/agent-testing", f"{CONVAI}/agents", f"{CONVAI}/tools"
@@ -42,7 +74,7 @@ _find_agent = _finder(_AGENTS, "agents", "agent_id", "name")
 _find_tool = _finder(_TOOLS, "tools", "id", "tool_config", "api_schema", "request_headers", MARK)
 
 TEST = ScratchKind("test", f"{_TESTS}/create", "id", _TESTS + "/{id}", _finder(_TESTS, "tests", "id", "name"))
-AGENT = ScratchKind("agent", f"{_AGENTS}/create", "agent_id", _AGENTS + "/{id}", _find_agent)
+AGENT = ScratchKind("agent", f"{_AGENTS}/create", "agent_id", _AGENTS + "/{id}", _find_agent, _clear_agent)
 TOOL = ScratchKind("tool", _TOOLS, "id", _TOOLS + "/{id}?force=true", _find_tool)
 WEBHOOK = ScratchKind("webhook", _WEBHOOKS, "webhook_id", _WEBHOOKS + "/{id}", _find_webhook)
 

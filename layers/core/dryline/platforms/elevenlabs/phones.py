@@ -10,7 +10,7 @@ from dryline.model.base import JsonObject
 from dryline.model.config import Agent
 from dryline.model.errors import NotFound, Outage
 from dryline.platforms.base import Session
-from dryline.platforms.elevenlabs.api import CONVAI
+from dryline.platforms.elevenlabs.api import CONVAI, OVER, conversations_of
 from dryline.platforms.elevenlabs.transcript import adopt_transcript
 from dryline.platforms.elevenlabs.trial_copy import TrialCopy, store_copy
 from dryline.platforms.phones import Number, Phones
@@ -50,14 +50,11 @@ class ElevenLabsPhones(Phones):
         return Copy(id=copy.agent_id, routing={"agent_id": copy.agent_id, "branch_id": None}, members=copy.member_of_id)
 
     def arrivals(self, call: PhoneCall) -> list[str]:
-        page = self.api.get(f"{CONVAI}/conversations", agent_id=call.scratch.id)
-        return [str(each.get("conversation_id")) for each in objects_in(page.get("conversations"), "conversations")]
+        return [str(each.get("conversation_id")) for each in conversations_of(self.api, call.scratch.id)]
 
     def report(self, call_id: str) -> JsonObject | None:
         conversation = self.api.get(f"{CONVAI}/conversations/{segment(call_id)}")
-        return (
-            {"type": TRANSCRIPTION, "data": conversation} if conversation.get("status") in ("done", "failed") else None
-        )
+        return {"type": TRANSCRIPTION, "data": conversation} if conversation.get("status") in OVER else None
 
     def hang_up(self, call_id: str) -> None:
         """ElevenLabs has no request that ends a phone call."""

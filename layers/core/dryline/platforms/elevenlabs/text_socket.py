@@ -15,7 +15,7 @@ from dryline.model.outcome import Speech, Usage
 from dryline.model.values import brief, json_or_text, to_json
 from dryline.platforms.base import Session
 from dryline.platforms.dialogue import take_turns
-from dryline.platforms.elevenlabs.api import CONVAI, poll
+from dryline.platforms.elevenlabs.api import CONVAI, OVER, poll
 from dryline.platforms.elevenlabs.reading import END_CALL
 from dryline.platforms.elevenlabs.transcript import adopt_transcript, note_hang_up
 from dryline.platforms.elevenlabs.trial_copy import TrialCopy
@@ -39,7 +39,7 @@ def talk(session: Session, api: VendorApi, copy: TrialCopy) -> None:
         # Its text could hold the signed URL.
         raise Outage(f"ElevenLabs' WebSocket could not be opened ({type(error).__name__})") from None
     path = f"{CONVAI}/conversations/{segment(conversation_id)}"
-    conversation = poll(session, api, path, lambda found: found.get("status") in ("done", "failed"))
+    conversation = poll(session, api, path, lambda found: found.get("status") in OVER)
     cost = number_at(object_at(conversation, "metadata"), "cost_fiat")
     session.meter.add(Usage(requests=1, cost=cost or 0, unpriced=cost is None))
     latencies = {(each.turn, each.text): each.latency_ms for each in session.speech}

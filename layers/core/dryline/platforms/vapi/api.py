@@ -1,35 +1,64 @@
 """Where Vapi is, and the stored objects that a config refers to."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from urllib.parse import urlencode
 
 from dryline.deps import Deps
 from dryline.formats.recorded.fields import objects_in
 from dryline.formats.tool_calls import text_at
+from dryline.model import limits
 from dryline.model.base import JsonObject
 from dryline.model.errors import BadInput
 from dryline.platforms.base import ScratchKind
+from dryline.platforms.scratch import delete
 from dryline.platforms.vendor_api import Vendor, VendorApi, segment
 from dryline.store.scratch import Scratch
 
 VAPI = Vendor("Vapi", "VAPI", "https://api.vapi.ai", "authorization", "Bearer ")
 NO_RESULT = "No result returned"
-_LONGEST_LIST = 1000
+LONGEST_LIST = 1000
 _CLOCK_SKEW_SECONDS = 300
 
 
 def listed(api: VendorApi, path: str, since: float | None = None, **query: str) -> list[JsonObject]:
+    """Every page of a list, which Vapi gives newest first. With `since`, only as far as a trial from then can reach."""
     if since is not None:
-        query["createdAtGe"] = f"{datetime.fromtimestamp(since - _CLOCK_SKEW_SECONDS, UTC):%Y-%m-%dT%H:%M:%SZ}"
-    return objects_in(api.request("GET", f"{path}?{urlencode(query | {'limit': _LONGEST_LIST})}"), f"Vapi's {path}")
+        query["createdAtGe"] = _time(since - _CLOCK_SKEW_SECONDS)
+        query["createdAtLe"] = _time(since + limits.TRIAL_SECONDS + _CLOCK_SKEW_SECONDS)
+    found: dict[object, JsonObject] = {}
+    while True:
+        answer = api.request("GET", f"{path}?{urlencode(query | {'limit': LONGEST_LIST})}")
+        page = objects_in(answer.get("results", answer) if isinstance(answer, dict) else answer, f"Vapi's {path}")
+        known = len(found)
+        found |= {each.get("id"): each for each in page}
+        if len(page) < LONGEST_LIST or len(found) == known:
+            return list(found.values())
+        query["createdAtLe"] = min(str(each.get("createdAt")) for each in page)
 
 
-def _find_squad(api: VendorApi, scratch: Scratch) -> list[str]:
-    return [str(each["id"]) for each in listed(api, "/squad", scratch.created_at) if each.get("name") == scratch.name]
+def _time(moment: float) -> str:
+    return f"{datetime.fromtimestamp(moment, UTC):%Y-%m-%dT%H:%M:%SZ}"
 
 
-SQUAD = ScratchKind("squad", "/squad", "id", "/squad/{id}", _find_squad)
+def _finder(path: str) -> Callable[[VendorApi, Scratch], list[str]]:
+    def find(api: VendorApi, scratch: Scratch) -> list[str]:
+        return [str(each["id"]) for each in listed(api, path, scratch.created_at) if each.get("name") == scratch.search]
+
+    return find
+
+
+def _delete_calls(api: VendorApi, squad: Scratch, force: bool) -> bool:
+    """The calls that a scratch squad answered hold what its tools read."""
+    calls = [each for each in listed(api, "/call", squad.created_at) if each.get("squadId") == squad.id]
+    over = [each for each in calls if force or each.get("status") == "ended"]
+    for each in over:
+        delete(api, f"/call/{segment(str(each['id']))}", {})
+    return len(over) == len(calls)
+
+
+SQUAD = ScratchKind("squad", "/squad", "id", "/squad/{id}", _finder("/squad"), _delete_calls)
+CHAT = ScratchKind("chat", "/chat", "id", "/chat/{id}", _finder("/chat"))
 
 
 class Stored:

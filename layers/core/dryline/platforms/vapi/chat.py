@@ -1,10 +1,9 @@
-"""One conversation over the Chat API. The copy goes inline with each turn, so nothing is stored to be deleted."""
+"""One conversation over the Chat API. The copy goes inline with each turn, and Vapi stores each turn as a chat."""
 
 import time
 
 from dryline.formats.messages import openai_messages, timeline_of
 from dryline.formats.recorded.fields import number_at, objects_in
-from dryline.formats.tool_calls import text_at
 from dryline.model.base import JsonObject
 from dryline.model.case import Message
 from dryline.model.errors import BadInput, Outage
@@ -12,8 +11,9 @@ from dryline.model.outcome import Attempt, Event, Handoff, Speech, Usage
 from dryline.platforms.arrival import require_arrival
 from dryline.platforms.base import Session
 from dryline.platforms.context import substituted
+from dryline.platforms.scratch import confirm, record, recording
 from dryline.platforms.squads import first_member, joined_prompt
-from dryline.platforms.vapi.api import NO_RESULT
+from dryline.platforms.vapi.api import CHAT, NO_RESULT
 from dryline.platforms.vapi.reading import greeting_of, prompt_of
 from dryline.platforms.vapi.tools import name_of, reaches_us, was_rejected
 from dryline.platforms.vapi.trial_copy import as_sent, trial_assistants, variables_for
@@ -55,25 +55,32 @@ class Chat:
         session = self._session
         # The member who has the call goes first, in case Vapi does not remember a handoff from one turn to the next.
         body = as_sent(session, self._assistants, self._member)
-        body |= {"input": said, "name": f"dryline-{session.journal.trial.id}"}
+        name = f"dryline-{session.journal.trial.id}"
+        body |= {"input": said, "name": name}
         body |= {"previousChatId": self._previous} if self._previous else {}
-        calls_before, started = len(session.journal.entries), time.perf_counter()
+        calls_before = len(session.journal.entries)
 
-        def no_tool_has_run() -> bool:
+        def may_repeat() -> bool:
             session.journal.catch_up()
-            return len(session.journal.entries) == calls_before
+            if len(session.journal.entries) > calls_before:
+                return False
+            record(session, self._api, CHAT, name)  # The try that failed may have left a chat too.
+            return True
 
-        chat = self._api.post("/chat", body, seconds=TURN_SECONDS, harmless=no_tool_has_run)
+        with recording(session, self._api, CHAT, name) as scratch:
+            started = time.perf_counter()
+            chat = self._api.post("/chat", body, seconds=TURN_SECONDS, harmless=may_repeat)
         latency_ms = round((time.perf_counter() - started) * 1000, 1)
         cost = number_at(chat, "cost")
         session.meter.add(Usage(requests=1, cost=cost or 0, unpriced=cost is None))
-        self._previous = text_at(chat, "id")
+        self._previous = confirm(session, self._api, CHAT, scratch, chat)
+        # An output that is there and holds nothing is the agent's own silence, for the verdicts to judge.
+        if chat.get("output") is None:
+            raise Outage("Vapi's chat came back with no output")
         try:
-            events = timeline_of(objects_in(chat.get("output"), "output"), session.turn)
+            events = timeline_of(objects_in(chat["output"], "output"), session.turn)
         except BadInput as error:
             raise Outage(f"Vapi's chat could not be read: {error}") from None
-        if self._previous is None or not events:
-            raise Outage("Vapi's chat came back with no id or no output")
         for event in events:
             session.timeline += [event.but(latency_ms=latency_ms)] if isinstance(event, Speech) else self._call(event)
         attempts = [event for event in session.timeline if isinstance(event, Attempt)]

@@ -7,7 +7,7 @@ from dryline.model.config import Agent, Config
 from dryline.model.team import Team
 from dryline.platforms.base import Platform, Session
 from dryline.platforms.dialogue import take_turns
-from dryline.platforms.vapi.api import SQUAD, VAPI, Stored
+from dryline.platforms.vapi.api import CHAT, SQUAD, VAPI, Stored
 from dryline.platforms.vapi.assistant_request import request_assistant
 from dryline.platforms.vapi.chat import Chat
 from dryline.platforms.vapi.phones import VapiPhones
@@ -17,6 +17,7 @@ from dryline.platforms.vendor_api import VendorApi
 
 class VapiPlatform(Platform):
     vendor = VAPI
+    scratch_kinds = (CHAT,)
     phone_scratch_kinds = (SQUAD,)
 
     def load(self, deps: Deps, team: Team, name: str) -> Agent:
