@@ -311,12 +311,19 @@ Resources:
       Timeout: 29
       Policies: [!Ref TrialAccess, !Ref TeamSecrets]
 
-  # The most specific route wins, so these two do not reach dispatch.
+  # The most specific route wins, so these three do not reach dispatch.
   ReportsRoute:
     Type: AWS::ApiGatewayV2::Route
     Properties:
       ApiId: !Ref HttpApi
       RouteKey: POST /t/{trial}/post-call
+      Target: !Sub integrations/${WebhooksIntegration}
+
+  CallStartRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: POST /t/{trial}/call-start
       Target: !Sub integrations/${WebhooksIntegration}
 
   FieldsRoute:

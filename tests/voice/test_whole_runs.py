@@ -116,7 +116,7 @@ def test_the_api_sends_the_webhooks_to_their_function():
     targets = {each["RouteKey"]: str(each["Target"]) for each in resources("AWS::ApiGatewayV2::Route").values()}
     paths = [key.removeprefix("POST ") for key, target in targets.items() if "Webhooks" in target]
 
-    assert [is_webhook({"rawPath": path}) for path in paths] == [True, True]
+    assert [is_webhook({"rawPath": path}) for path in paths] == [True, True, True]
     assert not is_webhook({"rawPath": "/t/token/tools/post-call"})
 
 

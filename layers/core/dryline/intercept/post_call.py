@@ -18,7 +18,7 @@ from dryline.model.values import parse_json
 from dryline.store.calls import Calls, SigningKey
 from dryline.store.trials import trial_id
 
-REPORTS, FIELDS = "post-call", "post-call-fields"
+REPORTS, FIELDS, CALL_START = "post-call", "post-call-fields", "call-start"
 TRANSCRIPTION = "post_call_transcription"
 _TRIAL_URL = re.compile(r"/t/[\w-]{32}", re.ASCII)
 _POWERS = ("credentials", "monitor")
@@ -26,13 +26,16 @@ _POWERS = ("credentials", "monitor")
 
 def is_webhook(event: JsonObject) -> bool:
     path = event["rawPath"].strip("/").split("/")
-    return len(path) == 3 and path[2] in (REPORTS, FIELDS)
+    return len(path) == 3 and path[2] in (REPORTS, FIELDS, CALL_START)
 
 
 def route_webhook(deps: Deps, request: Request) -> Response:
     match request.method, request.path:
         case "POST", ["t", token, "post-call"]:
             _take_report(deps, token, request)
+        case "POST", ["t", token, "call-start"]:  # ElevenLabs asks for a phone call's variables.
+            variables = Calls(deps.records).variables(journal_of(deps, token).trial.id)
+            return Response.json({"type": "conversation_initiation_client_data", "dynamic_variables": variables})
         case "POST", ["t", trial, "post-call-fields"] if is_name(trial):
             _take_fields(deps, trial, request)
         case _:

@@ -67,6 +67,13 @@ class Calls:
         item = self._records.get(partition(trial), "signing")
         return SigningKey.model_validate_json(item.body) if item else None
 
+    def save_variables(self, trial: str, variables: JsonObject) -> None:
+        self._records.create(partition(trial), "variables", to_json(variables))
+
+    def variables(self, trial: str) -> JsonObject:
+        item = self._records.get(partition(trial), "variables")
+        return dict(json_or_text(item.body)) if item else {}
+
     def add_report(self, trial: str, call_id: str, report: JsonObject) -> None:
         """The first report of each call stands."""
         self._records.create(partition(trial), f"report#{digest(call_id)}", to_json({call_id: report}))
