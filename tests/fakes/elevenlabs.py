@@ -95,6 +95,10 @@ class FakeElevenLabs(FakeVendor):
                 if name.startswith("webhook") and name in json.dumps(list(self.objects.values())):
                     return Reply({"detail": "in use"}, 405)
                 del self.objects[name]
+                for body in list(self.objects.values()) if query.get("force") else ():
+                    prompt = body.get("conversation_config", {}).get("agent", {}).get("prompt", {})
+                    if name in prompt.get("tool_ids", ()):
+                        prompt["tool_ids"].remove(name)
                 return {"status": "ok"}
         return _MISSING
 
@@ -207,6 +211,10 @@ class _Conversation:
         assert not any(name.startswith("system__") for name in variables), "these cannot be supplied"
         self._fake, self._agent, self._variables, self._send = fake, agent, variables, send
         self._messages, self.turns, self._ended = [], [], False
+        configs = [fake.objects[each]["tool_config"] for each in self._settings["prompt"]["tool_ids"]]
+        tools = json.dumps([each["api_schema"] for each in configs])
+        missing = set(re.findall(r'"dynamic_variable": "(?!system__)(\w+)"', tools)) - variables.keys()
+        assert not missing, f"Missing required dynamic variables in tools: {missing}"
         if greeting := self._settings.get("first_message"):
             self._say(self._render(greeting))
             send({"type": "agent_response_complete"})
@@ -239,7 +247,8 @@ class _Conversation:
             system = {"role": "system", "content": self._render(prompt["prompt"])}
             message = self._fake.brain([system, *self._messages], list(tools))
             if not message.get("tool_calls"):
-                self._say(message["content"])
+                if message["content"] is not None:
+                    self._say(message["content"])
                 self._send({"type": "agent_response_complete"})
                 return True
             self._messages.append(message | {"role": "assistant"})

@@ -47,13 +47,23 @@ class FakeElevenLabsWithPhones(FakeElevenLabs):
         about = {"provider": "twilio", "label": "Test", "phone_number_id": name, "phone_number": line["phone_number"]}
         return about | {"assigned_agent": agent}
 
+    def _variables_for(self, call, agent, settings):
+        """Placeholders do not count on a phone call: only the initiation webhook gives values."""
+        if not settings["overrides"]["enable_conversation_initiation_client_data_from_webhook"]:
+            return {}
+        url = settings["workspace_overrides"]["conversation_initiation_client_data_webhook"]["url"]
+        about = {"caller_id": call.from_number, "agent_id": agent, "called_number": call.number, "call_sid": "c"}
+        reply = self.http.post(url, json=about).raise_for_status().json()
+        self.spec.check("ConversationInitiationClientDataRequest-Input", reply)
+        return reply["dynamic_variables"]
+
     def answer(self, call):
         [(line, agent)] = [(n, e["agent_id"]) for n, e in self.numbers.items() if e["phone_number"] == call.number]
         stored = self.objects[agent]
         if "dryline" not in stored.get("tags", ()):
             return agent, lambda said: True, lambda: None
         assert not stored["conversation_config"]["conversation"]["text_only"]
-        variables = stored["conversation_config"]["agent"]["dynamic_variables"]["dynamic_variable_placeholders"]
+        variables = self._variables_for(call, agent, stored["platform_settings"])
         talk, name = _Conversation(self, agent, variables, lambda event: None), f"conv_{next(self._ids)}"
         phone = {"type": "twilio", "direction": "inbound", "phone_number_id": line, "stream_sid": "s", "call_sid": "c"}
         phone |= {"agent_number": call.number, "external_number": call.from_number}

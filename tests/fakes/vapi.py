@@ -31,12 +31,8 @@ class FakeVapi(FakeVendor):
         return seen.headers.get("authorization") == f"Bearer {self.key}" and "user-agent" in seen.headers
 
     def add(self, kind, body):
-        made = (
-            {"id": str(uuid4())}
-            | _STAMPS
-            | {"createdAt": f"{datetime.fromtimestamp(self.clock(), UTC):%Y-%m-%dT%H:%M:%S.%fZ}"}
-            | body
-        )
+        now = datetime.fromtimestamp(self.clock(), UTC)
+        made = {"id": str(uuid4())} | _STAMPS | {"createdAt": f"{now:%Y-%m-%dT%H:%M:%S.%fZ}"} | body
         self.objects[kind, made["id"]] = made
         return made["id"]
 

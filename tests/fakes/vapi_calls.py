@@ -9,6 +9,7 @@ from tests.fakes.server import Reply
 from tests.fakes.vapi import FakeVapi
 
 _TIMES = {"startedAt": "2027-01-01T00:00:00Z", "endedAt": "2027-01-01T00:00:42Z"}
+_RETIRED = ("gpt-4.1", "gpt-4o")  # From 14 January 2027.
 PAUSE_MS = 800
 
 
@@ -19,12 +20,13 @@ class FakeVapiWithPhones(FakeVapi):
         self.webhooks = Webhooks("vapi", self._http)
         self.extracted = {"is_booked": True}
         self.end_reason = "customer-ended-call"
+        self.caller_s_end_reason = "assistant-ended-call"
         self.improvised_lines = ["Hello."]
         self._on_the_wire = {}
 
     def add_number(self, number, **routing):
         self.network.vendors[number] = self
-        line = {"provider": "twilio", "number": number, "twilioAccountSid": "AC-fictional"}
+        line = {"provider": "twilio", "number": number, "twilioAccountSid": "AC-fictional", "smsEnabled": False}
         return self.add("phone-number", line | routing)
 
     def _checked(self, seen):
@@ -38,12 +40,19 @@ class FakeVapiWithPhones(FakeVapi):
     def handle(self, seen):
         match seen.method, seen.path.strip("/").split("/"):
             case "POST", ["call"]:
+                if self.objects["phone-number", seen.json["phoneNumberId"]]["provider"] == "vapi":
+                    return _refusal("Free Vapi numbers take inbound calls only")
+                if seen.json["assistant"]["model"]["model"].startswith(_RETIRED):
+                    return _refusal("This model is retired")
                 return Reply(self._dial(seen.json), 201)
             case "GET", ["call", name] if self.objects.get(("call", name), {}).get("type") == "outboundPhoneCall":
                 return self._outbound(name)
             case "PATCH", ["phone-number", name]:
+                if "provider" in seen.json:
+                    return _refusal("property provider should not exist")
+                assert "workflowId" not in seen.json, "workflows are retired"
                 assert seen.json.get("squadId") is None or ("squad", seen.json["squadId"]) in self.objects
-                changed = self.objects["phone-number", name] | seen.json
+                changed = self.objects["phone-number", name] | {"smsEnabled": True} | seen.json
                 self.objects["phone-number", name] = {key: each for key, each in changed.items() if each is not None}
                 return self.objects["phone-number", name]
             case "DELETE", ["call", name]:
@@ -72,7 +81,7 @@ class FakeVapiWithPhones(FakeVapi):
             return record | {"status": "ended", "endedReason": "customer-did-not-answer"}
         said = [_timed("bot", line, n) for n, line in enumerate(call.lines)]
         artifact = {"messages": said, "recordingUrl": "https://recordings.example/caller.wav"}
-        return record | {"status": "ended", "endedReason": "assistant-ended-call", "artifact": artifact, "cost": 0.05}
+        return record | {"status": "ended", "endedReason": self.caller_s_end_reason, "artifact": artifact, "cost": 0.05}
 
     def answer(self, call):
         [line] = [each for each in self.stored("phone-number") if each["number"] == call.number]
@@ -109,6 +118,10 @@ class FakeVapiWithPhones(FakeVapi):
         key = credential["authenticationPlan"]["secretKey"]
         self.webhooks.send(assistant["server"]["url"], key, json.dumps({"message": report}).encode())
         self.objects["call", name] = stale | ending | {"status": "ended"}
+
+
+def _refusal(why):
+    return Reply({"message": [why], "error": "Bad Request", "statusCode": 400}, 400)
 
 
 def _timed(role, text, tick):

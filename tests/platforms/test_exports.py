@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.platforms.agents import ON_CALL, ZIP, agent, assistant, built_in, function
+from tests.platforms.agents import ON_CALL, ZIP, agent, assistant, built_in, function, webhook
 from tests.support.teams import scripted_case
 
 ANSWERS = scripted_case({"says": "Answer the phone"})
@@ -147,3 +147,23 @@ def test_init_takes_an_export_from_the_javascript_sdk(camel_case, dryline, tmp_p
 
     assert dryline("init", tmp_path / "team", "--from", tmp_path / "agent.json").code == 0
     assert "find:" in (tmp_path / "team/team.yaml").read_text()
+
+
+def test_a_tool_s_variable_needs_a_value_before_anything_is_made(run_on, elevenlabs):
+    body = {"type": "object", "properties": {"clinic": {"type": "string", "dynamic_variable": "clinic_id"}}}
+    config = {"platform": "elevenlabs", "definition": agent(tools=[webhook("find", "https://example.com", body)])}
+
+    ran = run_on(config, ANSWERS)
+
+    assert (ran.code, elevenlabs.requests) == (2, [])
+    assert "without the variable clinic_id" in ran.err
+    assert run_on(config, ANSWERS | {"context": {"variables": {"clinic_id": "7"}}}).code == 0
+
+
+def test_an_agent_with_zero_retention_is_judged_and_then_deleted(run_on, elevenlabs):
+    definition = agent(top={"platform_settings": {"privacy": {"zero_retention_mode": True}}})
+
+    ran = run_on({"platform": "elevenlabs", "definition": definition}, ANSWERS)
+
+    assert (ran.code, elevenlabs.held()) == (0, [])
+    assert "zero_retention_mode is left out" in ran.out

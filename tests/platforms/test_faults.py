@@ -177,9 +177,11 @@ def test_a_chat_that_times_out_is_an_error_and_is_not_sent_again(lanes, run_on, 
     assert len(names) == len(set(names))
 
 
-@pytest.mark.parametrize(("path", "how"), [("/run-tests", signal.SIGKILL), ("/agents/create", signal.SIGTERM)])
+@pytest.mark.parametrize(
+    ("path", "how"), [("/run-tests", signal.SIGKILL), ("/agents/create", signal.SIGTERM), ("/chat", signal.SIGTERM)]
+)
 def test_a_stopped_process_leaves_nothing(path, how, lanes, tunnel, dryline, deps, tmp_path):
-    fake, config, case = lanes["simulation"]
+    fake, config, case = lanes["chat" if path == "/chat" else "simulation"]
     folder = write_team(tmp_path / "team", {"configs": {"live": config}}, {"case": case})
     theirs, reached, go_on = dict(fake.objects), threading.Event(), threading.Event()
 

@@ -20,7 +20,7 @@ def test_a_call_gives_a_whole_outcome(platform, caller, rig, vendors, dispatcher
     assert [(entry.tool, entry.source) for entry in outcome.ledger] == [("find", "live"), ("book", "default")]
     assert (outcome.mode, outcome.config, outcome.ended_by, outcome.seconds) == ("voice", "live", "caller", 42)
     assert (outcome.prompt, outcome.post_call) == ("Answer the phone.", {"is_booked": True})
-    assert outcome.recording_url.startswith("https://recordings.example/")
+    assert outcome.recording_url.startswith("https://dashboard.vapi.ai/calls/" if caller == "own" else "https://rec")
     assert [each.latency_ms for each in outcome.timeline if isinstance(each, Speech)][-1] >= PAUSE_MS
     assert outcome.usage.cost == pytest.approx(0.15 if caller == "own" else 0.1)
     assert vendors.agent_vendor.webhooks.statuses == [200]

@@ -80,7 +80,7 @@ def test_an_abort_in_mid_call_ends_it_and_restores_the_line(platform, caller, ri
     if not can_be_ended:
         rig.network.talks.set()
         rig.await_calls()
-        sweep(rig.deps)
+        sweep_in_detail(rig.deps)
     rig.assert_nothing_left()
 
 

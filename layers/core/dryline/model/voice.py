@@ -29,7 +29,7 @@ class PostCall(Authored):
 class Voice(Authored):
     call_from: Line | None = None
     """A number of the Vapi account, from which Dryline's own caller dials."""
-    caller_model: JsonObject = Field(default_factory=lambda: {"provider": "openai", "model": "gpt-4.1"})
+    caller_model: JsonObject = Field(default_factory=lambda: {"provider": "openai", "model": "gpt-5.6-luna"})
     caller_voice: JsonObject | None = None
     """Both as in a Vapi assistant."""
     hamming_agent_id: Line | None = None

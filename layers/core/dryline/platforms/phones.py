@@ -19,6 +19,7 @@ class Number:
     number: str
     objection: str | None = None
     """Why it is no safe test line."""
+    can_dial: bool = True
 
 
 class Phones(ABC):

@@ -3,6 +3,7 @@
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from typing import Any
+from urllib.parse import quote
 
 from dryline.formats.recorded.call import RecordedAttempt, RecordedCall, RecordedEvent
 from dryline.formats.recorded.fields import moment, number_at, objects_in
@@ -16,6 +17,8 @@ from dryline.model.outcome import Handoff, Speech
 from dryline.model.team import NATIVE_TRANSFER
 from dryline.model.values import as_text, brief
 
+SILENCE = "silence-timed-out"
+_CANCELLED = "manually-canceled"  # Through the API or the dashboard, so by neither side of the call.
 _OWN_ROLES = ("bot", "tool_calls", "tool_call_result")
 _ACKNOWLEDGED = "Success."  # For an async tool, whatever its dispatcher goes on to do.
 _TRANSFERRING = "Transfer initiated"
@@ -27,6 +30,9 @@ _BUILT_IN_VARIABLES = {
 }
 _ENDINGS: dict[str, EndedBy] = {
     "customer-ended-call": "caller",
+    "call.in-progress.twilio-completed-call": "caller",
+    "call.in-progress.sip-completed-call": "caller",
+    "vonage-completed": "caller",
     "assistant-ended-call": "agent",
     "assistant-said-end-call-phrase": "agent",
     "assistant-forwarded-call": "transfer",
@@ -77,11 +83,22 @@ def read_call(data: JsonObject) -> RecordedCall:
         end_reason=reason,
         transferred_to=destination,
         post_call=_post_call(data),
-        recording_url=text_at(artifact, "recording", "mono", "combinedUrl")
-        or text_at(artifact, "recordingUrl")
-        or text_at(data, "recordingUrl"),
+        recording_url=_recording_link(data, either("id")),
         cost=number_at(data, "cost"),
     )
+
+
+def broke_off(call: RecordedCall) -> bool:
+    """Whether the call ended for any reason but an ordinary one."""
+    return call.ended_by is None and call.end_reason != _CANCELLED
+
+
+def _recording_link(data: JsonObject, call_id: str | None) -> str | None:
+    """Vapi's storage is private, and its API wants a key. The call's page in the dashboard plays the recording."""
+    stored = text_at(data, "artifact", "recording", "mono", "combinedUrl") or text_at(data, "artifact", "recordingUrl")
+    if call_id and (stored or text_at(data, "recordingUrl")):
+        return f"https://dashboard.vapi.ai/calls/{quote(call_id, safe='')}"
+    return None
 
 
 def _conversation(data: JsonObject) -> tuple[list[RecordedEvent], str]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from dryline.formats.recorded import RecordedCall, read_recorded_call
+from dryline.formats.recorded.vapi import SILENCE, broke_off
 from dryline.formats.tool_calls import text_at
 from dryline.llm.caller import HANG_UP, briefing, caller_fault
 from dryline.model.base import JsonObject
@@ -19,8 +20,6 @@ from dryline.platforms.vapi.api import VAPI
 from dryline.platforms.vapi.phones import VapiPhones
 from dryline.platforms.vapi.trial_copy import NO_CUSTOM_STORAGE
 from dryline.platforms.vendor_api import Unconfirmed
-
-_SILENCE = "silence-timed-out"
 
 
 class VapiDialler(Dialler):
@@ -40,6 +39,11 @@ class VapiDialler(Dialler):
             )
         for each in VapiPhones(self.api).numbers():
             if team.locale.same_phone(each.number, wanted):
+                if not each.can_dial:
+                    raise BadInput(
+                        f"voice.call_from is {wanted}, a free Vapi number, which cannot place calls. "
+                        "Use one that you imported, from Twilio for example"
+                    )
                 return each.id
         raise BadInput(f"voice.call_from is {wanted}, and the Vapi account has no such number")
 
@@ -80,7 +84,7 @@ class VapiDialler(Dialler):
 
 def _fault(call: RecordedCall, case: Case) -> str | None:
     # The agent's side tells a silence after a transfer from one that broke the call.
-    if call.ended_by is None and call.end_reason != _SILENCE:
+    if broke_off(call) and call.end_reason != SILENCE:
         return f"the caller's call ended with {call.end_reason or 'no reason'}"
     speech, part = [event for event in call.timeline if isinstance(event, Speech)], _instructions(case)
     for index, line in enumerate(speech):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from dryline.deps import Deps
 from dryline.formats.tool_calls import object_at
-from dryline.model.base import JsonObject
+from dryline.model.base import JsonObject, Location
 from dryline.model.case import Case
 from dryline.model.config import Agent
 from dryline.model.team import Team
@@ -32,10 +32,11 @@ class ElevenLabsPlatform(Platform):
         yield from super().objections(case, agent)
         if case.history:
             yield "ElevenLabs runs no tools in a single-turn test: use a prompt config as a stand-in"
-        assigned = {leaf for path, leaf in leaves(agent.definition) if path[-3:-2] == ("assignments",) and leaf}
+        assigned = {leaf for path, leaf in leaves(agent.definition) if _assigns(path)}
         known = agent.variables.keys() | case.context.variables.keys() | assigned
         greetings = [member.first_message for member in agent.members.values()]
-        for name in dict.fromkeys(VARIABLE.findall(" ".join([agent.prompt, *greetings]))):
+        in_tools = [str(leaf) for path, leaf in leaves(agent.definition["tools"]) if leaf and _fills_an_argument(path)]
+        for name in dict.fromkeys(VARIABLE.findall(" ".join([agent.prompt, *greetings])) + in_tools):
             if name not in known and not name.startswith("system__"):
                 yield f"ElevenLabs starts no conversation without the variable {name}: set it in 'context.variables'"
 
@@ -69,3 +70,12 @@ class ElevenLabsPlatform(Platform):
 
         others = [member(second, "transfer_to_number", {"phone_number": "+12025550199"})]
         return {"definition": member(first, HANDOFF, {"agent_id": second}), "tool_definitions": others}
+
+
+def _assigns(path: Location) -> bool:
+    return path[-3:-2] in (("assignments",), ("updates",)) and path[-1] in ("dynamic_variable", "variable_name")
+
+
+def _fills_an_argument(path: Location) -> bool:
+    is_sent = "query_params_schema" in path or "request_body_schema" in path
+    return is_sent and path[-1] == "dynamic_variable" and path[-2] != "allowed_values"

@@ -24,6 +24,7 @@ from dryline.platforms.vendor_api import VendorApi, segment
 from dryline.threads import background
 
 TURN_SECONDS = 90.0
+_END_OF_TURN = "agent_response_complete"
 
 
 def talk(session: Session, api: VendorApi, copy: TrialCopy) -> None:
@@ -59,6 +60,7 @@ class _Line:
         self._connection = connection
         self._events: SimpleQueue[JsonObject | ConnectionClosed] = SimpleQueue()
         self._asked_at = time.monotonic()
+        self._is_greeting = False
         background(self._listen)
 
     def _listen(self) -> None:
@@ -95,20 +97,24 @@ class _Line:
         while conversation_id is None:
             conversation_id = text_at(self._next(), "conversation_initiation_metadata_event", "conversation_id")
         greets = session.agent.members[first_member(session.case, session.agent)].first_message.strip()
-        while greets and not session.timeline:
-            session.agent_said(_words(self._next()))
+        while greets and not self._is_greeting:
+            event = self._next()
+            session.agent_said(_words(event))
+            if event.get("type") == _END_OF_TURN:
+                break  # The greeting was a variable with nothing in it.
+            self._is_greeting = event.get("type") == "agent_response"
         return conversation_id
 
     def reply(self, said: str) -> None:
-        session, has_acted = self._session, False
+        session = self._session
         self._asked_at = time.monotonic()
         self._send({"type": "user_message", "text": said})
         while True:
             event = self._next()
-            # One that comes before the agent has done anything is the end of the greeting.
-            if event.get("type") == "agent_response_complete" and has_acted:
+            # The first one may be the greeting's. Any other ends the turn, even one in which the agent did nothing.
+            if event.get("type") == _END_OF_TURN and not self._is_greeting:
                 return
-            has_acted |= event.get("type") in ("agent_response", "agent_tool_response")
+            self._is_greeting &= event.get("type") not in (_END_OF_TURN, "agent_response", "agent_tool_response")
             session.agent_said(_words(event), round((time.monotonic() - self._asked_at) * 1000, 1))
             used = object_at(event, "agent_tool_response")
             if used.get("tool_name") == END_CALL and not used.get("is_error"):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from dryline.formats.tool_calls import object_at, text_at
-from dryline.intercept.post_call import REPORTS
+from dryline.intercept.post_call import CALL_START, REPORTS
 from dryline.model.base import JsonObject
 from dryline.model.values import leaves
 from dryline.platforms.base import Session
@@ -23,6 +23,7 @@ from dryline.platforms.elevenlabs.reading import TOOL_ID_KEYS
 from dryline.platforms.scratch import create_scratch, create_whole_scratch
 from dryline.platforms.squads import first_member, joined_prompt
 from dryline.platforms.vendor_api import VendorApi, segment
+from dryline.store.calls import Calls
 from dryline.threads import map_concurrently
 
 _EVENTS = ["agent_response", "agent_response_complete", "agent_tool_response", "client_error", "ping"]
@@ -46,7 +47,7 @@ def store_copy(
 ) -> TrialCopy:
     """`conversation` goes on top of each agent's own settings for one.
 
-    With `keep_key`, the call is analysed and reported, and that is given the key that signs the report.
+    `keep_key` is for a phone call, which is analysed and reported. It is given the key that signs the report.
     """
     definition, pinned = session.agent.definition, system_values(session)
     # ElevenLabs lets nobody set its own variables, so tools read ours in their place.
@@ -60,6 +61,8 @@ def store_copy(
     prompts = {name: agent["conversation_config"]["agent"]["prompt"]["prompt"] for name, agent in agents.items()}
     session.facts["prompt"] = substituted(joined_prompt(prompts), variables)
     isolation = _isolation(session, api, keep_key)
+    if keep_key:
+        Calls(session.deps.records).save_variables(session.journal.trial.id, variables)
     made = map_concurrently(lambda tool: _store_tool(session, api, pin(tool)), definition["tools"].values(), _AT_ONCE)
     tool_ids = dict(zip(definition["tools"], made, strict=True))
     agent_ids: dict[str, str] = {}
@@ -112,10 +115,12 @@ def _isolation(session: Session, api: VendorApi, keep_key: Callable[[str], None]
         webhooks["post_call_webhook_id"] = webhook[WEBHOOK.id_key]
         if keep_key and (key := text_at(webhook, "webhook_secret")):
             keep_key(key)
+    # A phone call brings no variables, and placeholders do not count. So the copy asks the trial for them.
+    start = {"url": f"{session.url}/{CALL_START}", "request_headers": {}} if keep_key else None
     return {
         "auth": {"enable_auth": True},
-        "overrides": {"enable_conversation_initiation_client_data_from_webhook": False},
-        "workspace_overrides": {"webhooks": webhooks},
+        "overrides": {"enable_conversation_initiation_client_data_from_webhook": start is not None},
+        "workspace_overrides": {"webhooks": webhooks, "conversation_initiation_client_data_webhook": start},
     }
 
 

@@ -5,6 +5,7 @@ from secrets import token_urlsafe
 
 from dryline.formats.recorded import read_recorded_call
 from dryline.formats.recorded.fields import objects_in
+from dryline.formats.recorded.vapi import SILENCE, broke_off
 from dryline.formats.tool_calls import object_at, text_at
 from dryline.formats.vapi_webhook import REPORT
 from dryline.intercept.post_call import REPORTS, keep_signing_key
@@ -29,25 +30,28 @@ from dryline.platforms.vapi.trial_copy import as_members, trial_assistants, vari
 from dryline.platforms.vendor_api import segment
 from dryline.store.calls import Copy, PhoneCall
 
-_WAYS_TO_DIAL = ("fallbackDestination", "hooks")
+_WAYS_TO_DIAL = ("fallbackDestination", "hooks", "workflowId")
+_FREE = "vapi"
 _IN_A_REPORT = ("endedReason", "artifact", "analysis", "cost", "startedAt", "endedAt", "customer")
 
 
 class VapiPhones(Phones):
-    agent_keys = ("assistantId", "squadId", "workflowId")
+    agent_keys = ("assistantId", "squadId")
 
     def numbers(self) -> list[Number]:
         return [
-            Number(str(each.get("id")), text_at(each, "number") or "", _objection(each))
+            Number(str(each.get("id")), text_at(each, "number") or "", _objection(each), each.get("provider") != _FREE)
             for each in listed(self.api, "/phone-number")
         ]
 
     def routing(self, line_id: str) -> JsonObject:
         line = self.api.get(f"/phone-number/{segment(line_id)}")
-        return {key: line.get(key) for key in ("provider", *self.agent_keys)}
+        return {key: line.get(key) for key in self.agent_keys} | only(line, ("smsEnabled",))
 
     def route(self, line_id: str, routing: JsonObject) -> None:
-        self.api.request("PATCH", f"/phone-number/{segment(line_id)}", routing)
+        # Vapi refuses `provider`, which older loans hold. Without `smsEnabled`, it takes over the number's messages.
+        change = {key: value for key, value in routing.items() if key in (*self.agent_keys, "smsEnabled")}
+        self.api.request("PATCH", f"/phone-number/{segment(line_id)}", change)
 
     def name_behind(self, routing: JsonObject) -> str:
         with suppress(NotFound):
@@ -114,7 +118,9 @@ class VapiPhones(Phones):
         ]
         require_arrival(session, [each for each in recorded.attempts if (each.result or "").startswith(NO_RESULT)])
         note_ending(session)
-        if recorded.ended_by is None and session.ended_by is None:
+        # Silence after the caller's words is the agent's own, for the verdicts to judge.
+        fell_silent = recorded.end_reason == SILENCE and [line.role for line in session.speech[-1:]] == ["caller"]
+        if broke_off(recorded) and session.ended_by is None and not fell_silent:
             raise Outage(f"the call broke off: {recorded.end_reason or 'Vapi gave no reason'}")
 
 
