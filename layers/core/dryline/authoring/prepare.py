@@ -59,7 +59,7 @@ def obstacles(catalog: Catalog, prepared: Prepared, cases: Sequence[Case], mode:
 def models_needed(prepared: Prepared, cases: Sequence[Case], mode: Mode) -> dict[str, ModelSpec]:
     needed = {"agent": prepared.agent.model} if prepared.agent.model else {}
     improvised = (case for case in cases if case.caller and case.caller.goal)
-    if mode == "chat" and not all(map(prepared.platform.plays_caller, improvised)):
+    if mode == "chat" and not all(prepared.platform.plays_caller(case, prepared.agent) for case in improvised):
         needed["caller"] = prepared.team.models.caller
     if any(case.rubric for case in cases):
         needed["judge"] = prepared.team.models.judge

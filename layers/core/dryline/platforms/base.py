@@ -119,7 +119,7 @@ class Platform(ABC):
         """Why this platform cannot run this case."""
         return squad_objections(case, agent)
 
-    def plays_caller(self, case: Case) -> bool:
+    def plays_caller(self, case: Case, agent: Agent) -> bool:
         """Whether the vendor's own model improvises this case's caller, so that ours is not needed."""
         return False
 

@@ -40,7 +40,7 @@ class ElevenLabsPlatform(Platform):
             if name not in known and not name.startswith("system__"):
                 yield f"ElevenLabs starts no conversation without the variable {name}: set it in 'context.variables'"
 
-    def plays_caller(self, case: Case) -> bool:
+    def plays_caller(self, case: Case, agent: Agent) -> bool:
         caller = case.caller
         return bool(caller and not caller.script and not case.replay and case.turn_limit <= MOST_TURNS)
 
@@ -53,7 +53,9 @@ class ElevenLabsPlatform(Platform):
     def converse(self, session: Session) -> None:
         api = VendorApi(session.deps, ELEVENLABS, session.team.id)
         with api.conversation(session.check_time):
-            (simulate if self.plays_caller(session.case) else talk)(session, api, store_copy(session, api))
+            (simulate if self.plays_caller(session.case, session.agent) else talk)(
+                session, api, store_copy(session, api)
+            )
 
     def probe(self, agent: Agent, prompts: dict[str, str], tool: JsonObject) -> JsonObject:
         own = object_at(next(iter(agent.definition["agents"].values())), "conversation_config", "agent", "prompt")
