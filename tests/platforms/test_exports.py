@@ -167,3 +167,15 @@ def test_an_agent_with_zero_retention_is_judged_and_then_deleted(run_on, elevenl
 
     assert (ran.code, elevenlabs.held()) == (0, [])
     assert "zero_retention_mode is left out" in ran.out
+
+
+def test_an_agent_with_zero_retention_is_never_simulated(run_on, elevenlabs, openai):
+    definition = agent(top={"platform_settings": {"privacy": {"zero_retention_mode": True}}})
+    openai.models["caller"] = lambda body: "Hello, and goodbye. [HANG UP]"
+    models = {"caller": {"name": "caller", "base_url": openai.base_url}}
+
+    ran = run_on(
+        {"platform": "elevenlabs", "definition": definition}, ANSWERS | {"caller": {"goal": "Chat"}}, models=models
+    )
+
+    assert (ran.code, elevenlabs.sent("POST", "/run-tests"), elevenlabs.conversations) == (0, [], {})

@@ -41,6 +41,8 @@ class ElevenLabsPlatform(Platform):
                 yield f"ElevenLabs starts no conversation without the variable {name}: set it in 'context.variables'"
 
     def plays_caller(self, case: Case, agent: Agent) -> bool:
+        if agent.definition.get("is_private"):
+            return False  # A simulation's result cannot be deleted, and a conversation can.
         caller = case.caller
         return bool(caller and not caller.script and not case.replay and case.turn_limit <= MOST_TURNS)
 

@@ -33,6 +33,14 @@ def _data_collection(source: JsonObject) -> JsonObject:
     return copy_allowed(fields, allowed.DATA_COLLECTION, lambda path: None)
 
 
+def _is_private(source: JsonObject) -> bool:
+    """Whether the agent keeps less than a whole transcript. Its copy keeps one, until the trial ends."""
+    privacy = object_at(source, "platform_settings", "privacy")
+    return bool(
+        privacy.get("zero_retention_mode") or object_at(privacy, "conversation_history_redaction").get("enabled")
+    )
+
+
 class AgentReader:
     def __init__(self, deps: Deps, team: str, config: Config) -> None:
         self._deps = deps
@@ -60,6 +68,7 @@ class AgentReader:
         agent["prompt"] |= only({"prompt": config.prompt, "llm": config.model and config.model.name}, ("prompt", "llm"))
         members = {each: self._member(copy) for each, copy in copies.items()}
         collected = {each: _data_collection(source) for each, source in self._sources.items()}
+        is_private = any(map(_is_private, self._sources.values()))
         return Agent(
             config=name,
             platform="elevenlabs",
@@ -69,7 +78,7 @@ class AgentReader:
             members=members,
             variables=self._findings.without_credentials(self._variables, "variable"),
             notes=self._findings.notes,
-            definition={"agents": copies, "tools": self._tools, "data_collection": collected},
+            definition={"agents": copies, "tools": self._tools, "data_collection": collected, "is_private": is_private},
         )
 
     def _fetch(self, kind: str, object_id: str, branch: str | None = None) -> JsonObject:
