@@ -179,3 +179,15 @@ def test_an_agent_with_zero_retention_is_never_simulated(run_on, elevenlabs, ope
     )
 
     assert (ran.code, elevenlabs.sent("POST", "/run-tests"), elevenlabs.conversations) == (0, [], {})
+
+
+def test_a_credential_in_a_camel_case_constant_is_not_written(camel_case, dryline, tmp_path):
+    [tool] = camel_case["conversationConfig"]["agent"]["prompt"]["tools"]
+    tool["apiSchema"]["requestBodySchema"]["properties"]["apiKey"] = {
+        "type": "string",
+        "constantValue": "fictional-key",
+    }
+    (tmp_path / "agent.json").write_text(json.dumps(camel_case))
+
+    assert dryline("init", tmp_path / "team", "--from", tmp_path / "agent.json").code == 0
+    assert "fictional-key" not in (tmp_path / "team/agent.json").read_text()

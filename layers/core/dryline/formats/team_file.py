@@ -183,7 +183,9 @@ def lift_credentials(data: Any, path: str = "", name_for: Callable[[str, str], s
         here = f"{path}.{key}"
         is_credential = is_credential_header(str(key)) if in_headers else is_credential_field(str(key))
         # Vendors wrap some values: a header or a constant in a schema, a static parameter beside its key.
-        wrapped = next((each for each in ("value", "constant_value") if each in object_at(value)), None)
+        wrapped = next(
+            (each for each in ("value", "constant_value", "constantValue") if each in object_at(value)), None
+        )
         is_credential |= is_credential_field(text_at(value, "key") or "")
         holder: Any = value if wrapped else data
         slot = wrapped or key
