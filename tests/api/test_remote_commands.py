@@ -279,7 +279,7 @@ def test_doctor_finds_the_same(sources, dryline, on_stack, empty_api, tunnel, va
     remote = on_stack("doctor", folder, key=empty_api.secret("editor"))
 
     assert (remote.out, remote.code) == (local.out, local.code)
-    assert (remote.out.count("  held"), remote.code, vapi.objects) == (7, 1, theirs)
+    assert (remote.out.count("  held"), remote.code, vapi.objects) == (8, 1, theirs)
 
 
 def test_sweep_removes_what_the_stacks_run_left(sources, dryline, on_stack, empty_api, tunnel, elevenlabs, tmp_path):  # noqa: F811

@@ -88,7 +88,7 @@ def probe_catalog(prepared: Prepared) -> Catalog:
     config = {"platform": prepared.agent.platform} | prepared.platform.probe(prepared.agent, _PROMPTS, tool)
     team = Team.model_validate({"id": prepared.team.id, "configs": {PROBE_CONFIG: config}})
     cases = [_probe_case(name, {"attempted": _TOOL}) for name in _CALLERS]
-    wanted = [case for case in cases if case.id == "scripted" or prepared.platform.plays_caller(case)]
+    wanted = [case for case in cases if case.id == "scripted" or prepared.platform.plays_caller(case, prepared.agent)]
     return Catalog(team, {case.id: case for case in wanted})
 
 
