@@ -29,6 +29,7 @@ class FakeElevenLabs(FakeVendor):
         self.condition_result = {"result": "success", "rationale": {"summary": "All was well."}}
         self.workspace_webhook = None
         self.objects = {}
+        self.branches = {}
         self.conversations = {}
         self.on_socket = lambda socket, event: None
         self.http = httpx.Client(verify=False)  # Loopback only, and loading certificates is slow.
@@ -57,30 +58,62 @@ class FakeElevenLabs(FakeVendor):
             case "POST", ["webhooks"]:
                 return {"webhook_id": self.add("webhook", seen.json["settings"]), "webhook_secret": "wsec_fictional"}
             case "POST", ["tools"]:
+                api = seen.json["tool_config"].get("api_schema", {})
+                if api.get("method") == "POST" and not api.get("request_body_schema"):
+                    return Reply({"detail": [{"msg": "Value error, POST method requires request_body_schema"}]}, 422)
                 return self._view(self.add("tool", seen.json))
             case "POST", ["agents", "create"]:
-                return {"agent_id": self.add("agent", self._with_known_ids(seen.json))}
+                return {"agent_id": self.add("agent", self._with_items(self._with_known_ids(seen.json)))}
             case "POST", ["agent-testing", "create"]:
                 return {"id": self.add("test", seen.json)}
             case "POST", ["agents", agent, "run-tests"]:
                 return self._simulate(agent, seen.json["tests"][0]["test_id"])
             case "PATCH", ["agents", agent]:
-                self.objects[agent] |= self._with_known_ids(seen.json)
+                self.objects[agent] |= self._with_items(self._with_known_ids(seen.json))
                 return self._view(agent)
             case "GET", ["conversation", "get-signed-url"]:
                 return {"signed_url": f"ws://127.0.0.1:{self._sockets.socket.getsockname()[1]}/{query['agent_id']}"}
             case "GET", ["test-invocations" | "conversations", name] if name in self.conversations:
                 return self._slow.pop(name, None) or self.conversations[name]
+            case "GET", ["conversations"]:
+                found = [each for each in self.held() if query.get("agent_id") in (None, each["agent_id"])]
+                return {"conversations": [*map(_summary, found)], "has_more": False}
+            case "DELETE", ["conversations", name] if name in self.conversations:
+                del self.conversations[name]
+                return {}
+            case "GET", ["analysis-items", name, "dependent-agents"] if name in self.objects:
+                users = [each for each, body in list(self.objects.items()) if name in json.dumps(body)]
+                return {"agents": [{"type": "unknown", "id": each} for each in users], "has_more": False}
             case "GET", [listed]:
                 return self._list(listed, query)
+            case "GET", ["agents", name] if "branch_id" in query:
+                branch = self.branches.get((name, query["branch_id"]))
+                return self._view(name) | branch | {"branch_id": query["branch_id"]} if branch else _MISSING
             case "GET", [_, name] if name in self.objects:
                 return self._view(name)
             case "DELETE", [_, name] if name in self.objects:
                 if name.startswith("webhook") and name in json.dumps(list(self.objects.values())):
                     return Reply({"detail": "in use"}, 405)
                 del self.objects[name]
+                for body in list(self.objects.values()) if query.get("force") else ():
+                    prompt = body.get("conversation_config", {}).get("agent", {}).get("prompt", {})
+                    if name in prompt.get("tool_ids", ()):
+                        prompt["tool_ids"].remove(name)
                 return {"status": "ok"}
         return _MISSING
+
+    def held(self):
+        """The conversations in the workspace's history."""
+        return [each for each in list(self.conversations.values()) if "conversation_id" in each]
+
+    def _with_items(self, agent):
+        """Each inline entry of `data_collection` becomes an item of the workspace."""
+        settings = agent.get("platform_settings", {})
+        if items := [self.add("item", {"name": name}) for name in settings.get("data_collection", ())]:
+            settings["analysis_items"] = {
+                "data_collection": [{"source": "user", "analysis_item_id": each} for each in items]
+            }
+        return agent
 
     def _with_known_ids(self, body):
         for name in re.findall(r'"((?:tool|agent)[_-][0-9a-f]{4,8})"', json.dumps(body)):
@@ -150,15 +183,17 @@ class FakeElevenLabs(FakeVendor):
 
         start = json.loads(socket.recv())
         assert start["type"] == "conversation_initiation_client_data"
+        audio = dict.fromkeys(("has_audio", "has_user_audio", "has_response_audio", "has_auxiliary_audio"), False)
+        metadata = {"start_time_unix_secs": 1, "call_duration_secs": 1, "cost_fiat": 0.02}
+        record = {"agent_id": agent, "conversation_id": name, "metadata": metadata, "transcript": []} | audio
+        self._slow[name] = record | {"status": "processing"}
+        self.conversations[name] = done = record | {"status": "done"}
         kind = "conversation_initiation_metadata"
         send({"type": kind, f"{kind}_event": {"conversation_id": name}})
         send({"type": "ping", "ping_event": {"event_id": 7}})
         call = _Conversation(self, agent, start["dynamic_variables"], send)
-        audio = dict.fromkeys(("has_audio", "has_user_audio", "has_response_audio", "has_auxiliary_audio"), False)
-        metadata = {"start_time_unix_secs": 1, "call_duration_secs": 1, "cost_fiat": 0.02}
-        record = {"agent_id": agent, "conversation_id": name, "metadata": metadata} | audio
-        self.conversations[name] = record | {"status": "done", "transcript": call.turns}
-        self._slow[name] = record | {"status": "processing", "transcript": []}
+        if not self.objects[agent]["platform_settings"].get("privacy", {}).get("zero_retention_mode"):
+            done["transcript"] = call.turns
         for message in map(json.loads, socket):
             if message["type"] == "pong":
                 assert message["event_id"] == 7
@@ -166,11 +201,20 @@ class FakeElevenLabs(FakeVendor):
                 return
 
 
+def _summary(record):
+    numbers = {"start_time_unix_secs": 1, "call_duration_secs": 1, "message_count": 1, "call_successful": "unknown"}
+    return {key: record[key] for key in ("agent_id", "conversation_id", "status")} | numbers
+
+
 class _Conversation:
     def __init__(self, fake, agent, variables, send):
         assert not any(name.startswith("system__") for name in variables), "these cannot be supplied"
         self._fake, self._agent, self._variables, self._send = fake, agent, variables, send
         self._messages, self.turns, self._ended = [], [], False
+        configs = [fake.objects[each]["tool_config"] for each in self._settings["prompt"]["tool_ids"]]
+        tools = json.dumps([each["api_schema"] for each in configs])
+        missing = set(re.findall(r'"dynamic_variable": "(?!system__)(\w+)"', tools)) - variables.keys()
+        assert not missing, f"Missing required dynamic variables in tools: {missing}"
         if greeting := self._settings.get("first_message"):
             self._say(self._render(greeting))
             send({"type": "agent_response_complete"})
@@ -203,7 +247,8 @@ class _Conversation:
             system = {"role": "system", "content": self._render(prompt["prompt"])}
             message = self._fake.brain([system, *self._messages], list(tools))
             if not message.get("tool_calls"):
-                self._say(message["content"])
+                if message["content"] is not None:
+                    self._say(message["content"])
                 self._send({"type": "agent_response_complete"})
                 return True
             self._messages.append(message | {"role": "assistant"})
@@ -222,7 +267,7 @@ class _Conversation:
             to = tool["params"]["transfers"][0]["agent_id"]
             moved = {"from_agent": self._agent, "to_agent": to, "condition": "asked"}
             result["result"], self._agent = {"result_type": "transfer_to_agent_success"} | moved, to
-        elif tool["type"]:
+        elif tool["type"] and tool["params"]["system_tool_type"] != "update_state":
             assert name == "end_call", f"{name} acted outside the webhook"
             self._ended = True
         self._turn("agent", tool_results=[shared | result])

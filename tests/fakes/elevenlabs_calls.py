@@ -1,7 +1,6 @@
 """ElevenLabs with phone numbers, and its post-call webhook."""
 
 import json
-from urllib.parse import parse_qsl
 
 from tests.fakes.elevenlabs import FakeElevenLabs, _Conversation
 from tests.fakes.phones import Webhooks
@@ -35,10 +34,6 @@ class FakeElevenLabsWithPhones(FakeElevenLabs):
                 assert seen.json["agent_id"] in (None, *self.objects)
                 self.numbers[name] |= seen.json
                 return self._number(name)
-            case "GET", ["conversations"]:
-                agent = dict(parse_qsl(seen.query))["agent_id"]
-                found = [_summary(each) for each in list(self.conversations.values()) if each["agent_id"] == agent]
-                return {"conversations": found, "has_more": False}
             case "DELETE", ["agents", name]:
                 assert name not in json.dumps(self.numbers), "a line still leads to it"
         return super().handle(seen)
@@ -52,13 +47,23 @@ class FakeElevenLabsWithPhones(FakeElevenLabs):
         about = {"provider": "twilio", "label": "Test", "phone_number_id": name, "phone_number": line["phone_number"]}
         return about | {"assigned_agent": agent}
 
+    def _variables_for(self, call, agent, settings):
+        """Placeholders do not count on a phone call: only the initiation webhook gives values."""
+        if not settings["overrides"]["enable_conversation_initiation_client_data_from_webhook"]:
+            return {}
+        url = settings["workspace_overrides"]["conversation_initiation_client_data_webhook"]["url"]
+        about = {"caller_id": call.from_number, "agent_id": agent, "called_number": call.number, "call_sid": "c"}
+        reply = self.http.post(url, json=about).raise_for_status().json()
+        self.spec.check("ConversationInitiationClientDataRequest-Input", reply)
+        return reply["dynamic_variables"]
+
     def answer(self, call):
         [(line, agent)] = [(n, e["agent_id"]) for n, e in self.numbers.items() if e["phone_number"] == call.number]
         stored = self.objects[agent]
         if "dryline" not in stored.get("tags", ()):
             return agent, lambda said: True, lambda: None
         assert not stored["conversation_config"]["conversation"]["text_only"]
-        variables = stored["conversation_config"]["agent"]["dynamic_variables"]["dynamic_variable_placeholders"]
+        variables = self._variables_for(call, agent, stored["platform_settings"])
         talk, name = _Conversation(self, agent, variables, lambda event: None), f"conv_{next(self._ids)}"
         phone = {"type": "twilio", "direction": "inbound", "phone_number_id": line, "stream_sid": "s", "call_sid": "c"}
         phone |= {"agent_number": call.number, "external_number": call.from_number}
@@ -87,8 +92,3 @@ class FakeElevenLabsWithPhones(FakeElevenLabs):
             self.conversations[name] = done
 
         return agent, talk.hear, end
-
-
-def _summary(record):
-    numbers = {"start_time_unix_secs": 1, "call_duration_secs": 1, "message_count": 1, "call_successful": "unknown"}
-    return {key: record[key] for key in ("agent_id", "conversation_id", "status")} | numbers

@@ -2,6 +2,9 @@
 
 import json
 import re
+import time
+from datetime import UTC, datetime
+from urllib.parse import parse_qsl
 from uuid import uuid4
 
 import httpx
@@ -19,22 +22,43 @@ class FakeVapi(FakeVendor):
     def __init__(self, brain):
         super().__init__("vapi")
         self.brain = brain
+        self.clock = time.time
         self.objects = {}
-        self._chats = {}
+        self._histories = {}
         self._http = httpx.Client(verify=False)  # Loopback only, and loading certificates is slow.
 
     def is_authorized(self, seen):
         return seen.headers.get("authorization") == f"Bearer {self.key}" and "user-agent" in seen.headers
 
     def add(self, kind, body):
-        made = {"id": str(uuid4())} | _STAMPS | body
+        now = datetime.fromtimestamp(self.clock(), UTC)
+        made = {"id": str(uuid4())} | _STAMPS | {"createdAt": f"{now:%Y-%m-%dT%H:%M:%S.%fZ}"} | body
         self.objects[kind, made["id"]] = made
         return made["id"]
+
+    def stored(self, kind):
+        return [body for (each, _), body in list(self.objects.items()) if each == kind]
+
+    def _page(self, kind, seen):
+        query = dict(parse_qsl(seen.query))
+        earliest, latest = query.get("createdAtGe", ""), query.get("createdAtLe", "9")
+        found = [each for each in self.stored(kind) if earliest <= each["createdAt"] <= latest]
+        found = [each for each in found if query.get("phoneNumberId") in (None, each.get("phoneNumberId"))]
+        return sorted(found, key=lambda each: each["createdAt"], reverse=True)[: int(query.get("limit", 100))]
 
     def handle(self, seen):
         match seen.method, seen.path.strip("/").split("/"):
             case "POST", ["chat"]:
-                return Reply(self._chat(seen.json), 201)
+                chat = self._chat(seen.json) | {"name": seen.json.get("name", "")}
+                return Reply(self.objects["chat", self.add("chat", chat)], 201)
+            case "GET", ["chat"]:
+                page = self._page("chat", seen)
+                return {"results": page, "metadata": {"itemsPerPage": 100, "totalItems": len(page), "currentPage": 1}}
+            case "GET", [kind]:
+                return self._page(kind, seen)
+            case "DELETE", [kind, object_id] if (kind, object_id) in self.objects:
+                assert object_id not in json.dumps(self.stored("phone-number")), "a line still leads to it"
+                return self.objects.pop((kind, object_id))
             case "POST", [kind]:
                 return Reply(self.objects[kind, self.add(kind, seen.json)], 201)
             case "GET", [kind, object_id] if (kind, object_id) in self.objects:
@@ -46,11 +70,14 @@ class FakeVapi(FakeVendor):
         members = body["squad"]["members"] if "squad" in body else [body]
         member, chat_id = members[0], str(uuid4())
         said = body["input"] if isinstance(body["input"], list) else [{"role": "user", "content": body["input"]}]
-        earlier, output = (self._chats[body["previousChatId"]] if "previousChatId" in body else []) + said, []
+        earlier, output = (self._histories[body["previousChatId"]] if "previousChatId" in body else []) + said, []
         while True:
             assistant = member.get("assistant") or self.objects["assistant", member["assistantId"]]
             variables = member.get("assistantOverrides", {}).get("variableValues", {})
-            tools = {tool.get("function", {}).get("name", tool["type"]): tool for tool in assistant["model"]["tools"]}
+            assert not assistant["model"].get("model", "").startswith("gpt-live"), "it only takes calls, and alone"
+            stored = [self.objects["tool", each] for each in assistant["model"].get("toolIds", ())]
+            offered = assistant["model"]["tools"] + stored
+            tools = {tool.get("function", {}).get("name", tool["type"]): tool for tool in offered}
             prompt = [
                 each | {"content": _render(each["content"], variables)} for each in assistant["model"]["messages"]
             ]
@@ -66,13 +93,15 @@ class FakeVapi(FakeVendor):
                     to = to or tool["destinations"][0]["assistantName"]
                     found = [each for each in members if each["assistant"]["name"] == to]
                     member, result = (found[0], "Handoff initiated.") if found else (member, "Error: no such member.")
+                elif tool["type"] == "knowledgeBase":
+                    result = "We open at nine."
                 elif tool["type"] != "missing":
                     assert tool["type"] == "function", f"a {tool['type']} tool acted outside the webhook"
                     result = self._call(tool, call, assistant, variables, chat_id)
                 output.append({"role": "tool", "tool_call_id": call["id"], "content": result})
             if not message.get("tool_calls"):
-                self._chats[chat_id] = earlier + output
-                return {"id": chat_id, "cost": 0.01, "output": output} | _STAMPS
+                self._histories[chat_id] = earlier + output
+                return {"id": chat_id, "cost": 0.01, "output": output}
 
     def _call(self, tool, call, assistant, variables, chat_id):
         static = {each["key"]: _render(each["value"], variables) for each in tool.get("parameters", ())}

@@ -14,6 +14,7 @@ _URL = re.compile(r"(\w+://)(?:([^/?#]*)@)?([^/?#]*)([^?#]*)(\?[^#]*)?(.*)", re.
 _QUERY_CREDENTIALS = {"code", "sig", "pass", "pwd", "session"}
 # Anyone who knows a chat tool's webhook can post to it, so less is needed to suspect its path.
 _WEBHOOK_SECRET = re.compile(r"/(?=[^/]{16}|(?=[^/]{8})[^/]*\d)([^{}]+)$")
+_WRAPPERS = ("value", "constant_value", "constantValue")
 
 
 def _inline_name(path: str, value: str) -> str:
@@ -40,7 +41,7 @@ def _lift_within(data: Any, path: str, lift: Callable[[str, str], str]) -> None:
     for key, value in list(data.items() if isinstance(data, dict) else enumerate(data)):
         here = f"{path}.{key}"
         # Vendors wrap some values: a header or a constant in a schema, a static parameter beside its key.
-        wrapped = next((each for each in ("value", "constant_value") if each in object_at(value)), None)
+        wrapped = next((each for each in _WRAPPERS if each in object_at(value)), None)
         holder: Any = value if wrapped else data
         slot = wrapped or key
         text = as_text(holder[slot]) if type(holder[slot]) in (str, int) else None

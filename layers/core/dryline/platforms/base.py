@@ -96,6 +96,8 @@ class ScratchKind:
     """With `{id}` in it."""
     find: Callable[[VendorApi, Scratch], list[str]]
     """The ids of the objects that carry exactly this one's unique name."""
+    clear: Callable[[VendorApi, Scratch, bool], bool] = lambda api, scratch, force: True
+    """Delete what the vendor made for the object, such as its calls. False if one is not over, unless forced."""
 
 
 class Platform(ABC):
@@ -120,7 +122,7 @@ class Platform(ABC):
         yield from squad_objections(case, agent)
         yield from unfilled_variables(case, agent)
 
-    def plays_caller(self, case: Case) -> bool:
+    def plays_caller(self, case: Case, agent: Agent) -> bool:
         """Whether the vendor's own model improvises this case's caller, so that ours is not needed."""
         return False
 

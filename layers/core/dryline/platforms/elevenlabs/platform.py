@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from dryline.deps import Deps
 from dryline.formats.tool_calls import object_at
-from dryline.model.base import JsonObject
+from dryline.model.base import JsonObject, Location
 from dryline.model.case import Case
 from dryline.model.config import Agent
 from dryline.model.team import Team
@@ -32,14 +32,17 @@ class ElevenLabsPlatform(Platform):
         yield from super().objections(case, agent)
         if case.history:
             yield "ElevenLabs runs no tools in a single-turn test: use a prompt config as a stand-in"
-        assigned = {leaf for path, leaf in leaves(agent.definition) if path[-3:-2] == ("assignments",) and leaf}
+        assigned = {leaf for path, leaf in leaves(agent.definition) if _assigns(path)}
         known = agent.variables.keys() | case.context.variables.keys() | assigned
         greetings = [member.first_message for member in agent.members.values()]
-        for name in dict.fromkeys(VARIABLE.findall(" ".join([agent.prompt, *greetings]))):
+        in_tools = [str(leaf) for path, leaf in leaves(agent.definition["tools"]) if leaf and _fills_an_argument(path)]
+        for name in dict.fromkeys(VARIABLE.findall(" ".join([agent.prompt, *greetings])) + in_tools):
             if name not in known and not name.startswith("system__"):
                 yield f"ElevenLabs starts no conversation without the variable {name}: set it in 'context.variables'"
 
-    def plays_caller(self, case: Case) -> bool:
+    def plays_caller(self, case: Case, agent: Agent) -> bool:
+        if agent.definition.get("is_private"):
+            return False  # A simulation's result cannot be deleted, and a conversation can.
         caller = case.caller
         return bool(caller and not caller.script and not case.replay and case.turn_limit <= MOST_TURNS)
 
@@ -52,7 +55,9 @@ class ElevenLabsPlatform(Platform):
     def converse(self, session: Session) -> None:
         api = VendorApi(session.deps, ELEVENLABS, session.team.id)
         with api.conversation(session.check_time):
-            (simulate if self.plays_caller(session.case) else talk)(session, api, store_copy(session, api))
+            (simulate if self.plays_caller(session.case, session.agent) else talk)(
+                session, api, store_copy(session, api)
+            )
 
     def probe(self, agent: Agent, prompts: dict[str, str], tool: JsonObject) -> JsonObject:
         own = object_at(next(iter(agent.definition["agents"].values())), "conversation_config", "agent", "prompt")
@@ -69,3 +74,12 @@ class ElevenLabsPlatform(Platform):
 
         others = [member(second, "transfer_to_number", {"phone_number": "+12025550199"})]
         return {"definition": member(first, HANDOFF, {"agent_id": second}), "tool_definitions": others}
+
+
+def _assigns(path: Location) -> bool:
+    return path[-3:-2] in (("assignments",), ("updates",)) and path[-1] in ("dynamic_variable", "variable_name")
+
+
+def _fills_an_argument(path: Location) -> bool:
+    is_sent = "query_params_schema" in path or "request_body_schema" in path
+    return is_sent and path[-1] == "dynamic_variable" and path[-2] != "allowed_values"

@@ -5,6 +5,7 @@ from secrets import token_urlsafe
 
 from dryline.formats.recorded import read_recorded_call
 from dryline.formats.recorded.fields import objects_in
+from dryline.formats.recorded.vapi import SILENCE, broke_off
 from dryline.formats.tool_calls import object_at, text_at
 from dryline.formats.vapi_webhook import REPORT
 from dryline.intercept.post_call import REPORTS, keep_signing_key
@@ -12,6 +13,7 @@ from dryline.model.base import JsonObject
 from dryline.model.config import Agent
 from dryline.model.errors import NotFound, Outage
 from dryline.model.outcome import Attempt
+from dryline.platforms.allow_list import copy_allowed
 from dryline.platforms.arrival import require_arrival
 from dryline.platforms.base import Session
 from dryline.platforms.context import substituted
@@ -20,32 +22,36 @@ from dryline.platforms.findings import only
 from dryline.platforms.phones import Number, Phones
 from dryline.platforms.scratch import create_scratch
 from dryline.platforms.squads import first_member, joined_prompt
+from dryline.platforms.vapi.allowed import STRUCTURED_OUTPUT
 from dryline.platforms.vapi.api import NO_RESULT, SQUAD, listed
 from dryline.platforms.vapi.reading import prompt_of
-from dryline.platforms.vapi.tools import name_of, reaches_us
+from dryline.platforms.vapi.tools import every_tool, name_of, reaches_us
 from dryline.platforms.vapi.trial_copy import as_members, trial_assistants, variables_for
 from dryline.platforms.vendor_api import segment
 from dryline.store.calls import Copy, PhoneCall
 
-_WAYS_TO_DIAL = ("fallbackDestination", "hooks")
+_WAYS_TO_DIAL = ("fallbackDestination", "hooks", "workflowId")
+_FREE = "vapi"
 _IN_A_REPORT = ("endedReason", "artifact", "analysis", "cost", "startedAt", "endedAt", "customer")
 
 
 class VapiPhones(Phones):
-    agent_keys = ("assistantId", "squadId", "workflowId")
+    agent_keys = ("assistantId", "squadId")
 
     def numbers(self) -> list[Number]:
         return [
-            Number(str(each.get("id")), text_at(each, "number") or "", _objection(each))
+            Number(str(each.get("id")), text_at(each, "number") or "", _objection(each), each.get("provider") != _FREE)
             for each in listed(self.api, "/phone-number")
         ]
 
     def routing(self, line_id: str) -> JsonObject:
         line = self.api.get(f"/phone-number/{segment(line_id)}")
-        return {key: line.get(key) for key in ("provider", *self.agent_keys)}
+        return {key: line.get(key) for key in self.agent_keys} | only(line, ("smsEnabled",))
 
     def route(self, line_id: str, routing: JsonObject) -> None:
-        self.api.request("PATCH", f"/phone-number/{segment(line_id)}", routing)
+        # Vapi refuses `provider`, which older loans hold. Without `smsEnabled`, it takes over the number's messages.
+        change = {key: value for key, value in routing.items() if key in (*self.agent_keys, "smsEnabled")}
+        self.api.request("PATCH", f"/phone-number/{segment(line_id)}", change)
 
     def name_behind(self, routing: JsonObject) -> str:
         with suppress(NotFound):
@@ -56,17 +62,20 @@ class VapiPhones(Phones):
     def extracted_fields(self, agent: Agent) -> set[str]:
         fields: set[str] = set()
         for assistant in agent.definition["assistants"].values():
-            plan, artifacts = (
-                object_at(assistant, "analysisPlan", "structuredDataPlan"),
-                object_at(assistant, "artifactPlan"),
-            )
+            plan = object_at(assistant, "analysisPlan", "structuredDataPlan")
             if plan.get("enabled"):
                 fields |= object_at(plan, "schema", "properties").keys()
-            ids = artifacts.get("structuredOutputIds") or ()
-            stored = [self.api.get(f"/structured-output/{segment(str(each))}") for each in ids]
-            for output in stored + objects_in(artifacts.get("structuredOutputs"), "structuredOutputs"):
+            for output in self._structured_outputs(assistant):
                 fields |= {str(output.get("name")), *object_at(output, "schema", "properties")}
         return fields
+
+    def _structured_outputs(self, assistant: JsonObject) -> list[JsonObject]:
+        """The inline ones, and a copy of each stored one."""
+        plan = object_at(assistant, "artifactPlan")
+        ids = plan.get("structuredOutputIds") or ()
+        stored = [self.api.get(f"/structured-output/{segment(str(each))}") for each in ids]
+        copies = [copy_allowed(each, STRUCTURED_OUTPUT, lambda path: None) for each in stored]
+        return copies + objects_in(plan.get("structuredOutputs"), "structuredOutputs")
 
     def store_copy(self, session: Session) -> Copy:
         assistants, key = trial_assistants(session), token_urlsafe(32)
@@ -75,8 +84,10 @@ class VapiPhones(Phones):
         }
         session.facts["prompt"] = joined_prompt(prompts)
         keep_signing_key(session.deps, session.token, "vapi", key)
-        for assistant in assistants.values():
+        for name, assistant in assistants.items():
             _fit_for_a_phone(session, assistant, key)
+            if outputs := self._structured_outputs(session.agent.definition["assistants"][name]):
+                assistant["artifactPlan"]["structuredOutputs"] = outputs
         members = as_members(session, assistants, first_member(session.case, session.agent))
         squad = create_scratch(session, self.api, SQUAD, lambda name: {"name": name, "members": members})
         return Copy(id=squad, routing=dict.fromkeys(self.agent_keys) | {"squadId": squad})
@@ -107,7 +118,9 @@ class VapiPhones(Phones):
         ]
         require_arrival(session, [each for each in recorded.attempts if (each.result or "").startswith(NO_RESULT)])
         note_ending(session)
-        if recorded.ended_by is None and session.ended_by is None:
+        # Silence after the caller's words is the agent's own, for the verdicts to judge.
+        fell_silent = recorded.end_reason == SILENCE and [line.role for line in session.speech[-1:]] == ["caller"]
+        if broke_off(recorded) and session.ended_by is None and not fell_silent:
             raise Outage(f"the call broke off: {recorded.end_reason or 'Vapi gave no reason'}")
 
 
@@ -126,7 +139,7 @@ def _fit_for_a_phone(session: Session, assistant: JsonObject, key: str) -> None:
         "artifactPlan": object_at(assistant, "artifactPlan") | {"fullMessageHistoryEnabled": True},
         "maxDurationSeconds": min(assistant.get("maxDurationSeconds") or longest, longest),
     }
-    for tool in assistant["model"]["tools"]:
+    for tool in every_tool(assistant):
         if tool["type"] == "function" and session.team.tool(name_of(tool)).kind == "end":
             # It became a function so that the ledger sees it, and it must still hang up.
             others = [each for each in tool.get("messages", ()) if each.get("type") != "request-complete"]
