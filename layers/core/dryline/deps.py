@@ -37,6 +37,8 @@ class Deps:
     conversations_per_worker: int = 400
     most_conversations: int | None = None
     """At once, across all runs."""
+    lambda_concurrency: int | None = None
+    """How many instances the stack's functions can have between them."""
     publish: Callable[[str, JsonObject], None] = lambda kind, detail: None
     """Tells whoever is watching. Details hold ids and counts, never a caller's words."""
     execute: Callable[[str], None] = lambda run: None
