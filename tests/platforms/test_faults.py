@@ -20,7 +20,6 @@ from dryline.platforms.vapi.api import VAPI
 from dryline.runs import cleanup
 from dryline.runs.sweep import sweep
 from dryline.store.scratch import Scratch, ScratchRegistry
-from dryline.threads import map_concurrently
 from tests.fakes.server import HangUp, Reply
 from tests.faults.process import Conditions, Process
 from tests.faults.world import too_late_is_404
@@ -271,19 +270,3 @@ def test_retry_after_is_obeyed_and_retries_are_bounded(vapi, deps, monkeypatch):
     with pytest.raises(Outage, match=r"HTTP 429: slow down, \[secret\]"):
         vendor_api.VendorApi(deps, VAPI, "acme").post("/chat", {})
     assert pauses == [7] * 4
-
-
-def test_teams_on_one_account_share_its_cap(vapi, deps, monkeypatch):
-    monkeypatch.setenv("VAPI_CONCURRENCY", "3")
-    talking, three = [], threading.Barrier(3)
-
-    def talk(team):
-        with vendor_api.VendorApi(deps, VAPI, team).conversation(lambda: None):
-            talking.append(team)
-            three.wait(10)
-            time.sleep(0.02)
-            most = len(talking)
-            talking.remove(team)
-        return most
-
-    assert max(map_concurrently(talk, list("abcdefghi"), 9)) == 3

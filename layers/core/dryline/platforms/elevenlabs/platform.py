@@ -51,8 +51,7 @@ class ElevenLabsPlatform(Platform):
 
     def converse(self, session: Session) -> None:
         api = VendorApi(session.deps, ELEVENLABS, session.team.id)
-        with api.conversation(session.check_time):
-            (simulate if self.plays_caller(session.case) else talk)(session, api, store_copy(session, api))
+        (simulate if self.plays_caller(session.case) else talk)(session, api, store_copy(session, api))
 
     def probe(self, agent: Agent, prompts: dict[str, str], tool: JsonObject) -> JsonObject:
         own = object_at(next(iter(agent.definition["agents"].values())), "conversation_config", "agent", "prompt")

@@ -42,14 +42,13 @@ class VapiPlatform(Platform):
 
     def converse(self, session: Session) -> None:
         api = VendorApi(session.deps, VAPI, session.team.id)
-        with api.conversation(session.check_time):
-            self.refresh(session)
-            chat = Chat(session, api)
-            if session.case.history:
-                chat.continue_from(session.case.history)
-            else:
-                chat.greet()
-                take_turns(session, chat.reply)
+        self.refresh(session)
+        chat = Chat(session, api)
+        if session.case.history:
+            chat.continue_from(session.case.history)
+        else:
+            chat.greet()
+            take_turns(session, chat.reply)
 
     def probe(self, agent: Agent, prompts: dict[str, str], tool: JsonObject) -> JsonObject:
         model = next(iter(agent.definition["assistants"].values()))["model"]
