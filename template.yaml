@@ -17,7 +17,22 @@ Parameters:
     Type: Number
     Default: 100
     MinValue: 1
-    Description: Conversations at once, across all runs. Keep it under your vendors' limits.
+    Description: Conversations at once, across all runs.
+  LambdaConcurrency:
+    Type: Number
+    Default: 10
+    MinValue: 4
+    Description: The account's unreserved Lambda concurrency that this stack can count on. Runs use up to half.
+  VapiConcurrency:
+    Type: Number
+    Default: 4
+    MinValue: 1
+    Description: Lines of each Vapi account that tests may hold at once. Leave the rest to real callers.
+  ElevenLabsConcurrency:
+    Type: Number
+    Default: 4
+    MinValue: 1
+    Description: The same for each ElevenLabs account.
   HooksReservedConcurrency:
     Type: Number
     Default: 0
@@ -27,6 +42,26 @@ Parameters:
     Type: String
     Default: ""
     Description: Who is told of alarms. Empty for nobody.
+  VapiBaseUrl:
+    Type: String
+    Default: ""
+    AllowedPattern: (https?://\S+)?
+    Description: Another address for Vapi's API, such as a regional one. Empty for the usual.
+  ElevenLabsBaseUrl:
+    Type: String
+    Default: ""
+    AllowedPattern: (https?://\S+)?
+    Description: The same for ElevenLabs.
+  HammingBaseUrl:
+    Type: String
+    Default: ""
+    AllowedPattern: (https?://\S+)?
+    Description: The same for Hamming.
+  OpenAiBaseUrl:
+    Type: String
+    Default: ""
+    AllowedPattern: (https?://\S+)?
+    Description: The same for OpenAI. It serves every model that has no base_url of its own.
 
 Conditions:
   ReservesHooks: !Not [!Equals [!Ref HooksReservedConcurrency, "0"]]
@@ -51,6 +86,13 @@ Globals:
         DRYLINE_PUBLIC_URL: !Sub https://${HttpApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}
         DRYLINE_RETENTION_DAYS: !Ref RetentionDays
         DRYLINE_MAX_CONVERSATIONS: !Ref MaxConversations
+        DRYLINE_LAMBDA_CONCURRENCY: !Ref LambdaConcurrency
+        VAPI_CONCURRENCY: !Ref VapiConcurrency
+        ELEVENLABS_CONCURRENCY: !Ref ElevenLabsConcurrency
+        VAPI_BASE_URL: !Ref VapiBaseUrl
+        ELEVENLABS_BASE_URL: !Ref ElevenLabsBaseUrl
+        HAMMING_BASE_URL: !Ref HammingBaseUrl
+        OPENAI_BASE_URL: !Ref OpenAiBaseUrl
         DRYLINE_AWS_ENDPOINT: ""  # `sam local invoke` can only set what the template declares.
         PYDANTIC_DISABLE_PLUGINS: __all__  # Looking for them reads every package's metadata at each cold start.
         POWERTOOLS_SERVICE_NAME: !Ref AWS::StackName

@@ -3,13 +3,11 @@
 from dryline.deps import Deps
 from dryline.entry import lambda_handler
 from dryline.model.base import JsonObject
-from dryline.runs.generation import compile_for_run
-from dryline.runs.waves import next_wave
+from dryline.runs.waves import first_wave
 
 
 def handle(event: JsonObject, deps: Deps) -> JsonObject:
-    compile_for_run(deps, event["run"])
-    return next_wave(deps, event["run"]).model_dump()
+    return first_wave(deps, event["run"]).model_dump()
 
 
 handler = lambda_handler(handle)

@@ -35,6 +35,7 @@ def aws_deps(environ: Mapping[str, str] = os.environ, clients: Clients | None = 
         environ=environ,
         conversations_per_worker=CONVERSATIONS_PER_WORKER,
         most_conversations=int(environ["DRYLINE_MAX_CONVERSATIONS"]),
+        lambda_concurrency=int(environ["DRYLINE_LAMBDA_CONCURRENCY"]),
         execute=lambda run: start_execution(clients, environ["DRYLINE_STATE_MACHINE"], run),
         execution_status=lambda run: execution_status(clients, environ["DRYLINE_STATE_MACHINE"], run),
         sync_schedules=partial(_sync_schedules, environ, clients),

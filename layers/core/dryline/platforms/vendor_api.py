@@ -1,9 +1,9 @@
-"""A vendor's REST API: its key, its retries, and how much of an account one process uses at once."""
+"""A vendor's REST API: its key, its retries, and how much of an account tests may use at once."""
 
 import random
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from threading import Semaphore
@@ -22,7 +22,7 @@ FIRST_PAUSE_SECONDS = 1.0
 REQUEST_SECONDS = 30.0
 REQUESTS_AT_ONCE = 20
 _LONGEST_PAUSE_SECONDS = 60
-_CONVERSATIONS_AT_ONCE = 10  # Vapi's default allowance.
+_LINES_FOR_TESTS = 4  # A Vapi account has 10 unless it buys more, and real callers need them too.
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,8 @@ class Vendor:
     base_url: str
     key_header: str
     key_scheme: str = ""
+    answers_real_calls: bool = True
+    """Whether tests share the account's lines with real callers."""
 
     @property
     def key_name(self) -> str:
@@ -45,10 +47,10 @@ class Unconfirmed(Outage):
 
 class _Caps:
     def __init__(self, deps: Deps) -> None:
-        self._made: dict[tuple[str, str], Semaphore] = {}
+        self._made: dict[str, Semaphore] = {}
 
-    def of(self, account: str, what: str, size: int) -> Semaphore:
-        return self._made.setdefault((account, what), Semaphore(size))
+    def of(self, account: str, size: int) -> Semaphore:
+        return self._made.setdefault(account, Semaphore(size))
 
 
 def segment(object_id: str) -> str:
@@ -67,23 +69,12 @@ class VendorApi:
         key = deps.secrets.require(team, vendor.key_name)
         self._headers = {vendor.key_header: vendor.key_scheme + key}
         self.account = digest(self._base_url + key)[:8]
-        width = deps.environ.get(f"{vendor.prefix}_CONCURRENCY") or str(_CONVERSATIONS_AT_ONCE)
+        width = deps.environ.get(f"{vendor.prefix}_CONCURRENCY") or str(_LINES_FOR_TESTS)
         if not width.isdecimal() or int(width) < 1:
             raise BadInput(f"{vendor.prefix}_CONCURRENCY must be a whole number above 0, not {brief(width, 20)!r}")
-        caps = deps.shared(_Caps)
-        self._conversations = caps.of(self.account, "conversations", int(width))
-        self._requests = caps.of(self.account, "requests", max(int(width), REQUESTS_AT_ONCE))
-
-    @contextmanager
-    def conversation(self, check_time: Callable[[], None]) -> Iterator[None]:
-        """Wait for one of the account's places. `check_time` raises once waiting is pointless."""
-        while not self._conversations.acquire(timeout=0.5):
-            check_time()
-        try:
-            check_time()
-            yield
-        finally:
-            self._conversations.release()
+        self.concurrency = int(width)
+        """How many of the account's lines all runs may hold between them."""
+        self._requests = deps.shared(_Caps).of(self.account, max(self.concurrency, REQUESTS_AT_ONCE))
 
     def get(self, path: str, **query: str | int) -> JsonObject:
         return self._object(self.request("GET", f"{path}?{urlencode(query)}" if query else path), path)

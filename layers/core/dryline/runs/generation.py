@@ -55,11 +55,9 @@ def sort_recipes(deps: Deps, catalog: Catalog, recipes: Sequence[Recipe], candid
     return found
 
 
-def compile_for_run(deps: Deps, run_id: str) -> None:
-    """Safe to repeat: plans are reused, a case is added once, and the order is lifted last."""
-    run = deps.runs.get(run_id)
-    if run.order is None or deps.runs.stopped(run.id):
-        return
+def compile_for_run(deps: Deps, run: Run) -> None:
+    """Compile the run's order. Safe to repeat: plans are reused, a case is added once, and the order is lifted last."""
+    assert run.order is not None
     order = deps.snapshots.get(run.order, Order)
     catalog = Catalog(order.grounds.team, {})
     results = generate(deps, catalog, order.grounds, order.recipes)

@@ -1,12 +1,13 @@
 """A worker: many conversations at once, since each mostly waits on a model."""
 
 from contextlib import suppress
-from threading import Lock
+from threading import Event, Lock
 
 from dryline.deps import Deps
 from dryline.model.errors import Outage
 from dryline.model.run import Run, Slot
 from dryline.runs.dialling import dial_trial
+from dryline.runs.seats import holding_seats
 from dryline.runs.trial import hold_trial
 from dryline.store.doomed import is_doomed, mark_doomed
 from dryline.threads import map_concurrently
@@ -18,11 +19,19 @@ ERRORS_IN_A_ROW = 40
 def launch_shard(deps: Deps, run_id: str, shard: int) -> None:
     """Slots that it leaves, for lack of time or by dying, are planned again in the next wave."""
     run = deps.runs.get(run_id)
+    if run.request.mode == "voice":  # Its calls outlast it, and keep their seats until a later look finds them over.
+        _start_trials(deps, run, shard, Event())
+    else:
+        with holding_seats(deps, run, shard) as turn_over:
+            _start_trials(deps, run, shard, turn_over)
+
+
+def _start_trials(deps: Deps, run: Run, shard: int, turn_over: Event) -> None:
     brakes, start = _Brakes(deps, run), dial_trial if run.request.mode == "voice" else hold_trial
 
     def hold(slot: Slot) -> None:
         try:
-            row = start(deps, run, slot) if brakes.off() else None
+            row = start(deps, run, slot) if not turn_over.is_set() and brakes.off() else None
         except Outage:
             # The store failed this one trial. The next wave keeps what it stored, or holds it again.
             deps.publish("trial-dropped", {"run": run.id, "case": slot.case})
@@ -34,9 +43,7 @@ def launch_shard(deps: Deps, run_id: str, shard: int) -> None:
                 brakes.note_forbidden()
             deps.publish("trial-finished", {"run": run.id, "case": row.case, "status": row.status})
 
-    map_concurrently(hold, deps.runs.planned(run_id, shard), run.seats[shard])
-    if deps.most_conversations:
-        deps.capacity.release(run.id, shard)
+    map_concurrently(hold, deps.runs.planned(run.id, shard), run.seats[shard])
 
 
 class _Brakes:

@@ -1,4 +1,4 @@
-"""How fast a voice run goes: as many calls as it has free lines, and looks that fit in an execution's history."""
+"""How fast a run goes: as many calls as it has free test lines, and looks that fit in an execution's history."""
 
 from dryline.deps import Deps
 from dryline.model.run import Run, Slot, TrialRow
@@ -7,6 +7,7 @@ from dryline.store.calls import Calls
 
 MOST_ERRORS_AT_FIRST = 10
 FIRST_WAIT_SECONDS = 5
+LONGEST_WAIT_IN_A_QUEUE_SECONDS = 60
 MOST_EVENTS = 23_000  # Step Functions allows 25,000, and retries and teardown need some.
 _EVENTS_A_LOOK, _EVENTS_A_WORKER = 9, 11
 _LOOKS_AT_EACH_PACE = 100
@@ -32,9 +33,11 @@ def stop_if_nothing_works(deps: Deps, run: Run, rows: list[TrialRow]) -> None:
         deps.runs.stop(run.id, f"stopped because the first {len(ended)} calls were all errors")
 
 
-def next_look(deps: Deps, run: Run, workers: int) -> int:
-    """Seconds until then. They grow with the history, so that a day of looks fits in it."""
+def next_look(deps: Deps, run: Run, workers: int, runs_ahead: int) -> int:
+    """Seconds until a run looks again at its calls or at the queue. They grow so that a day fits in its history."""
     events = Calls(deps.records).add_history(run.id, _EVENTS_A_LOOK + _EVENTS_A_WORKER * workers)
     if events > MOST_EVENTS:
         deps.runs.stop(run.id, "stopped at the most steps that a run can take: add test lines, or run fewer cases")
-    return FIRST_WAIT_SECONDS * (1 + events // (_EVENTS_A_LOOK * _LOOKS_AT_EACH_PACE))
+    # Each look costs state transitions, so a run far back in the queue looks less often.
+    in_the_queue = min(FIRST_WAIT_SECONDS * (1 + runs_ahead), LONGEST_WAIT_IN_A_QUEUE_SECONDS)
+    return max(in_the_queue, FIRST_WAIT_SECONDS * (1 + events // (_EVENTS_A_LOOK * _LOOKS_AT_EACH_PACE)))

@@ -11,7 +11,9 @@ from dryline.model.case import Caller, Case
 from dryline.model.catalog import Catalog, refuse_all
 from dryline.model.run import Baseline, Run, RunRequest, Side, Subject
 from dryline.model.trial import Mode
+from dryline.platforms.vendor_api import VendorApi
 from dryline.runs.generation import sort_recipes
+from dryline.runs.seats import vendor_lines
 from dryline.runs.selection import criteria_of, select, suite_of
 
 
@@ -50,6 +52,8 @@ def plan_run(
                 "prints as --public-url, or use --remote"
             )
     refuse_all(problems)
+    if is_voice:
+        refuse_all(why for prepared in sides.values() for why in _too_few_lines(deps, prepared, expected))
     now = deps.clock()
     run = Run(
         id=new_run_id(now),
@@ -68,6 +72,15 @@ def plan_run(
 def _like_a_generated_case() -> Case:
     """Stands in for cases still to be compiled, each of which will need a caller model and a judge."""
     return Case(id="generated", caller=Caller(goal="any"), rubric=["any"])
+
+
+def _too_few_lines(deps: Deps, prepared: Prepared, cases: Sequence[Case]) -> Iterator[str]:
+    """A call that can never have its lines would wait for ever."""
+    team = prepared.team
+    needs = {need for case in cases for need in vendor_lines(prepared.agent.platform, team, case).items()}
+    for vendor, lines in needs:
+        if VendorApi(deps, vendor, team.id).concurrency < lines:
+            yield f"{vendor.prefix}_CONCURRENCY must be at least {lines}: each end of a test call takes a line"
 
 
 def _missing_prices(prepared: Prepared, cases: Sequence[Case], mode: Mode) -> Iterator[str]:

@@ -7,15 +7,15 @@ from dryline.model.base import Record
 from dryline.model.run import Run, Slot, TrialRow
 from dryline.runs.cleanup import clear_away
 from dryline.runs.following import follow_calls
+from dryline.runs.generation import compile_for_run
+from dryline.runs.lines import holds_of
 from dryline.runs.pacing import next_look, stop_if_nothing_works, with_a_free_line
+from dryline.runs.seats import take_seats, take_worker
 from dryline.runs.trial import recover_trial
-from dryline.store.capacity import Grant, share_out
 from dryline.threads import map_concurrently
 from dryline.verdicts.gate import decide
 
 MOST_IDLE_WAVES = 3
-SHORTEST_WAIT_SECONDS = 5
-LONGEST_WAIT_SECONDS = 60
 
 
 class Step(Record):
@@ -27,6 +27,8 @@ class Step(Record):
     waiting: bool = False
     """For seats, a test line or a phone call, so there are no shards yet."""
     wait_seconds: int = 0
+    generating: bool = False
+    """It waits to compile its recipes, so the first step comes again."""
 
 
 def settled_rows(deps: Deps, run: Run, why: str, on_calls: Collection[str] = ()) -> list[TrialRow]:
@@ -36,6 +38,19 @@ def settled_rows(deps: Deps, run: Run, why: str, on_calls: Collection[str] = ())
         map_concurrently(lambda row: recover_trial(deps, run, row, why), orphans, run.request.concurrency)
         return deps.runs.rows(run.id)
     return rows
+
+
+def first_wave(deps: Deps, run_id: str) -> Step:
+    """Compile the cases that the run lacks, once a worker is free for that, and plan its first wave."""
+    run = deps.runs.get(run_id)
+    if run.order and not deps.runs.stopped(run.id):
+        grant = take_worker(deps, run)
+        deps.runs.change(run.id, lambda latest: latest.but(waiting=not grant.seats))
+        if not grant.seats:
+            wait = next_look(deps, run, 0, grant.ahead)
+            return Step(run=run.id, shards=[], done=False, waiting=True, wait_seconds=wait, generating=True)
+        compile_for_run(deps, run)
+    return next_wave(deps, run.id)
 
 
 def next_wave(deps: Deps, run_id: str) -> Step:
@@ -55,34 +70,26 @@ def next_wave(deps: Deps, run_id: str) -> Step:
     if slots and idle_waves >= MOST_IDLE_WAVES:
         deps.runs.stop(run.id, f"stopped because {MOST_IDLE_WAVES} waves of workers in a row finished no trial")
     if not (slots or on_calls) or deps.runs.stopped(run.id):
-        if deps.most_conversations:
-            deps.capacity.release(run.id)
         return Step(run=run.id, shards=[], done=True)
 
     progress = {"settled": len(rows) - len(on_calls), "planned": len(rows) + len(slots), "spent": spent}
     ready = with_a_free_line(deps, run, slots, len(on_calls)) if is_voice else slots
-    grant = _seats_for(deps, run, min(run.request.concurrency, len(ready))) if ready else Grant(seats=[], ahead=0)
+    with_a_line = {hold.trial for hold in holds_of(deps, run).values()}
+    on_lines = [row for row in rows if row.trial in with_a_line]
+    grant = take_seats(deps, run, min(run.request.concurrency, len(ready)), ready, on_lines)
     workers = len(grant.seats)
-    _deal(deps, run, ready, workers)
+    # A worker does not wait for the calls that it dials, so it is given only one for each seat.
+    _deal(deps, run, ready[: sum(grant.seats)] if is_voice else ready, workers)
     turn = {"wave": run.wave + bool(workers), "seats": grant.seats, "waiting": not (workers or on_calls)}
     deps.runs.change(run.id, lambda latest: latest.but(**turn, **progress, idle_waves=idle_waves))
-    wait = next_look(deps, run, workers) if is_voice else 0
-    if is_voice and not on_calls and (not ready or run.waiting):
+    wait = next_look(deps, run, workers, grant.ahead) if is_voice or not workers else 0
+    if is_voice and not on_calls and (not ready or (run.waiting and run.seats)):
         deps.publish("line-waiting", {"run": run.id})
     if workers:
         deps.publish("wave-planned", {"run": run.id, "trials": progress["planned"]})
-    elif ready:
-        deps.publish("run-waiting", {"run": run.id, "seats_ahead": grant.ahead})
-        # Each look costs state transitions, so a run far back in the queue looks less often.
-        for_seats = SHORTEST_WAIT_SECONDS * (1 + grant.ahead // deps.conversations_per_worker)
-        wait = max(wait, min(for_seats, LONGEST_WAIT_SECONDS))
+    elif ready and not on_calls:
+        deps.publish("run-waiting", {"run": run.id, "runs_ahead": grant.ahead})
     return Step(run=run.id, shards=list(range(workers)), done=False, waiting=not workers, wait_seconds=wait)
-
-
-def _seats_for(deps: Deps, run: Run, wanted: int) -> Grant:
-    if deps.most_conversations is None:
-        return Grant(seats=share_out(wanted, deps.conversations_per_worker), ahead=0)
-    return deps.capacity.take(run.id, wanted, deps.conversations_per_worker, deps.most_conversations, deps.clock())
 
 
 def _deal(deps: Deps, run: Run, slots: list[Slot], workers: int) -> None:

@@ -1,6 +1,10 @@
-"""The cap on conversations at once: seats leased to workers, and the queue of runs that wait for some."""
+"""What all runs share: seats leased to workers, and the queue of runs that wait for some.
 
-from collections.abc import Callable
+A seat is room for one conversation at a time. It draws on several pools, such as a vendor account's lines.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 from pydantic import Field
 
@@ -8,13 +12,28 @@ from dryline.model.base import Record
 from dryline.store.records import Records
 
 LEASE_SECONDS = 1_380  # A worker's 15 minutes, and the longest that the state machine retries starting it.
-PLACE_SECONDS = 300  # A waiting run asks again within a minute.
+RENEWAL_SECONDS = 30  # So long does a lease outlive a killed worker that had started.
+PLACE_SECONDS = 300  # A waiting run asks again within half of this.
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Something scarce, and how much of it one run's seats and workers take."""
+
+    name: str
+    size: int
+    per_seat: int = 1
+    per_worker: int = 0
+
+    def used_by(self, seats: int, workers: int) -> int:
+        return seats * self.per_seat + workers * self.per_worker
 
 
 class Lease(Record):
     run: str
     shard: int = 0
-    seats: int
+    uses: dict[str, int] = Field(default_factory=dict)
+    """By pool."""
     expires_at: float
 
 
@@ -27,7 +46,7 @@ class Grant(Record):
     seats: list[int]
     """For each worker. Empty if the run must wait."""
     ahead: int
-    """Seats that runs earlier in the queue want."""
+    """Runs earlier in the queue that wait for the same pools."""
 
 
 class Capacity:
@@ -36,44 +55,91 @@ class Capacity:
     def __init__(self, records: Records) -> None:
         self._records = records
 
-    def take(self, run: str, wanted: int, per_worker: int, limit: int, now: float) -> Grant:
-        """Seats for a run's next wave, in place of any that it holds. Runs take turns, a wave each."""
-        wanted = min(wanted, limit)
+    def take(
+        self,
+        run: str,
+        wanted: int,
+        per_worker: int,
+        pools: Sequence[Pool],
+        now: float,
+        *,
+        kept: int = 0,
+        seconds: float = LEASE_SECONDS,
+    ) -> Grant:
+        """Lease seats for a run's next wave, in place of all but `kept` of those that it holds. Runs take turns.
+
+        A run that must wait holds its turn in the first pool that is short and in those before it, and so does not
+        keep runs that need none of these from the later pools.
+        """
         grant = Grant(seats=[], ahead=0)
+
+        def lease(seats: int, workers: int, shard: int = 0, of: Sequence[Pool] = pools) -> Lease:
+            uses = {pool.name: pool.used_by(seats, workers) for pool in of}
+            return Lease(run=run, shard=shard, uses=uses, expires_at=now + seconds)
+
+        def most_in(pool: Pool, others: Sequence[Lease]) -> int:
+            free = pool.size - sum(each.uses.get(pool.name, 0) for each in others) - pool.used_by(kept, 0)
+            return next((n for n in range(wanted, 0, -1) if pool.used_by(n, _workers(n, per_worker)) <= free), 0)
+
+        # Whatever the run could have if it were alone.
+        wanted = min([wanted, *(most_in(pool, []) for pool in pools)])
 
         def booked(book: _Book) -> _Book:
             nonlocal grant
             leases = [each for each in book.leases if each.run != run and each.expires_at > now]
-            queue = {each.run: each for each in book.queue if each.expires_at > now}
-            queue[run] = Lease(run=run, seats=wanted, expires_at=now + PLACE_SECONDS)
-            ahead = sum(each.seats for each in list(queue.values())[: list(queue).index(run)])
-            free = limit - ahead - sum(each.seats for each in leases)
+            queue = [each for each in book.queue if each.expires_at > now]
+            place = next((n for n, each in enumerate(queue) if each.run == run), len(queue))
+            ahead, behind = queue[:place], queue[place + 1 :]
+            room = [most_in(pool, leases + ahead) for pool in pools]
             # A few stray seats are not worth a whole worker's time.
-            seats = share_out(min(wanted, free), per_worker) if free >= min(wanted, per_worker) else []
-            grant = Grant(seats=seats, ahead=ahead)
-            if seats:
-                del queue[run]
-            leases += [
-                Lease(run=run, shard=n, seats=each, expires_at=now + LEASE_SECONDS) for n, each in enumerate(seats)
-            ]
-            return _Book(leases=leases, queue=list(queue.values()))
+            short = next((n for n, most in enumerate(room) if most < min(wanted, per_worker)), None)
+            if short is None:
+                grant = Grant(seats=_share_out(min([wanted, *room]), per_worker), ahead=0)
+            else:
+                grant = Grant(seats=[], ahead=sum(pools[short].name in each.uses for each in ahead))
+                turn = lease(wanted, _workers(wanted, per_worker), of=pools[: short + 1])
+                ahead.append(turn.but(expires_at=now + PLACE_SECONDS))
+            leases += [lease(seats, 1, shard) for shard, seats in enumerate(grant.seats)]
+            leases += [lease(kept, 0, len(grant.seats))] if kept else []
+            return _Book(leases=leases, queue=ahead + behind)
 
         self._change(booked)
         return grant
 
+    def renew(self, run: str, shard: int, now: float, *, gives_way: bool = False) -> bool:
+        """Keep a worker's seats a little longer. False if it has lost them, or `gives_way` to a run that waits."""
+
+        def is_ours(lease: Lease) -> bool:
+            return (lease.run, lease.shard) == (run, shard)
+
+        def renewed(book: _Book) -> _Book:
+            later = now + RENEWAL_SECONDS
+            return book.but(leases=[each.but(expires_at=later) if is_ours(each) else each for each in book.leases])
+
+        book = self._change(renewed)
+        awaited = {name for each in book.queue if gives_way and each.expires_at > now for name in each.uses}
+        return any(is_ours(each) and awaited.isdisjoint(each.uses) for each in book.leases)
+
     def release(self, run: str, shard: int | None = None) -> None:
-        """One worker's seats, or all of the run's and its place in the queue."""
+        """Free one worker's seats, or all of the run's and its place in the queue."""
 
         def others(leases: list[Lease]) -> list[Lease]:
             return [each for each in leases if each.run != run or shard not in (None, each.shard)]
 
         self._change(lambda book: _Book(leases=others(book.leases), queue=others(book.queue)))
 
-    def _change(self, change: Callable[[_Book], _Book]) -> None:
-        self._records.update("capacity", "book", lambda body: change(_Book.model_validate_json(body or "{}")).to_json())
+    def _change(self, change: Callable[[_Book], _Book]) -> _Book:
+        item = self._records.update(
+            "capacity", "book", lambda body: change(_Book.model_validate_json(body or "{}")).to_json()
+        )
+        return _Book.model_validate_json(item.body)
 
 
-def share_out(seats: int, per_worker: int) -> list[int]:
+def _workers(seats: int, per_worker: int) -> int:
+    return -(-seats // per_worker)
+
+
+def _share_out(seats: int, per_worker: int) -> list[int]:
     """Evenly, among as few workers as can hold them."""
-    workers = -(-seats // per_worker)
+    workers = _workers(seats, per_worker)
     return [len(range(worker, seats, workers)) for worker in range(workers)]
