@@ -20,7 +20,9 @@ _BROKEN = ("FAILED", "CANCELED", "SCORING_FAILED")
 
 class HammingDialler(Dialler):
     name = "hamming"
-    vendor = Vendor("Hamming", "HAMMING", "https://app.hamming.ai/api/rest", "authorization", "Bearer ")
+    vendor = Vendor(
+        "Hamming", "HAMMING", "https://app.hamming.ai/api/rest", "authorization", "Bearer ", answers_real_calls=False
+    )
     ring_seconds = 900  # As long as Hamming's own client waits for a run.
     judges = True
 
