@@ -7,6 +7,7 @@ from threading import Lock
 
 from dryline.model.base import JsonObject
 from dryline.model.values import counted
+from dryline_cli.console import warn
 
 _SECONDS_BETWEEN = {True: 0.1, False: 10}
 
@@ -20,6 +21,7 @@ class Progress:
         self._planned = 0
         self._shown_at = time.monotonic()
         self._closed = False
+        self._has_waited = False
 
     def __call__(self, kind: str, detail: JsonObject) -> None:
         with self._lock:
@@ -28,6 +30,9 @@ class Progress:
                 self._planned = detail["trials"]
             elif kind == "trial-finished":
                 self._counts[detail["status"]] += 1
+            elif kind == "run-waiting" and not self._has_waited:
+                self._has_waited = True
+                warn("waiting for other runs to free the vendor's lines. If one was killed, use `dryline sweep`")
             due = time.monotonic() - self._shown_at >= _SECONDS_BETWEEN[self._on_terminal]
             if (first or due) and self._planned and not self._closed:
                 self._shown_at = time.monotonic()

@@ -4,6 +4,7 @@ from dryline.deps import Deps
 from dryline.model.outcome import Usage
 from dryline.model.run import Run, RunResult, TrialRow
 from dryline.runs.cleanup import Cleanup, clear_away
+from dryline.runs.seats import release_seats
 from dryline.runs.waves import settled_rows
 from dryline.verdicts.gate import Held, decide
 
@@ -32,6 +33,7 @@ def clean_up(deps: Deps, run_id: str) -> Cleanup:
     """The run stays among the unfinished, for a sweep to find, until nothing of it is left and its end is told."""
     run = deps.runs.get(run_id)
     cleanup = clear_away(deps, run, lambda trial: True, SECONDS_TO_HANG_UP)
+    release_seats(deps, run)
     if run.finished_at is not None and not run.is_probe:
         deps.publish("run-finished", {"run": run.id, "team": run.team, "gate": run.gate})  # A stack passes it on once.
     if cleanup.left:
