@@ -15,7 +15,7 @@ from dryline.model.checks import EndedBy
 from dryline.model.config import Agent
 from dryline.model.errors import BadInput, DrylineError, Outage
 from dryline.model.ledger import Answer, ToolCall
-from dryline.model.outcome import Event, Speech
+from dryline.model.outcome import Event, Speech, Usage
 from dryline.model.team import Team
 from dryline.platforms.phones import Phones
 from dryline.platforms.squads import squad_objections
@@ -45,6 +45,8 @@ class Session:
     end_reason: str = ""
     facts: dict[str, Any] = field(default_factory=dict)
     """Further fields of the outcome, such as `prompt`, `history` and `vendor_verdict`."""
+    check_cost: Callable[[Usage], None] = lambda usage: None
+    """Raises if the run cannot pay for more of this conversation."""
 
     @property
     def url(self) -> str:
@@ -83,6 +85,7 @@ class Session:
             raise Outage("the run was interrupted")
         if self.deps.seconds_left() < _SECONDS_TO_WRAP_UP or self.deps.clock() > self.journal.trial.expires_at:
             raise Outage("the conversation ran out of time")
+        self.check_cost(self.meter.usage)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """The end of every run, however it came: close its trials, store the gate's decision, delete its scratch objects."""
 
 from dryline.deps import Deps
-from dryline.model.outcome import Usage
 from dryline.model.run import Run, RunResult, TrialRow
 from dryline.runs.cleanup import Cleanup, clear_away
 from dryline.runs.seats import release_seats
@@ -61,6 +60,6 @@ def conclude(deps: Deps, run: Run, rows: list[TrialRow], held: Held = "live") ->
         reasons=decision.reasons,
         pass_k=decision.pass_k,
         cases=decision.cases,
-        usage=sum((row.usage for row in rows), Usage()),
+        usage=sum((row.usage for row in rows), deps.runs.generation_usage(run.id)),
         seconds=deps.clock() - run.created_at,
     )

@@ -1,10 +1,12 @@
 """Holding one trial, from its slot to its verdicts."""
 
+from collections.abc import Callable
+
 from dryline.deps import Deps
 from dryline.intercept.lifecycle import new_token, open_trial, read_state, seal
 from dryline.model.config import Agent, prompt_hash
 from dryline.model.errors import DrylineError, NotFound
-from dryline.model.outcome import Outcome
+from dryline.model.outcome import Outcome, Usage
 from dryline.model.run import Run, Slot, TrialRow
 from dryline.model.team import Team
 from dryline.platforms.base import Session
@@ -16,18 +18,21 @@ from dryline.store.scratch import ScratchRegistry
 from dryline.store.trials import trial_id
 
 
-def hold_trial(deps: Deps, run: Run, slot: Slot) -> TrialRow | None:
+def hold_trial(deps: Deps, run: Run, slot: Slot, check_cost: Callable[[Usage], None]) -> TrialRow | None:
     """None if another worker has the slot."""
     token = new_token()
     row = TrialRow(**dict(slot), trial=trial_id(token))
     if not deps.runs.claim(run.id, row):
         return None
     session = open_session(deps, run, row, token)
+    session.check_cost = check_cost
     platform = platform_named(session.agent.platform)
     try:
         platform.converse(session)
     except DrylineError as error:
         session.fail(error)
+        if platform.vendor:
+            session.meter.add(Usage(unpriced=1))  # It may bill for what it did not get to report.
     row = finish_trial(session, run, row)
     if platform.scratch_kinds:
         remove_scratch(deps, ScratchRegistry(deps.records).of(run.id, row.trial))  # Teardown takes what this leaves.
@@ -96,6 +101,7 @@ def recover_trial(deps: Deps, run: Run, row: TrialRow, why: str) -> None:
             platform=subject.platform,
             mode=run.request.mode,
             ledger=ledger,
+            usage=Usage(unpriced=1),  # What it spent was lost with its worker.
             error=why,
         )
         outcome = deps.trials.save_outcome(cut_short)
