@@ -7,8 +7,10 @@ from pathlib import Path
 from dryline.authoring.generate.coverage import Covered
 from dryline.model.errors import BadInput
 from dryline.model.knowledge import BLOCKS, Block, Knowledge
+from dryline.model.outcome import Usage
 from dryline.model.plan import Generated
 from dryline.model.values import brief, counted
+from dryline.reports.wording import usage_facts
 from dryline.runs.checkup import Prospect, Readiness
 from dryline_cli.console import say
 
@@ -79,6 +81,13 @@ def print_results(results: Sequence[Generated], folder: Path) -> None:
     counts = Counter(result.status for result in results)
     where = f". The cases are in {folder}" if folder.is_dir() else ""
     say(", ".join(f"{number} {status}" for status, number in sorted(counts.items())) + where, bold=True)
+    print_usage(sum((result.usage for result in results), Usage()))
+
+
+def print_usage(usage: Usage) -> None:
+    if usage.requests:
+        hint = ["give the generator model a 'price' to see the cost"] if usage.unpriced else []
+        say("; ".join(usage_facts(usage) + hint))
 
 
 def print_coverage(rows: Sequence[Covered]) -> None:

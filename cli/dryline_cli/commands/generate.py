@@ -27,7 +27,7 @@ def generate(
     from dryline.formats.generated_files import keep_in_folder, write_new_case
     from dryline.model.errors import BadInput, Outage
     from dryline_cli.console import say
-    from dryline_cli.generation import parse_facts, print_coverage, print_results
+    from dryline_cli.generation import parse_facts, print_coverage, print_results, print_usage
     from dryline_cli.workplace import open_workplaces
 
     if describe is not None and (recipe or again):
@@ -37,9 +37,10 @@ def generate(
     [workplace] = open_workplaces([team], remote)
     folder = workplace.folder
     if describe is not None:
-        case = workplace.describe(describe, parse_facts(fact or []))
-        say(case_text(case))
-        say(f"Wrote {write_new_case(folder, case)}", "green")
+        described = workplace.describe(describe, parse_facts(fact or []))
+        say(case_text(described.case))
+        print_usage(described.usage)
+        say(f"Wrote {write_new_case(folder, described.case)}", "green")
         return
     names = [each.id for each in recipes_named(folder, recipe or ["all"])]
     say(f"{folder.team.id}: grounded on config {folder.team.config_name()}", bold=True)

@@ -3,10 +3,11 @@
 import json
 from typing import Literal
 
-from pydantic import RootModel
+from pydantic import Field, RootModel
 
 from dryline.model.base import Record
 from dryline.model.case import Case
+from dryline.model.outcome import Usage
 from dryline.model.values import digest
 
 type Status = Literal["compiled", "current", "edited", "skipped", "failed"]
@@ -33,6 +34,15 @@ class Generated(Record):
     case: Case | None = None
     reason: str = ""
     plan: Plan | None = None
+    usage: Usage = Field(default_factory=Usage)
+    """What was spent on it this time."""
+
+
+class Described(Record):
+    """A case drafted from a person's description."""
+
+    case: Case
+    usage: Usage = Field(default_factory=Usage)
 
 
 def short_hash(value: object) -> str:

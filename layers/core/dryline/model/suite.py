@@ -13,7 +13,9 @@ class Criteria(Authored):
     pass_rate: float | None = Field(None, gt=0, le=1)
     """The share of a case's trials that must pass. Setting it turns early stopping off."""
     max_cost: float | None = Field(None, gt=0)
-    """US dollars. No trial starts once the run has spent this."""
+    """US dollars, generation included. The run stops there, at most one trial over."""
+    unreported_cost: float | None = Field(None, ge=0)
+    """US dollars that `max_cost` counts for a conversation whose vendor reports no cost."""
 
 
 class Suite(Criteria):

@@ -1,11 +1,13 @@
 """A worker: many conversations at once, since each mostly waits on a model."""
 
 from contextlib import suppress
+from functools import partial
 from threading import Event, Lock
 
 from dryline.deps import Deps
 from dryline.model.errors import Outage
-from dryline.model.run import Run, Slot
+from dryline.model.run import Run, Slot, TrialRow
+from dryline.runs.ceiling import piece_of, worker_budget
 from dryline.runs.dialling import dial_trial
 from dryline.runs.seats import holding_seats
 from dryline.runs.trial import hold_trial
@@ -27,18 +29,28 @@ def launch_shard(deps: Deps, run_id: str, shard: int) -> None:
 
 
 def _start_trials(deps: Deps, run: Run, shard: int, turn_over: Event) -> None:
-    brakes, start = _Brakes(deps, run), dial_trial if run.request.mode == "voice" else hold_trial
+    brakes, budget = _Brakes(deps, run), worker_budget(deps, run, shard)
+
+    def start(slot: Slot) -> TrialRow | None:
+        with budget.tab(piece_of(slot)) as tab:
+            if tab is None or turn_over.is_set() or not brakes.off():
+                return None
+            if run.request.mode == "voice":
+                return dial_trial(deps, run, slot)
+            if row := hold_trial(deps, run, slot, partial(budget.check, tab)):
+                tab.usage, tab.finished = row.usage, row.status != "error"
+            return row
 
     def hold(slot: Slot) -> None:
         try:
-            row = start(deps, run, slot) if not turn_over.is_set() and brakes.off() else None
+            row = start(slot)
         except Outage:
             # The store failed this one trial. The next wave keeps what it stored, or holds it again.
             deps.publish("trial-dropped", {"run": run.id, "case": slot.case})
             brakes.note(failed=True)
             return
         if row:
-            brakes.note(failed=row.status == "error", cost=row.usage.cost)
+            brakes.note(failed=row.status == "error")
             if row.forbidden and row.side == "candidate":
                 brakes.note_forbidden()
             deps.publish("trial-finished", {"run": run.id, "case": row.case, "status": row.status})
@@ -52,13 +64,10 @@ class _Brakes:
         self._run = run
         self._lock = Lock()
         self._errors = 0
-        self._spent = 0.0
         self._stopped = False
 
     def off(self) -> bool:
-        deps, ceiling = self._deps, self._run.criteria.max_cost
-        if ceiling and self._spent >= (ceiling - self._run.spent) / len(self._run.seats):
-            return False
+        deps = self._deps
         if self._stopped or deps.stopping.is_set() or deps.seconds_left() < SECONDS_FOR_A_CONVERSATION:
             return False
         if deps.runs.stopped(self._run.id) is not None or is_doomed(deps.records, self._run.id):
@@ -71,9 +80,8 @@ class _Brakes:
             with suppress(Outage):
                 mark_doomed(self._deps.records, self._run.id)
 
-    def note(self, *, failed: bool, cost: float = 0) -> None:
+    def note(self, *, failed: bool) -> None:
         with self._lock:
-            self._spent += cost
             self._errors = self._errors + 1 if failed else 0
             if self._errors == ERRORS_IN_A_ROW:
                 self._stopped = True

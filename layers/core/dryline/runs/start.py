@@ -1,6 +1,6 @@
 """Starting a run: everything that can be refused is refused here, before anything is spent."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from secrets import token_hex
 
@@ -9,8 +9,11 @@ from dryline.authoring.voice import on_test_lines, voice_obstacles
 from dryline.deps import Deps
 from dryline.model.case import Caller, Case
 from dryline.model.catalog import Catalog, refuse_all
+from dryline.model.model_spec import ModelSpec
 from dryline.model.run import Baseline, Run, RunRequest, Side, Subject
 from dryline.model.trial import Mode
+from dryline.platforms.callers import dialler_for
+from dryline.platforms.callers.hamming import HammingDialler
 from dryline.platforms.vendor_api import VendorApi
 from dryline.runs.generation import sort_recipes
 from dryline.runs.seats import vendor_lines
@@ -44,7 +47,10 @@ def plan_run(
         if is_voice:
             problems += voice_obstacles(deps, catalog, prepared, expected)
         if criteria.max_cost:
-            problems += _missing_prices(prepared, expected, request.mode)
+            generator = {"generator": catalog.team.models.generator} if generated.needs_the_generator else {}
+            problems += _missing_prices(models_needed(prepared, expected, request.mode) | generator)
+            if criteria.unreported_cost is None:
+                problems += _unreported_costs(prepared, expected, request.mode)
         if prepared.platform.needs_public_url and not public_url:
             problems.append(
                 f"config {prepared.agent.config} runs on {prepared.agent.platform}, which must reach Dryline with its "
@@ -83,8 +89,23 @@ def _too_few_lines(deps: Deps, prepared: Prepared, cases: Sequence[Case]) -> Ite
             yield f"{vendor.prefix}_CONCURRENCY must be at least {lines}: each end of a test call takes a line"
 
 
-def _missing_prices(prepared: Prepared, cases: Sequence[Case], mode: Mode) -> Iterator[str]:
-    for role, spec in models_needed(prepared, cases, mode).items():
+def _unreported_costs(prepared: Prepared, cases: Sequence[Case], mode: Mode) -> Iterator[str]:
+    """A vendor does not tell what it charges for playing the caller, unless the caller is an assistant of ours."""
+    for case in cases:
+        if mode == "voice":
+            dialler = dialler_for(prepared.team, case)
+            vendor = dialler.vendor if dialler is HammingDialler else None
+        else:
+            vendor = prepared.platform.vendor if prepared.platform.plays_caller(case) else None
+        if vendor:
+            yield (
+                f"a cost ceiling needs a suite with 'unreported_cost', in USD a trial: {vendor.name} does not report "
+                "the cost of a conversation in which it plays the caller"
+            )
+
+
+def _missing_prices(models: Mapping[str, ModelSpec]) -> Iterator[str]:
+    for role, spec in models.items():
         if spec.price is None:
             yield f"a cost ceiling needs a 'price' for the {role} model, {spec.name}: {{input: USD, output: USD}}"
 

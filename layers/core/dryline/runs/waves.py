@@ -5,6 +5,7 @@ from collections.abc import Collection
 from dryline.deps import Deps
 from dryline.model.base import Record
 from dryline.model.run import Run, Slot, TrialRow
+from dryline.runs.ceiling import affordable_calls, affordable_seats, costs_of, stop_at_ceiling
 from dryline.runs.cleanup import clear_away
 from dryline.runs.following import follow_calls
 from dryline.runs.generation import compile_for_run
@@ -62,21 +63,25 @@ def next_wave(deps: Deps, run_id: str) -> Step:
         clear_away(deps, run, lambda trial: trial not in on_calls)
         stop_if_nothing_works(deps, run, rows)
     slots = decide(deps.runs.headings(run.id), rows, run.criteria, run.baseline).wanted
-    spent = sum(row.usage.cost for row in rows)
+    costs = costs_of(deps, run, rows)
     # A wave that waited for seats had no workers, and one that lost its line had no work: neither counts as idle.
     idle_waves = run.idle_waves + bool(run.seats and not run.waiting) if len(rows) == run.settled else 0
-    if slots and run.criteria.max_cost and spent >= run.criteria.max_cost:
-        deps.runs.stop(run.id, f"stopped at the cost ceiling of ${run.criteria.max_cost:g}")
+    if slots and not on_calls:  # A call that is cut off would never tell its cost.
+        stop_at_ceiling(deps, run, costs)
     if slots and idle_waves >= MOST_IDLE_WAVES:
         deps.runs.stop(run.id, f"stopped because {MOST_IDLE_WAVES} waves of workers in a row finished no trial")
     if not (slots or on_calls) or deps.runs.stopped(run.id):
         return Step(run=run.id, shards=[], done=True)
 
+    spent = min(costs.total, run.criteria.max_cost or 0)
     progress = {"settled": len(rows) - len(on_calls), "planned": len(rows) + len(slots), "spent": spent}
-    ready = with_a_free_line(deps, run, slots, len(on_calls)) if is_voice else slots
+    ready = slots
+    if is_voice:
+        under_way = [row for row in rows if row.trial in on_calls]
+        ready = affordable_calls(run, costs, with_a_free_line(deps, run, slots, len(on_calls)), under_way)
     with_a_line = {hold.trial for hold in holds_of(deps, run).values()}
     on_lines = [row for row in rows if row.trial in with_a_line]
-    grant = take_seats(deps, run, min(run.request.concurrency, len(ready)), ready, on_lines)
+    grant = take_seats(deps, run, affordable_seats(deps, run, costs, ready), ready, on_lines)
     workers = len(grant.seats)
     # A worker does not wait for the calls that it dials, so it is given only one for each seat.
     _deal(deps, run, ready[: sum(grant.seats)] if is_voice else ready, workers)

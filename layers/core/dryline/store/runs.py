@@ -10,6 +10,7 @@ from pydantic import RootModel
 from dryline.model.base import Record
 from dryline.model.case import Case
 from dryline.model.errors import NotFound
+from dryline.model.outcome import Usage
 from dryline.model.run import CaseHeading, Gate, Run, RunResult, Slot, TrialRow
 from dryline.model.values import json_or_text, to_json
 from dryline.store.records import Records
@@ -108,6 +109,15 @@ class Runs:
         if item is None:
             raise NotFound(f"run {run} has no case '{case}'")
         return Case.model_validate_json(item.body)
+
+    def add_generation_usage(self, run: str, usage: Usage) -> None:
+        self._records.update(
+            f"run#{run}", "generation", lambda body: (Usage.model_validate_json(body or "{}") + usage).to_json()
+        )
+
+    def generation_usage(self, run: str) -> Usage:
+        item = self._records.get(f"run#{run}", "generation")
+        return Usage.model_validate_json(item.body) if item else Usage()
 
     def plan(self, run: str, shard: int, slots: list[Slot]) -> None:
         self._records.update(f"run#{run}", f"shard#{shard}", lambda _: _Slots(slots).model_dump_json())

@@ -1,7 +1,8 @@
 """Bringing a team's generated cases up to date, compiling only what has to be."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from math import inf
 
 from dryline.authoring.generate.assignment import Assignment
 from dryline.authoring.generate.compiler import compile_all
@@ -12,6 +13,7 @@ from dryline.deps import Deps
 from dryline.model.base import Record
 from dryline.model.catalog import Catalog
 from dryline.model.errors import Conflict, NotFound
+from dryline.model.outcome import Usage
 from dryline.model.plan import Generated, is_edited
 from dryline.model.recipe import Recipe, case_id_of
 from dryline.store.plans import Plans
@@ -47,12 +49,20 @@ def standing(deps: Deps, catalog: Catalog, assignment: Assignment, *, again: boo
 
 
 def generate(
-    deps: Deps, catalog: Catalog, grounds: Grounds, recipes: Sequence[Recipe], *, again: bool = False
+    deps: Deps,
+    catalog: Catalog,
+    grounds: Grounds,
+    recipes: Sequence[Recipe],
+    *,
+    again: bool = False,
+    max_cost: float = inf,
+    on_spent: Callable[[Usage], None] = lambda usage: None,
 ) -> list[Generated]:
     """One result a recipe, in order. Save them with `keep_in_store` or `keep_in_folder`."""
     assignments = [Assignment(recipe, grounds) for recipe in recipes]
     known = [standing(deps, catalog, each, again=again) for each in assignments]
-    compiled = iter(compile_all(deps, [each for each, found in zip(assignments, known, strict=True) if not found]))
+    unknown = [each for each, found in zip(assignments, known, strict=True) if not found]
+    compiled = iter(compile_all(deps, unknown, max_cost, on_spent))
     return [found or next(compiled) for found in known]
 
 

@@ -72,7 +72,7 @@ def compile_cases(deps: Deps, asker: Key, team: str, request: CompileRequest) ->
 
 @needs("editor")
 def draft_case(deps: Deps, asker: Key, team: str, request: DraftRequest) -> Job:
-    """The job's result holds the `case`, and its `version` if it was saved."""
+    """The job's result holds the `case`, the `usage`, and its `version` if it was saved."""
     deps.teams.as_written(team)
     return submit(deps, asker, team, _Draft(request=request))
 
@@ -113,7 +113,7 @@ class _Generate(Work):
         results = compile_suite(deps, deps.teams.catalog(team), self.request.recipes, again=self.request.again).results
         keep_in_store(deps, team, results)
         return [
-            {"recipe": each.recipe, "status": each.status, "reason": each.reason, "case": each.case and each.case.id}
+            each.model_dump(include={"recipe", "status", "reason", "usage"}) | {"case": each.case and each.case.id}
             for each in results
         ]
 
@@ -133,6 +133,7 @@ class _Draft(Work):
 
     def do(self, deps: Deps, asker: Key, team: str) -> JsonObject:
         catalog = self.request.catalog(deps, asker, team)
-        case = describe_case(deps, catalog, self.request.description, self.request.facts)
+        described = describe_case(deps, catalog, self.request.description, self.request.facts)
+        case = described.case
         version = save_case(deps, asker, team, case).version if self.request.save and catalog.is_stored else None
-        return {"case": case.as_written(), "version": version}
+        return {"case": case.as_written(), "version": version, "usage": described.usage}
