@@ -10,8 +10,8 @@ from dryline.authoring.pin import Pinned, Pinner
 from dryline.deps import Deps
 from dryline.formats.calls_file import read_calls_file
 from dryline.formats.folder import Folder
-from dryline.model.case import Case
 from dryline.model.catalog import Catalog
+from dryline.model.plan import Described
 from dryline.model.run import Run, RunRequest, RunResult
 from dryline.reports.report import Report
 from dryline.runs.checkup import Checkup, check_up
@@ -42,7 +42,7 @@ class LocalWorkplace:
     def compile(self, recipes: Sequence[str], *, again: bool) -> Compiled:
         return compile_suite(self.deps, self.folder, recipes, again=again)
 
-    def describe(self, description: str, facts: Mapping[str, str]) -> Case:
+    def describe(self, description: str, facts: Mapping[str, str]) -> Described:
         return describe_case(self.deps, self.folder, description, facts)
 
     def pinner(self, choices: PinChoices) -> Pin:

@@ -10,8 +10,8 @@ from dryline.authoring.pin import Pinned
 from dryline.formats.calls_file import call_for_case, read_lines
 from dryline.formats.folder import Folder
 from dryline.model.base import JsonObject, is_name
-from dryline.model.case import Case
 from dryline.model.errors import BadInput
+from dryline.model.plan import Described
 from dryline.model.run import RunRequest
 from dryline.model.values import brief
 from dryline.reports.report import Report
@@ -39,9 +39,9 @@ class RemoteWorkplace:
     def compile(self, recipes: Sequence[str], *, again: bool) -> Compiled:
         return Compiled.model_validate(self._job("compile", self._whole() | {"recipes": recipes, "again": again}))
 
-    def describe(self, description: str, facts: Mapping[str, str]) -> Case:
+    def describe(self, description: str, facts: Mapping[str, str]) -> Described:
         asked = {"description": description, "facts": facts, "save": False}
-        return Case.model_validate(self._job("draft", self._whole() | asked)["case"])
+        return Described.model_validate(self._job("draft", self._whole() | asked))
 
     def pinner(self, choices: PinChoices) -> Pin:
         asked = self._settings() | asdict(choices) | {"save": False}

@@ -12,7 +12,7 @@ from dryline.authoring.generate.suite import Compiled
 from dryline.authoring.pin import Pinned
 from dryline.formats.folder import Folder
 from dryline.formats.recorded import RecordedCall
-from dryline.model.case import Case
+from dryline.model.plan import Described
 from dryline.model.run import RunRequest
 from dryline.reports.report import Report
 from dryline.runs.checkup import Checkup
@@ -47,7 +47,7 @@ class Workplace(Protocol):
 
     def compile(self, recipes: Sequence[str], *, again: bool) -> Compiled: ...
 
-    def describe(self, description: str, facts: Mapping[str, str]) -> Case: ...
+    def describe(self, description: str, facts: Mapping[str, str]) -> Described: ...
 
     def pinner(self, choices: PinChoices) -> Pin: ...
 

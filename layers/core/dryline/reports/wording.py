@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from dryline.model.outcome import RECORDED
+from dryline.model.outcome import RECORDED, Usage
 from dryline.model.run import CaseResult, RunResult
 from dryline.model.values import counted
 
@@ -35,15 +35,19 @@ def pass_k_line(result: RunResult) -> str:
 
 
 def spending(result: RunResult) -> str:
-    trials, usage = sum(len(case.trials) for case in result.cases), result.usage
-    facts = [f"{counted(trials, 'trial')} in {result.seconds:.1f} s"]
+    trials = sum(len(case.trials) for case in result.cases)
+    return "; ".join([f"{counted(trials, 'trial')} in {result.seconds:.1f} s", *usage_facts(result.usage)])
+
+
+def usage_facts(usage: Usage) -> list[str]:
+    facts = []
     if usage.requests:
         facts.append(counted(usage.requests, "model request"))
     if tokens := usage.input_tokens + usage.output_tokens:
         facts.append(counted(tokens, "token"))
     if usage.cost:
         facts.append(f"{'at least ' if usage.unpriced else ''}${usage.cost:.2f}")
-    return "; ".join(facts)
+    return facts
 
 
 def gate_line(result: RunResult) -> str:

@@ -30,7 +30,10 @@ def suite_of(team: Team, name: str | None) -> Suite:
 
 def criteria_of(suite: Suite, request: RunRequest) -> Criteria:
     return Criteria(
-        repeat=request.repeat or suite.repeat, pass_rate=suite.pass_rate, max_cost=request.max_cost or suite.max_cost
+        repeat=request.repeat or suite.repeat,
+        pass_rate=suite.pass_rate,
+        max_cost=request.max_cost or suite.max_cost,
+        unreported_cost=suite.unreported_cost,
     )
 
 

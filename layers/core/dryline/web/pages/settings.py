@@ -24,7 +24,7 @@ _DAYS = {"*": "Every day", "MON-FRI": "Weekdays"} | {
 }
 _AT_A_TIME = re.compile(rf"(\d\d?) (\d\d?) (?:\* \* \?|\? \* ({'|'.join(map(re.escape, _DAYS))})) \*")
 _LISTS = ("tags", "cases", "recipes")
-_NUMBERS = ("repeat", "pass_rate", "max_cost")
+_NUMBERS = ("repeat", "pass_rate", "max_cost", "unreported_cost")
 
 
 def edit(visit: Visit, section: str) -> Response:
