@@ -72,7 +72,7 @@ def test_trials_that_grow_far_dearer_are_cut_short(run_cases, configs, openai):
 
     ran = run_cases({"a": turns(1)}, "--repeat", 200, "--max-cost", 200, "--concurrency", 10, configs=configs)
 
-    assert 200 <= len(openai.requests) < 200 + 41 + 10
+    assert 200 <= len(openai.requests) <= 200 + 41
     assert (ran.code, ran.json["usage"]["cost"]) == (3, len(openai.requests))
 
 

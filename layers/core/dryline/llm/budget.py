@@ -62,6 +62,8 @@ class Tab:
     piece: Piece
     usage: Usage
     finished: bool = False
+    step: float = 0
+    """The most that it has spent between two checks."""
 
 
 class Budget:
@@ -104,17 +106,19 @@ class Budget:
 
         with self._queue, self._changed:  # Without the queue, a thread that has just finished would go first again.
             self._changed.wait_for(lambda: fits() or not self._open)
+            if not self._open:
+                self._last_allowed = None
             if admitted := fits():
                 self._open.append(tab)
             return admitted
 
     def check(self, tab: Tab, usage: Usage) -> None:
-        """Note what a piece has spent. If they cost so much more than was reserved, this raises for all but one."""
+        """Note what a piece has spent. If one more step of each would use up the budget, this raises for all but one."""
         if not self._is_limited:
             return
         with self._changed:
-            tab.usage = usage
-            if sum(each.usage.cost for each in self._open) >= self._left:
+            tab.step, tab.usage = max(tab.step, usage.cost - tab.usage.cost), usage
+            if sum(each.usage.cost + each.step for each in self._open) >= self._left:
                 self._last_allowed = self._last_allowed or tab
                 if self._one_of_several or tab is not self._last_allowed:
                     raise Outage(CEILING_REACHED)
