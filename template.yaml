@@ -102,7 +102,7 @@ Resources:
 
   Table:
     Type: AWS::DynamoDB::Table
-    DeletionPolicy: Retain
+    DeletionPolicy: Retain  # Also after a failed create, whose rollback would stop at the deletion protection.
     UpdateReplacePolicy: Retain
     Properties:
       BillingMode: PAY_PER_REQUEST
@@ -119,7 +119,7 @@ Resources:
 
   Bucket:
     Type: AWS::S3::Bucket
-    DeletionPolicy: Retain
+    DeletionPolicy: RetainExceptOnCreate
     UpdateReplacePolicy: Retain
     Properties:
       BucketEncryption:
@@ -301,9 +301,10 @@ Resources:
       StageName: $default
       AutoDeploy: true
       DefaultRouteSettings: {ThrottlingRateLimit: 100, ThrottlingBurstLimit: 200}
+      # 13 regions allow a whole account a burst of only 1,250.
       RouteSettings:
-        "ANY /t/{trial}/{path+}": {ThrottlingRateLimit: 500, ThrottlingBurstLimit: 1000}
-        "ANY /hooks/{path+}": {ThrottlingRateLimit: 1000, ThrottlingBurstLimit: 2000}
+        "ANY /t/{trial}/{path+}": {ThrottlingRateLimit: 500, ThrottlingBurstLimit: 500}
+        "ANY /hooks/{path+}": {ThrottlingRateLimit: 1000, ThrottlingBurstLimit: 1000}
       AccessLogSettings:
         DestinationArn: !GetAtt AccessLogs.Arn
         # The route and never the path: a trial's path holds its token.
@@ -708,7 +709,10 @@ Resources:
 
   AccessLogs:
     Type: AWS::Logs::LogGroup
+    DeletionPolicy: Delete
+    UpdateReplacePolicy: Retain
     Properties:
+      LogGroupName: !Sub /aws/vendedlogs/apigateway/${AWS::StackName}  # Other names grow the account's log policy.
       RetentionInDays: !Ref LogRetentionDays
 
   StateMachineLogs:
@@ -768,6 +772,36 @@ Resources:
       EvaluationPeriods: 1
       ComparisonOperator: GreaterThanOrEqualToThreshold
       Threshold: 5
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref Alarms]
+
+  AccessDeniedAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: AWS refused a function a request. The log line access-denied names the operation.
+      Namespace: Dryline
+      MetricName: AccessDenied
+      Dimensions: [{Name: service, Value: !Ref AWS::StackName}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      Threshold: 1
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref Alarms]
+
+  LostWorkersAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: A worker crashed or timed out. Its run goes on, so no execution fails.
+      Namespace: AWS/Lambda
+      MetricName: Errors
+      Dimensions: [{Name: FunctionName, Value: !Ref LaunchFunction}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      Threshold: 1
       TreatMissingData: notBreaching
       AlarmActions: [!Ref Alarms]
 

@@ -35,7 +35,9 @@ def seed(clients, deployment, team_folder, notify_url):
     Jobs(deps.records).queue(Job(id="sample-job", team=team.id, kind="pin", changed_at=deps.clock()))
 
     run, cases = plan_run(deps, folder, RunRequest(cases=["book-repair"]))
-    open_trial(deps, TOKEN, deps.snapshots.put(team), cases[0], "chat")
+    # A trial that waits for a judge or the backend is finished by a job, and this store has no Lambda.
+    quick = cases[0].but(rubric=[], checks=[check for check in cases[0].checks if not check.state])
+    open_trial(deps, TOKEN, deps.snapshots.put(team), quick, "chat")
     deps.runs.create(run.but(id="sample-run"), cases)
     next_wave(deps, "sample-run")
 

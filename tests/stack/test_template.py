@@ -2,12 +2,14 @@
 
 import json
 import re
+import tomllib
 
 import pytest
 
 from dryline.aws.parameters import FOUND_SECONDS, MISSING_SECONDS
 from dryline.store.capacity import LEASE_SECONDS
-from tests.support.template import Deployment, arn, functions, resources
+from tests.support.required import ROOT
+from tests.support.template import REGION, Deployment, arn, functions, resources, template
 
 DEPLOYMENT = Deployment("dryline")
 TABLE = DEPLOYMENT.values["Table.Arn"]
@@ -39,6 +41,39 @@ def test_access_logs_hold_no_path_and_so_no_token():
 
     assert "$context.routeKey" in logged
     assert not [each for each in logged if re.search("path|error", each, re.IGNORECASE)]
+
+
+def test_the_stage_fits_in_every_region_and_in_the_account_s_log_policy():
+    [stage] = resources("AWS::ApiGatewayV2::Stage").values()
+    [machine] = resources("AWS::Serverless::StateMachine").values()
+    delivered_to = [
+        stage["AccessLogSettings"]["DestinationArn"],
+        machine["Logging"]["Destinations"][0]["CloudWatchLogsLogGroup"]["LogGroupArn"],
+    ]
+
+    for route in [stage["DefaultRouteSettings"], *stage["RouteSettings"].values()]:
+        assert route["ThrottlingBurstLimit"] <= 1_250
+        assert route["ThrottlingRateLimit"] <= 2_500
+    for each in delivered_to:
+        group = resources("AWS::Logs::LogGroup")[each["Fn::GetAtt"].removesuffix(".Arn")]
+        assert DEPLOYMENT.resolve(group["LogGroupName"]).startswith("/aws/vendedlogs/")
+
+
+def test_a_parameter_sets_each_vendor_setting_that_the_manual_offers():
+    manual = " ".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
+    offered = set(re.findall(r"\b(?:VAPI|ELEVENLABS|HAMMING|OPENAI)_(?:BASE_URL|CONCURRENCY)\b", manual))
+    marked = Deployment("dryline", **dict.fromkeys(template()["Parameters"], "set by a parameter"))
+
+    assert offered
+    for function in functions():
+        assert {marked.environment(function).get(name) for name in offered} == {"set by a parameter"}
+
+
+def test_sam_invokes_functions_in_the_region_that_is_seeded():
+    assert (
+        tomllib.loads((ROOT / "samconfig.toml").read_text())["default"]["local_invoke"]["parameters"]["region"]
+        == REGION
+    )
 
 
 def test_a_lease_outlasts_its_worker():

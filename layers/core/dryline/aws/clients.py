@@ -10,6 +10,15 @@ from botocore.session import Session
 _CONFIG = Config(
     connect_timeout=1, read_timeout=3, retries={"mode": "standard", "total_max_attempts": 3}, max_pool_connections=50
 )
+_DENIALS = ("AccessDenied", "AccessDeniedException")
+
+
+def _record_denial(parsed: dict[str, Any], model: Any, **ignored: Any) -> None:
+    """Here, because a worker turns most failures into a trial's error, which no log shows."""
+    if (code := parsed.get("Error", {}).get("Code")) in _DENIALS:
+        from dryline.aws.telemetry import record  # A request that goes well does not pay for importing Powertools.
+
+        record("access-denied", {"operation": f"{model.service_model.service_name}:{model.name}", "code": code})
 
 
 class Clients:
@@ -26,4 +35,5 @@ class Clients:
                 self._made[service] = self._session.create_client(
                     service, endpoint_url=self._endpoint, config=self._config
                 )
+                self._made[service].meta.events.register("after-call", _record_denial)
             return self._made[service]

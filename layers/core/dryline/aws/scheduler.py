@@ -11,6 +11,8 @@ from dryline.model.values import digest, to_json
 from dryline.store.dynamo import aws_errors
 
 _SCHEDULED_TIME = "<aws.scheduler.scheduled-time>"  # Filled in by Scheduler, and the same in a repeated delivery.
+# Teams choose the same hour. Starting all at once, their runs would fill a small account's Lambda concurrency.
+_SPREAD = {"Mode": "FLEXIBLE", "MaximumWindowInMinutes": 5}
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,9 @@ class Scheduler:
         client = self.clients["scheduler"]
         prefix = f"{team.id[:24]}-" if team.id.isascii() else ""  # For people; the hash keeps teams apart.
         prefix += f"{digest(team.id)[:16]}-"
-        wanted = {prefix + digest(team.timezone + each.to_json())[:16]: each for each in team.schedules}
+        wanted = {
+            prefix + digest(team.timezone + each.to_json() + to_json(_SPREAD))[:16]: each for each in team.schedules
+        }
         with aws_errors("EventBridge Scheduler"):
             pages = client.get_paginator("list_schedules").paginate(GroupName=self.group, NamePrefix=prefix)
             held = {each["Name"] for page in pages for each in page["Schedules"]}
@@ -45,7 +49,7 @@ class Scheduler:
                     Name=name,
                     ScheduleExpression=f"cron({' '.join(schedule.cron.split())})",
                     ScheduleExpressionTimezone=team.timezone,
-                    FlexibleTimeWindow={"Mode": "OFF"},
+                    FlexibleTimeWindow=_SPREAD,
                     Target={"Arn": self.function, "RoleArn": self.role, "Input": to_json(event)},
                 )
         except client.exceptions.ValidationException as error:

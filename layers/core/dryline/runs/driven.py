@@ -58,19 +58,31 @@ def _test_phone(trial: Trial, team: Team) -> str | None:
     return team.locale.phone(typed) if typed and is_test_phone else None
 
 
+def is_slow_to_finish(deps: Deps, journal: Journal) -> bool:
+    """Whether finishing the trial would wait for a judge, a backend's state or a tool's answer."""
+    case = _driven_case(journal.trial)
+    journal.catch_up()
+    waits = case.rubric or any(check.state for check in case.checks) or journal.due
+    return bool(waits) and deps.trials.verdicts(journal.trial.id, None) is None
+
+
+def _driven_case(trial: Trial) -> Case:
+    if trial.case is None or trial.run is not None:
+        raise BadInput("only a trial that was opened through the API can be finished through it")
+    return trial.case
+
+
 def finish_driven_trial(
     deps: Deps, journal: Journal, timeline: Sequence[Event], ended_by: EndedBy | None, post_call: JsonObject | None
 ) -> tuple[Outcome, Verdicts]:
     """Finishing twice gives the first result."""
-    trial = journal.trial
-    if trial.case is None or trial.run is not None:
-        raise BadInput("only a trial that was opened through the API can be finished through it")
+    trial, case = journal.trial, _driven_case(journal.trial)
     team = deps.snapshots.get(trial.team_snapshot, Team)
     outcome = deps.trials.outcome(trial.id) or deps.trials.save_outcome(
         Outcome(
             id=trial.id,
             team=trial.team,
-            case=trial.case.id,
+            case=case.id,
             platform="client",
             mode=trial.mode,
             timeline=list(timeline),
@@ -84,7 +96,7 @@ def finish_driven_trial(
     )
     if phone := _test_phone(trial, team):
         deps.lines.release(phone, trial.id)
-    verdicts = deps.trials.verdicts(trial.id, None) or judge(deps, team, trial.case, outcome)
+    verdicts = deps.trials.verdicts(trial.id, None) or judge(deps, team, case, outcome)
     if verdicts.status != "error":  # So that finishing again can ask a judge that was down.
         deps.trials.save_verdicts(trial.id, None, verdicts)
     return outcome, verdicts

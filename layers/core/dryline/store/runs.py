@@ -1,9 +1,12 @@
 """Runs: their cases, planned trials, finished trials and results."""
 
+import json
 from bisect import bisect_left
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
+from zlib import crc32
 
 from pydantic import RootModel
 
@@ -19,6 +22,7 @@ from dryline.threads import map_concurrently
 
 _END_OF_TIME = 10**14
 _WRITERS = 8
+_BUNDLES = 16  # A partition takes 1 MB a second, so an item for each of 10,000 cases would outlast an HTTP request.
 
 
 class _Slots(RootModel[list[Slot]], defer_build=True):
@@ -42,6 +46,10 @@ def _row_key(slot: Slot) -> str:
     return f"row#{slot.case}#{slot.side}#{slot.index:04}#{slot.attempt}"
 
 
+def _bundle_key(case: str) -> str:
+    return f"cases#{crc32(case.encode()) % _BUNDLES}"
+
+
 def _listing_key(run: Run) -> str:
     return f"{_END_OF_TIME - int(run.created_at * 1000):014}#{run.id}"  # Newest first.
 
@@ -49,6 +57,7 @@ def _listing_key(run: Run) -> str:
 class Runs:
     def __init__(self, records: Records) -> None:
         self._records = records
+        self._bundle = lru_cache(maxsize=4 * _BUNDLES)(self._read_bundle)
 
     def create(self, run: Run, cases: Sequence[Case]) -> None:
         """Each write points only to earlier ones, so the process may die between any two. The first of an id stands."""
@@ -89,9 +98,15 @@ class Runs:
         return [item.sk for item in self._records.query("unfinished")]
 
     def add_cases(self, run: str, cases: Sequence[Case]) -> None:
-        map_concurrently(
-            lambda case: self._records.create(f"run#{run}", f"case#{case.id}", case.to_json()), cases, _WRITERS
-        )
+        """Store the cases as the run will have them. The first of an id stands."""
+        bundles: dict[str, dict[str, str]] = defaultdict(dict)
+        for case in cases:
+            bundles[_bundle_key(case.id)][case.id] = case.to_json()
+
+        def store(key: str) -> None:
+            self._records.update(f"run#{run}", key, lambda body: to_json(bundles[key] | json.loads(body or "{}")))
+
+        map_concurrently(store, bundles, _WRITERS)
         added = {case.id: CaseHeading(id=case.id, title=case.title, critical=case.critical) for case in cases}
 
         def extended(body: str | None) -> str:
@@ -105,10 +120,18 @@ class Runs:
         return _Headings.model_validate_json(item.body).root if item else []
 
     def case(self, run: str, case: str) -> Case:
-        item = self._records.get(f"run#{run}", f"case#{case}")
-        if item is None:
-            raise NotFound(f"run {run} has no case '{case}'")
-        return Case.model_validate_json(item.body)
+        key = _bundle_key(case)
+        if case not in self._bundle(run, key):
+            if item := self._records.get(f"run#{run}", f"case#{case}"):  # Earlier releases stored an item for each.
+                return Case.model_validate_json(item.body)
+            self._bundle.cache_clear()  # It may have been compiled since its bundle was read.
+        if body := self._bundle(run, key).get(case):
+            return Case.model_validate_json(body)
+        raise NotFound(f"run {run} has no case '{case}'")
+
+    def _read_bundle(self, run: str, key: str) -> dict[str, str]:
+        item = self._records.get(f"run#{run}", key)
+        return dict(json.loads(item.body)) if item else {}
 
     def add_generation_usage(self, run: str, usage: Usage) -> None:
         self._records.update(
