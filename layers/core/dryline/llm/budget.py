@@ -113,7 +113,7 @@ class Budget:
             return admitted
 
     def check(self, tab: Tab, usage: Usage) -> None:
-        """Note what a piece has spent. If one more step of each would use up the budget, this raises for all but one."""
+        """Note what a piece has spent. If one more step of each would use up the budget, raise for all but one."""
         if not self._is_limited:
             return
         with self._changed:
