@@ -33,7 +33,7 @@ def stop_if_nothing_works(deps: Deps, run: Run, rows: list[TrialRow]) -> None:
         deps.runs.stop(run.id, f"stopped because the first {len(ended)} calls were all errors")
 
 
-def next_look(deps: Deps, run: Run, workers: int, runs_ahead: int) -> int:
+def next_look(deps: Deps, run: Run, workers: int, runs_ahead: int = 0) -> int:
     """Seconds until a run looks again at its calls or at the queue. They grow so that a day fits in its history."""
     events = Calls(deps.records).add_history(run.id, _EVENTS_A_LOOK + _EVENTS_A_WORKER * workers)
     if events > MOST_EVENTS:
