@@ -116,7 +116,7 @@ def test_runs_of_several_teams_share_the_cap(stack, add_team, new_run, openai, m
         talking.pop()
         return "Hello there."
 
-    runs = [new_run(add_team(name, cases=2)) for name in ("one", "two")]
+    runs = [new_run(add_team(name, cases=2), repeat=2) for name in ("one", "two")]
     openai.models["agent"] = slow_agent
     for run in runs:
         stack.deps.execute(run)
