@@ -17,7 +17,22 @@ Parameters:
     Type: Number
     Default: 100
     MinValue: 1
-    Description: Conversations at once, across all runs. Keep it under your vendors' limits.
+    Description: Conversations at once, across all runs.
+  LambdaConcurrency:
+    Type: Number
+    Default: 10
+    MinValue: 4
+    Description: The account's unreserved Lambda concurrency that this stack can count on. Runs use up to half.
+  VapiConcurrency:
+    Type: Number
+    Default: 4
+    MinValue: 1
+    Description: Lines of each Vapi account that tests may hold at once. Leave the rest to real callers.
+  ElevenLabsConcurrency:
+    Type: Number
+    Default: 4
+    MinValue: 1
+    Description: The same for each ElevenLabs account.
   HooksReservedConcurrency:
     Type: Number
     Default: 0
@@ -27,6 +42,26 @@ Parameters:
     Type: String
     Default: ""
     Description: Who is told of alarms. Empty for nobody.
+  VapiBaseUrl:
+    Type: String
+    Default: ""
+    AllowedPattern: (https?://\S+)?
+    Description: Another address for Vapi's API, such as a regional one. Empty for the usual.
+  ElevenLabsBaseUrl:
+    Type: String
+    Default: ""
+    AllowedPattern: (https?://\S+)?
+    Description: The same for ElevenLabs.
+  HammingBaseUrl:
+    Type: String
+    Default: ""
+    AllowedPattern: (https?://\S+)?
+    Description: The same for Hamming.
+  OpenAiBaseUrl:
+    Type: String
+    Default: ""
+    AllowedPattern: (https?://\S+)?
+    Description: The same for OpenAI. It serves every model that has no base_url of its own.
 
 Conditions:
   ReservesHooks: !Not [!Equals [!Ref HooksReservedConcurrency, "0"]]
@@ -51,6 +86,13 @@ Globals:
         DRYLINE_PUBLIC_URL: !Sub https://${HttpApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}
         DRYLINE_RETENTION_DAYS: !Ref RetentionDays
         DRYLINE_MAX_CONVERSATIONS: !Ref MaxConversations
+        DRYLINE_LAMBDA_CONCURRENCY: !Ref LambdaConcurrency
+        VAPI_CONCURRENCY: !Ref VapiConcurrency
+        ELEVENLABS_CONCURRENCY: !Ref ElevenLabsConcurrency
+        VAPI_BASE_URL: !Ref VapiBaseUrl
+        ELEVENLABS_BASE_URL: !Ref ElevenLabsBaseUrl
+        HAMMING_BASE_URL: !Ref HammingBaseUrl
+        OPENAI_BASE_URL: !Ref OpenAiBaseUrl
         DRYLINE_AWS_ENDPOINT: ""  # `sam local invoke` can only set what the template declares.
         PYDANTIC_DISABLE_PLUGINS: __all__  # Looking for them reads every package's metadata at each cold start.
         POWERTOOLS_SERVICE_NAME: !Ref AWS::StackName
@@ -60,7 +102,7 @@ Resources:
 
   Table:
     Type: AWS::DynamoDB::Table
-    DeletionPolicy: Retain
+    DeletionPolicy: Retain  # Also after a failed create, whose rollback would stop at the deletion protection.
     UpdateReplacePolicy: Retain
     Properties:
       BillingMode: PAY_PER_REQUEST
@@ -77,7 +119,7 @@ Resources:
 
   Bucket:
     Type: AWS::S3::Bucket
-    DeletionPolicy: Retain
+    DeletionPolicy: RetainExceptOnCreate
     UpdateReplacePolicy: Retain
     Properties:
       BucketEncryption:
@@ -259,9 +301,10 @@ Resources:
       StageName: $default
       AutoDeploy: true
       DefaultRouteSettings: {ThrottlingRateLimit: 100, ThrottlingBurstLimit: 200}
+      # 13 regions allow a whole account a burst of only 1,250.
       RouteSettings:
-        "ANY /t/{trial}/{path+}": {ThrottlingRateLimit: 500, ThrottlingBurstLimit: 1000}
-        "ANY /hooks/{path+}": {ThrottlingRateLimit: 1000, ThrottlingBurstLimit: 2000}
+        "ANY /t/{trial}/{path+}": {ThrottlingRateLimit: 500, ThrottlingBurstLimit: 500}
+        "ANY /hooks/{path+}": {ThrottlingRateLimit: 1000, ThrottlingBurstLimit: 1000}
       AccessLogSettings:
         DestinationArn: !GetAtt AccessLogs.Arn
         # The route and never the path: a trial's path holds its token.
@@ -673,7 +716,10 @@ Resources:
 
   AccessLogs:
     Type: AWS::Logs::LogGroup
+    DeletionPolicy: Delete
+    UpdateReplacePolicy: Retain
     Properties:
+      LogGroupName: !Sub /aws/vendedlogs/apigateway/${AWS::StackName}  # Other names grow the account's log policy.
       RetentionInDays: !Ref LogRetentionDays
 
   StateMachineLogs:
@@ -733,6 +779,36 @@ Resources:
       EvaluationPeriods: 1
       ComparisonOperator: GreaterThanOrEqualToThreshold
       Threshold: 5
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref Alarms]
+
+  AccessDeniedAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: AWS refused a function a request. The log line access-denied names the operation.
+      Namespace: Dryline
+      MetricName: AccessDenied
+      Dimensions: [{Name: service, Value: !Ref AWS::StackName}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      Threshold: 1
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref Alarms]
+
+  LostWorkersAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: A worker crashed or timed out. Its run goes on, so no execution fails.
+      Namespace: AWS/Lambda
+      MetricName: Errors
+      Dimensions: [{Name: FunctionName, Value: !Ref LaunchFunction}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      Threshold: 1
       TreatMissingData: notBreaching
       AlarmActions: [!Ref Alarms]
 

@@ -41,6 +41,8 @@ class Deps:
     conversations_per_worker: int = 400
     most_conversations: int | None = None
     """At once, across all runs."""
+    lambda_concurrency: int | None = None
+    """How many instances the stack's functions can have between them."""
     reaches_private_networks: bool = True
     """False on AWS, where loopback and the user's own network are out of reach."""
     hooks_run_elsewhere: bool = True

@@ -24,6 +24,7 @@ def aws_deps(environ: Mapping[str, str] = os.environ, clients: Clients | None = 
     """A setting that only some functions are given is read when it is used."""
     clients = clients or Clients(endpoint=environ["DRYLINE_AWS_ENDPOINT"] or None)
     prefix = environ["DRYLINE_SECRETS_PREFIX"]
+    is_emulated = bool(environ["DRYLINE_AWS_ENDPOINT"] or os.environ.get("AWS_ENDPOINT_URL"))
 
     def now() -> float:
         return deps.clock()
@@ -35,9 +36,8 @@ def aws_deps(environ: Mapping[str, str] = os.environ, clients: Clients | None = 
         environ=environ,
         conversations_per_worker=CONVERSATIONS_PER_WORKER,
         most_conversations=int(environ["DRYLINE_MAX_CONVERSATIONS"]),
-        reaches_private_networks=bool(
-            environ["DRYLINE_AWS_ENDPOINT"] or os.environ.get("AWS_ENDPOINT_URL")
-        ),  # Emulated.
+        lambda_concurrency=int(environ["DRYLINE_LAMBDA_CONCURRENCY"]),
+        reaches_private_networks=is_emulated,
         execute=lambda run: start_execution(clients, environ["DRYLINE_STATE_MACHINE"], run),
         execution_status=lambda run: execution_status(clients, environ["DRYLINE_STATE_MACHINE"], run),
         sync_schedules=partial(_sync_schedules, environ, clients),

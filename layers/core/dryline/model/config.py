@@ -38,6 +38,8 @@ class Config(Authored):
     agent_id: Line | None = None
     branch_id: Line | None = None
     """The branch of `agent_id` to test. By default, its main one."""
+    simulation: bool = False
+    """Let ElevenLabs play the callers that have a `goal`. It keeps each result, with what the tools returned."""
     assistant_request_url: Url | None = None
     headers: Headers = Field(default_factory=dict)
     """Sent to `assistant_request_url`."""
@@ -76,6 +78,8 @@ class Config(Authored):
             yield (), f"give exactly one of: {', '.join(sorted(allowed)).replace('definition', 'file')}"
         for source in set(given) - allowed:
             yield (source,), f"this does not apply to {self.platform}"
+        if self.simulation and self.platform != "elevenlabs":
+            yield ("simulation",), f"this does not apply to {self.platform}"
         if self.branch_id and not self.agent_id:
             yield ("branch_id",), "this needs an ElevenLabs 'agent_id'"
 

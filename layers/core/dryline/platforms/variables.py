@@ -9,7 +9,7 @@ from dryline.model.values import to_json
 from dryline.platforms.context import BUILT_IN, VARIABLE, by_name
 
 _LIQUID_TAG = re.compile(r"\{%.*?%\}", re.DOTALL)
-_VENDORS_OWN = re.compile(r"(?:call|customer|phoneNumber|transport|assistant|squad|chat|session)\.|system__|secret__")
+_VENDORS_OWN = re.compile(r"(?:call|customer|phoneNumber|transport|assistant|squad|chat|session)\.")
 
 
 def unfilled_variables(case: Case, agent: Agent) -> Iterator[str]:

@@ -1,18 +1,16 @@
-"""A vendor's REST API: its key, its retries, and how much of an account one process uses at once."""
+"""A vendor's REST API: its key, its retries, and how much of an account tests may use at once."""
 
 import random
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
 from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
 from threading import Semaphore
 from typing import Any
 from urllib.parse import quote, urlencode
 
 from dryline.deps import Deps
-from dryline.formats.http import Response
 from dryline.intercept.transport import NoAnswer, Outgoing, exchange
+from dryline.llm.rate_limit import pause_asked_for
 from dryline.model.base import JsonObject
 from dryline.model.errors import BadInput, NotFound, Outage
 from dryline.model.values import brief, digest, json_or_text, to_json
@@ -22,7 +20,7 @@ FIRST_PAUSE_SECONDS = 1.0
 REQUEST_SECONDS = 30.0
 REQUESTS_AT_ONCE = 20
 _LONGEST_PAUSE_SECONDS = 60
-_CONVERSATIONS_AT_ONCE = 10  # Vapi's default allowance.
+_LINES_FOR_TESTS = 4  # A Vapi account has 10 unless it buys more, and real callers need them too.
 
 
 @dataclass(frozen=True)
@@ -33,6 +31,8 @@ class Vendor:
     base_url: str
     key_header: str
     key_scheme: str = ""
+    answers_real_calls: bool = True
+    """Whether tests share the account's lines with real callers."""
 
     @property
     def key_name(self) -> str:
@@ -45,10 +45,10 @@ class Unconfirmed(Outage):
 
 class _Caps:
     def __init__(self, deps: Deps) -> None:
-        self._made: dict[tuple[str, str], Semaphore] = {}
+        self._made: dict[str, Semaphore] = {}
 
-    def of(self, account: str, what: str, size: int) -> Semaphore:
-        return self._made.setdefault((account, what), Semaphore(size))
+    def of(self, account: str, size: int) -> Semaphore:
+        return self._made.setdefault(account, Semaphore(size))
 
 
 def segment(object_id: str) -> str:
@@ -67,23 +67,12 @@ class VendorApi:
         key = deps.secrets.require(team, vendor.key_name)
         self._headers = {vendor.key_header: vendor.key_scheme + key}
         self.account = digest(self._base_url + key)[:8]
-        width = deps.environ.get(f"{vendor.prefix}_CONCURRENCY") or str(_CONVERSATIONS_AT_ONCE)
+        width = deps.environ.get(f"{vendor.prefix}_CONCURRENCY") or str(_LINES_FOR_TESTS)
         if not width.isdecimal() or int(width) < 1:
             raise BadInput(f"{vendor.prefix}_CONCURRENCY must be a whole number above 0, not {brief(width, 20)!r}")
-        caps = deps.shared(_Caps)
-        self._conversations = caps.of(self.account, "conversations", int(width))
-        self._requests = caps.of(self.account, "requests", max(int(width), REQUESTS_AT_ONCE))
-
-    @contextmanager
-    def conversation(self, check_time: Callable[[], None]) -> Iterator[None]:
-        """Wait for one of the account's places. `check_time` raises once waiting is pointless."""
-        while not self._conversations.acquire(timeout=0.5):
-            check_time()
-        try:
-            check_time()
-            yield
-        finally:
-            self._conversations.release()
+        self.concurrency = int(width)
+        """How many of the account's lines all runs may hold between them."""
+        self._requests = deps.shared(_Caps).of(self.account, max(self.concurrency, REQUESTS_AT_ONCE))
 
     def get(self, path: str, **query: str | int) -> JsonObject:
         return self._object(self.request("GET", f"{path}?{urlencode(query)}" if query else path), path)
@@ -139,7 +128,7 @@ class VendorApi:
                     raise self._refusal(reply.status, why)
                 maybe_done = reply.status != 429
                 may_repeat = not maybe_done or harmless()
-                pause = max(pause, _retry_after(reply, self._deps.clock()))
+                pause = max(pause, pause_asked_for(reply.headers, "", self._deps.clock()) or 0)
             too_long = pause > min(_LONGEST_PAUSE_SECONDS, self._deps.seconds_left())
             if tries == (most_tries or TRIES) or too_long or not may_repeat:
                 raise (Unconfirmed if maybe_done else Outage)(why)
@@ -155,12 +144,3 @@ class VendorApi:
             shown = brief(self._deps.secrets.hide(to_json(value)), 80)
             raise Unconfirmed(f"{self.vendor.name} answered {path} with {shown}, not a JSON object")
         return value
-
-
-def _retry_after(reply: Response, now: float) -> float:
-    asked = reply.headers.get("retry-after", "")
-    with suppress(ValueError):
-        return float(asked)
-    with suppress(ValueError):
-        return parsedate_to_datetime(asked).timestamp() - now
-    return 0

@@ -1,9 +1,9 @@
 """The end of every run, however it came: close its trials, store the gate's decision, delete its scratch objects."""
 
 from dryline.deps import Deps
-from dryline.model.outcome import Usage
 from dryline.model.run import Run, RunResult, TrialRow
 from dryline.runs.cleanup import Cleanup, clear_away
+from dryline.runs.seats import release_seats
 from dryline.runs.waves import settled_rows
 from dryline.verdicts.gate import Held, decide
 
@@ -32,6 +32,7 @@ def clean_up(deps: Deps, run_id: str) -> Cleanup:
     """The run stays among the unfinished, for a sweep to find, until nothing of it is left and its end is told."""
     run = deps.runs.get(run_id)
     cleanup = clear_away(deps, run, lambda trial: True, SECONDS_TO_HANG_UP)
+    release_seats(deps, run)
     if run.finished_at is not None and not run.is_probe:
         deps.publish("run-finished", {"run": run.id, "team": run.team, "gate": run.gate})  # A stack passes it on once.
     if cleanup.left:
@@ -59,6 +60,6 @@ def conclude(deps: Deps, run: Run, rows: list[TrialRow], held: Held = "live") ->
         reasons=decision.reasons,
         pass_k=decision.pass_k,
         cases=decision.cases,
-        usage=sum((row.usage for row in rows), Usage()),
+        usage=sum((row.usage for row in rows), deps.runs.generation_usage(run.id)),
         seconds=deps.clock() - run.created_at,
     )

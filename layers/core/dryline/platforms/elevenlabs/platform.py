@@ -18,6 +18,7 @@ from dryline.platforms.elevenlabs.simulation import MOST_TURNS, simulate
 from dryline.platforms.elevenlabs.text_socket import talk
 from dryline.platforms.elevenlabs.trial_copy import store_copy
 from dryline.platforms.findings import only
+from dryline.platforms.squads import squad_objections
 from dryline.platforms.vendor_api import VendorApi, segment
 
 
@@ -29,7 +30,7 @@ class ElevenLabsPlatform(Platform):
         return AgentReader(deps, team.id, team.config(name)).read(name)
 
     def objections(self, case: Case, agent: Agent) -> Iterator[str]:
-        yield from super().objections(case, agent)
+        yield from squad_objections(case, agent)
         if case.history:
             yield "ElevenLabs runs no tools in a single-turn test: use a prompt config as a stand-in"
         assigned = {leaf for path, leaf in leaves(agent.definition) if _assigns(path)}
@@ -41,10 +42,9 @@ class ElevenLabsPlatform(Platform):
                 yield f"ElevenLabs starts no conversation without the variable {name}: set it in 'context.variables'"
 
     def plays_caller(self, case: Case, agent: Agent) -> bool:
-        if agent.definition.get("is_private"):
-            return False  # A simulation's result cannot be deleted, and a conversation can.
         caller = case.caller
-        return bool(caller and not caller.script and not case.replay and case.turn_limit <= MOST_TURNS)
+        is_improvised = caller and not caller.script and not case.replay and case.turn_limit <= MOST_TURNS
+        return bool(is_improvised and agent.definition.get("simulates"))
 
     def fetch_call(self, deps: Deps, team: Team, call_id: str) -> JsonObject:
         return VendorApi(deps, ELEVENLABS, team.id).get(f"{CONVAI}/conversations/{segment(call_id)}")
@@ -54,10 +54,8 @@ class ElevenLabsPlatform(Platform):
 
     def converse(self, session: Session) -> None:
         api = VendorApi(session.deps, ELEVENLABS, session.team.id)
-        with api.conversation(session.check_time):
-            (simulate if self.plays_caller(session.case, session.agent) else talk)(
-                session, api, store_copy(session, api)
-            )
+        hold = simulate if self.plays_caller(session.case, session.agent) else talk
+        hold(session, api, store_copy(session, api))
 
     def probe(self, agent: Agent, prompts: dict[str, str], tool: JsonObject) -> JsonObject:
         own = object_at(next(iter(agent.definition["agents"].values())), "conversation_config", "agent", "prompt")
@@ -73,7 +71,8 @@ class ElevenLabsPlatform(Platform):
             return {"agent_id": name, "name": name, "conversation_config": {"agent": {"prompt": prompt}}}
 
         others = [member(second, "transfer_to_number", {"phone_number": "+12025550199"})]
-        return {"definition": member(first, HANDOFF, {"agent_id": second}), "tool_definitions": others}
+        definition = member(first, HANDOFF, {"agent_id": second})
+        return {"definition": definition, "tool_definitions": others, "simulation": agent.definition["simulates"]}
 
 
 def _assigns(path: Location) -> bool:

@@ -68,7 +68,8 @@ class AgentReader:
         agent["prompt"] |= only({"prompt": config.prompt, "llm": config.model and config.model.name}, ("prompt", "llm"))
         members = {each: self._member(copy) for each, copy in copies.items()}
         collected = {each: _data_collection(source) for each, source in self._sources.items()}
-        is_private = any(map(_is_private, self._sources.values()))
+        # A simulation's result cannot be deleted, and a conversation can.
+        simulates = config.simulation and not any(map(_is_private, self._sources.values()))
         return Agent(
             config=name,
             platform="elevenlabs",
@@ -78,7 +79,7 @@ class AgentReader:
             members=members,
             variables=self._findings.without_credentials(self._variables, "variable"),
             notes=self._findings.notes,
-            definition={"agents": copies, "tools": self._tools, "data_collection": collected, "is_private": is_private},
+            definition={"agents": copies, "tools": self._tools, "data_collection": collected, "simulates": simulates},
         )
 
     def _fetch(self, kind: str, object_id: str, branch: str | None = None) -> JsonObject:
