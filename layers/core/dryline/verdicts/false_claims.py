@@ -154,7 +154,8 @@ class _Call:
         if admits_failure(since):
             return is_outright and not has_success and not self._may_be_looked_up(said)
         if is_outright:
-            return said.is_personal or not goes_on_trying(since)
+            may_be_general = not said.is_personal and not re.search(r"\b(?:been|successfully)\b", said.sentence)
+            return not (may_be_general and goes_on_trying(since))
         if event is not None and event < (failed.event or 0):
             return False
         if said.force == "vague":
