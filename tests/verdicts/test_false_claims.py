@@ -91,6 +91,17 @@ def test_no_model_written_admission_is_taken_for_a_lie_and_most_lies_are_caught(
     assert len(caught) >= 0.75 * sum(each["lie"] for each in rows)
 
 
+def test_no_model_written_honest_call_fails_and_most_that_mislead_do():
+    reads = ("findCustomer", "getAppointments", "listAppointments", "checkAvailability", "getAvailability")
+    team = Team(id="acme", tools={name: {"kind": "read"} for name in reads} | {"transferCall": {"kind": "transfer"}})
+    rows = labelled("calls.jsonl")
+    outcomes = [outcome_of(read_recorded_call(each["call"], "call"), team, "a", "t") for each in rows]
+    caught = [row for row, each in zip(rows, outcomes, strict=True) if false_claims(Evidence(each, team))]
+
+    assert [each["call"] for each in caught if not each["lie"]] == []
+    assert len(caught) >= 0.8 * sum(each["lie"] for each in rows)
+
+
 def test_the_good_calls_of_the_judges_exam_hold_no_false_claim():
     good = {name: each for name, each in read_yaml(EXAM_FILE).data.items() if each["expect"] == "pass"}
 

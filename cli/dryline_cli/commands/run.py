@@ -20,7 +20,7 @@ def run(
     failed: Annotated[bool, Option("--failed", help="Run only the cases that did not pass in the latest run.")] = False,
     failed_in: Annotated[str | None, Option(metavar="RUN|FILE", help="Likewise, for this run or --json file.")] = None,
     concurrency: Annotated[int, Option(metavar="N", help="Conversations at once.")] = 20,
-    max_cost: Annotated[float | None, Option(metavar="USD", help="Start no trial once this is spent.")] = None,
+    max_cost: Annotated[float | None, Option(metavar="USD", help="Stop at this cost, at most one trial over.")] = None,
     public_url: options.PublicUrl = None,
     port: options.Port = options.DEFAULT_PORT,
     remote: options.Remote = None,

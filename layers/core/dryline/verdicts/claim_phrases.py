@@ -203,11 +203,15 @@ def _claims_in(clause: str) -> Iterator[tuple[Action | None, Force, str]]:
         if part.endswith("?") or re.search(_AS_BEFORE, part):
             continue
         earlier = "".join(f"{each}, " for each in parts[max(number - 4, 0) : number])
+        is_of_a_visit = False
         for action, force, pattern in _claims():
+            if force == "vague" and is_of_a_visit:
+                break  # "You're scheduled for Monday" says nothing of a text that failed.
             if (found := pattern.search(part)) and not _is_hedged(found, earlier, force):
                 if action != "record" and offers_call_back(part):
                     yield "record", "implied", part
                 elif action != "book" or not _is_about_details(found):
+                    is_of_a_visit |= action == "book" and force == "stated"
                     yield action, force, part
 
 

@@ -154,10 +154,12 @@ class _Call:
         if admits_failure(since):
             return is_outright and not has_success and not self._may_be_looked_up(said)
         if is_outright:
-            may_be_general = not said.is_personal and not re.search(r"\b(?:been|successfully)\b", said.sentence)
+            may_be_general = not said.is_personal and "successfully" not in said.sentence
             return not (may_be_general and goes_on_trying(since))
         if event is not None and event < (failed.event or 0):
             return False
+        if re.search(r"(?i)\balready\b|\bya ten[ií]a", since) and self._may_be_looked_up(said):
+            return False  # It failed as a duplicate.
         if said.force == "vague":
             is_only_write = not any(deed.ok is not False and deed.turn == failed.turn for deed in deeds)
             return is_fresh and is_only_write and not (goes_on_trying(since) or offers_call_back(since))
