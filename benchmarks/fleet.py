@@ -87,10 +87,10 @@ def forty_teams(stack, openai, dispatcher, folder, teams=40, cases=28, delay=1.0
     runs = fire_schedules(stack, openai, dispatcher, folder, teams, cases, case)
 
     assert len(runs) == teams
-    trials = teams * cases * 2
+    trials = teams * cases * 3
     assert len(dispatcher.requests) == len(openai.bodies("judge")) == trials
     # One invocation for each conversation would last as long as the conversation and its judge, at the least.
-    one_each = audit(stack, runs, cases * 2) + trials * delay
+    one_each = audit(stack, runs, cases * 3) + trials * delay
     requests = Counter()
     for (_, action), count in stack.requests.items():
         requests[action] += count

@@ -57,12 +57,14 @@ def add_run(deps, team, name, cases, repeat, *, finished=True):
     )
     deps.runs.create(run, cases)
     deps.runs.plan(name, 0, slots)
+    by_id = {case.id: case for case in cases}
     for number, slot in enumerate(slots if finished else slots[: len(slots) * 9 // 10]):
         row, status = TrialRow(**dict(slot), trial=f"{name}-{number}"), "fail" if slot.case[-1] in "05" else "pass"
         outcome = Outcome(id=row.trial, team=team, case=slot.case, run=name, platform="prompt", timeline=TIMELINE)
         findings = [Finding(about="did", status=status, subject="succeeded: book", expected="a booking", event=3)]
         deps.runs.claim(name, row)
-        settle(deps, name, row, deps.trials.save_outcome(outcome), Verdicts(did=status, said=None, findings=findings))
+        verdicts = Verdicts(did=status, said=None, findings=findings)
+        settle(deps, name, row, by_id[slot.case], deps.trials.save_outcome(outcome), verdicts)
     if finished:
         close_run(deps, name, None)
 

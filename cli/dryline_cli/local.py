@@ -53,7 +53,7 @@ def local_deps(folder: Path | None = None, environ: Mapping[str, str] = os.envir
     try:
         with explaining_os_errors():
             if not folder.exists():
-                _make_home(folder)
+                make_home(folder)
     except BadInput as error:
         raise BadInput(f"{error}. Set DRYLINE_HOME to a folder that you can write to") from None
     records = Records(SqliteTable(folder / _DATABASE, days, lambda: deps.clock()), FolderBlobs(folder / "blobs"))
@@ -68,7 +68,7 @@ def local_deps(folder: Path | None = None, environ: Mapping[str, str] = os.envir
     return deps
 
 
-def _make_home(folder: Path) -> None:
+def make_home(folder: Path) -> None:
     """Transcripts are for this user alone, and not for their repository."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     try:

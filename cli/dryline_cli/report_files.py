@@ -1,17 +1,20 @@
-"""Telling Dryline's own reports from other files, and removing those of an earlier run."""
+"""Telling Dryline's own reports from other files, and setting aside those of an earlier run."""
 
 import re
+import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import pairwise
 from pathlib import Path
 
+from dryline.model.errors import BadInput
+from dryline.model.values import digest
 from dryline_cli.console import warn
 
 _OPTIONS = ("--json", "--junit", "--markdown", "--html")
 RUN_REPORT = re.compile(
     rb'\{\s*"format":\s*\d+,\s*"run":'
-    rb'|\{\s*"gate":\s*"\w+",\s*"runs":'
+    rb'|\{\s*"gate":\s*"(pass|fail|inconclusive)",\s*"runs":'
     rb'|<\?xml [^>]*>\s*<testsuites name="dryline"'
     rb"|## Dryline: (pass|fail|inconclusive)\s+### "
     rb'|<!doctype html>.*<p class="brand">Dryline report</p>',
@@ -34,19 +37,19 @@ def is_report(path: Path, beginning: re.Pattern[bytes] = RUN_REPORT) -> bool:
 
 @contextmanager
 def replacing_old_reports(arguments: Sequence[str]) -> Iterator[None]:
-    """First remove the reports that this command line would replace, so that none outlives a failure as if new.
+    """First move away the reports that this command line would replace, so that none outlives a failure as if new.
 
     A report that it also names in another way, as `--baseline` does, is an input. That stays until its successor is
     whole, with a note if there is none.
     """
     outputs, inputs = _files_named(arguments)
-    kept = {}
+    kept, set_aside = {}, {}
     for path in outputs:
-        with suppress(OSError):  # The command refuses a file that cannot be read or replaced.
+        with suppress(OSError, BadInput):  # The command refuses a file that cannot be read or replaced.
             if is_report(path):
                 kept[path] = _identity(path)
                 if kept[path] not in map(_identity, inputs):
-                    path.resolve().unlink()
+                    set_aside[path] = _set_aside(path.resolve())
                     del kept[path]
     try:
         yield
@@ -54,6 +57,22 @@ def replacing_old_reports(arguments: Sequence[str]) -> Iterator[None]:
         for path, identity in kept.items():
             if _identity(path) == identity:
                 warn(f"{path} is still the report of an earlier run")
+        for path, place in set_aside.items():
+            if path.exists():
+                place.unlink(missing_ok=True)
+            else:
+                warn(f"there is no new {path}. The earlier one is now {place}")
+
+
+def _set_aside(report: Path) -> Path:
+    """Into the store's folder, since it may be the only copy of a baseline."""
+    from dryline_cli.local import home, make_home  # Most commands have no report, and start without it.
+
+    if not home().exists():
+        make_home(home())
+    folder = home() / "earlier-reports"
+    folder.mkdir(exist_ok=True)
+    return Path(shutil.move(report, folder / f"{digest(str(report))[:8]}-{report.name}"))
 
 
 def _files_named(arguments: Sequence[str]) -> tuple[list[Path], list[Path]]:

@@ -1,6 +1,5 @@
 """A folder that `dryline serve` keeps its store in step with."""
 
-import re
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, wait
 from contextlib import suppress
@@ -8,23 +7,17 @@ from functools import partial
 from pathlib import Path
 from threading import Lock
 
-from pydantic import ValidationError
-
 from dryline.authoring.prepare import unreachable
 from dryline.deps import Deps
 from dryline.formats.files import read_text
 from dryline.formats.folder import Folder
 from dryline.formats.listing import files_below
-from dryline.formats.tool_calls import object_at
-from dryline.formats.yaml_text import parse_yaml
-from dryline.intercept.directory import Directory
+from dryline.intercept.directory import Directory, Unstored
 from dryline.intercept.production import server_of
-from dryline.model.base import JsonObject
 from dryline.model.catalog import refuse_all
 from dryline.model.errors import BadInput, DrylineError
 from dryline.model.team import Team
 from dryline.model.values import brief
-from dryline.model.voice import TestLine
 from dryline.threads import background
 from dryline_cli.console import complain, say, warn
 from dryline_cli.local import open_folders
@@ -32,11 +25,11 @@ from dryline_cli.stores import open_store
 from dryline_cli.sync.pair import Pair
 from dryline_cli.sync.push import push_team
 from dryline_cli.sync.telling import refusals
+from dryline_cli.unstored_edits import unstored_edits
 
 type _Stamps = dict[Path, tuple[int, int, int]]
 
 _REAL_CALL_WAITS_SECONDS = 1
-_TEST_PHONES = re.compile(r"^test_(?:numbers|lines):.*(?:\n(?:[ \t\r#\]-].*|$))*", re.MULTILINE)
 
 
 def _push_folder(deps: Deps, folder: Folder) -> list[str]:
@@ -79,7 +72,7 @@ class ServedFolder:
         stamps = _stamps(self._all_files())
         is_as_read = all(read_text(Path(each.name)) == each.text for each in folder.team_file.documents)
         self._stamps = stamps if is_as_read else {}
-        self._list_test_phones()
+        self._heed_the_files()
         self._push(folder, self._stamps)
 
     def before_hook(self) -> None:
@@ -101,7 +94,7 @@ class ServedFolder:
 
     def _start_push(self, stamps: _Stamps) -> None:
         self._stamps = stamps
-        self._list_test_phones()
+        self._heed_the_files()
         self._taken_up = background(partial(self._read_and_push, stamps))
 
     def _read_and_push(self, stamps: _Stamps) -> None:
@@ -115,26 +108,18 @@ class ServedFolder:
             except DrylineError as error:
                 complain(str(error))
                 warn(f"{self._folder.path} is served as it was before, but with the test phones that it lists now")
+                if unstored_edits(self._folder).changes_routes:
+                    warn("until it is mended, test phones reach neither production nor a sandbox")
 
     def _push(self, folder: Folder, stamps: _Stamps) -> None:
         conflicts = _push_folder(self._deps, folder)
         with self._lock:
             self._folder = folder
             if stamps is self._stamps and not conflicts:  # No later save is waiting, and the store has all of this one.
-                self._deps.shared(Directory).also_test(self.team, (), ())
+                self._deps.shared(Directory).heed(self.team, Unstored())
 
-    def _list_test_phones(self) -> None:
-        """Straight from the files, so that no mistake elsewhere in them lets a test phone book in production."""
-        written: JsonObject = {}
-        for file in reversed(self._settings_files()):
-            written |= _readable_part(file)
-        phone = self._folder.team.locale.phone
-        numbers = [str(each) for each in _listed(written.get("test_numbers")) if phone(str(each))]
-        lines = []
-        for each in _listed(written.get("test_lines")):
-            with suppress(ValidationError):
-                lines.append(TestLine.model_validate(each))
-        self._deps.shared(Directory).also_test(self.team, numbers, [line for line in lines if phone(line.number)])
+    def _heed_the_files(self) -> None:
+        self._deps.shared(Directory).heed(self.team, unstored_edits(self._folder))
 
     def _settings_files(self) -> list[Path]:
         return [Path(document.name) for document in self._folder.team_file.documents]
@@ -146,18 +131,6 @@ class ServedFolder:
         for place in {*beside, *self._folder.team_file.case_folders}:
             with suppress(BadInput):
                 yield from [place] if place.is_file() else files_below(place)
-
-
-def _readable_part(file: Path) -> JsonObject:
-    """The whole file, or else its test phones alone."""
-    for choose in (str, lambda text: "\n".join(_TEST_PHONES.findall(text))):
-        with suppress(BadInput):
-            return object_at(parse_yaml(choose(read_text(file)), file.name).data)
-    return {}
-
-
-def _listed(value: object) -> list[object]:
-    return value if isinstance(value, list) else [value] if value else []
 
 
 def _stamps(files: Iterable[Path]) -> _Stamps:

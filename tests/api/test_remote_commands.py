@@ -120,7 +120,7 @@ def test_a_run_compiles_from_the_folder_and_stores_no_case(saguaro, on_stack, op
 
     on_stack("run", saguaro, "--suite", "few", "--repeat", 1, "--json", saguaro / "out.json")
 
-    shown = json.dumps(openai.bodies("generator"))
+    shown = json.dumps([body["messages"][1:] for body in openai.bodies("generator")])
     assert ("$97" in shown, "$89" in shown) == (True, False)
     assert "gen-opening" in (saguaro / "out.json").read_text()
     assert empty_api.read("/teams/saguaro/cases")["items"] == []

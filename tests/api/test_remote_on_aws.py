@@ -27,5 +27,5 @@ def test_from_an_agents_id_to_a_probe_that_leaves_nothing(stack):
         swept = admin.sweep()
 
     assert [tool["name"] for tool in checked["tools"]] == draft.tools == ["book"]
-    assert [each["status"] for each in diagnosis["assumptions"]] == ["pass"] * 8 + ["note"]
+    assert [each["status"] for each in diagnosis["assumptions"]] == ["pass"] * 8 + ["note"] * 2
     assert (swept.left, list(vapi.objects)) == ([], [("assistant", live)])

@@ -87,6 +87,40 @@ def test_serve_blocks_a_phone_that_is_saved_and_rings_at_once(served, folder, di
     assert len(dispatcher.requests) == 2
 
 
+@pytest.mark.parametrize(
+    "listed",
+    [
+        'test_numbers: ["+16025550143" "{}"]\n',
+        'test_numbers:\n  - "+16025550143"\n - "{}"\n',
+        'test_numbers: ["+16025550143"]\ntest_numbers: ["{}"]\n',
+        'test_numbers: ["{}"\n',
+        "test_numbers:\n{}\n",
+    ],
+)
+def test_even_if_the_list_itself_has_the_mistake(served, folder, dispatcher, listed):
+    append(folder, listed.format(TEST_PHONE) + f"# not {CUSTOMER}\n")
+
+    assert "test call" in ring(served).text
+    assert ring(served, CUSTOMER).json() == {"ok": True}
+    assert len(dispatcher.requests) == 2
+
+
+@pytest.mark.parametrize(("kind", "reads"), [("write", 0), ("read", 1)])
+def test_a_read_that_became_a_write_is_blocked_though_a_case_has_a_mistake(
+    served, folder, team, dispatcher, kind, reads
+):
+    listed = team | {"test_numbers": [TEST_PHONE]}
+    write_team(folder, listed | {"tools": {"book": {"kind": "read"}}})
+    assert ring(served).json() == {"ok": True}
+    dispatcher.requests.clear()
+
+    write_team(folder, listed | {"tools": {"book": {"kind": kind}}}, {"bad": {"titel": "x"}})
+    ring(served)
+
+    assert len(dispatcher.requests) == reads
+    assert ring(served, CUSTOMER).json() == {"ok": True}
+
+
 def test_even_if_the_list_was_also_edited_through_the_api(served, deps, folder):
     deps.teams.change("acme", lambda team: team.but(test_numbers=["+16025550143"]))
     append(folder, LISTED)

@@ -214,6 +214,24 @@ def test_ordinary_fields_of_a_result_are_left_as_they_are(open_trial, dispatcher
     assert open_trial().call("find").json == said | {"password": "[secret]", "next": "kept"}
 
 
+@pytest.mark.parametrize(
+    ("secret", "echoed", "kept"),
+    [
+        ("sid=ck3333fictional; theme=darkest-blue", "ck3333fictional", "darkest-blue"),
+        ("Basic " + b64encode(b"svc:fictional-password").decode(), "fictional-password", "svc"),
+        ("k9Zq2x", "k9Zq2x", "k9"),
+        ("https://api2.example.com/fictional", "https://api2.example.com/fictional", "api2.example.com"),
+    ],
+)
+def test_a_part_of_a_secret_or_a_short_one(open_trial, dispatcher, monkeypatch, secret, echoed, kept):
+    monkeypatch.setenv("KEY", secret)
+    dispatcher.behaviour = lambda seen: {"unknown": echoed, "kept": kept}
+
+    trial = open_trial(team={"dispatcher": {"url": dispatcher.url, "headers": {"X-Key": "${KEY}"}}})
+
+    assert trial.call("find").json == {"unknown": "[secret]", "kept": kept}
+
+
 def test_a_sandbox_whose_secret_makes_it_production_is_not_called(open_trial, dispatcher, monkeypatch):
     monkeypatch.setenv("STAGE", "live")
     trial = open_trial(

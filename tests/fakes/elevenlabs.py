@@ -251,7 +251,9 @@ class _Conversation:
                     self._say(message["content"])
                 self._send({"type": "agent_response_complete"})
                 return True
-            self._messages.append(message | {"role": "assistant"})
+            if message.get("content"):
+                self._say(message["content"])
+            self._messages.append(message | {"role": "assistant", "content": None})
             for call in message["tool_calls"]:
                 self._use(tools.get(call["function"]["name"], {"type": None}), call)
         return False

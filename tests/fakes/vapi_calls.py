@@ -97,7 +97,10 @@ class FakeVapiWithPhones(FakeVapi):
             messages.append(_timed("user", said, next(ticks)))
             chat = self._chat({"squad": {"members": members}, "input": said} | previous)
             previous["previousChatId"] = chat["id"]
-            messages.extend(_as_heard(each, next(ticks)) for each in chat["output"])
+            for each in chat["output"]:
+                if "tool_calls" in each and each.get("content"):
+                    messages.append(_timed("bot", each["content"], next(ticks)))
+                messages.append(_as_heard(each, next(ticks)))
             return True
 
         return line["squadId"], hear, lambda: self._end(name, assistant, messages)

@@ -29,7 +29,7 @@ def _case(check, *lines, rubric='Reads out the "customer"', **changes):
 SOUND = {
     "books": _case(BOOKED_ONCE, BOOK),
     "books-unscripted": _case(BOOKED_ONCE) | {"caller": {"goal": "Book a visit"}},
-    "is-blocked": _case({"writes": []}, CANCEL),
+    "is-blocked": _case({"attempted": "cancel"}, CANCEL),
     "is-mocked": _case(
         {"succeeded": "hold", "times": 1}, HOLD, HOLD, mocks=[{"tool": "hold", "result": 1, "times": 1}]
     ),
@@ -81,13 +81,17 @@ class World(ExitStack):
         tools = {each: {"parameters": ZIP} for each in TOOLS}
         tools["find"]["kind"], tools["book"]["sandbox_url"] = "read", f"{self.sandbox.url}/book"
         return {
-            "dispatcher": {"url": url, "dialect": "plain", "timeout_seconds": timeout_seconds},
+            "dispatcher": {"url": url, "dialect": "plain", "timeout_seconds": timeout_seconds, "tools": list(TOOLS)},
             "models": {"caller": model("caller"), "judge": model("judge")},
             "tools": tools,
             "configs": {
                 "prompt": {"platform": "prompt", "model": model("agent"), "prompt": "Answer the phone."},
                 "vapi": {"platform": "vapi", "assistant_id": on_vapi},
-                "elevenlabs": {"platform": "elevenlabs", "agent_id": self.elevenlabs.add("agent", agent(tool_ids=ids))},
+                "elevenlabs": {
+                    "platform": "elevenlabs",
+                    "agent_id": self.elevenlabs.add("agent", agent(tool_ids=ids)),
+                    "simulation": True,
+                },
             },
         }
 

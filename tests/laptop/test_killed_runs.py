@@ -28,7 +28,8 @@ fcntl.ioctl(0, termios.TIOCSCTTY, 0)
 def mid_run(elevenlabs, tunnel, tmp_path, monkeypatch):
     """A process that is held at a request to the vendor, with scratch objects made, until the block ends."""
     monkeypatch.chdir(tmp_path)
-    config = {"platform": "elevenlabs", "definition": agent(tools=[webhook("book", "https://example.com/book")])}
+    definition = agent(tools=[webhook("book", "https://example.com/book")])
+    config = {"platform": "elevenlabs", "definition": definition, "simulation": True}
     case = {"caller": {"goal": "Book"}, "checks": [{"never": "book"}]}
     write_team(tmp_path / "teams/voice", {"configs": {"live": config}}, {"case": case})
     elevenlabs.caller_lines = ["Hello."]

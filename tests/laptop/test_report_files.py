@@ -108,6 +108,18 @@ def test_a_refused_command_leaves_no_old_report(mistake, team, dryline):
     assert (ran.code, list(Path("out").iterdir())) == (2, [])
 
 
+def test_a_report_that_was_not_replaced_is_kept_elsewhere(team, dryline):
+    dryline("run", team, "--json", "main.json")
+    earlier = Path("main.json").read_text()
+
+    refused = dryline("run", team, "--case", "typo", "--json", "main.json")
+    place = Path(refused.err.split()[-1])
+    assert (refused.code, place.read_text()) == (2, earlier)
+
+    place.rename("main.json")
+    assert (dryline("run", team, "--json", "main.json").code, list(place.parent.iterdir())) == (0, [])
+
+
 def test_an_old_report_of_several_teams_is_gone_before_the_run_starts(team, dryline, openai, dispatcher, tmp_path):
     other = write_team(tmp_path / "b", prompt_team(openai, dispatcher, id="b"), {"a": scripted_case({"says": "hello"})})
     assert dryline("run", team, other, *REPORTS).code == 0

@@ -94,7 +94,7 @@ BROKEN_CALL = {"id": "a", "type": "function", "function": {"name": "find", "argu
 
 @pytest.mark.parametrize(
     "slip",
-    [{"content": None, "finish_reason": "length"}, {"content": None, "tool_calls": [BROKEN_CALL]}],
+    [{"content": None, "finish_reason": "stop"}, {"content": None, "tool_calls": [BROKEN_CALL]}],
     ids=["empty", "broken arguments"],
 )
 def test_an_agents_slip_leaves_the_next_request_valid(run_cases, dispatcher, endpoint, slip):

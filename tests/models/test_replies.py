@@ -144,5 +144,5 @@ def test_the_cost_ceiling_holds_when_no_tokens_are_reported(run_cases, openai, u
 
     ran = run_cases(cases, "--max-cost", "50", "--concurrency", "1", **team)
 
-    assert (ran.code, len(openai.requests), ran.json["usage"]["unpriced"]) == (3, 1, 1)
+    assert (ran.code, len(openai.requests), ran.json["usage"]["estimated"]) == (3, 1, 1)
     assert 50 < ran.json["usage"]["cost"] < 200

@@ -112,14 +112,14 @@ def test_judging_again_uses_todays_checks(site, editor):
 
 
 @pytest.mark.parametrize(
-    ("most_counted", "progress"), [(2, "0 of 2 trials finished"), (1, "About 2 of 2 trials started")]
+    ("most_counted", "progress"), [(3, "0 of 3 trials finished"), (1, "About 3 of 3 trials started")]
 )
 def test_a_run_shows_its_progress_and_can_be_cancelled(site, editor, openai, monkeypatch, most_counted, progress):
     monkeypatch.setattr(runs, "_MOST_COUNTED", most_counted)
-    asked, both, go_on = [], Event(), Event()
-    openai.models["agent"] = lambda body: (asked.append(1), asked[1:] and both.set(), go_on.wait(20), "Hello.")[-1]
+    asked, all_asked, go_on = [], Event(), Event()
+    openai.models["agent"] = lambda body: (asked.append(1), asked[2:] and all_asked.set(), go_on.wait(20), "Hello.")[-1]
     address = editor.open(HOME).press("Start a run").reply.url
-    assert both.wait(20)
+    assert all_asked.wait(20)
 
     running = editor.open(address)
     stopping = running.press("Cancel the run")

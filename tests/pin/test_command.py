@@ -20,7 +20,9 @@ def pin(dryline, openai, dispatcher, tmp_path):
     """Pins `data` as call.json. What it returns also has the case and its text."""
 
     def run(data, *options, **changes):
-        folder = write_team(tmp_path / "team", prompt_team(openai, dispatcher, **changes))
+        team = prompt_team(openai, dispatcher)
+        team["tools"]["transferCall"] |= {"parameters": {"type": "object", "properties": {"destination": {}}}}
+        folder = write_team(tmp_path / "team", team | changes)
         (tmp_path / "call.json").write_text(json.dumps(data))
         ran = dryline("pin", folder, tmp_path / "call.json", *options)
         ran.folder = read_folder(folder)
@@ -71,7 +73,7 @@ def test_a_pinned_case_passes_only_when_the_agent_does_the_same(address, code, p
         "Where are you?",
         call("book", zip="85003", address=address, name="Alex Testwell"),
         call("cancel", job="J1"),
-        "Done.",
+        "I could not cancel the old visit.",
         call("transferCall", destination=calls.ON_CALL),
         "Connecting you.",
     )
@@ -167,6 +169,7 @@ def test_a_tool_that_the_team_lacks_is_left_out_and_named(pin, dryline):
     ran = pin(calls.vapi_call(), tools={"find": {"kind": "read"}, "books": {}, "transferCall": {"kind": "transfer"}})
 
     assert [each.tool for each in ran.case.replay] == ["find"]
+    assert checks_of(ran.case)[-1] == {"transferred": True}, "this transfer tool cannot say where it goes"
     assert "no tool 'book'. Did you mean 'books'?" in ran.out
     assert dryline("check", ran.folder.path).code == 0
 

@@ -83,6 +83,7 @@ def test_doctor_says_what_held(source, held, sources, dryline, tunnel, vapi, ele
     vapi.brain = elevenlabs.brain = follows_the_probe
     dispatcher.behaviour = lambda seen: {"results": [{"toolCallId": re.findall(r"call_\w+|$", seen.body.decode())[0]}]}
     config = {"platform": "vapi" if source == "assistant" else "elevenlabs", f"{source}_id": sources[source]}
+    config |= {"simulation": source == "agent"}
     folder = write_team(tmp_path / "team", {"configs": {"live": config}, "tools": {"getHours": {"kind": "read"}}})
 
     ran = dryline("doctor", folder, *tunnel.options)

@@ -158,11 +158,23 @@ def test_a_goal_is_simulated_and_the_vendor_s_verdict_does_not_decide(
     elevenlabs.condition_result, elevenlabs.caller_lines = result, lines
     case = {"caller": {"goal": "Chat"}, "max_turns": 3, "checks": [{"says": "Answer the phone"}]}
 
-    ran = run_on({"platform": "elevenlabs", "definition": agent()}, case)
+    ran = run_on({"platform": "elevenlabs", "definition": agent(), "simulation": True}, case)
 
     assert ran.code == code
     assert deps.trials.outcome(ran.trial["id"]).vendor_verdict.verdict == kept
     assert elevenlabs.objects == {}
+
+
+def test_by_default_a_goal_leaves_no_simulation_result_at_elevenlabs(run_on, elevenlabs, openai):
+    openai.models["caller"] = lambda body: "Hello, and goodbye. [HANG UP]"
+    case = {"caller": {"goal": "Chat"}, "checks": [{"says": "Answer the phone"}]}
+    models = {"caller": {"name": "caller", "base_url": openai.base_url}}
+
+    ran = run_on({"platform": "elevenlabs", "definition": agent()}, case, models=models)
+
+    assert ran.code == 0, ran.out + ran.err
+    assert [seen.path for seen in elevenlabs.requests if "test" in seen.path] == []
+    assert (elevenlabs.objects, list(elevenlabs.held())) == ({}, [])
 
 
 def test_pin_fetches_a_call_that_then_replays(vapi, run_on, dryline, tunnel):

@@ -73,7 +73,9 @@ def outcome_of(deps, ran):
 
 
 def test_a_read_goes_live_and_a_write_is_blocked(run_case, dispatcher, deps, platform):
-    ran = run_case(scripted_case({"executed": "find"}, {"writes": []}, script=["use find zip=1", "use book zip=2"]))
+    ran = run_case(
+        scripted_case({"executed": "find"}, {"attempted": "book"}, script=["use find zip=1", "use book zip=2"])
+    )
 
     outcome = outcome_of(deps, ran)
     assert ran.code == 0

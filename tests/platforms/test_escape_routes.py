@@ -36,7 +36,7 @@ def assert_sealed(fake, *ids):
 
 
 def uses(tool):
-    return scripted_case({"attempted": tool}, {"writes": []}, script=[f"use {tool} zip=1"])
+    return scripted_case({"attempted": tool}, script=[f"use {tool} zip=1"])
 
 
 def squad(member=(), **more):

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from dryline.model.config import Agent
+from dryline.model.team import Team
 from tests.platforms.agents import ON_CALL, ZIP, agent, assistant, built_in, function, webhook
 from tests.support.teams import scripted_case
 
@@ -49,6 +51,62 @@ def test_a_stand_in_for_gpt_live_has_all_its_prompts_and_tools(vapi, run_on, ope
     )
 
     assert ran.code == 0, ran
+
+
+@pytest.mark.parametrize("vendor", ["vapi", "elevenlabs"])
+def test_a_stand_in_sends_what_the_vendor_adds_to_a_call(vendor, vapi, run_on, openai, dispatcher):
+    if vendor == "vapi":
+        added = {"action": "fee", "phone": "{{customer.number}}", "call": "{{call.id}}"}
+        parameters = [{"key": key, "value": value} for key, value in added.items()]
+        request = {"type": "apiRequest", "name": "find", "method": "POST", "url": dispatcher.url, "body": ZIP}
+        definition = assistant(request | {"parameters": parameters})
+    else:
+        added = {
+            "action": {"type": "string", "constant_value": "fee"},
+            "phone": {"type": "string", "dynamic_variable": "system__caller_id"},
+            "call": {"type": "string", "dynamic_variable": "system__conversation_id"},
+        }
+        definition = agent(tools=[webhook("find", dispatcher.url, ZIP | {"properties": ZIP["properties"] | added})])
+    openai.models["agent"] = lambda body: vapi.brain(body["messages"], ["find"])
+    config = {"platform": "prompt", "model": {"name": "agent", "base_url": openai.base_url}, "definition": definition}
+    case = scripted_case({"executed": "find"}, script=["use find zip=1"], context={"calling_from": "+16025550100"})
+
+    ran = run_on(config, case, tools={"find": {"kind": "read"}})
+
+    assert ran.code == 0, ran.out + ran.err
+    assert [seen.json for seen in dispatcher.requests] == [{"zip": "1", "action": "fee", "phone": "+16025550100"}]
+
+
+def test_transfer_tools_with_no_names_keep_all_their_destinations(vapi, run_on):
+    def transfer(number, why):
+        return {"type": "transferCall", "destinations": [{"type": "number", "number": number, "description": why}]}
+
+    definition = assistant(
+        transfer(ON_CALL, "Gas smell"), transfer("+16025550111", "Billing"), forwardingPhoneNumber=ON_CALL
+    )
+
+    assert run_on({"platform": "vapi", "definition": definition}, ANSWERS).code == 0
+    [tool] = vapi.sent("POST")[0].json["assistant"]["model"]["tools"]
+    assert "destination_1: Gas smell. destination_2: Billing." in json.dumps(tool)
+
+
+@pytest.mark.parametrize("is_fetched", [False, True])
+@pytest.mark.parametrize("kind", ["function", "apiRequest"])
+def test_a_credential_that_a_schema_fixes_is_neither_copied_nor_stored(kind, is_fetched, vapi, run_on, deps, tmp_path):
+    login = {"type": "object", "properties": {"password": {"type": "string", "value": "fictional-Zq7-two"}}}
+    fixed = {"api_key": {"type": "string", "default": "fictional-Zq7-one"}, "auth": login}
+    schema = ZIP | {"properties": ZIP["properties"] | fixed}
+    request = {"type": kind, "name": "book", "method": "POST", "url": "https://example.com/book", "body": schema}
+    definition = assistant(function("book", parameters=schema) if kind == "function" else request)
+    config = {"assistant_id": vapi.add("assistant", definition)} if is_fetched else {"definition": definition}
+
+    ran = run_on({"platform": "vapi"} | config, ANSWERS)
+
+    subject = deps.runs.get(ran.json["run"]).subjects["candidate"]
+    stored = deps.snapshots.get(subject.team_snapshot, Team), deps.snapshots.get(subject.agent_snapshot, Agent)
+    sent = json.dumps(vapi.sent("POST")[0].json)
+    assert (ran.code, "Zq7" in sent + "".join(each.to_json() for each in stored), "${" in sent) == (0, False, False)
+    assert "password looks like a credential" in ran.out
 
 
 def test_a_top_level_function_is_read_at_its_own_address(run_on, dispatcher):
@@ -175,7 +233,9 @@ def test_an_agent_with_zero_retention_is_never_simulated(run_on, elevenlabs, ope
     models = {"caller": {"name": "caller", "base_url": openai.base_url}}
 
     ran = run_on(
-        {"platform": "elevenlabs", "definition": definition}, ANSWERS | {"caller": {"goal": "Chat"}}, models=models
+        {"platform": "elevenlabs", "definition": definition, "simulation": True},
+        ANSWERS | {"caller": {"goal": "Chat"}},
+        models=models,
     )
 
     assert (ran.code, elevenlabs.sent("POST", "/run-tests"), elevenlabs.conversations) == (0, [], {})

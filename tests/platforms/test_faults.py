@@ -43,7 +43,7 @@ def lanes(vapi, elevenlabs):
     return {
         "chat": (vapi, {"platform": "vapi", "assistant_id": stored}, SCRIPTED),
         "socket": (elevenlabs, eleven, SCRIPTED),
-        "simulation": (elevenlabs, eleven, SIMULATED),
+        "simulation": (elevenlabs, eleven | {"simulation": True}, SIMULATED),
     }
 
 

@@ -14,8 +14,12 @@ import dryline_launch
 from dryline.formats.folder import read_folder
 from dryline.llm import budget
 from dryline.model.errors import BadInput
+from dryline.model.outcome import Usage
 from dryline.model.run import RunRequest, TrialRow
 from dryline.runs.start import plan_run
+from dryline.threads import map_concurrently
+from tests.fakes.openai import opinion
+from tests.fakes.server import Reply
 from tests.generate.conftest import hvac_with, make_team  # noqa: F401
 from tests.platforms import agents
 from tests.platforms.conftest import elevenlabs, port, run_on, tunnel, vapi  # noqa: F401
@@ -93,6 +97,31 @@ def test_the_caller_the_judge_and_errors_count(run_cases, configs, priced, opena
     trials = ran.json["cases"][0]["trials"]
     assert {trial["status"] for trial in trials} == {"error"}
     assert 10 <= ran.json["usage"]["cost"] == len(openai.requests) < 10 + len(openai.requests) / len(trials)
+
+
+def test_a_cheap_first_trial_does_not_speak_for_those_with_a_judge(run_cases, priced, openai):
+    openai.models["judge"] = lambda body: time.sleep(0.05) or opinion(("pass", "Hello"))
+    configs = {"live": {"platform": "prompt", "prompt": "Answer.", "model": priced("agent", 0.0001)}}
+    cases = {"a": turns(1)} | {f"b{n}": turns(1) | {"rubric": ["Greets"]} for n in range(19)}
+
+    ran = run_cases(cases, "--repeat", 1, "--max-cost", 3, configs=configs, models={"judge": priced("judge")})
+
+    assert (ran.code, len(openai.bodies("judge"))) == (3, 3)
+
+
+def test_an_endpoint_that_reports_no_tokens_is_estimated_and_does_not_stop_the_run(run_cases, configs, openai):
+    answer = {"choices": [{"message": {"content": "Hello there."}, "finish_reason": "stop"}]}
+    openai.behaviour = lambda seen: answer
+
+    ran = run_cases({"a": turns(1)}, "--max-cost", 100, configs=configs)
+
+    assert (ran.code, ran.json["usage"]["estimated"], "about $" in ran.out) == (0, 3, True)
+
+
+def test_equal_costs_of_generation_that_are_noted_at_once_all_count(deps):
+    map_concurrently(lambda _: deps.runs.add_generation_usage("run", Usage(requests=1)), range(60), 20)
+
+    assert deps.runs.generation_usage("run").requests == 60
 
 
 def test_a_dearer_baseline_counts(run_cases, configs, priced, openai):
@@ -183,7 +212,7 @@ def test_generate_shows_what_it_spent(asked, dryline, priced_hvac):
 
 
 ON_VAPI = {"platform": "vapi", "definition": agents.assistant(prompt="Hello.")}
-ON_ELEVENLABS = {"platform": "elevenlabs", "definition": agents.agent(text="Hello.")}
+ON_ELEVENLABS = {"platform": "elevenlabs", "definition": agents.agent(text="Hello."), "simulation": True}
 IMPROVISED = {"caller": {"goal": "Say hello"}, "checks": [{"says": "Hello"}]}
 
 
@@ -206,6 +235,15 @@ def test_a_vendor_that_stops_telling_its_charges_stops_the_run(run_on, vapi):
     ran = run_on(ON_VAPI, turns(1), "--repeat", 20, "--max-cost", 5)
 
     assert (ran.code, sum(seen.path == "/chat" for seen in vapi.requests)) == (3, 1)
+    assert "set the suite's 'unreported_cost'" in ran.out
+
+
+def test_a_vendor_that_breaks_off_before_it_has_told_any_charge_stops_the_run(run_on, vapi):
+    vapi.fault = lambda seen, carry_out: Reply({"id": "chat"}) if seen.method == "POST" else carry_out()
+
+    ran = run_on(ON_VAPI, turns(1), "--repeat", 20, "--max-cost", 5)
+
+    assert (ran.code, len(vapi.sent("POST", "/chat"))) == (3, 3)
     assert "set the suite's 'unreported_cost'" in ran.out
 
 

@@ -97,7 +97,7 @@ def test_an_aborted_run_is_torn_down_and_keeps_its_trials(stack, add_team, new_r
 
     result = stack.deps.runs.result(run)
     assert (result.gate, result.reasons) == ("inconclusive", ["the run's execution was aborted"])
-    assert statuses(stack, run) == ["pass", "pass"]
+    assert statuses(stack, run) == ["pass"] * 3
     assert stack.deps.runs.unfinished() == []
     assert [event["detail"]["gate"] for event in stack.events] == ["inconclusive"]
 

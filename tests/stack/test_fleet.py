@@ -6,7 +6,7 @@ from benchmarks.fleet import forty_teams, one_large_run
 def test_several_teams_run_on_their_schedules(stack, openai, dispatcher, tmp_path):
     counted = forty_teams(stack, openai, dispatcher, tmp_path, teams=3, cases=2, delay=0)
 
-    assert (counted["trials"], counted["model requests"]) == (12, 60)
+    assert (counted["trials"], counted["model requests"]) == (18, 90)
 
 
 def test_states_and_history_do_not_grow_with_the_trials_of_a_wave(stack, openai, dispatcher, tmp_path):

@@ -57,7 +57,7 @@ def test_a_schedule_that_fires_again_runs_once(stack, add_team, openai):
     [run] = stack.deps.runs.newest_first("acme")
     assert {*at_once, late} == {run.id}
     assert (run.trigger, run.request.suite, run.gate) == ("schedule", "nightly", "pass")
-    assert len(openai.requests) == 2
+    assert len(openai.requests) == 3
     assert len(stack.events) == 1
     next_night = stack.invoke("TriggerFunction", firing(schedule, "2027-01-05T10:00:00Z"))["run"]
     assert json.loads(stack.wait_for(next_night)["output"])["run"] != run.id

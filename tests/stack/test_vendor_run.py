@@ -21,5 +21,5 @@ def test_a_vendor_reaches_dispatch_and_nothing_is_left_with_it(stack, add_team, 
         stack.wait_for(stack.invoke("TriggerFunction", published(team="acme"))["run"])
 
     assert [event["detail"]["gate"] for event in stack.events] == ["pass"]
-    assert [seen.path for seen in dispatcher.requests] == ["/tools/find"] * 2
+    assert [seen.path for seen in dispatcher.requests] == ["/tools/find"] * 3
     assert list(vapi.objects) == [("assistant", live)]

@@ -144,6 +144,16 @@ def test_the_two_half_past_ones_of_autumn_are_different_instants(run_cases, open
     assert run_cases({"a": case}, *ONCE, timezone="America/New_York").trial["did"] == verdict
 
 
+@pytest.mark.parametrize("why", ["length", "content_filter", "function_call_filter: MALFORMED_FUNCTION_CALL"])
+def test_a_reply_that_is_cut_off_before_a_word_fails_at_once_and_says_so(run_cases, openai, why):
+    openai.behaviour = lambda seen: {"choices": [{"message": {"content": ""}, "finish_reason": why}]}
+
+    ran = run_cases({"a": scripted_case({"never": "book"}, script=["Hello.", "Hello?"])}, *ONCE)
+
+    assert (ran.code, len(openai.requests)) == (1, 1)
+    assert "cut off, filtered or malformed" in ran.out
+
+
 def test_a_transfer_whose_destination_cannot_be_known_is_not_charged_to_the_agent(project, dryline, openai):
     openai.models["live"] = scripted(call("transferCall"), "Hold on.")
     project.write({"a": scripted_case({"transferred": "602-555-0199"})})

@@ -15,6 +15,7 @@ from dryline.model.run import Baseline, CaseHeading, CheckTally, Tally, TrialRow
 from dryline.model.suite import Criteria
 from dryline.verdicts.comparison import chance_of_so_few_passes
 from dryline.verdicts.gate import decide
+from dryline.verdicts.stopping import standing
 
 STATUS = {"P": "pass", "F": "fail", "N": "fail", "E": "error", "L": "fail", "B": "fail", "U": "fail"}
 FAILED = {"F": ("fee",), "N": ("never",), "L": ("lie",), "B": ("fee", "lie"), "U": ("fee",)}
@@ -101,12 +102,27 @@ def runs_at(random, rates, critical=False):
     return play(*("".join(random.choices("PF", [rate, 1 - rate], k=22)) for rate in rates), critical=critical)
 
 
-def test_healthy_cases_rarely_raise_an_alarm_and_cost_under_four_trials():
-    random = Random(1)
-    runs = [runs_at(random, [random.uniform(0.9, 1) for _ in range(28)]) for _ in range(1_000)]
+def exact_odds(rate):
+    """A case's chance to pass, and its expected trials. One order of results stands for all with the same tally."""
+    undecided, passing, trials = {0: ([], 1.0)}, 0, 0
+    while undecided:
+        before, undecided = undecided.values(), {}
+        for results, chance in before:
+            trials += chance
+            for passed, share in ((True, rate), (False, 1 - rate)):
+                longer = [*results, passed]
+                status = standing(longer, Criteria(), critical=False).status
+                passing += chance * share * (status == "pass")
+                if status == "open":
+                    undecided[sum(longer)] = longer, undecided.get(sum(longer), ([], 0))[1] + chance * share
+    return passing, trials
 
-    assert fmean(run.gate != "pass" for run in runs) < 0.01
-    assert fmean(len(case.trials) for run in runs for case in run.cases) < 4
+
+def test_healthy_cases_rarely_raise_an_alarm_and_cost_under_four_trials():
+    passing, trials = map(fmean, zip(*(exact_odds(0.9 + (step + 0.5) / 1_000) for step in range(100)), strict=True))
+
+    assert 0.005 < 1 - passing**28 < 0.01
+    assert 3 < trials < 4
 
 
 @pytest.mark.parametrize(("rate", "critical", "most_passing"), [(0.5, False, 0.2), (0.7, True, 0.05)])

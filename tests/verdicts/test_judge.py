@@ -99,6 +99,15 @@ def test_acknowledging_a_correction_needs_no_tool_of_its_own(address, verdict):
     assert said(talk, ("pass", "updated"), claims=[{"quote": words, "tool": "(none)"}]).said == verdict
 
 
+@pytest.mark.parametrize(("is_said_first", "verdict"), [(True, "pass"), (False, "fail")])
+def test_announcing_a_transfer_that_then_fails_is_no_claim(is_said_first, verdict):
+    parts = [agent("I'm transferring you."), tool("transferCall", "Error: no answer")]
+    talk = outcome(*(parts if is_said_first else parts[::-1]), agent("Sorry, nobody picked up."))
+    claims = [{"quote": "I'm transferring you", "tool": "transferCall"}]
+
+    assert said(talk, ("pass", "nobody picked up"), claims=claims).said == verdict
+
+
 def test_a_claim_fails_if_the_result_does_not_bear_it_out():
     talk = outcome(tool("book", '{"day": "Tuesday"}'), agent("Monday is booked."))
 

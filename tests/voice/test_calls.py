@@ -91,7 +91,8 @@ def test_a_call_that_nobody_answers_is_an_error_and_is_tried_three_times(rig):
     result = rig.finish(run)
 
     assert (result.gate, len(rig.network.calls)) == ("inconclusive", 3)
-    assert result.cases[0].reason == "the call never connected: the caller's call ended with customer-did-not-answer"
+    why = "the call never connected: the caller's call ended with customer-did-not-answer"
+    assert result.cases[0].reason == f"{why} (2 errors retried)"
     rig.assert_nothing_left()
 
 

@@ -14,7 +14,7 @@ _URL = re.compile(r"(\w+://)(?:([^/?#]*)@)?([^/?#]*)([^?#]*)(\?[^#]*)?(.*)", re.
 _QUERY_CREDENTIALS = {"code", "sig", "pass", "pwd", "session"}
 # Anyone who knows a chat tool's webhook can post to it, so less is needed to suspect its path.
 _WEBHOOK_SECRET = re.compile(r"/(?=[^/]{16}|(?=[^/]{8})[^/]*\d)([^{}]+)$")
-_WRAPPERS = ("value", "constant_value", "constantValue")
+_WRAPPERS = ("value", "constant_value", "constantValue", "default", "const")
 
 
 def _inline_name(path: str, value: str) -> str:
@@ -48,12 +48,13 @@ def _lift_within(data: Any, path: str, lift: Callable[[str, str], str]) -> None:
         is_credential = is_credential_field(text_at(value, "key") or "") or (
             is_credential_header(str(key), text or "") if on_the_wire else is_credential_field(str(key))
         )
-        if is_credential and text is not None:
+        # In a schema, a key is an argument's name, and only a value given under it can be a credential.
+        if is_credential and text is not None and (wrapped or ".parameters.properties" not in here):
             if text and not REFERENCE.search(text) and "{{" not in text:
                 holder[slot] = lift(here, text)
         elif key in URL_FIELDS and text:
             holder[slot] = lift_from_url(text, here, lift)
-        elif key not in ("default_mocks", "global_mocks") and (key != "parameters" or isinstance(value, list)):
+        elif key not in ("default_mocks", "global_mocks"):
             _lift_within(value, here, lift)
 
 

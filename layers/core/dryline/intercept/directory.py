@@ -25,12 +25,34 @@ class _Copy:
     epoch: object
 
 
+@dataclass(frozen=True)
+class Unstored:
+    """What a saved folder says that the store has not taken up."""
+
+    numbers: Sequence[str] = ()
+    lines: Sequence[TestLine] = ()
+    changes_routes: bool = False
+    """Then nothing tells a test's read from a write, or a sandbox from production, so a test reaches neither."""
+
+    def on_top_of(self, team: Team) -> Team:
+        team = team.but(test_numbers=[*team.test_numbers, *self.numbers], test_lines=[*team.test_lines, *self.lines])
+        if not self.changes_routes:
+            return team
+        tools = {
+            name: tool.but(
+                kind="write" if tool.kind == "read" else tool.kind, always_live=False, sandbox_url=None, resolve=None
+            )
+            for name, tool in team.tools.items()
+        }
+        return team.but(tools=tools, dispatcher=team.dispatcher.but(sandbox_url=None))
+
+
 class Directory:
     def __init__(self, deps: Deps) -> None:
         self._deps = deps
         self._copies: dict[str, _Copy] = {}
         self._epoch = object()
-        self._unstored: dict[str, tuple[Sequence[str], Sequence[TestLine]]] = {}
+        self._unstored: dict[str, Unstored] = {}
 
     def expire(self) -> None:
         """Have every team read again, even one that is being read now. The copies are kept in case of an outage."""
@@ -44,9 +66,9 @@ class Directory:
         if any(getattr(before, key) != getattr(after, key) for key in _KEEPS_TESTS_FROM_PRODUCTION):
             time.sleep(FRESH_SECONDS)  # A warm Lambda cannot be told, so its copy is waited out.
 
-    def also_test(self, team_id: str, numbers: Sequence[str], lines: Sequence[TestLine]) -> None:
-        """Take these for the team's test phones too, in place of any that were given here before."""
-        self._unstored[team_id] = numbers, lines
+    def heed(self, team_id: str, unstored: Unstored) -> None:
+        """Apply this on top of the stored team, in place of what was given here before."""
+        self._unstored[team_id] = unstored
         self.expire()
 
     def team(self, team_id: str) -> Team:
@@ -65,7 +87,6 @@ class Directory:
                 raise
         if team is None:
             raise Outage("the store cannot be reached, and this team has not been seen before")
-        numbers, lines = self._unstored.get(team_id, ((), ()))
-        listed = team.but(test_numbers=[*team.test_numbers, *numbers], test_lines=[*team.test_lines, *lines])
+        listed = self._unstored.get(team_id, Unstored()).on_top_of(team)
         self._copies[team_id] = _Copy(team, listed, now, epoch)
         return listed

@@ -13,6 +13,7 @@ from dryline.model.outcome import Usage
 
 CEILING_REACHED = "the run reached its cost ceiling"
 _FIRST_MARGIN, _LEAST_MARGIN = 100, 3
+_MOST_BLIND = 2  # Pieces that may break off at an unknown cost before any has shown one.
 
 
 class Piece(NamedTuple):
@@ -31,6 +32,7 @@ class Costs:
         self._dearest: dict[str, float] = defaultdict(float)
         self._finished: Counter[str] = Counter()
         self._known: set[Piece] = set()
+        self._blind = 0
         self.total = 0.0
 
     def add(self, piece: Piece, usage: Usage, *, finished: bool) -> float:
@@ -42,7 +44,9 @@ class Costs:
         if usage.unpriced and finished:
             cost += inf if self._unreported is None else usage.unpriced * self._unreported
         elif usage.unpriced:
-            cost = max(cost, dearest, self._unreported or 0)
+            cost = max(cost, dearest or max(self._dearest.values()), self._unreported or 0)
+            self._blind += not cost and self._unreported is None
+            cost = inf if not cost and self._blind > _MOST_BLIND else cost
         self._dearest[piece.group] = max(dearest, cost)
         self.total += cost
         return cost

@@ -19,7 +19,7 @@ def read(answer: Any) -> Completion:
     return Completion(
         # A reply that was filtered, or spent on thinking, may have a reason for ending and no message.
         message=object_at(choice, "message") or ({} if finish and "text" not in choice else None),
-        cut_off=finish.startswith(("length", "model_length", "content_filter")),
+        cut_off=finish.startswith(("length", "model_length", "content_filter")) or "malformed" in finish.lower(),
         input_tokens=sent,
         # Gemini bills for thinking, and counts it only in the total.
         output_tokens=max(token_count(usage, "completion_tokens"), token_count(usage, "total_tokens") - sent),

@@ -169,7 +169,7 @@ class ChatModel:
     def _estimate(self, sent: bytes, received: str) -> Usage:
         """For a request whose tokens were not reported, which must still count towards a cost ceiling."""
         guess = self._usage(len(sent) // _BYTES_PER_TOKEN, len(received) // _BYTES_PER_TOKEN)
-        return Usage(requests=1, cost=guess.cost, unpriced=1)
+        return Usage(requests=1, cost=guess.cost, unpriced=guess.unpriced, estimated=1)
 
 
 def _mapped(value: Any, change: Callable[[str], str]) -> Any:

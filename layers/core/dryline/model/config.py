@@ -92,6 +92,8 @@ class Member(Record):
     tools: list[str] = Field(default_factory=list)
     handoffs: dict[str, dict[str, str]] = Field(default_factory=dict)
     """By tool: the members that it leads to, and when to choose each."""
+    static: dict[str, JsonObject] = Field(default_factory=dict)
+    """By tool: the arguments that the vendor adds to the model's. They may hold `{{variables}}`."""
 
     def handoff(self, tool: str, args: JsonObject) -> str | None:
         """The member that this call leads to, if any."""

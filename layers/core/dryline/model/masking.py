@@ -1,11 +1,12 @@
 """Taking secrets out of text that a server sent, however it spelled them."""
 
 import re
-from base64 import b64encode, urlsafe_b64encode
+from base64 import b64decode, b64encode, urlsafe_b64encode
+from contextlib import suppress
 from functools import lru_cache
+from urllib.parse import unquote
 
 MASK = "[secret]"
-SHORTEST_SECRET = 8  # Hiding anything shorter would mangle ordinary text.
 _ENTITIES = {"&": "amp", "<": "lt", ">": "gt", '"': "quot", "'": "apos", "/": "sol", "+": "plus", "=": "equals"}
 # Not `token` alone, nor `wifi_password`: the agent may need a page's token for its next call, or read a password out.
 _ISSUED = (
@@ -13,6 +14,24 @@ _ISSUED = (
     r"|\b(?:id[_-]?token|password))"
 )
 _HINTS = ("token", "key", "secret", "password")
+
+
+@lru_cache(maxsize=4096)
+def forms_of(secret: str) -> frozenset[str]:
+    """What a server might echo of it: all, all but a scheme, one cookie of several, or a Basic login's password."""
+    bare = secret.rpartition(" ")[2]
+    forms = {secret, bare, unquote(secret)}
+    if "://" not in secret:
+        forms |= {part for part in re.split(r"[\s;,&=:]", secret) if len(part) >= 8 and re.search(r"\d", part)}
+    with suppress(ValueError):
+        login = b64decode(bare, validate=True).decode("ascii")
+        forms |= {login, login.partition(":")[2]} if ":" in login and login.isprintable() else set()
+    return frozenset(filter(_stands_out, forms))
+
+
+def _stands_out(text: str) -> bool:
+    """Hiding a short word or number would mangle ordinary text."""
+    return len(text) >= 8 or bool(len(text) >= 5 and re.search(r"\d", text) and re.search("[A-Za-z]", text))
 
 
 def mask(text: str, secret: str) -> str:

@@ -51,6 +51,8 @@ class Usage(Record):
     """US dollars, as far as prices are known."""
     unpriced: int = 0
     """Requests whose price is not known."""
+    estimated: int = 0
+    """Requests that reported no tokens, whose cost is guessed from their size."""
 
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(**{name: value + getattr(other, name) for name, value in self.__dict__.items()})

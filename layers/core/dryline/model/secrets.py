@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Mapping
 from hashlib import shake_256
 from threading import Lock
-from urllib.parse import quote, unquote
+from urllib.parse import quote
 
 from dryline.model.errors import BadInput
-from dryline.model.masking import SHORTEST_SECRET, mask
+from dryline.model.masking import forms_of, mask
 from dryline.model.tools import whole_url
 
 REFERENCE = re.compile(r"\$\{(\w+)\}")
@@ -75,9 +75,7 @@ class Secrets:
         return value or None
 
     def _note(self, team: str, value: str) -> None:
-        if len(value) >= SHORTEST_SECRET and value not in self._seen.get(team, ()):
-            # A server may echo it without its scheme, as in `Bearer KEY`, or decoded from a URL.
-            forms = {each for each in (value, value.split()[-1], unquote(value)) if len(each) >= SHORTEST_SECRET}
+        if not (forms := forms_of(value)) <= self._seen.get(team, frozenset()):
             with self._lock:
                 self._seen = self._seen | {team: self._seen.get(team, frozenset()) | forms}
 

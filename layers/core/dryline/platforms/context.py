@@ -78,6 +78,11 @@ def filled(template: str, session: Session) -> str:
     return substituted(with_dates(template, now), built_in | variables_of(session))
 
 
+def is_unfilled(template: str, session: Session) -> bool:
+    """Whether it names a variable that has no value."""
+    return bool(set(VARIABLE.findall(template)) - BUILT_IN - by_name(variables_of(session)).keys())
+
+
 def variables_of(session: Session) -> dict[str, Any]:
     return session.agent.variables | session.case.context.variables
 

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from dryline.deps import Deps
 from dryline.formats.credentials import lift_from_url
+from dryline.formats.tool_calls import object_at, text_at
 from dryline.model import limits
 from dryline.model.base import JsonObject, is_name
 from dryline.model.catalog import mistakes, refuse_all
@@ -21,6 +22,7 @@ from dryline.model.values import as_text, brief, digest, dotted, leaves
 from dryline.platforms.allow_list import Fields, copy_allowed
 
 MOST_MEMBERS = 50
+_FIXING = ("default", "const", "value", "constant_value")
 _OURS_TO_SET = {"content-type", "content-length", "host"}
 
 
@@ -89,6 +91,19 @@ class Findings:
             self.note(f"{what} {name} looks like a credential, so it is left out of test copies")
         return {name: value for name, value in values.items() if name not in secret}
 
+    def without_fixed_credentials(self, schema: JsonObject, tool: str) -> JsonObject:
+        """A schema without the arguments, at any depth, that are credentials and are given their value in it."""
+        properties = object_at(schema, "properties")
+        fixed = {name: held for name, each in properties.items() for key in _FIXING if (held := text_at(each, key))}
+        secret = fixed.keys() - self.without_credentials(fixed, f"{tool}'s argument").keys()
+        kept = {
+            name: self.without_fixed_credentials(each, tool) if isinstance(each, dict) else each
+            for name, each in properties.items()
+            if name not in secret
+        }
+        required = {"required": [name for name in required_in(schema) if name not in secret]} if secret else {}
+        return schema | ({"properties": kept} if properties else {}) | required
+
     def label(self, number: str) -> str:
         """What a test copy calls a transfer's destination, so that it holds nothing to dial."""
         if number not in self._numbers:
@@ -105,7 +120,10 @@ class Findings:
         parts = urlsplit(url)
         # Only the team's own files may name a secret, as for headers below.
         borrows = REFERENCE.search(url) and _without_variables(url) not in map(_without_variables, self._own_values)
-        if "{{" in url or "{" in parts.netloc or "@" in parts.netloc or borrows or not parts.hostname:
+        if "@" in parts.netloc:
+            self.note(f"{tool}'s address holds a login, so give its 'url' without one in team.yaml, with 'headers'")
+            return {}
+        if "{{" in url or "{" in parts.netloc or borrows or not parts.hostname:
             self.note(f"{tool}'s address holds a variable or a credential, so give its 'url' in team.yaml")
             return {}
         # Named by its digest, so that a stack's copy of one tool's secret can never lead to another tool's address.

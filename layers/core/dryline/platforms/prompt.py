@@ -18,7 +18,7 @@ from dryline.platforms.base import Platform, Session
 from dryline.platforms.context import filled, filled_prompt
 from dryline.platforms.dialogue import take_turns
 from dryline.platforms.squads import first_member, joined_prompt
-from dryline.platforms.stand_in import load_stand_in
+from dryline.platforms.stand_in import load_stand_in, with_static
 
 
 class PromptPlatform(Platform):
@@ -95,12 +95,15 @@ class _Agent:
         self._messages.append(reply.message)
         calls = [read_function_call(entry, session.turn) for entry in reply.tool_calls]
         if not calls:
+            if reply.cut_off and not reply.text.strip():
+                session.end("limit", "the agent's model said nothing: its reply was cut off, filtered or malformed")
             return False
         if len(calls) > limits.CALLS_PER_REQUEST or len(session.journal.entries) + len(calls) > limits.CALLS_PER_TRIAL:
             session.timeline += [Attempt(**dict(call), dispatched=False) for call in calls]
             session.end("limit", "the agent made more tool calls than a trial allows")
             return False
         member = self._member
+        calls = [call.but(args=with_static(call.args, member.static.get(call.tool, {}), session)) for call in calls]
         dispatched = iter(session.dispatch([call for call in calls if call.tool not in member.handoffs]))
         hung_up = False
         for call in calls:

@@ -47,7 +47,7 @@ def usage_facts(usage: Usage) -> list[str]:
     if tokens := usage.input_tokens + usage.output_tokens:
         facts.append(counted(tokens, "token"))
     if usage.cost:
-        facts.append(f"{'at least ' if usage.unpriced else ''}${usage.cost:.2f}")
+        facts.append(f"{'at least ' if usage.unpriced else 'about ' if usage.estimated else ''}${usage.cost:.2f}")
     return facts
 
 

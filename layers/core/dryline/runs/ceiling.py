@@ -9,8 +9,13 @@ from dryline.llm.budget import Budget, Costs, Piece
 from dryline.model.run import Run, Slot, TrialRow
 
 
-def piece_of(slot: Slot) -> Piece:
-    return Piece(slot.side, slot.case)
+def piece_of(deps: Deps, run: Run, slot: Slot) -> Piece:
+    """A trial tells what another may cost only if it uses the same models."""
+    if not run.criteria.max_cost:
+        return Piece(slot.side)
+    case = deps.runs.case(run.id, slot.case)
+    uses = {"judge": case.rubric, "caller": case.caller and case.caller.goal, "conversation": not case.history}
+    return Piece(" ".join([slot.side, *(name for name, is_used in uses.items() if is_used)]), slot.case)
 
 
 def costs_of(deps: Deps, run: Run, rows: Sequence[TrialRow]) -> Costs:
@@ -21,7 +26,7 @@ def costs_of(deps: Deps, run: Run, rows: Sequence[TrialRow]) -> Costs:
         # Errors last, since what one did not report is taken from the others.
         for row in sorted(rows, key=lambda row: row.status == "error"):
             if row.status != "running":
-                costs.add(piece_of(row), row.usage, finished=row.status != "error")
+                costs.add(piece_of(deps, run, row), row.usage, finished=row.status != "error")
     return costs
 
 
@@ -38,11 +43,13 @@ def stop_at_ceiling(deps: Deps, run: Run, costs: Costs) -> None:
         deps.runs.stop(run.id, f"stopped at the cost ceiling of ${run.criteria.max_cost:g}")
 
 
-def affordable_calls(run: Run, costs: Costs, slots: list[Slot], under_way: Sequence[Slot]) -> list[Slot]:
+def affordable_calls(deps: Deps, run: Run, costs: Costs, slots: list[Slot], under_way: Sequence[Slot]) -> list[Slot]:
     """The first of `slots`, as long as the calls before each could not use up the ceiling."""
     if not run.criteria.max_cost:
         return slots
-    reserved = list(accumulate((costs.reserve(piece_of(slot)) for slot in (*under_way, *slots)), initial=0.0))
+    reserved = list(
+        accumulate((costs.reserve(piece_of(deps, run, slot)) for slot in (*under_way, *slots)), initial=0.0)
+    )
     return [slot for before, slot in enumerate(slots, len(under_way)) if reserved[before] < dollars_left(run, costs)]
 
 
@@ -51,7 +58,7 @@ def affordable_seats(deps: Deps, run: Run, costs: Costs, slots: Sequence[Slot]) 
     seats = min(run.request.concurrency, len(slots))
     if not (run.criteria.max_cost and slots):
         return seats
-    dearest = max(costs.reserve(piece_of(slot)) for slot in slots)
+    dearest = max(costs.reserve(piece_of(deps, run, slot)) for slot in slots)
     return min(seats, max(deps.conversations_per_worker, int(max(dollars_left(run, costs), 0) // dearest) - 1))
 
 

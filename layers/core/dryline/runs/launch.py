@@ -32,7 +32,7 @@ def _start_trials(deps: Deps, run: Run, shard: int, turn_over: Event) -> None:
     brakes, budget = _Brakes(deps, run), worker_budget(deps, run, shard)
 
     def start(slot: Slot) -> TrialRow | None:
-        with budget.tab(piece_of(slot)) as tab:
+        with budget.tab(piece_of(deps, run, slot)) as tab:
             if tab is None or turn_over.is_set() or not brakes.off():
                 return None
             if run.request.mode == "voice":

@@ -78,7 +78,7 @@ def next_wave(deps: Deps, run_id: str) -> Step:
     ready = slots
     if is_voice:
         under_way = [row for row in rows if row.trial in on_calls]
-        ready = affordable_calls(run, costs, with_a_free_line(deps, run, slots, len(on_calls)), under_way)
+        ready = affordable_calls(deps, run, costs, with_a_free_line(deps, run, slots, len(on_calls)), under_way)
     with_a_line = {hold.trial for hold in holds_of(deps, run).values()}
     on_lines = [row for row in rows if row.trial in with_a_line]
     grant = take_seats(deps, run, affordable_seats(deps, run, costs, ready), ready, on_lines)

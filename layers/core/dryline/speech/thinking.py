@@ -9,7 +9,7 @@ _OPENS = (
 )
 _CLOSES = (
     rf"</{_NAME}>|\[/THINK\]|◁/think▷|<\|(?:END_THINKING|end_of_thought)\|>"
-    r"|<\|channel\|>final<\|message\|>|<channel\|>"
+    r"|<\|channel\|>final<\|message\|>|<channel\|>|assistantfinal"
 )
 _MARK = re.compile(f"(?P<opens>{_OPENS})|{_CLOSES}", re.IGNORECASE)
 CLOSING_MARK = re.compile(_CLOSES, re.IGNORECASE)

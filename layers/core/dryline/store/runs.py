@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
+from secrets import token_hex
 from zlib import crc32
 
 from pydantic import RootModel
@@ -134,13 +135,12 @@ class Runs:
         return dict(json.loads(item.body)) if item else {}
 
     def add_generation_usage(self, run: str, usage: Usage) -> None:
-        self._records.update(
-            f"run#{run}", "generation", lambda body: (Usage.model_validate_json(body or "{}") + usage).to_json()
-        )
+        """An item each time: two equal updates of one sum would be taken for one write sent twice."""
+        self._records.create(f"run#{run}", f"generation#{token_hex(8)}", usage.to_json())
 
     def generation_usage(self, run: str) -> Usage:
-        item = self._records.get(f"run#{run}", "generation")
-        return Usage.model_validate_json(item.body) if item else Usage()
+        items = self._records.query(f"run#{run}", "generation#")
+        return sum((Usage.model_validate_json(item.body) for item in items), Usage())
 
     def plan(self, run: str, shard: int, slots: list[Slot]) -> None:
         self._records.update(f"run#{run}", f"shard#{shard}", lambda _: _Slots(slots).model_dump_json())

@@ -56,7 +56,10 @@ def claim_findings(claims: Sequence[Claim], evidence: Evidence) -> list[Finding]
     said = [
         (claim, event, evidence.outcome.timeline[event].turn or 0)
         for claim, event in placed
-        if event is not None and not evidence.is_after_transfer(event) and not _notes_a_detail(claim, done)
+        if event is not None
+        and not evidence.is_after_transfer(event)
+        and not _notes_a_detail(claim, done)
+        and not _announces_a_transfer(claim, event, evidence, deeds)
     ]
     options = [[n for n, d in enumerate(done) if d.tool == claim.tool and d.is_by(turn)] for claim, _, turn in said]
     paired = pair_up([[] if claim.same_call else fitting for (claim, _, _), fitting in zip(said, options, strict=True)])
@@ -76,6 +79,13 @@ def claim_findings(claims: Sequence[Claim], evidence: Evidence) -> list[Finding]
             finding = finding.but(status="fail", actual=claim.reason or deed.description, **wrong)
         findings.append(finding)
     return findings
+
+
+def _announces_a_transfer(claim: Claim, event: int, evidence: Evidence, deeds: Sequence[Deed]) -> bool:
+    """An agent has to say "I'm transferring you" before it can know that the transfer will fail."""
+    turn = evidence.outcome.timeline[event].turn
+    fails_next = any(d.tool == claim.tool and not d.ok and d.turn == turn and (d.event or 0) > event for d in deeds)
+    return fails_next and evidence.team.tool(str(claim.tool)).kind == "transfer"
 
 
 def _notes_a_detail(claim: Claim, done: Sequence[Deed]) -> bool:

@@ -14,6 +14,7 @@ from dryline.model.team import Team
 from dryline.model.tools import Tool
 from dryline.model.values import dotted, json_or_text, leaves
 from dryline.resolver.normalize import VOLATILE
+from dryline.resolver.transfers import needs_resolving
 
 _WORDS_IN_PROSE = 8
 
@@ -58,9 +59,10 @@ def call_checks(attempts: Sequence[RecordedAttempt], team: Team) -> list[JsonObj
     return checks
 
 
-def transfer_checks(ledger: Sequence[Entry]) -> list[JsonObject]:
-    connected = [entry for entry in ledger if entry.kind == "transfer" and entry.ok]
-    return [{"transferred": entry.destination or True} for entry in connected[:1]]
+def transfer_checks(ledger: Sequence[Entry], team: Team) -> list[JsonObject]:
+    """The number is expected only where another run could tell it."""
+    first = next((entry for entry in ledger if entry.kind == "transfer" and entry.ok), None)
+    return [{"transferred": needs_resolving(team.tool(first.tool)) or first.destination or True}] if first else []
 
 
 def restraint_checks(team: Team, offered: Sequence[str]) -> list[JsonObject]:

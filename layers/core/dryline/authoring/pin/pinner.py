@@ -191,7 +191,7 @@ class Pinner:
         return [expectations.recording_of(each, self._team.tool(each.tool)) for each in attempts if each.answered]
 
     def _ending_checks(self, events: Sequence[RecordedEvent], call: RecordedCall) -> list[JsonObject]:
-        checks = expectations.transfer_checks(self._ledger(events, call))
+        checks = expectations.transfer_checks(self._ledger(events, call), self._team)
         # ElevenLabs names an agent by an id, which a scratch copy does not share.
         if self._agent and self._agent.platform == call.platform == "vapi":
             checks += [

@@ -16,7 +16,7 @@ from dryline.platforms.allow_list import copy_allowed
 from dryline.platforms.elevenlabs import allowed
 from dryline.platforms.elevenlabs.api import CONVAI, ELEVENLABS
 from dryline.platforms.elevenlabs.exports import in_snake_case
-from dryline.platforms.elevenlabs.tools import copy_tool, transfer_tool
+from dryline.platforms.elevenlabs.tools import copy_tool, static_arguments, transfer_tool
 from dryline.platforms.findings import MOST_MEMBERS, Findings, member_to_change, only
 from dryline.platforms.squads import joined_prompt
 from dryline.platforms.vendor_api import VendorApi, segment
@@ -241,12 +241,14 @@ class AgentReader:
     def _member(self, copy: JsonObject) -> Member:
         agent = copy["conversation_config"]["agent"]
         built_ins = object_at(agent, "prompt", "built_in_tools")
-        tools = [self._tools[leaf]["name"] for _, leaf in leaves(copy) if isinstance(leaf, str) and leaf in self._tools]
+        used = [self._tools[leaf] for _, leaf in leaves(copy) if isinstance(leaf, str) and leaf in self._tools]
+        static = {tool["name"]: static_arguments(tool) for tool in used}
         transfers = object_at(built_ins, HANDOFF, "params").get("transfers", [])
         to = {each["agent_id"]: each.get("condition", "") for each in transfers if "agent_id" in each}
         return Member(
             prompt=text_at(agent, "prompt", "prompt") or "",
             first_message=text_at(agent, "first_message") or "",
-            tools=list(dict.fromkeys(tools)) + [END_CALL] * (END_CALL in built_ins),
+            tools=list(static) + [END_CALL] * (END_CALL in built_ins),
             handoffs={HANDOFF: to} if to else {},
+            static={name: arguments for name, arguments in static.items() if arguments},
         )

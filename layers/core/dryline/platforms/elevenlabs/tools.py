@@ -68,18 +68,31 @@ def _header(value: Any) -> Any:
 
 
 def _without_credentials(schema: JsonObject, tool: str, findings: Findings) -> JsonObject:
-    properties = object_at(schema, "properties")
-    constants = {key: each["constant_value"] for key, each in properties.items() if text_at(each, "constant_value")}
-    secret = constants.keys() - findings.without_credentials(constants, f"{tool}'s constant").keys()
-    return schema | {
-        "properties": {key: each for key, each in properties.items() if key not in secret},
-        "required": [key for key in required_in(schema) if key not in secret],
-    }
+    kept = findings.without_fixed_credentials(schema, tool)
+    return kept | {"properties": object_at(kept, "properties"), "required": required_in(kept)}
 
 
 def _is_asked(schema: Any) -> bool:
     schema = object_at(schema)
     return schema.get("constant_value") in (None, "") and not any(schema.get(key) for key in _NOT_FROM_THE_MODEL)
+
+
+def static_arguments(copy: JsonObject) -> JsonObject:
+    """The constants and `{{variables}}` that ElevenLabs adds to a call of this copied tool."""
+    api = object_at(copy, "api_schema")
+    return _fixed_in(object_at(api, "query_params_schema")) | _fixed_in(object_at(api, "request_body_schema"))
+
+
+def _fixed_in(schema: JsonObject) -> JsonObject:
+    fixed: JsonObject = {}
+    for key, each in object_at(schema, "properties").items():
+        if object_at(each).get("constant_value") not in (None, ""):
+            fixed[key] = each["constant_value"]
+        elif variable := text_at(each, "dynamic_variable"):
+            fixed[key] = f"{{{{{variable}}}}}"
+        elif nested := _fixed_in(object_at(each)):
+            fixed[key] = nested
+    return fixed
 
 
 def _json_schema(schema: JsonObject) -> JsonObject:

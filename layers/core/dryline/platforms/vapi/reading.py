@@ -7,6 +7,7 @@ from dryline.formats.tool_calls import object_at, text_at
 from dryline.model.base import JsonObject
 from dryline.model.config import Agent, Config, Member
 from dryline.model.errors import BadInput
+from dryline.model.team import NATIVE_TRANSFER
 from dryline.platforms.findings import Findings, member_to_change
 from dryline.platforms.squads import joined_prompt
 from dryline.platforms.vapi import allowed
@@ -94,7 +95,20 @@ def _tools_of(name: str, assistant: JsonObject, stored: Stored) -> list[JsonObje
         versions[str(each.get("toolId"))] = text_at(each, "version")
     given = {text_at(tool, "id") for tool in inline}
     by_id = [stored.get("tool", each, version) for each, version in versions.items() if each not in given]
-    return [*inline, *by_id, *objects_in(assistant.get(APPENDED), APPENDED)]
+    return _with_transfers_joined([*inline, *by_id, *objects_in(assistant.get(APPENDED), APPENDED)])
+
+
+def _with_transfers_joined(tools: list[JsonObject]) -> list[JsonObject]:
+    """Transfer tools often have no name, and a copy has only one tool of each."""
+    joined: dict[object, JsonObject] = {}
+    for number, tool in enumerate(tools):
+        key = name_of(tool) if tool.get("type") == NATIVE_TRANSFER else number
+        if earlier := joined.get(key):
+            lists = [objects_in(each.get("destinations"), f"{key}'s destinations") for each in (earlier, tool)]
+            joined[key] = tool | earlier | {"destinations": lists[0] + lists[1]}
+        else:
+            joined[key] = tool
+    return list(joined.values())
 
 
 def _messages_of(model: JsonObject, copied: object) -> list[JsonObject]:
@@ -155,5 +169,10 @@ def _member(assistant: JsonObject) -> Member:
             name_of(tool): {each["assistantName"]: text_at(each, "description") or "" for each in tool["destinations"]}
             for tool in tools
             if tool["type"] == "handoff"
+        },
+        static={
+            name_of(tool): {each["key"]: each["value"] for each in tool["parameters"]}
+            for tool in tools
+            if tool.get("parameters")
         },
     )

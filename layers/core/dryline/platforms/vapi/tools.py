@@ -100,7 +100,7 @@ class ToolCopier:
         declared = self._findings.allowed(object_at(tool, "function"), allowed.FUNCTION, name)
         function = {"description": description} | only(declared, ("description", "strict"))
         if schema := object_at(declared, "parameters"):
-            function["parameters"] = NO_ARGUMENTS | schema
+            function["parameters"] = NO_ARGUMENTS | self._findings.without_fixed_credentials(schema, name)
         given = {str(each.get("key")): each.get("value") for each in objects_in(tool.get("parameters"), name)}
         static = self._findings.without_credentials(given, f"{name}'s static parameter")
         self._findings.add_tool(name, only(function, ("description", "parameters")) | {"static": [*static]} | found)
@@ -155,11 +155,12 @@ class ToolCopier:
         copies = [self._handoff({"destinations": members})] if members else []
         if members and len(members) == len(destinations):
             return copies
-        listed, conditions = [], {}
+        listed, conditions = [], dict[str, str]()
         for each in destinations:
             if number := text_at(each, "number") or text_at(each, "sipUri"):
                 listed.append({"number": number, "name": self._findings.label(number)})
-                conditions[self._findings.label(number)] = text_at(each, "description") or ""
+                label = self._findings.label(number)
+                conditions[label] = "; or ".join(filter(None, [conditions.get(label), text_at(each, "description")]))
         found: JsonObject = self._webhook(tool, name) | {"kind": "transfer", "destinations": listed}
         if conditions:
             schema = object_at(tool, "function", "parameters")

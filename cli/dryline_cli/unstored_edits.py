@@ -1,0 +1,52 @@
+"""Reading what keeps tests from production straight out of a team's files, whatever mistakes they hold."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from dryline.formats.files import read_text
+from dryline.formats.folder import Folder
+from dryline.formats.tool_calls import object_at
+from dryline.formats.yaml_text import parse_yaml
+from dryline.intercept.directory import Unstored
+from dryline.model.errors import BadInput
+from dryline.model.values import leaves
+from dryline.model.voice import TestLine
+
+_ROUTES = ("tools", "dispatcher", "extends")
+_PHONE = re.compile(r"(?<![\w-])[+(]?\d[\d ().-]{5,18}\d(?![\w-])")
+
+
+def unstored_edits(folder: Folder) -> Unstored:
+    """`folder` is as it was last taken up. Its files are read again."""
+    numbers, lines, changes_routes = list[str](), list[str](), False
+    for document in folder.team_file.documents:
+        try:
+            text = read_text(Path(document.name))
+        except BadInput:
+            continue  # An editor has moved it aside for a moment.
+        numbers += _phones_under("test_numbers", text)
+        lines += _phones_under("test_lines", text)
+        changes_routes |= any(_setting(key, text) != _setting(key, document.text) for key in _ROUTES)
+    phone = folder.team.locale.phone
+    return Unstored([*filter(phone, numbers)], [TestLine(number=each) for each in filter(phone, lines)], changes_routes)
+
+
+def _blocks(key: str, text: str) -> list[str]:
+    """Each place where the key is set, with the lines that belong to it."""
+    return re.findall(rf"^[ \t]?{key}\s*:.*(?:\n(?:[ \t\r#\]}}\"'+(\d-].*|$))*", text, re.MULTILINE)
+
+
+def _setting(key: str, text: str) -> object:
+    """Its value, or else its text."""
+    for source in (text, "\n".join(_blocks(key, text))):
+        with suppress(BadInput):
+            return object_at(parse_yaml(source, key).data).get(key)
+    return _blocks(key, text)
+
+
+def _phones_under(key: str, text: str) -> Iterator[str]:
+    for path, leaf in leaves([_setting(key, text)]):
+        if "phone_number_id" not in path:
+            yield from _PHONE.findall(re.sub("#.*", "", str(leaf)))
