@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import pairwise
 from pathlib import Path
+from zlib import crc32
 
 from dryline.model.errors import BadInput
-from dryline.model.values import digest
 from dryline_cli.console import warn
 
 _OPTIONS = ("--json", "--junit", "--markdown", "--html")
@@ -72,7 +72,7 @@ def _set_aside(report: Path) -> Path:
         make_home(home())
     folder = home() / "earlier-reports"
     folder.mkdir(exist_ok=True)
-    return Path(shutil.move(report, folder / f"{digest(str(report))[:8]}-{report.name}"))
+    return Path(shutil.move(report, folder / f"{crc32(bytes(report)):08x}-{report.name}"))
 
 
 def _files_named(arguments: Sequence[str]) -> tuple[list[Path], list[Path]]:
