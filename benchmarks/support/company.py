@@ -62,7 +62,9 @@ def write_company(folder, url, size):
 
     team = {
         "dispatcher": {"url": f"{url}/tools"},
-        "models": {role: model(role) for role in ("caller", "judge", "generator")},
+        # No case has a rubric. With no key, `doctor` does not examine the judge.
+        "models": {role: model(role) for role in ("caller", "generator")}
+        | {"judge": model("judge") | {"api_key": "${NO_JUDGE_IN_THIS_BENCHMARK}"}},
         "configs": {"live": {"platform": "prompt", "model": model("agent"), "prompt": "Answer the phone."}},
         "tools": {
             name: tool | {"kind": "write" if "Appoint" in name else "read"} for name, tool in tools(size).items()

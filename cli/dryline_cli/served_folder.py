@@ -1,5 +1,6 @@
 """A folder that `dryline serve` keeps its store in step with."""
 
+import os
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, wait
 from contextlib import suppress
@@ -11,7 +12,6 @@ from dryline.authoring.prepare import unreachable
 from dryline.deps import Deps
 from dryline.formats.files import read_text
 from dryline.formats.folder import Folder
-from dryline.formats.listing import files_below
 from dryline.intercept.directory import Directory, Unstored
 from dryline.intercept.production import server_of
 from dryline.model.catalog import refuse_all
@@ -27,7 +27,7 @@ from dryline_cli.sync.push import push_team
 from dryline_cli.sync.telling import refusals
 from dryline_cli.unstored_edits import unstored_edits
 
-type _Stamps = dict[Path, tuple[int, int, int]]
+type _Stamps = dict[str, tuple[int, int, int]]
 
 _REAL_CALL_WAITS_SECONDS = 1
 
@@ -124,20 +124,30 @@ class ServedFolder:
     def _settings_files(self) -> list[Path]:
         return [Path(document.name) for document in self._folder.team_file.documents]
 
-    def _all_files(self) -> Iterator[Path]:
+    def _all_files(self) -> Iterator[str | Path]:
         yield from self._settings_files()
         yield from self._folder.team_file.config_files
         beside = [file.parent / name for file in self._settings_files() for name in ("cases", "recipes", "knowledge")]
         for place in {*beside, *self._folder.team_file.case_folders}:
-            with suppress(BadInput):
-                yield from [place] if place.is_file() else files_below(place)
+            yield from [place] if place.is_file() else _paths_below(place)
 
 
-def _stamps(files: Iterable[Path]) -> _Stamps:
+def _paths_below(folder: Path) -> Iterator[str]:
+    """As text, since making a `Path` of each of 10,000 cases takes several times as long as looking at them."""
+    seen = set()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        if (real := os.path.realpath(parent)) in seen:
+            folders.clear()
+        else:
+            seen.add(real)
+            yield from (f"{parent}{os.sep}{name}" for name in names)
+
+
+def _stamps(files: Iterable[str | Path]) -> _Stamps:
     """A file that an editor has moved aside for a moment has none."""
     stamps = {}
-    for file in files:
+    for file in map(str, files):
         with suppress(OSError):
-            found = file.stat()
+            found = os.stat(file)  # noqa: PTH116
             stamps[file] = found.st_mtime_ns, found.st_size, found.st_ino
     return stamps

@@ -1,5 +1,6 @@
 """A whole stack in one process: dispatch, the API and the runs that it starts."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from threading import Lock, Thread
@@ -20,6 +21,9 @@ from dryline_cli.tunnel import trial_routes
 
 _DRAIN_SECONDS = limits.TOOL_SECONDS + 4  # A real call's booking is seen through.
 
+# These are polled, and answered from what was stored when the run or trial began.
+_NEEDS_NO_FOLDER = re.compile(r"^(?:/api/v1)?/teams/[^/]+/(?:trials/|jobs/|runs/[^/]+(?:/result)?$)")
+
 
 def take_up(deps: Deps, folders: Sequence[Folder]) -> list[ServedFolder]:
     """Push each folder to the store that this process is about to serve."""
@@ -31,8 +35,10 @@ def _after_looking(handle: Handle, served: Mapping[str, ServedFolder], look: Cal
     """`handle`, once any save to the folder of the team in the request's path has been taken up."""
 
     def looked_first(event: JsonObject, deps: Deps) -> JsonObject:
-        for team in served.keys() & unquote(event["rawPath"]).split("/"):
-            look(served[team])
+        path = unquote(event["rawPath"])
+        if not _NEEDS_NO_FOLDER.search(path):
+            for team in served.keys() & path.split("/"):
+                look(served[team])
         return handle(event, deps)
 
     return looked_first

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from dryline.speech.token import Token
-from dryline.speech.tokens import tokens_of
+from dryline.speech.tokens import may_hold, tokens_of
 
 _ENDINGS = "e?s|ed|ing|ly|ments?|ations?"
 _DIGITS_IN_A_LOCAL_NUMBER = 7
@@ -13,9 +13,12 @@ _DIGITS_IN_A_NATIONAL_NUMBER = 9
 
 def contains(text: str, phrase: str) -> bool:
     """Words and figures must stand whole, but the last word may take an ending: "cancel" is in "cancelled"."""
-    wanted, heard = tokens_of(phrase), tokens_of(text)
+    wanted = tokens_of(phrase)
     if not wanted:
         return phrase in text
+    if not all(may_hold(text, token) for token in wanted):
+        return False
+    heard = tokens_of(text)
     if len(wanted) == 1:
         return any(_is_heard(wanted[0], token, first=True, last=True) for token in heard)
     return any(

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from decimal import Decimal
+from functools import lru_cache
 
 from text_to_num import alpha2digit
 
@@ -101,10 +102,16 @@ _AMONG_DIGITS: list[_Rewrite] = [
 ]
 
 
+@lru_cache(maxsize=8192)
+def _has_a_number_word(word: str) -> bool:
+    """A word at a time, since people use few and the pattern is slow."""
+    return bool(re.search(rf"\b(?:{_EN}|{_ES}|{_ORDINAL}|once|una?|veintiuna?|primero|oh|double|triple)\b", word))
+
+
 def with_digits(text: str) -> str:
     """`text`, which is `plain`, with each number that it has in words as digits."""
     text = text.replace("por ciento", "%").replace("porciento", "%")
-    has_words = re.search(rf"\b(?:{_EN}|{_ES}|{_ORDINAL}|once|una?|veintiuna?|primero|oh|double|triple)\b", text)
+    has_words = any(map(_has_a_number_word, text.split()))
     if has_words or re.search(r"\d", text):
         for pattern, replacement in [*(_FROM_WORDS if has_words else ()), *_AMONG_DIGITS]:
             text = re.sub(pattern, replacement, text)

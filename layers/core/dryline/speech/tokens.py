@@ -49,7 +49,19 @@ _RULES: list[Rule] = [
 
 @lru_cache(maxsize=256)
 def tokens_of(text: str) -> tuple[Token, ...]:
-    return tuple(_with_ranges(_with_parts_of_day(list(_split(with_digits(plain(text)), 0)))))
+    return tuple(_with_ranges(_with_parts_of_day(list(_split(_normal(text), 0)))))
+
+
+def may_hold(text: str, token: Token) -> bool:
+    """False if no token of the text could be heard as this one. Most turns are ruled out so, without being split."""
+    if token.text.isalpha():
+        return bool(token.also) or token.text[:-1] in _normal(text)
+    return not any(map(str.isdecimal, token.text)) or _HAS_FIGURE.search(_normal(text)) is not None
+
+
+@lru_cache(maxsize=256)
+def _normal(text: str) -> str:
+    return with_digits(plain(text))
 
 
 def _split(text: str, first_rule: int) -> Iterator[Token]:

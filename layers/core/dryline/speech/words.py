@@ -26,7 +26,10 @@ def plain(text: str) -> str:
     """Lower case, with no accents, markup or contractions. Punctuation stays."""
     text = _SPELLED_OUT.sub(lambda found: re.sub("[, ]", "", found[0]), text)
     text = normalize("NFKD", _PAUSE_OR_VOICE.sub(" ", text).replace("\u00b4", "'")).casefold().translate(_CHARACTERS)
-    text = re.sub(r"'s (?=been\b|got\b)", " has ", text)
-    text = _SHORTENED.sub(lambda found: _IRREGULAR.get(found[0]) or _ENDINGS[found[0]], text)
-    text = _ONE_WORD.sub(lambda found: re.sub("[./-]", "", found[0]), text)
-    return " ".join(_DOMAIN.sub(" dot ", text).split())
+    # Each rule is slow to search for, so a quick test comes first.
+    if "'" in text or re.search("ok|cannot|canceled", text):
+        text = re.sub(r"'s (?=been\b|got\b)", " has ", text)
+        text = _SHORTENED.sub(lambda found: _IRREGULAR.get(found[0]) or _ENDINGS[found[0]], text)
+    if re.search("[./-][a-z]", text):
+        text = _DOMAIN.sub(" dot ", _ONE_WORD.sub(lambda found: re.sub("[./-]", "", found[0]), text))
+    return " ".join(text.split())
