@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from dryline.formats.files import read_text
@@ -10,6 +11,7 @@ from dryline.formats.folder import Folder
 from dryline.formats.tool_calls import object_at
 from dryline.formats.yaml_text import parse_yaml
 from dryline.intercept.directory import Unstored
+from dryline.model.base import JsonObject
 from dryline.model.errors import BadInput
 from dryline.model.values import leaves
 from dryline.model.voice import TestLine
@@ -38,12 +40,20 @@ def _blocks(key: str, text: str) -> list[str]:
     return re.findall(rf"^[ \t]?{key}\s*:.*(?:\n(?:[ \t\r#\]}}\"'+(\d-].*|$))*", text, re.MULTILINE)
 
 
+@lru_cache(maxsize=16)
+def _parsed(text: str) -> JsonObject | None:
+    """Once for all the keys, since a caller may be waiting."""
+    with suppress(BadInput):
+        return object_at(parse_yaml(text, "team.yaml").data)
+    return None
+
+
 def _setting(key: str, text: str) -> object:
     """Its value, or else its text."""
-    for source in (text, "\n".join(_blocks(key, text))):
-        with suppress(BadInput):
-            return object_at(parse_yaml(source, key).data).get(key)
-    return _blocks(key, text)
+    if (whole := _parsed(text)) is not None:
+        return whole.get(key)
+    blocks = _blocks(key, text)
+    return blocks if (part := _parsed("\n".join(blocks))) is None else part.get(key)
 
 
 def _phones_under(key: str, text: str) -> Iterator[str]:

@@ -1,8 +1,7 @@
 """Asking a language model, on OpenAI or any endpoint that is compatible with it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any
 
 from dryline.deps import Deps
@@ -20,7 +19,7 @@ from dryline.model.errors import BadInput, Outage
 from dryline.model.model_spec import ModelSpec
 from dryline.model.outcome import Usage
 from dryline.model.secrets import Secrets
-from dryline.model.values import as_text, brief, to_json
+from dryline.model.values import as_text, brief, map_text, to_json
 from dryline.speech.thinking import without_thinking
 
 _BYTES_PER_TOKEN = 4
@@ -71,7 +70,7 @@ class ChatModel:
         # A reply is searched only for what its endpoint was sent. Another secret may be a word that the agent says.
         self._secrets = Secrets(deps.secrets.require)
         self._address = address_of(deps, self._secrets, team, spec)
-        self._options = _mapped(spec.options, partial(self._secrets.expand, team))
+        self._options = map_text(spec.options, lambda text, _: self._secrets.expand(team, text))
         self._label = f"the {role} model ({spec.name} at {written_host(deps, spec)})"
         fresh = Endpoint(deps, dict(self._address.headers))
         self._endpoint = deps.shared(_endpoints).setdefault((self._address, spec.name), fresh)
@@ -101,7 +100,7 @@ class ChatModel:
         if reply.cut_off:
             raise UnusableReply(f"the reply of {self._label} was cut off")
         try:
-            return _mapped(json_in(content_of(reply.message), f"the reply of {self._label}"), self._secrets.hide)
+            return self._hidden(json_in(content_of(reply.message), f"the reply of {self._label}"))
         except BadInput as error:
             raise UnusableReply(str(error)) from None
 
@@ -144,7 +143,7 @@ class ChatModel:
         return completion, answer.seconds
 
     def _reply(self, completion: Completion, seconds: float, position: int) -> Reply:
-        hide = self._secrets.hide
+        hide = self._hidden
         # Some endpoints send an empty `tool_calls` and the like, and refuse to have it back.
         given = (completion.message or {}) | {"role": "assistant"}
         message = {key: value for key, value in given.items() if key == "content" or value not in (None, [])}
@@ -159,7 +158,10 @@ class ChatModel:
         elif not text.strip():
             message.pop(responses_api.OUTPUT_ITEMS, None)
             message["content"] = message.pop("refusal", "")
-        return Reply(hide(text), _mapped(calls, hide), refusal and hide(refusal), completion.cut_off, message, seconds)
+        return Reply(hide(text), hide(calls), refusal and hide(refusal), completion.cut_off, message, seconds)
+
+    def _hidden(self, value: Any) -> Any:
+        return map_text(value, lambda text, _: self._secrets.hide(text))
 
     def _usage(self, sent: int, received: int) -> Usage:
         price = self.spec.price
@@ -170,12 +172,3 @@ class ChatModel:
         """For a request whose tokens were not reported, which must still count towards a cost ceiling."""
         guess = self._usage(len(sent) // _BYTES_PER_TOKEN, len(received) // _BYTES_PER_TOKEN)
         return Usage(requests=1, cost=guess.cost, unpriced=guess.unpriced, estimated=1)
-
-
-def _mapped(value: Any, change: Callable[[str], str]) -> Any:
-    """`value` with each text in it changed."""
-    if isinstance(value, dict):
-        return {key: _mapped(each, change) for key, each in value.items()}
-    if isinstance(value, list):
-        return [_mapped(each, change) for each in value]
-    return change(value) if isinstance(value, str) else value

@@ -2,7 +2,7 @@
 
 import json
 from codecs import BOM_UTF8
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from hashlib import sha256
 from typing import Any
 
@@ -82,3 +82,12 @@ def leaves(value: Any, path: Location = ()) -> Iterator[tuple[Location, Any]]:
 
 def dotted(path: Location) -> str:
     return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path).removeprefix(".")
+
+
+def map_text(value: Any, change: Callable[[str, str], str], key: str = "") -> Any:
+    """A copy of `value` with each string put through `change`, which is also given the nearest key above it."""
+    if isinstance(value, dict):
+        return {name: map_text(child, change, name) for name, child in value.items()}
+    if isinstance(value, list):
+        return [map_text(child, change, key) for child in value]
+    return change(value, key) if isinstance(value, str) else value

@@ -1,7 +1,7 @@
 """Putting a case's caller, clock and variables into a prompt."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -99,12 +99,3 @@ def missing_context(template: str, session: Session) -> str:
 
 def filled_prompt(template: str, session: Session) -> str:
     return filled(template, session) + missing_context(template, session)
-
-
-def map_text(value: Any, change: Callable[[str, str], str], key: str = "") -> Any:
-    """A copy of `value` with each string put through `change`, which is also given the nearest key above it."""
-    if isinstance(value, dict):
-        return {name: map_text(child, change, name) for name, child in value.items()}
-    if isinstance(value, list):
-        return [map_text(child, change, key) for child in value]
-    return change(value, key) if isinstance(value, str) else value

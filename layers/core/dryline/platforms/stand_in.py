@@ -6,8 +6,9 @@ from dryline.model.base import JsonObject
 from dryline.model.config import Agent
 from dryline.model.errors import BadInput
 from dryline.model.team import Team
+from dryline.model.values import map_text
 from dryline.platforms.base import Session
-from dryline.platforms.context import filled, is_unfilled, map_text
+from dryline.platforms.context import filled, is_unfilled
 from dryline.platforms.registry import platform_named, platform_of_export
 
 

@@ -7,11 +7,10 @@ from typing import Any
 from dryline.formats.tool_calls import object_at, text_at
 from dryline.intercept.post_call import CALL_START, REPORTS
 from dryline.model.base import JsonObject
-from dryline.model.values import leaves
+from dryline.model.values import leaves, map_text
 from dryline.platforms.base import Session
 from dryline.platforms.context import (
     clock_values,
-    map_text,
     missing_context,
     moment_of,
     substituted,

@@ -5,8 +5,9 @@ from datetime import UTC
 
 from dryline.formats.tool_calls import object_at
 from dryline.model.base import JsonObject
+from dryline.model.values import map_text
 from dryline.platforms.base import Session
-from dryline.platforms.context import caller_of, map_text, missing_context, moment_of, substituted, with_dates
+from dryline.platforms.context import caller_of, missing_context, moment_of, substituted, with_dates
 from dryline.platforms.vapi.reading import prompt_of
 from dryline.platforms.vapi.tools import KNOWLEDGE_BASE, every_tool
 
