@@ -6,6 +6,8 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
+from pydantic import ValidationError
+
 from dryline.formats.files import read_text
 from dryline.formats.folder import Folder
 from dryline.formats.tool_calls import object_at
@@ -22,17 +24,17 @@ _PHONE = re.compile(r"(?<![\w-])[+(]?\d[\d ().-]{5,18}\d(?![\w-])")
 
 def unstored_edits(folder: Folder) -> Unstored:
     """`folder` is as it was last taken up. Its files are read again."""
-    numbers, lines, changes_routes = list[str](), list[str](), False
+    numbers, lines, changes_routes = list[str](), list[TestLine](), False
     for document in folder.team_file.documents:
         try:
             text = read_text(Path(document.name))
         except BadInput:
             continue  # An editor has moved it aside for a moment.
         numbers += _phones_under("test_numbers", text)
-        lines += _phones_under("test_lines", text)
+        lines += _lines_in(text)
         changes_routes |= any(_setting(key, text) != _setting(key, document.text) for key in _ROUTES)
     phone = folder.team.locale.phone
-    return Unstored([*filter(phone, numbers)], [TestLine(number=each) for each in filter(phone, lines)], changes_routes)
+    return Unstored([*filter(phone, numbers)], [line for line in lines if phone(line.number)], changes_routes)
 
 
 def _blocks(key: str, text: str) -> list[str]:
@@ -54,6 +56,15 @@ def _setting(key: str, text: str) -> object:
         return whole.get(key)
     blocks = _blocks(key, text)
     return blocks if (part := _parsed("\n".join(blocks))) is None else part.get(key)
+
+
+def _lines_in(text: str) -> Iterator[TestLine]:
+    """Whole where they can be read, since a call may give only its line's id."""
+    listed = _setting("test_lines", text)
+    for each in listed if isinstance(listed, list) else [listed]:
+        with suppress(ValidationError):
+            yield TestLine.model_validate(each)
+    yield from (TestLine(number=each) for each in _phones_under("test_lines", text))
 
 
 def _phones_under(key: str, text: str) -> Iterator[str]:

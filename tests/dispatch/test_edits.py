@@ -173,3 +173,13 @@ def test_serve_does_not_start_without_a_secret_that_real_calls_need(folder, team
     with serve_command(folder) as process:
         assert process.wait(20) == 2
         assert "acme needs the secret UNSET" in process.stderr.read()
+
+
+def test_a_line_saved_beside_a_mistake_is_known_by_its_id_alone(served, folder, dispatcher):
+    append(folder, "test_lines: [{number: '+16025550177', phone_number_id: line-1}]\ntolls: {}\n")
+    calls = [{"id": "c", "type": "function", "function": {"name": "book", "arguments": {}}}]
+    message = {"type": "tool-calls", "toolCallList": calls, "call": {"id": "x", "phoneNumberId": "line-1"}}
+
+    reply = httpx.post(f"{served}/hooks/acme/vapi", headers={"x-dryline-secret": SECRET}, json={"message": message})
+
+    assert ("test call" in reply.text, len(dispatcher.requests)) == (True, 1)
