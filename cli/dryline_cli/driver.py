@@ -3,6 +3,7 @@
 from concurrent.futures import wait
 from contextlib import suppress
 from functools import partial
+from threading import Event
 
 import dryline_generate
 import dryline_ingest
@@ -51,10 +52,18 @@ def _drive(deps: Deps, run: str) -> RunResult:
 
 def _tear_down(deps: Deps, run: str, fault: str | None) -> RunResult:
     """One signal does not end it: a terminal is often closed just after Ctrl-C, or as the run ends."""
-    closing = background(partial(tear_down, deps, run, fault))
+    guarded = Event()  # A thread can be at work before the call that starts it returns.
+
+    def close() -> RunResult:
+        guarded.wait()
+        return tear_down(deps, run, fault)
+
+    closing = background(close)
     try:
+        guarded.set()
         return wait_for(closing)
     except KeyboardInterrupt:
+        guarded.set()
         deps.stopping.set()
         warn("still tearing down. Ctrl-C again leaves the rest to the next run")
         return wait_for(closing)
