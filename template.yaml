@@ -250,6 +250,9 @@ Resources:
             Action: states:StartExecution
             Resource: !Ref RunStateMachine
           - Effect: Allow
+            Action: states:DescribeExecution
+            Resource: !Sub arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:execution:${RunStateMachine.Name}:*
+          - Effect: Allow
             Action: scheduler:ListSchedules
             Resource: "*"  # This action has no resource type.
           - Effect: Allow

@@ -13,7 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from dryline.model.errors import DrylineError
+from dryline.errors import DrylineError
 from scripts.emulators import leave_real_accounts
 from tests.faults.extremes import COSTLY, LIMITS
 

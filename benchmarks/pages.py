@@ -8,16 +8,16 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 import dryline_api
+from dryline.local.home import local_deps
 from dryline.model.case import Case
 from dryline.model.config import Agent
 from dryline.model.outcome import Finding, Outcome, Speech, Verdicts
 from dryline.model.run import Run, RunRequest, Slot, Subject, TrialRow
 from dryline.model.suite import Criteria
 from dryline.model.team import Team
-from dryline.runs.judging import settle
 from dryline.runs.teardown import close_run
+from dryline.runs.trial import settle
 from dryline.web.pages.session import sign_in
-from dryline_cli.local import local_deps
 
 TEAMS, TRIALS = 40, 10_000
 ENVIRON = {"DRYLINE_API_KEY": "benchmark"}

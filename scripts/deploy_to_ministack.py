@@ -9,8 +9,9 @@ from pathlib import Path
 
 import boto3
 
-from dryline_cli.local import local_deps
-from dryline_cli.remote import Remote
+from dryline.local.home import local_deps
+from dryline.operations.runs import StartRun, start_run
+from dryline.remote import RemoteBackend
 from dryline_cli.sample.server import sample_company
 from scripts.emulators import leave_real_accounts, ministack, wait_until
 from tests.fakes.server import FakeServer
@@ -49,10 +50,10 @@ def use(outputs, sample, webhook):
     subprocess.run(push, env=os.environ | {"DRYLINE_API_KEY": KEY}, check=True, timeout=300)
     expect("schedules", len(boto3.client("scheduler").list_schedules(GroupName="dryline")["Schedules"]), 1)
 
-    remote = Remote(outputs["Url"], KEY)
-    run = remote.start_run(TEAM, {"config": "good"})
+    remote = RemoteBackend(outputs["Url"], KEY)
+    run = remote.call(start_run, TEAM, StartRun(config="good")).id
     expect("a run started through the API", _told(webhook, "run", run)["gate"], "pass")
-    expect("its stored result", remote.watch_run(TEAM, run).result.gate, "pass")
+    expect("its stored result", remote.report(TEAM, run).result.gate, "pass")
 
     published = json.dumps({"team": TEAM, "config": "broken", "reference": "v42"})
     entry = {"EventBusName": outputs["EventBus"], "Source": "example", "DetailType": "Config Published"}

@@ -12,8 +12,8 @@ from socketserver import ThreadingTCPServer
 from types import SimpleNamespace
 
 from dryline.aws.clients import Clients
+from dryline.local.home import local_deps
 from dryline.threads import background
-from dryline_cli.local import local_deps
 from dryline_cli.sample.server import sample_company
 from scripts.emulators import leave_real_accounts
 from scripts.seed import seed

@@ -1,8 +1,8 @@
 """What the files in events/ expect to find in the store. The company is the fictional one of `dryline demo`."""
 
 from dryline.aws.wiring import aws_deps
+from dryline.dispatch.trials import open_trial
 from dryline.formats.folder import read_folder
-from dryline.intercept.lifecycle import open_trial
 from dryline.model.run import RunRequest
 from dryline.model.suite import Schedule
 from dryline.runs.start import plan_run
@@ -22,7 +22,7 @@ def seed(clients, deployment, team_folder, notify_url):
         )
 
     folder = read_folder(team_folder)
-    team = folder.team.but(
+    team = folder.team.replace(
         webhook_secret="${HOOK_SECRET}",
         test_numbers=["+16025550142"],
         notify_url=notify_url,
@@ -36,12 +36,12 @@ def seed(clients, deployment, team_folder, notify_url):
 
     run, cases = plan_run(deps, folder, RunRequest(cases=["book-repair"]))
     # A trial that waits for a judge or the backend is finished by a job, and this store has no Lambda.
-    quick = cases[0].but(rubric=[], checks=[check for check in cases[0].checks if not check.state])
+    quick = cases[0].replace(rubric=[], checks=[check for check in cases[0].checks if not check.state])
     open_trial(deps, TOKEN, deps.snapshots.put(team), quick, "chat")
-    deps.runs.create(run.but(id="sample-run"), cases)
+    deps.runs.create(run.replace(id="sample-run"), cases)
     next_wave(deps, "sample-run")
 
-    deps.runs.create(run.but(id="aborted-run"), cases)
+    deps.runs.create(run.replace(id="aborted-run"), cases)
     machine = environ["DRYLINE_STATE_MACHINE"]
     execution = clients["stepfunctions"].start_execution(stateMachineArn=machine, name="aborted-run")
     clients["stepfunctions"].stop_execution(executionArn=execution["executionArn"])

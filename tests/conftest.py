@@ -6,7 +6,7 @@ from itertools import count
 import pytest
 from hypothesis import settings
 
-from dryline_cli.local import local_deps
+from dryline.local.home import local_deps
 from dryline_cli.main import main
 from tests.fakes.openai import FakeOpenAI
 from tests.fakes.server import FakeServer

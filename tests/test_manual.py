@@ -10,7 +10,7 @@ import typer
 
 from dryline.formats.yaml_text import parse_yaml, read_yaml
 from dryline.model.case import Case
-from dryline.model.checks import Check
+from dryline.model.check_spec import parse_check
 from dryline.model.recipe import Recipe
 from dryline.model.team import Team
 from dryline_cli.main import app
@@ -60,7 +60,7 @@ def test_each_yaml_example_is_part_of_a_valid_file(page, validator):
     for block in blocks(page, "yaml"):
         data = parse_yaml(block, page.name).data
         if isinstance(data, list):
-            assert [Check.model_validate(each) for each in data]
+            assert [parse_check(each) for each in data]
         elif "jobs" in data:
             assert any("dryline run" in str(job) for job in data["jobs"].values())  # A GitHub Actions workflow.
         elif fits(Case, data):

@@ -4,11 +4,11 @@ import json
 
 import pytest
 
+from dryline.client import Client
 from dryline.formats.folder import read_folder
 from dryline.model.run import RunRequest
 from dryline.reports.report import Report
 from dryline.runs.start import plan_run
-from dryline_cli.running import Job, run_jobs
 from dryline_cli.sample.server import sample_company
 
 
@@ -36,7 +36,7 @@ def essence(report):
 
 @pytest.mark.parametrize(("config", "gate"), [("good", "pass"), ("broken", "fail")])
 def test_the_stack_and_the_laptop_give_the_demo_the_same_results(stack, deps, sample, config, gate):
-    [on_laptop] = run_jobs(deps, [Job(sample, RunRequest(config=config))])
+    on_laptop = Client().run(sample, config=config)
     run = start(stack, sample, config=config, concurrency=40)
 
     execution = stack.execute({"run": run})

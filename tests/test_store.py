@@ -4,10 +4,10 @@ import sqlite3
 
 import pytest
 
-from dryline.model.errors import BadInput
-from dryline.store.table import Item, Rejected
+from dryline.errors import BadInput
+from dryline.local.sqlite_store import SqliteTable
+from dryline.store.records import Item, Rejected
 from dryline.threads import map_concurrently
-from dryline_cli.sqlite_store import SqliteTable
 
 
 @pytest.fixture

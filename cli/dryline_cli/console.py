@@ -3,7 +3,6 @@
 import errno
 import io
 import os
-import re
 import sys
 from collections.abc import Buffer, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
@@ -12,13 +11,14 @@ from typing import TextIO
 
 import typer
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+from dryline.terminal import without_control_codes
+
 COLOURS = {"pass": "green", "fail": "red", "error": "yellow", "inconclusive": "yellow", "note": "bright_black"}
 _READER_GONE = (errno.EPIPE, errno.ECONNRESET, errno.EIO, errno.EINVAL)  # EIO from a terminal, EINVAL on Windows.
 
 
 def styled(text: str, colour: str | None = None, *, bold: bool = False) -> str:
-    clean = _CONTROL.sub("\ufffd", text)
+    clean = without_control_codes(text)
     return typer.style(clean, fg=colour, bold=bold or None) if colour or bold else clean
 
 

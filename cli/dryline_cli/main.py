@@ -12,10 +12,10 @@ from typing import Annotated
 
 import typer
 
-from dryline.model.errors import BadInput, DrylineError, Outage
+from dryline.errors import BadInput, DrylineError, Outage
 from dryline_cli import commands
 from dryline_cli.console import complain, safe_printing, say
-from dryline_cli.report_files import replacing_old_reports
+from dryline_cli.old_reports import replacing_old_reports
 
 app = typer.Typer(
     help="Test voice agents through their real tool dispatcher, without touching production.",

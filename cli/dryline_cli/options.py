@@ -19,5 +19,3 @@ Port = Annotated[int, Option(metavar="N", min=0, max=65535, help="The loopback p
 Remote = Annotated[
     str | None, Option(metavar="URL", help="A deployed stack, in place of this machine. The key is DRYLINE_API_KEY.")
 ]
-
-DEFAULT_PORT = 8700

@@ -1,48 +1,63 @@
-"""How far a run has got: one line that updates on a terminal, an occasional line in a log."""
+"""The client's events on the terminal: notes, and a line of progress that updates, or in a log recurs."""
 
 import sys
 import time
 from collections import Counter
+from math import inf
 from threading import Lock
+from typing import Any
 
+from dryline.client import Client
 from dryline.model.base import JsonObject
 from dryline.model.values import counted
-from dryline_cli.console import warn
+from dryline_cli.console import complain, say, warn
 
 _SECONDS_BETWEEN = {True: 0.1, False: 10}
+_WAITING = {
+    "run-waiting": "waiting for other runs to free the vendor's lines. If one was killed, use `dryline sweep`",
+    "line-waiting": "waiting for a test line. If the run that has it was killed, use `dryline sweep` where that ran",
+}
+
+
+def open_client(remote: str | None, **settings: Any) -> Client:
+    """A client whose events are printed."""
+    return Client(remote, on_event=Progress(), **settings)
 
 
 class Progress:
-    def __init__(self, label: str) -> None:
-        self._label = label
+    def __init__(self) -> None:
         self._on_terminal = sys.stderr.isatty()
         self._lock = Lock()
-        self._counts: Counter[str] = Counter()
-        self._planned = 0
-        self._shown_at = time.monotonic()
-        self._closed = False
-        self._has_waited = False
+        self._begin(None)
+
+    def _begin(self, label: str | None) -> None:
+        self._label, self._planned, self._counts = label, 0, Counter[str]()
+        self._shown_at, self._told = -inf, set[str]()
 
     def __call__(self, kind: str, detail: JsonObject) -> None:
         with self._lock:
-            first = not self._planned
-            if kind == "wave-planned":
-                self._planned = detail["trials"]
-            elif kind == "trial-finished":
-                self._counts[detail["status"]] += 1
-            elif kind == "run-waiting" and not self._has_waited:
-                self._has_waited = True
-                warn("waiting for other runs to free the vendor's lines. If one was killed, use `dryline sweep`")
-            due = time.monotonic() - self._shown_at >= _SECONDS_BETWEEN[self._on_terminal]
-            if (first or due) and self._planned and not self._closed:
-                self._shown_at = time.monotonic()
-                counts = "".join(f", {number} {status}" for status, number in sorted(self._counts.items()))
-                line = f"{self._label}: {self._counts.total()} of {counted(self._planned, 'trial')} finished{counts}"
-                sys.stderr.write(f"\r\x1b[K{line}" if self._on_terminal else f"{line}\n")
-                sys.stderr.flush()
-
-    def close(self) -> None:
-        with self._lock:
-            self._closed = True
-            if self._on_terminal:
+            if kind in ("note", "warning", "problem", "ended") and self._on_terminal:
                 sys.stderr.write("\r\x1b[K")
+            match kind:
+                case "started" | "ended":
+                    self._begin(detail["label"] if kind == "started" else None)
+                case "note":
+                    say(f"note: {detail['text']}", "yellow")
+                case "warning" | "problem":
+                    (warn if kind == "warning" else complain)(detail["text"])
+                case "wave-planned":
+                    self._planned = detail["trials"]
+                case "trial-finished":
+                    self._counts[detail["status"]] += 1
+                case _ if kind in _WAITING.keys() - self._told:
+                    self._told.add(kind)
+                    warn(_WAITING[kind])
+            self._show()
+
+    def _show(self) -> None:
+        if self._label and self._planned and time.monotonic() - self._shown_at >= _SECONDS_BETWEEN[self._on_terminal]:
+            self._shown_at = time.monotonic()
+            counts = "".join(f", {number} {status}" for status, number in sorted(self._counts.items()))
+            line = f"{self._label}: {self._counts.total()} of {counted(self._planned, 'trial')} finished{counts}"
+            sys.stderr.write(f"\r\x1b[K{line}" if self._on_terminal else f"{line}\n")
+            sys.stderr.flush()

@@ -1,28 +1,166 @@
-"""A whole stack in one process: dispatch, the API and the runs that it starts."""
+"""What `dryline serve` runs: a whole stack in one process, whose store is kept in step with the team folders."""
 
+import os
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from threading import Lock, Thread
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, wait
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from threading import Lock
 from urllib.parse import unquote
 
-import dryline_api
-import dryline_dispatch
-from dryline.deps import Deps
-from dryline.entry import Handle
-from dryline.formats.folder import Folder
+from dryline.authoring.load_config import unreachable
+from dryline.deps import Deps, Handle
+from dryline.dispatch import routes as dispatch_routes
+from dryline.dispatch.production import server_of
+from dryline.dispatch.team_cache import TeamCache, UnstoredEdits
+from dryline.errors import BadInput, DrylineError
+from dryline.formats.files import read_text
+from dryline.formats.folder import Folder, read_folder
+from dryline.local.backend import LocalBackend
+from dryline.local.driver import Driver
+from dryline.local.host import ANY_OTHER_PATH, hosting, trial_routes
 from dryline.model import limits
 from dryline.model.base import JsonObject
-from dryline.runs.teardown import tear_down
-from dryline_cli.driver import INTERRUPTED, drive
-from dryline_cli.host import ANY_OTHER_PATH, hosting
-from dryline_cli.served_folder import ServedFolder
-from dryline_cli.tunnel import trial_routes
+from dryline.model.team import Team
+from dryline.model.validation import raise_problems
+from dryline.model.values import brief
+from dryline.threads import background
+from dryline.web import app
+from dryline_cli.console import complain, say, warn
+from dryline_cli.output import refusals
+from dryline_cli.sync.push import push_team
+from dryline_cli.sync.state import SyncState
+from dryline_cli.unstored_edits import unstored_edits
 
+type _Stamps = dict[str, tuple[int, int, int]]
+_REAL_CALL_WAITS_SECONDS = 1
 _DRAIN_SECONDS = limits.TOOL_SECONDS + 4  # A real call's booking is seen through.
-
 # These are polled, and answered from what was stored when the run or trial began.
 _NEEDS_NO_FOLDER = re.compile(r"^(?:/api/v1)?/teams/[^/]+/(?:trials/|jobs/|runs/[^/]+(?:/result)?$)")
+
+
+def _push_folder(deps: Deps, folder: Folder) -> list[str]:
+    """Push the folder to the laptop's store, and return what could not be pushed because both had changed it."""
+    deps.secrets.remember(folder.team.id, folder.inline_secrets)
+    raise_problems(what_would_fail_real_calls(deps, folder.team))
+    state = SyncState(deps, folder, LocalBackend(deps))
+    plan = push_team(state)
+    if plan.refused:
+        raise BadInput(refusals(state, plan))
+    if newer := ", ".join(plan.newer_in_target):
+        warn(f"{folder.path} lacks edits made through the API, which `dryline pull` fetches: {brief(newer)}")
+    if conflicts := ", ".join(plan.conflicts):
+        warn(
+            f"{folder.path} and the store both changed {brief(conflicts)}. The store's version is served: "
+            "choose with `dryline push --force` or `dryline pull --force`"
+        )
+    return plan.conflicts
+
+
+def what_would_fail_real_calls(deps: Deps, team: Team) -> Iterator[str]:
+    if not team.webhook_secret:
+        return  # Its standing routes are closed.
+    try:
+        deps.secrets.expand(team.id, team.webhook_secret)
+    except BadInput as error:
+        yield str(error)
+    for target in filter(None, [server_of(team, sandbox=False), *map(team.production, team.tools)]):
+        yield from unreachable(deps, team, target)
+
+
+class ServedFolder:
+    """It looks for a save before each of the team's requests, so no request can overtake one."""
+
+    def __init__(self, deps: Deps, folder: Folder) -> None:
+        self.team = folder.team.id
+        self._deps = deps
+        self._folder = folder
+        self._lock, self._pushing = Lock(), Lock()
+        self._taken_up: Future[None] | None = None
+        stamps = _stamps(self._all_files())
+        is_as_read = all(read_text(Path(each.name)) == each.text for each in folder.team_file.documents)
+        self._stamps = stamps if is_as_read else {}
+        self._heed_the_files()
+        self._push(folder, self._stamps)
+
+    def before_hook(self) -> None:
+        """A caller is on the line, so only the team's own settings are looked at, and a push is not waited out."""
+        with self._lock:
+            stamps = _stamps(self._settings_files())
+            if not stamps.items() <= self._stamps.items():
+                self._start_push(self._stamps | stamps)
+            elif self._taken_up is None or self._taken_up.done():
+                return
+        wait(filter(None, [self._taken_up]), _REAL_CALL_WAITS_SECONDS)
+
+    def before_api(self) -> None:
+        stamps = _stamps(self._all_files())
+        with self._lock:
+            if stamps != self._stamps:
+                self._start_push(stamps)
+        wait(filter(None, [self._taken_up]))
+
+    def _start_push(self, stamps: _Stamps) -> None:
+        self._stamps = stamps
+        self._heed_the_files()
+        self._taken_up = background(partial(self._read_and_push, stamps))
+
+    def _read_and_push(self, stamps: _Stamps) -> None:
+        with self._pushing:
+            try:
+                folder = read_folder(self._settings_files()[0])
+                if folder.team.id != self.team:
+                    raise BadInput(f"{folder.place(None, ('id',))}: start `dryline serve` again to change an id")
+                self._push(folder, stamps)
+                say(f"Took up {folder.path}.")
+            except DrylineError as error:
+                complain(str(error))
+                warn(f"{self._folder.path} is served as it was before, but with the test phones that it lists now")
+                if unstored_edits(self._folder).changes_routes:
+                    warn("until it is mended, test phones reach neither production nor a sandbox")
+
+    def _push(self, folder: Folder, stamps: _Stamps) -> None:
+        conflicts = _push_folder(self._deps, folder)
+        with self._lock:
+            self._folder = folder
+            if stamps is self._stamps and not conflicts:  # No later save is waiting, and the store has all of this one.
+                self._deps.shared(TeamCache).set_unstored(self.team, UnstoredEdits())
+
+    def _heed_the_files(self) -> None:
+        self._deps.shared(TeamCache).set_unstored(self.team, unstored_edits(self._folder))
+
+    def _settings_files(self) -> list[Path]:
+        return [Path(document.name) for document in self._folder.team_file.documents]
+
+    def _all_files(self) -> Iterator[str | Path]:
+        yield from self._settings_files()
+        yield from self._folder.team_file.config_files
+        beside = [file.parent / name for file in self._settings_files() for name in ("cases", "recipes", "knowledge")]
+        for place in {*beside, *self._folder.team_file.case_folders}:
+            yield from [place] if place.is_file() else _paths_below(place)
+
+
+def _paths_below(folder: Path) -> Iterator[str]:
+    """As text, since making a `Path` of each of 10,000 cases takes several times as long as looking at them."""
+    seen = set()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        if (real := os.path.realpath(parent)) in seen:
+            folders.clear()
+        else:
+            seen.add(real)
+            yield from (f"{parent}{os.sep}{name}" for name in names)
+
+
+def _stamps(files: Iterable[str | Path]) -> _Stamps:
+    """A file that an editor has moved aside for a moment has none."""
+    stamps = {}
+    for file in map(str, files):
+        with suppress(OSError):
+            found = os.stat(file)  # noqa: PTH116
+            stamps[file] = found.st_mtime_ns, found.st_size, found.st_ino
+    return stamps
 
 
 def take_up(deps: Deps, folders: Sequence[Folder]) -> list[ServedFolder]:
@@ -51,19 +189,9 @@ def serving(deps: Deps, port: int = 0, folders: Sequence[ServedFolder] = ()) -> 
     served = {folder.team: folder for folder in folders}
     routes = {
         "t": trial_routes,
-        "hooks": _after_looking(dryline_dispatch.handle, served, ServedFolder.before_hook),
-        ANY_OTHER_PATH: _after_looking(dryline_api.handle, served, ServedFolder.before_api),
+        "hooks": _after_looking(dispatch_routes.handle, served, ServedFolder.before_hook),
+        ANY_OTHER_PATH: _after_looking(app.handle, served, ServedFolder.before_api),
     }
-    drives: dict[str, Thread] = {}
-    lock = Lock()
-
-    def execute(run: str) -> None:
-        with lock:
-            if run not in drives:
-                drives[run] = Thread(target=drive, args=(deps, run), daemon=True)
-                drives[run].start()
-
-    deps.execute = execute
     try:
         with hosting(deps, routes, port, _DRAIN_SECONDS) as url:
             try:
@@ -71,5 +199,4 @@ def serving(deps: Deps, port: int = 0, folders: Sequence[ServedFolder] = ()) -> 
             finally:
                 deps.stopping.set()
     finally:
-        for run in [run for run, driving in drives.items() if driving.is_alive()]:
-            tear_down(deps, run, INTERRUPTED)
+        deps.shared(Driver).stop()

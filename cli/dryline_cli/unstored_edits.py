@@ -8,21 +8,20 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from dryline.dispatch.team_cache import UnstoredEdits
+from dryline.errors import BadInput
 from dryline.formats.files import read_text
 from dryline.formats.folder import Folder
-from dryline.formats.tool_calls import object_at
 from dryline.formats.yaml_text import parse_yaml
-from dryline.intercept.directory import Unstored
 from dryline.model.base import JsonObject
-from dryline.model.errors import BadInput
-from dryline.model.values import leaves
-from dryline.model.voice import TestLine
+from dryline.model.team import TestLine
+from dryline.model.values import leaves, object_at
 
 _ROUTES = ("tools", "dispatcher", "extends")
 _PHONE = re.compile(r"(?<![\w-])[+(]?\d[\d ().-]{5,18}\d(?![\w-])")
 
 
-def unstored_edits(folder: Folder) -> Unstored:
+def unstored_edits(folder: Folder) -> UnstoredEdits:
     """`folder` is as it was last taken up. Its files are read again."""
     numbers, lines, changes_routes = list[str](), list[TestLine](), False
     for document in folder.team_file.documents:
@@ -34,7 +33,7 @@ def unstored_edits(folder: Folder) -> Unstored:
         lines += _lines_in(text)
         changes_routes |= any(_setting(key, text) != _setting(key, document.text) for key in _ROUTES)
     phone = folder.team.locale.phone
-    return Unstored([*filter(phone, numbers)], [line for line in lines if phone(line.number)], changes_routes)
+    return UnstoredEdits([*filter(phone, numbers)], [line for line in lines if phone(line.number)], changes_routes)
 
 
 def _blocks(key: str, text: str) -> list[str]:

@@ -3,16 +3,9 @@
 from dryline import loading
 
 with loading():  # A caller is on the line during a cold start.
-    from dryline.deps import Deps
-    from dryline.entry import answers_http, lambda_handler
-    from dryline.formats.http import Request
-    from dryline.intercept.routes import route
-    from dryline.model.base import JsonObject
+    from dryline.dispatch.routes import handle
+    from dryline.entry import lambda_handler
 
-
-@answers_http
-def handle(event: JsonObject, deps: Deps) -> JsonObject:
-    return route(deps, Request.from_event(event)).to_event()
-
+__all__ = ["handle", "handler"]
 
 handler = lambda_handler(handle)

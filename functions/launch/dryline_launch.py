@@ -3,8 +3,8 @@
 from dryline.deps import Deps
 from dryline.entry import lambda_handler
 from dryline.model.base import JsonObject
-from dryline.runs.launch import launch_shard
 from dryline.runs.triggers import run_on_publication, run_on_schedule
+from dryline.runs.worker import launch_shard
 
 
 def handle(event: JsonObject, deps: Deps) -> JsonObject:

@@ -2,11 +2,10 @@
 
 from dryline.deps import Deps
 from dryline.entry import lambda_handler
+from dryline.errors import Outage
 from dryline.model.base import JsonObject
-from dryline.runs.closing import close_abandoned_runs, close_if_abandoned
 from dryline.runs.notify import notify
-from dryline.runs.sweep import sweep
-from dryline.runs.teardown import tear_down
+from dryline.runs.teardown import sweep, tear_down
 
 
 def handle(event: JsonObject, deps: Deps) -> JsonObject:
@@ -17,11 +16,10 @@ def handle(event: JsonObject, deps: Deps) -> JsonObject:
 
 def handle_sweep(event: JsonObject, deps: Deps) -> JsonObject:
     """On the event of an execution that ended badly, which no `Catch` sees, and on a schedule."""
-    if event.get("source") == "aws.states":
-        run = event["detail"]["name"]
-        return {"closed": [run] if close_if_abandoned(deps, run) else []}
-    removed = sweep(deps)
-    return {"closed": close_abandoned_runs(deps), "removed": len(removed)}
+    cleanup = sweep(deps, event["detail"]["name"] if event.get("source") == "aws.states" else None)
+    if cleanup.failed:
+        raise Outage(f"{len(cleanup.failed)} runs could not be torn down")
+    return {"closed": cleanup.closed, "removed": len(cleanup.removed)}
 
 
 def handle_notify(event: JsonObject, deps: Deps) -> JsonObject:

@@ -1,10 +1,10 @@
 import httpx
 import pytest
 
+from dryline.local.home import local_deps
 from dryline.store.keys import Keys
-from dryline_cli.local import local_deps
-from dryline_cli.remote import Remote
 from dryline_cli.serving import serving
+from tests.support.stack_api import StackApi
 from tests.support.teams import prompt_team, scripted_case
 
 ADMIN = "the-first-admin-key"
@@ -31,7 +31,7 @@ class Api:
 
     @property
     def remote(self):
-        return Remote(self.url, ADMIN)
+        return StackApi(self.url, ADMIN)
 
     def read(self, path):
         return self.admin.get(path).raise_for_status().json()

@@ -9,11 +9,11 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from dryline_cli.local import local_deps
-from dryline_cli.remote import Remote
+from dryline.local.home import local_deps
 from dryline_cli.serving import serving
 from tests.fakes.openai import FakeOpenAI
 from tests.fakes.server import FakeServer
+from tests.support.stack_api import StackApi
 from tests.support.teams import prompt_team, scripted_case
 
 SCHEMATHESIS = "schemathesis==4.32.5"
@@ -25,10 +25,10 @@ def seed(remote):
     """Something for each path parameter to name."""
     with FakeOpenAI() as openai, FakeServer() as dispatcher:
         openai.models["agent"] = lambda body: "Hello."
-        remote.call("PUT", "/teams/acme", prompt_team(openai, dispatcher))
-        remote.call("PUT", "/teams/acme/cases/a", scripted_case({"never": "cancel"}))
+        remote.request("PUT", "/teams/acme", prompt_team(openai, dispatcher))
+        remote.request("PUT", "/teams/acme/cases/a", scripted_case({"never": "cancel"}))
         run = remote.start_run("acme", {"repeat": 1})
-        trial = remote.watch_run("acme", run).result.cases[0].trials[0].trial
+        trial = remote.report("acme", run).result.cases[0].trials[0].trial
     return {"team": "acme", "run": run, "trial": trial}
 
 
@@ -46,7 +46,7 @@ def main(examples="20"):
     with TemporaryDirectory() as folder:
         deps = local_deps(Path(folder, "home"), {"DRYLINE_API_KEY": KEY})
         with serving(deps) as url:
-            known = seed(Remote(url, KEY))
+            known = seed(StackApi(url, KEY))
             cut_off(deps)
             # The first pass names things that exist, and the second whatever Schemathesis likes.
             for parameters in (known | {"case": "a", "position": "0"}, {}):

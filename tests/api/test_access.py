@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from dryline.model.errors import Forbidden
+from dryline.errors import Forbidden
+from dryline.operations.base import Context, routes
 from dryline.store.keys import Key
-from dryline.web.routes import ROUTES
 
 ADMIN_ONLY = {"/keys", "/keys/{key}", "/jobs/{job}"}
 WEAKER = {"viewer": [], "editor": ["viewer"], "admin": ["viewer", "editor"]}
@@ -28,7 +28,7 @@ def test_every_route_refuses_every_key_that_it_should(api):
     outsider = api.holder("editor", "other")
 
     wrong = []
-    for route in ROUTES:
+    for route in routes():
         path = re.sub(r"\{\w+\}", "a", route.path.replace("{team}", "acme"))
         refused = [(who, client, 401) for who, client in strangers.items()]
         refused += [(role, holders[role], 403) for role in WEAKER[least_role(route)]]
@@ -39,17 +39,17 @@ def test_every_route_refuses_every_key_that_it_should(api):
         if (got := holders[least_role(route)].request(route.method, path, json={"x": 1}).status_code) in (401, 403):
             wrong.append((route.method, route.path, "the least role", got))
 
-    assert len(ROUTES) > 40
+    assert len(routes()) > 40
     assert wrong == []
 
 
 def test_operations_refuse_without_the_router_as_pages_will_call_them(deps):
-    for route in ROUTES:
+    for route in routes():
         askers = [Key(id="k", name="k", role=role, team="acme") for role in WEAKER[least_role(route)]]
         askers += [Key(id="k", name="k", role="editor", team="other")] * ("{team}" in route.path)
         for asker in askers:
             with pytest.raises(Forbidden):
-                route.operation(deps, asker, "acme")
+                route(Context(deps, asker), **dict.fromkeys(route.parameters, "acme"))
 
 
 def test_a_team_key_lists_its_own_team_alone(api):
@@ -62,9 +62,9 @@ def test_a_team_key_lists_its_own_team_alone(api):
 
 def test_another_teams_run_and_trial_cannot_be_reached_under_ones_own_team(api):
     run = api.remote.start_run("other", {"repeat": 1})
-    trial = api.remote.watch_run("other", run).result.cases[0].trials[0].trial
+    trial = api.remote.report("other", run).result.cases[0].trials[0].trial
     own = api.remote.start_run("acme", {"repeat": 1})
-    api.remote.watch_run("acme", own)
+    api.remote.report("acme", own)
     editor = api.holder("editor")
 
     paths = [f"runs/{run}{tail}" for tail in ("", "/result", "/cases", "/outcomes", f"/outcomes/{trial}")]

@@ -3,8 +3,8 @@
 import httpx
 import pytest
 
+from dryline.errors import BadInput, Conflict
 from dryline.model.case import Case
-from dryline.model.errors import BadInput, Conflict
 from dryline.model.team import Team
 from dryline.store.teams import DefaultMocks
 from dryline.threads import map_concurrently
@@ -27,20 +27,20 @@ def test_of_many_edits_from_one_version_exactly_one_is_kept(api):
 
 
 def test_a_version_from_before_a_delete_does_not_match_the_case_made_after_it(either_deps):
-    shelf = either_deps.teams.case_shelf("acme")
+    collection = either_deps.teams.case_collection("acme")
     first, second = (Case.model_validate(CASE | {"id": "a", "title": title}) for title in ("first", "second"))
-    old = shelf.save("a", first, None).version
-    shelf.delete("a", old)
-    shelf.save("a", second, None)
+    old = collection.save("a", first, None).version
+    collection.delete("a", old)
+    collection.save("a", second, None)
 
     for stale in (
-        lambda: shelf.save("a", first, old),
-        lambda: shelf.save("a", first, None),
-        lambda: shelf.delete("a", old),
+        lambda: collection.save("a", first, old),
+        lambda: collection.save("a", first, None),
+        lambda: collection.delete("a", old),
     ):
         with pytest.raises(Conflict):
             stale()
-    assert list(shelf.values()) == [second]
+    assert list(collection.values()) == [second]
 
 
 def test_mocks_are_made_listed_changed_and_deleted(api):
@@ -139,8 +139,8 @@ def test_knowledge_and_recipes_reach_the_catalog(api):
     api.admin.put("/teams/acme/recipes/pets", json=RECIPE | {"title": "Ours"}).raise_for_status()
 
     assert [fee["amount"] for fee in api.read("/teams/acme/knowledge")["fees"]] == ["89"]
-    assert api.deps.teams.catalog("acme").knowledge() == {fees["name"]: fees["text"].encode()}
-    assert [[each.title for each in api.deps.teams.catalog(team).recipes()] for team in ("acme", "other")] == [
+    assert api.deps.teams.bundle("acme").knowledge() == {fees["name"]: fees["text"].encode()}
+    assert [[each.title for each in api.deps.teams.bundle(team).recipes()] for team in ("acme", "other")] == [
         ["Ours"],
         [""],
     ]

@@ -20,9 +20,9 @@ def test_generated_cases_are_stored_with_their_plans_and_not_paid_for_twice(serv
         return {each["recipe"]["id"]: each["status"] for each in served.read(f"{TEAM}/plans")["items"]}
 
     before = statuses()
-    compiled = served.remote.job_result("saguaro", "generate", {"recipes": ["common"]})
+    compiled = served.remote.do_job("saguaro", "generate", {"recipes": ["common"]})
     openai.requests.clear()
-    served.remote.job_result("saguaro", "generate", {"recipes": ["common"]})
+    served.remote.do_job("saguaro", "generate", {"recipes": ["common"]})
     dryline("pull", served.folder, "--remote", served.url)
     dryline("generate", served.folder, "--recipe", "common")
 
@@ -38,8 +38,8 @@ def test_generated_cases_are_stored_with_their_plans_and_not_paid_for_twice(serv
 def test_a_draft_is_saved_only_if_asked(served):
     request = {"description": "A caller asks what time the office opens."}
 
-    served.remote.job_result("saguaro", "draft", request | {"save": False})
-    saved = served.remote.job_result("saguaro", "draft", request)
+    served.remote.do_job("saguaro", "draft", request | {"save": False})
+    saved = served.remote.do_job("saguaro", "draft", request)
 
     assert served.read(f"{TEAM}/cases")["items"] == [{"version": saved["version"], "value": saved["case"]}]
 
@@ -47,7 +47,7 @@ def test_a_draft_is_saved_only_if_asked(served):
 def test_a_run_with_its_own_cases_stores_none_that_it_compiles(served):
     request = {"suite": "few", "repeat": 1, "own_cases": [], "team_changes": {"suites": {"few": {"recipes": "common"}}}}
 
-    result = served.remote.watch_run("saguaro", served.remote.start_run("saguaro", request)).result
+    result = served.remote.report("saguaro", served.remote.start_run("saguaro", request)).result
 
     assert len(result.cases) >= 8
     assert served.read(f"{TEAM}/cases")["items"] == []

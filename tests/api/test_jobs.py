@@ -3,9 +3,9 @@
 import pytest
 
 import dryline_api
-from dryline.model.errors import BadInput, Forbidden
-from dryline_cli.remote import Remote
+from dryline.errors import BadInput, Forbidden
 from tests.fakes.openai import call
+from tests.support.stack_api import StackApi
 from tests.support.teams import scripted_case
 
 CALL = [
@@ -18,7 +18,7 @@ PIN = {"case": "lookup", "call": CALL, "scripted": True}
 
 
 def test_a_pinned_call_becomes_a_case_and_its_personal_data_is_stored_nowhere(api, tmp_path):
-    result = api.remote.job_result("acme", "pin", PIN)
+    result = api.remote.do_job("acme", "pin", PIN)
 
     assert api.read("/teams/acme/cases/lookup") == {"version": result["version"], "value": result["case"]}
     assert result["case"]["replay"][0]["result"] == {"found": True}
@@ -51,18 +51,18 @@ def test_a_job_whose_worker_is_gone_ends_as_failed(api):
 
 def test_a_jobs_refusal_reaches_the_client_as_the_same_error(api):
     with pytest.raises(BadInput, match="the caller says nothing"):
-        api.remote.job_result("acme", "pin", PIN | {"call": CALL[-1:]})
+        api.remote.do_job("acme", "pin", PIN | {"call": CALL[-1:]})
 
 
 def test_judging_again_uses_todays_cases_and_holds_no_conversation(api, openai):
     first = api.remote.start_run("acme", {"repeat": 1})
-    api.remote.watch_run("acme", first)
+    api.remote.report("acme", first)
     requests = len(openai.requests)
     own = scripted_case({"says": "Hello"}, id="a", mocks=[{"tool": "find", "result": {"customer": None}}])
     api.edit_case("a", checks=[{"attempted": "book"}])
 
-    by_stored = api.remote.job_result("acme", f"runs/{first}/judge", {})
-    by_own = api.remote.job_result("acme", f"runs/{first}/judge", {"own_cases": [own]})
+    by_stored = api.remote.do_job("acme", f"runs/{first}/judge", {})
+    by_own = api.remote.do_job("acme", f"runs/{first}/judge", {"own_cases": [own]})
 
     assert (by_stored["rejudges"], by_stored["gate"], by_own["gate"]) == (first, "fail", "pass")
     assert api.deps.runs.case(by_own["id"], "a").mocks[0].result == {"customer": None}
@@ -72,17 +72,17 @@ def test_judging_again_uses_todays_cases_and_holds_no_conversation(api, openai):
 
 def test_a_job_holds_an_editor_to_the_same_rules_as_a_run(api, sandbox):
     run = api.remote.start_run("acme", {"repeat": 1})
-    api.remote.watch_run("acme", run)
+    api.remote.report("acme", run)
     changes = {"models": {"judge": {"name": "judge", "base_url": sandbox.url, "api_key": "${DISPATCH_TOKEN}"}}}
 
     with pytest.raises(Forbidden, match="only an admin may change models"):
-        Remote(api.url, api.secret("editor")).job_result("acme", f"runs/{run}/judge", {"team_changes": changes})
+        StackApi(api.url, api.secret("editor")).do_job("acme", f"runs/{run}/judge", {"team_changes": changes})
 
 
 def test_recorded_calls_are_judged_as_trials(api):
     api.edit_case("a", checks=[{"attempted": "find"}])
     calls = [{"case": "a", "call": CALL}, {"case": "a", "call": [CALL[0], CALL[-1]]}]
 
-    run = api.remote.job_result("acme", "judge-calls", {"calls": calls})
+    run = api.remote.do_job("acme", "judge-calls", {"calls": calls})
 
     assert [row.status for row in api.remote.report("acme", run["id"]).result.cases[0].trials] == ["pass", "fail"]

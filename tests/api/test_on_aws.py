@@ -4,8 +4,8 @@ from base64 import b64decode
 
 import httpx
 
-from dryline_cli.remote import Remote
 from tests.api.test_jobs import PIN
+from tests.support.stack_api import StackApi
 from tests.support.teams import prompt_team, scripted_case
 
 
@@ -21,7 +21,7 @@ def through_lambda(stack, key):
         reply = stack.invoke("ApiFunction", event)
         return httpx.Response(reply["statusCode"], headers=reply["headers"], content=b64decode(reply["body"]))
 
-    return Remote("https://localhost", key, httpx.MockTransport(gateway))
+    return StackApi("https://localhost", key, httpx.MockTransport(gateway))
 
 
 def test_from_the_first_key_to_a_schedule_a_job_and_a_finished_run(stack, openai, dispatcher):
@@ -29,17 +29,17 @@ def test_from_the_first_key_to_a_schedule_a_job_and_a_finished_run(stack, openai
     stack.put_secret("DRYLINE_API_KEY", "the-first-admin-key")
     admin = through_lambda(stack, "the-first-admin-key")
     nightly = {"suites": {"nightly": {}}, "schedules": [{"suite": "nightly", "cron": "0 3 * * ? *"}]}
-    admin.call("PUT", "/teams/acme", prompt_team(openai, dispatcher, **nightly))
+    admin.request("PUT", "/teams/acme", prompt_team(openai, dispatcher, **nightly))
     editor = through_lambda(
-        stack, admin.call("POST", "/keys", {"name": "CI", "role": "editor", "team": "acme"})["secret"]
+        stack, admin.request("POST", "/keys", {"name": "CI", "role": "editor", "team": "acme"})["secret"]
     )
 
-    editor.call("PUT", "/teams/acme/cases/a", scripted_case({"never": "cancel"}))
-    pinned = editor.job_result("acme", "pin", PIN)
-    report = editor.watch_run("acme", editor.start_run("acme", {"cases": ["a"], "repeat": 1}))
+    editor.request("PUT", "/teams/acme/cases/a", scripted_case({"never": "cancel"}))
+    pinned = editor.do_job("acme", "pin", PIN)
+    report = editor.report("acme", editor.start_run("acme", {"cases": ["a"], "repeat": 1}))
 
     assert pinned["case"]["id"] == "lookup"
     assert report.evidence(report.result.cases[0].trials[0].trial)[1].did == "pass"
-    assert editor.call("GET", "/fleet")["counts"] == {"untested": 1}  # A run of chosen cases does not count.
+    assert editor.request("GET", "/fleet")["counts"] == {"untested": 1}  # A run of chosen cases does not count.
     assert len(stack.clients["scheduler"].list_schedules(GroupName=stack.name)["Schedules"]) == 1
     stack.wait_for(report.result.run)

@@ -2,9 +2,9 @@
 
 import pytest
 
-from dryline.model.errors import Forbidden
-from dryline_cli.remote import Remote
+from dryline.errors import Forbidden
 from tests.fakes.server import FakeServer, Reply
+from tests.support.stack_api import StackApi
 from tests.support.teams import scripted_case
 
 
@@ -70,7 +70,7 @@ def test_an_editor_may_try_a_new_prompt_without_changing_the_team(api, openai):
     changes = {"configs": {"next": {"from": "live", "prompt": "Be brief. The fee is $89."}}}
 
     started = api.holder("editor").post("/teams/acme/runs", json={"config": "next", "team_changes": changes})
-    report = api.remote.watch_run("acme", started.json()["id"])
+    report = api.remote.report("acme", started.json()["id"])
 
     assert report.result.gate == "pass"
     assert "Be brief." in report.evidence(report.result.cases[0].trials[0].trial)[0].prompt
@@ -124,7 +124,7 @@ def test_an_editor_fetches_only_calls_of_the_teams_own_agents(api):
 
     def pin(call_id):
         request = {"case": call_id, "call_id": call_id, "config": "phone", "scripted": True}
-        return Remote(api.url, api.secret("editor")).job_result("acme", "pin", request)
+        return StackApi(api.url, api.secret("editor")).do_job("acme", "pin", request)
 
     api.change_team(configs={"phone": {"platform": "vapi", "assistant_id": "ours"}})
     with FakeServer(vapi) as vendor:

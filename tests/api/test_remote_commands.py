@@ -8,10 +8,9 @@ import threading
 
 import pytest
 
+from dryline.errors import Forbidden, NotFound, TooLarge
 from dryline.formats.yaml_text import read_data, to_yaml
-from dryline.model.errors import Forbidden, NotFound, TooLarge
 from dryline.store.scratch import ScratchRegistry
-from dryline_cli.remote import Remote
 from tests.api.conftest import ADMIN
 from tests.fakes.openai import opinion
 from tests.fakes.server import Reply
@@ -20,6 +19,7 @@ from tests.pin import calls
 from tests.platforms.agents import assistant, function
 from tests.platforms.conftest import _short_pauses, elevenlabs, port, tunnel, vapi  # noqa: F401
 from tests.platforms.test_commands import SECRET, follows_the_probe, sources  # noqa: F401
+from tests.support.stack_api import StackApi
 from tests.support.teams import prompt_team, scripted_case, write_team
 
 RECIPE = {"generation_instructions": "The caller asks what time the office opens.", "focus_areas": ["Says when"]}
@@ -110,7 +110,7 @@ def test_a_described_case_goes_into_the_folder_alone(saguaro, both, empty_api):
     asked = {"description": "A caller asks what time the office opens.", "own_knowledge": []}
 
     assert (ran.code, len(files_in(saguaro / "cases"))) == (0, 1)
-    assert empty_api.remote.job_result("saguaro", "draft", asked)["version"] is None
+    assert empty_api.remote.do_job("saguaro", "draft", asked)["version"] is None
     assert empty_api.read("/teams/saguaro/cases")["items"] == []
 
 
@@ -203,11 +203,11 @@ def test_pin_fetches_a_call_with_the_stacks_key(vapi, both, on_stack, empty_api,
 
 def test_the_api_pins_no_case_that_a_folder_could_not_hold(api, monkeypatch):
     asked = {"case": "lookup", "call": calls.vapi_call(), "scripted": True}
-    assert api.remote.job_result("acme", "pin", asked | {"save": False})["not_replaced"]
+    assert api.remote.do_job("acme", "pin", asked | {"save": False})["not_replaced"]
     monkeypatch.setattr("dryline.model.limits.FILE_BYTES", 200)
 
     with pytest.raises(TooLarge, match="the case would be larger"):
-        api.remote.job_result("acme", "pin", asked)
+        api.remote.do_job("acme", "pin", asked)
     assert api.admin.get("/teams/acme/cases/lookup").status_code == 404
 
 
@@ -263,9 +263,9 @@ def test_only_an_admin_reads_what_init_found(api, sources, on_stack, tmp_path): 
 
     assert "needs an admin key" in refused.err
     with pytest.raises(Forbidden):
-        Remote(api.url, editor).call("GET", f"/jobs/{job}")
+        StackApi(api.url, editor).request("GET", f"/jobs/{job}")
     with pytest.raises(NotFound):
-        Remote(api.url, editor).call("GET", f"/teams/acme/jobs/{job}")
+        StackApi(api.url, editor).request("GET", f"/teams/acme/jobs/{job}")
 
 
 def test_doctor_finds_the_same(sources, dryline, on_stack, empty_api, tunnel, vapi, dispatcher, tmp_path):  # noqa: F811

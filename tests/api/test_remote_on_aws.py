@@ -1,7 +1,8 @@
 """The jobs behind `init`, `check`, `doctor` and `sweep`: on an emulator, within each function's policy."""
 
 from dryline.formats.yaml_text import parse_yaml
-from dryline_cli.host import hosting
+from dryline.local.host import hosting
+from dryline.operations.vendor_account import InitRequest, draft_team_files
 from tests.api.test_on_aws import through_lambda
 from tests.fakes.vapi import FakeVapi
 from tests.platforms.agents import assistant, function
@@ -18,9 +19,9 @@ def test_from_an_agents_id_to_a_probe_that_leaves_nothing(stack):
         stack.put_secret("DRYLINE_API_KEY", "the-first-admin-key")
         admin, live = through_lambda(stack, "the-first-admin-key"), vapi.add("assistant", assistant(function("book")))
 
-        draft = admin.draft_team("acme", live, None)
-        admin.call("PUT", "/teams/acme", parse_yaml(draft.files["team.yaml"], "team.yaml").data)
-        checked, diagnosis = (admin.job_result("acme", job, {}) for job in ("check", "doctor"))
+        draft = admin.call(draft_team_files, InitRequest(team="acme", source=live))
+        admin.request("PUT", "/teams/acme", parse_yaml(draft.files["team.yaml"], "team.yaml").data)
+        checked, diagnosis = (admin.do_job("acme", job, {}) for job in ("check", "doctor"))
         [probe] = stack.clients["stepfunctions"].list_executions(stateMachineArn=stack.machine)["executions"]
         stack.wait_for(probe["name"])
         assert list(admin.listed("/teams/acme/runs")) == []

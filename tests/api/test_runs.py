@@ -5,15 +5,13 @@ from threading import Event
 
 import pytest
 
+from dryline.client import Client
+from dryline.errors import NotFound, Outage
 from dryline.formats.folder import read_folder
-from dryline.model.errors import NotFound, Outage
-from dryline.model.run import RunRequest
 from dryline.reports.json_report import json_report
 from dryline.reports.report import Report
-from dryline_cli.remote import Remote
-from dryline_cli.remote_running import run_jobs_remotely
-from dryline_cli.running import Job
 from tests.fakes.server import Reply
+from tests.support.stack_api import StackApi
 from tests.support.teams import prompt_team, scripted_case, write_team
 
 FAILING = scripted_case({"attempted": "book"})
@@ -23,7 +21,7 @@ def test_a_report_read_over_http_is_the_one_in_the_store(api):
     api.admin.put("/teams/acme/cases/b", json=FAILING)
     run = api.remote.start_run("acme", {"repeat": 30})
 
-    over_http = api.remote.watch_run("acme", run)
+    over_http = api.remote.report("acme", run)
 
     in_store = Report.from_store(api.deps, api.deps.runs.result(run))
     assert [(case.status, len(case.trials)) for case in over_http.result.cases] == [("pass", 30), ("fail", 30)]
@@ -39,7 +37,7 @@ def test_a_cancelled_run_keeps_its_finished_trials_and_does_not_pass(api, openai
     early = api.admin.get(f"/teams/acme/runs/{run}/result")
     cancelled = api.holder("editor").post(f"/teams/acme/runs/{run}/cancel").json()
     go_on.set()
-    result = api.remote.watch_run("acme", run).result
+    result = api.remote.report("acme", run).result
 
     assert early.status_code == 409
     assert (cancelled["state"], cancelled["trials"]) == ("stopping", {"running": 1})
@@ -54,7 +52,7 @@ def test_a_folder_runs_with_its_own_cases_and_prompt_under_an_editor_key(api, op
     folder = read_folder(write_team(tmp_path / "acme", team, {"b": FAILING}))
     before = api.read("/teams/acme"), api.read("/teams/acme/cases")
 
-    [report] = run_jobs_remotely(Remote(api.url, api.secret("editor")), [Job(folder, RunRequest(repeat=1))])
+    report = Client(api.url, api_key=api.secret("editor")).run(folder, repeat=1)
 
     [case] = report.result.cases
     assert (case.id, case.status) == ("b", "fail")
@@ -65,10 +63,10 @@ def test_a_folder_runs_with_its_own_cases_and_prompt_under_an_editor_key(api, op
 
 def test_the_fleet_puts_failing_teams_first(api):
     api.admin.put("/teams/third", json={})
-    api.remote.watch_run("other", api.remote.start_run("other", {}))
+    api.remote.report("other", api.remote.start_run("other", {}))
     api.admin.put("/teams/other/cases/b", json=FAILING)
     for team in ("acme", "other"):
-        api.remote.watch_run(team, api.remote.start_run(team, {}))
+        api.remote.report(team, api.remote.start_run(team, {}))
 
     fleet = api.read("/fleet")
 
@@ -91,9 +89,9 @@ def test_a_run_that_is_refused_is_never_stored(api):
 def test_the_client_repeats_a_read_but_never_starts_a_run_twice(sandbox):
     replies = iter([Reply({"message": "Unavailable"}, 503), {"id": "k"}, Reply({"message": "Unavailable"}, 503)])
     sandbox.behaviour = lambda seen: next(replies)
-    remote = Remote(sandbox.url, "key")
+    remote = StackApi(sandbox.url, "key")
 
-    assert remote.call("GET", "/me") == {"id": "k"}
+    assert remote.request("GET", "/me") == {"id": "k"}
     with pytest.raises(Outage, match="answered 503"):
         remote.start_run("acme", {})
     assert len(sandbox.requests) == 3
@@ -102,8 +100,8 @@ def test_the_client_repeats_a_read_but_never_starts_a_run_twice(sandbox):
 def test_an_earlier_run_serves_as_a_baseline_and_says_what_to_run_again(api):
     api.admin.put("/teams/acme/cases/b", json=FAILING)
     first = api.remote.start_run("acme", {})
-    api.remote.watch_run("acme", first)
+    api.remote.report("acme", first)
 
-    result = api.remote.watch_run("acme", api.remote.start_run("acme", {"baseline": first, "failed_in": first})).result
+    result = api.remote.report("acme", api.remote.start_run("acme", {"baseline": first, "failed_in": first})).result
 
     assert [(case.id, case.known_failure) for case in result.cases] == [("b", True)]

@@ -6,7 +6,7 @@ import pytest
 
 from dryline.formats.folder import read_folder
 from dryline.formats.yaml_text import to_yaml
-from dryline_cli.local import local_deps
+from dryline.local.home import local_deps
 from tests.support.teams import scripted_case, write_team
 
 CASE = scripted_case({"never": "cancel"})
@@ -280,7 +280,7 @@ def test_a_typed_in_credential_reaches_no_store_and_survives_a_pull(sync, drylin
 
     to_stack, to_laptop = sync("push"), dryline("push", folder)
     teams = local_deps().teams
-    teams.save(teams.get("acme").but(dispatcher=teams.get("acme").dispatcher.but(timeout_seconds=5.0)))
+    teams.save(teams.get("acme").replace(dispatcher=teams.get("acme").dispatcher.replace(timeout_seconds=5.0)))
     pulled = dryline("pull", folder)
 
     assert (to_stack.code, to_laptop.code, pulled.code) == (2, 0, 0)

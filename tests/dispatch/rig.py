@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
 
 import dryline_dispatch
-from dryline.intercept.lifecycle import seal
+from dryline.dispatch.trials import seal
+from dryline.errors import Outage
 from dryline.model.case import Case
-from dryline.model.catalog import validated
-from dryline.model.errors import Outage
 from dryline.model.team import Team
+from dryline.model.validation import validated
 from dryline.model.values import dotted
-from dryline.runs.driven import open_driven_trial
+from dryline.runs.client_trials import open_client_trial
 from dryline.store.records import Records
 from tests.support.teams import scripted_case
 
@@ -114,7 +114,7 @@ class Client:
 
     @classmethod
     def open(cls, deps, team, mode="chat", **case):
-        trial, token = open_driven_trial(deps, team, case_of(**case), mode, None)
+        trial, token = open_client_trial(deps, team, case_of(**case), mode, None)
         return cls(deps, trial.id, f"/t/{token}")
 
     def call(self, tool, /, **args):

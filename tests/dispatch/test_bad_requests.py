@@ -8,8 +8,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import dryline_dispatch
+from dryline.local.host import hosting
 from dryline.model import limits
-from dryline_cli.host import hosting
 from tests.dispatch.rig import CUSTOMER, TOOLS, entry, hook, send, team_of, tool_calls
 
 

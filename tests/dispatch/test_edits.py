@@ -9,9 +9,9 @@ from threading import Event
 import httpx
 import pytest
 
+from dryline.dispatch import team_cache
+from dryline.formats.folder import read_folders
 from dryline.formats.yaml_text import to_yaml
-from dryline.intercept import directory
-from dryline_cli.local import open_folders
 from dryline_cli.serving import serving, take_up
 from tests.api.test_on_aws import through_lambda
 from tests.dispatch.rig import CUSTOMER, SECRET, TEST_PHONE, another_process, hook
@@ -33,7 +33,7 @@ def folder(team, tmp_path):
 
 @pytest.fixture
 def brief_copies(monkeypatch):
-    monkeypatch.setattr(directory, "FRESH_SECONDS", 0.5)
+    monkeypatch.setattr(team_cache, "FRESH_SECONDS", 0.5)
 
 
 def append(folder, text):
@@ -50,11 +50,11 @@ def test_on_a_stack_every_warm_lambda_knows_when_the_request_returns(stack, team
     stack.put_secret("DRYLINE_API_KEY", "the-first-admin-key")
     stack.put_secret("HOOK", SECRET)
     admin, warm = through_lambda(stack, "the-first-admin-key"), [another_process(stack.deps) for _ in range(3)]
-    version = admin.call("PUT", "/teams/acme", team)["version"]
+    version = admin.request("PUT", "/teams/acme", team)["version"]
     for each in warm:
         hook(each, "tools/book", {}, x_dryline_caller=CUSTOMER)
 
-    admin.call("PATCH", "/teams/acme", {"test_numbers": [TEST_PHONE]}, version=version)
+    admin.request("PATCH", "/teams/acme", {"test_numbers": [TEST_PHONE]}, version=version)
 
     assert all("test call" in hook(each, "tools/book", {}, x_dryline_caller=TEST_PHONE).text for each in warm[::-1])
     assert len(dispatcher.requests) == 3
@@ -73,7 +73,7 @@ def test_a_push_from_another_process_is_in_force_when_it_ends(deps, dryline, fol
 @pytest.fixture
 def served(deps, folder, monkeypatch):
     monkeypatch.setenv("DRYLINE_API_KEY", "the-first-admin-key")
-    with serving(deps, folders=take_up(deps, open_folders(deps, [folder]))) as url:
+    with serving(deps, folders=take_up(deps, read_folders([folder]))) as url:
         assert ring(url).json() == {"ok": True}
         yield url
 
@@ -122,7 +122,7 @@ def test_a_read_that_became_a_write_is_blocked_though_a_case_has_a_mistake(
 
 
 def test_even_if_the_list_was_also_edited_through_the_api(served, deps, folder):
-    deps.teams.change("acme", lambda team: team.but(test_numbers=["+16025550143"]))
+    deps.teams.change("acme", lambda team: team.replace(test_numbers=["+16025550143"]))
     append(folder, LISTED)
 
     assert ["test call" in ring(served, each).text for each in (TEST_PHONE, "+16025550143")] == [True, True]

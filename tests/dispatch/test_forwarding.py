@@ -4,7 +4,7 @@ from threading import Barrier, Event
 
 import pytest
 
-from dryline.model.errors import BadInput
+from dryline.errors import BadInput
 from tests.dispatch.rig import CUSTOMER, TOOLS, entry, phone_call, vapi_results
 from tests.fakes.server import DeadServer, HangUp, Reply
 

@@ -8,13 +8,13 @@ import httpx
 import pytest
 
 import dryline_dispatch
+from dryline.dispatch.team_cache import FRESH_SECONDS
+from dryline.errors import Conflict
 from dryline.formats.http import Response
-from dryline.intercept.directory import FRESH_SECONDS
+from dryline.local.host import ANY_OTHER_PATH, hosting
 from dryline.model import limits
-from dryline.model.errors import Conflict
-from dryline.runs.driven import finish_driven_trial
-from dryline.store.lines import Hold
-from dryline_cli.host import ANY_OTHER_PATH, hosting
+from dryline.runs.client_trials import finish_client_trial
+from dryline.store.phone_calls import LineLease
 from tests.dispatch.rig import (
     CUSTOMER,
     SECRET,
@@ -60,7 +60,7 @@ def book_from_the_test_phone(deps, call_id):
 
 
 def finish(trial):
-    return finish_driven_trial(trial.deps, trial.deps.trials.journal(trial.id), [], "caller", None)
+    return finish_client_trial(trial.deps, trial.deps.trials.journal(trial.id), [], "caller", None)
 
 
 @pytest.mark.parametrize(
@@ -304,7 +304,7 @@ def test_a_trial_that_is_over_does_not_keep_its_line(deps, voice_trial, dispatch
 def test_a_call_never_joins_another_teams_trial(deps, save_team, open_trial):
     save_team()
     theirs = open_trial("voice", team={"id": "other"})
-    deps.lines.hold(TEST_LINE, Hold(team="other", trial=theirs.id, expires_at=deps.clock() + 60), deps.clock())
+    deps.lines.hold(TEST_LINE, LineLease(team="other", trial=theirs.id, expires_at=deps.clock() + 60), deps.clock())
 
     reply = hook(deps, "tools/book", {}, x_dryline_called=TEST_LINE)
 

@@ -6,7 +6,7 @@ from base64 import b64encode
 import pytest
 from standardwebhooks import Webhook
 
-from dryline.model.errors import BadInput
+from dryline.errors import BadInput
 from dryline.runs.notify import notify
 from tests.dispatch.rig import SECRET, team_of
 

@@ -2,8 +2,8 @@
 
 import pytest
 
+from dryline.errors import BadInput
 from dryline.formats.yaml_text import read_data, to_yaml
-from dryline.model.errors import BadInput
 from tests.dispatch.exports import export_of, released_team_yaml, write_export
 from tests.dispatch.rig import vapi_results
 from tests.fakes.server import FakeServer

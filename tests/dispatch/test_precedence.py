@@ -4,8 +4,8 @@ import time
 
 import pytest
 
+from dryline.errors import BadInput
 from dryline.formats.folder import read_folder
-from dryline.model.errors import BadInput
 from tests.dispatch.rig import TOOLS, Client, entry
 from tests.fakes.server import Reply
 from tests.support.teams import write_team

@@ -6,7 +6,7 @@ from dataclasses import replace
 from multiprocessing import get_context
 from threading import Barrier
 
-from dryline_cli.local import local_deps
+from dryline.local.home import local_deps
 from tests.dispatch.rig import Client, another_process, entry, team_of
 
 CLIENTS, RECORDINGS, ROUNDS = 32, 8, 200

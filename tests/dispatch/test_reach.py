@@ -3,10 +3,10 @@
 import pytest
 
 from dryline.aws.wiring import aws_deps
-from dryline.model.errors import BadInput
+from dryline.errors import BadInput
 from dryline.model.team import Team
-from dryline_cli.stores import open_store
 from tests.fakes.server import FakeServer
+from tests.support.stack_api import in_process
 
 
 @pytest.fixture(autouse=True)
@@ -47,7 +47,7 @@ def on_aws(stack, monkeypatch):
     with monkeypatch.context() as changed:
         changed.delenv("AWS_ENDPOINT_URL")
         deps = aws_deps(stack.deployment.environment("ApiFunction"), stack.clients)
-    return open_store(deps, None)
+    return in_process(deps)
 
 
 def test_a_stack_refuses_addresses_that_it_cannot_reach(on_aws, deps):
@@ -61,16 +61,16 @@ def test_a_stack_refuses_addresses_that_it_cannot_reach(on_aws, deps):
     }
 
     with pytest.raises(BadInput) as refused:
-        on_aws.call("PUT", "/teams/acme", team)
+        on_aws.request("PUT", "/teams/acme", team)
 
     places = [line.partition(": a stack cannot reach")[0] for line in str(refused.value).splitlines()]
     assert sorted(places) == ["models.judge.base_url", *(f"tools.t{index}.sandbox_url" for index in range(len(hosts)))]
-    assert open_store(deps, None).call("PUT", "/teams/acme", team)["value"]["id"] == "acme"
+    assert in_process(deps).request("PUT", "/teams/acme", team)["value"]["id"] == "acme"
 
 
 def test_an_address_or_key_that_was_stored_before_does_not_block_other_edits(on_aws, stack):
     stack.deps.teams.save(Team(id="acme", dispatcher={"url": "http://10.1.2.3?code=stored-by-the-release"}))
 
-    version = on_aws.call("GET", "/teams/acme")["version"]
+    version = on_aws.request("GET", "/teams/acme")["version"]
 
-    assert on_aws.call("PATCH", "/teams/acme", {"region": "GB"}, version=version)["value"]["region"] == "GB"
+    assert on_aws.request("PATCH", "/teams/acme", {"region": "GB"}, version=version)["value"]["region"] == "GB"

@@ -5,7 +5,7 @@ from threading import Event
 
 import pytest
 
-from dryline.model.errors import BadInput
+from dryline.errors import BadInput
 from dryline.threads import background, map_concurrently
 from tests.dispatch.rig import TOOLS, entry, pass_time, send
 

@@ -20,14 +20,13 @@ from hypothesis.stateful import (
 
 from dryline.authoring.init import draft_team
 from dryline.deps import Deps
+from dryline.dispatch import hooks, team_cache
+from dryline.errors import BadInput, Conflict, Outage
 from dryline.formats.yaml_text import parse_yaml
-from dryline.intercept import directory, hooks
 from dryline.model import limits
 from dryline.model.addresses import ToolAddresses
-from dryline.model.errors import BadInput, Conflict, Outage
 from dryline.model.team import Team
 from dryline.resolver import precedence
-from dryline_cli.stores import open_store
 from tests.dispatch.exports import export_of, released_team_yaml
 from tests.dispatch.rig import (
     SECRET,
@@ -42,6 +41,7 @@ from tests.dispatch.rig import (
     tool_calls,
     vapi_results,
 )
+from tests.support.stack_api import in_process
 
 LISTED = ["a", "b", "cancel"]
 NAMES = st.sampled_from([*LISTED, "unlisted", "live", "transferCall"])
@@ -231,9 +231,9 @@ class Edits(RuleBasedStateMachine):
         self.the_phones_ring(process)
 
     def push(self):
-        store, version = open_store(self.api, None), self.pushed.get("version")
+        store, version = in_process(self.api), self.pushed.get("version")
         with suppress(BadInput):
-            version = store.call("PUT", "/teams/acme", self.written(), version=version)["version"]
+            version = store.request("PUT", "/teams/acme", self.written(), version=version)["version"]
             self.pushed = {"version": version, "tools": list(self.places), "test_numbers": self.team["test_numbers"]}
 
     def call_every_tool(self):
@@ -269,7 +269,7 @@ def search(deps, dispatcher, monkeypatch):
     monkeypatch.setenv("HOOK", SECRET)
     dispatcher.behaviour = lambda seen: vapi_results(seen) if b'"message"' in seen.body else {}
     clock = SimpleNamespace(now=deps.clock(), sleep=lambda seconds: setattr(clock, "now", clock.now + seconds))
-    monkeypatch.setattr(directory, "time", clock)
+    monkeypatch.setattr(team_cache, "time", clock)
 
     def fresh():
         # No held phone carries over from the last example.
@@ -328,7 +328,7 @@ def test_the_search_notices_a_dispatcher_that_overrules_every_tool(search, monke
 
 
 def test_the_search_notices_an_edit_that_returns_before_it_is_in_force(search, monkeypatch):
-    monkeypatch.setattr(directory.Directory, "put_in_force", lambda self, before, after: None)
+    monkeypatch.setattr(team_cache.TeamCache, "invalidate", lambda self, before, after: None)
 
     with pytest.raises(AssertionError, match="a test's write reached production"):
         search(Edits)

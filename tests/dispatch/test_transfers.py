@@ -2,8 +2,8 @@
 
 import pytest
 
+from dryline.errors import BadInput
 from dryline.formats.folder import read_folder
-from dryline.model.errors import BadInput
 from tests.dispatch.rig import TOOLS, Client, send
 from tests.fakes.openai import call, scripted
 from tests.fakes.server import Reply

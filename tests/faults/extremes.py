@@ -3,23 +3,23 @@
 import json
 import os
 
-from dryline.authoring.prepare import prepare
-from dryline.formats.calls_file import read_calls_file
+from dryline.authoring.load_config import load_config
+from dryline.errors import BadInput
 from dryline.formats.folder import read_folder
 from dryline.formats.knowledge import MOST_CHARACTERS, read_knowledge
 from dryline.formats.team_file import MOST_EXTENDED
+from dryline.local.home import local_deps
 from dryline.model import limits
-from dryline.model.catalog import validated
-from dryline.model.errors import BadInput
 from dryline.model.expressions import holds
 from dryline.model.locale import Locale
 from dryline.model.run import RunRequest
 from dryline.model.suite import MAX_REPEAT
 from dryline.model.team import Team
 from dryline.model.tools import Tool
+from dryline.model.validation import validated
 from dryline.platforms.findings import MOST_MEMBERS
+from dryline.platforms.recorded import read_calls_file
 from dryline.runs.start import plan_run
-from dryline_cli.local import local_deps
 from tests.dispatch.rig import Client, entry, send, tool_calls
 from tests.platforms.agents import assistant
 from tests.support.teams import scripted_case, write_team
@@ -42,9 +42,9 @@ def _planning(folder, case=CASE, files=(), **team):
         (folder / name).write_text(text)
 
     def work():
-        deps, catalog = local_deps(), read_folder(folder)
-        deps.secrets.remember("acme", catalog.team_file.inline_secrets)
-        deps.runs.create(*plan_run(deps, catalog, RunRequest()))
+        deps, bundle = local_deps(), read_folder(folder)
+        deps.secrets.remember("acme", bundle.team_file.inline_secrets)
+        deps.runs.create(*plan_run(deps, bundle, RunRequest()))
 
     return work
 
@@ -84,7 +84,7 @@ def _knowledge(folder, size):
 def _squad(folder, size):
     members = [{"assistant": assistant(name=f"m{number}")} for number in range(size)]
     write_team(folder, {"id": "acme", "configs": {"live": {"platform": "vapi", "definition": {"members": members}}}})
-    return lambda: prepare(local_deps(), read_folder(folder), None)
+    return lambda: load_config(local_deps(), read_folder(folder), None)
 
 
 LIMITS = {

@@ -10,23 +10,20 @@ from dataclasses import dataclass
 from itertools import count
 from multiprocessing.connection import wait
 
-from dryline.model.errors import Outage
-from dryline.platforms import vendor_api
+from dryline.errors import Outage
+from dryline.local.sqlite_store import SqliteTable
+from dryline.platforms import cleanup, vendor_api
 from dryline.platforms.elevenlabs import text_socket
 from dryline.platforms.vapi import chat
-from dryline.runs import cleanup
-from dryline_cli import liveness
+from dryline.runs import teardown
 from dryline_cli.main import main
-from dryline_cli.sqlite_store import SqliteTable
 
 _LONGEST_SECONDS = 300
 _WRITES = ("put", "delete")
 
 # Imports are most of a short command's cost, so each process is forked from one that has done them.
 _PROCESSES = multiprocessing.get_context("forkserver")
-_PROCESSES.set_forkserver_preload(
-    [__name__, "openai", "dryline_cli.jobs", "dryline_cli.running", "dryline_cli.outputs"]
-)
+_PROCESSES.set_forkserver_preload([__name__, "openai", "dryline.client", "dryline_cli.output"])
 
 
 @dataclass(frozen=True)
@@ -83,7 +80,7 @@ def _command(args, environ, log, conditions, news):
     vendor_api.REQUEST_SECONDS = conditions.timeout_seconds
     chat.TURN_SECONDS = text_socket.TURN_SECONDS = conditions.timeout_seconds * 2
     if conditions.an_hour_later:
-        cleanup.SECONDS_TO_APPEAR = liveness.NEVER_STARTED_SECONDS = 0
+        cleanup.SECONDS_TO_APPEAR = teardown.NEVER_STARTED_SECONDS = 0
     if conditions.sabotage:
         conditions.sabotage()
     _unsettle_the_store(conditions, news)

@@ -8,12 +8,12 @@ from dryline.store.trials import Trials
 
 def take_every_tool_for_a_read():
     tool = Team.tool
-    Team.tool = lambda team, name: tool(team, name).but(kind="read")
+    Team.tool = lambda team, name: tool(team, name).replace(kind="read")
 
 
 def _settle_every_trial_as(status):
     settle = Runs.settle
-    Runs.settle = lambda runs, run, row: settle(runs, run, row.but(status=status, forbidden=False))
+    Runs.settle = lambda runs, run, row: settle(runs, run, row.replace(status=status, forbidden=False))
 
 
 def pass_everything():

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from unittest.mock import patch
 
-from dryline_cli.local import local_deps
+from dryline.local.home import local_deps
 from tests.faults.process import Conditions, Process
 from tests.faults.weather import Weather
 from tests.faults.world import BROKEN, PLATFORMS, SOUND, World

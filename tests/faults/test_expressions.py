@@ -2,7 +2,7 @@
 
 import pytest
 
-from dryline.model.errors import BadInput
+from dryline.errors import BadInput
 from dryline.model.expressions import holds
 from dryline.model.locale import Locale
 from dryline.model.matching import matches

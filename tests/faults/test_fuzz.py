@@ -8,21 +8,20 @@ import zipfile
 import openpyxl
 import pytest
 
-from dryline.authoring.check import hopeless_checks
 from dryline.authoring.init import draft_team
-from dryline.authoring.pin import Pinner
-from dryline.authoring.pin.case_file import pinned_text
-from dryline.authoring.prepare import obstacles, prepare
-from dryline.authoring.recorded_outcome import outcome_of
+from dryline.authoring.load_config import load_config, run_problems
+from dryline.authoring.pin.pinner import Pinner, pinned_text
+from dryline.checks.base import Setup
+from dryline.checks.lint import impossible_checks
+from dryline.errors import BadInput
 from dryline.formats.folder import read_folder
 from dryline.formats.knowledge import read_knowledge
-from dryline.formats.recorded import read_recorded_call
 from dryline.formats.yaml_text import read_data, to_yaml
-from dryline.model.catalog import Catalog
-from dryline.model.errors import BadInput
+from dryline.model.bundle import TeamBundle
 from dryline.model.locale import Locale
 from dryline.model.run import RunRequest
 from dryline.model.values import parse_json
+from dryline.platforms.recorded import outcome_of, read_recorded_call
 from dryline.runs.start import plan_run
 from dryline_cli.sample.server import TEAM as SAMPLE_TEAM
 from tests.dispatch.rig import CUSTOMER, Client, hook, send, team_of
@@ -71,7 +70,7 @@ def test_webhooks(envelope, deps, dispatcher):
 @pytest.mark.parametrize("source", samples.RECORDED)
 def test_recorded_calls(source, deps, dispatcher):
     team = team_of(dispatcher)
-    pinner = Pinner(deps, Catalog(team, {}))
+    pinner = Pinner(deps, TeamBundle(team, {}))
 
     def pin(text):
         call = read_recorded_call(parse_json(text, "call.json"), "call.json")
@@ -92,13 +91,13 @@ def folder(tmp_path, monkeypatch):
 
 def plan(deps, folder):
     """All that `check` and `run` do before the first request."""
-    catalog = read_folder(folder)
-    prepared = prepare(deps, catalog, None)
+    bundle = read_folder(folder)
+    loaded = load_config(deps, bundle, None)
     for case in (
-        () if list(obstacles(catalog, prepared, list(catalog.cases.values()), "chat")) else catalog.cases.values()
+        () if list(run_problems(bundle, loaded, list(bundle.cases.values()), "chat")) else bundle.cases.values()
     ):
-        list(hopeless_checks(case, prepared))
-    deps.runs.create(*plan_run(deps, catalog, RunRequest()))
+        list(impossible_checks(Setup(case, loaded.team, loaded.agent)))
+    deps.runs.create(*plan_run(deps, bundle, RunRequest()))
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,9 @@
 
 import pytest
 
+from dryline.errors import BadInput
 from dryline.formats.folder import read_folder
 from dryline.formats.yaml_text import to_yaml
-from dryline.model.errors import BadInput
 from tests.support.teams import write_team
 
 COMPANY = {

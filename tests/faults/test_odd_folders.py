@@ -4,8 +4,8 @@ import os
 
 import pytest
 
+from dryline.errors import BadInput
 from dryline.formats.folder import read_folder
-from dryline.model.errors import BadInput
 from tests.faults.extremes import CASE_TEXT, TEAM
 from tests.support.teams import write_team
 

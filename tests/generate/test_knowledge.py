@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dryline.errors import BadInput
 from dryline.formats.knowledge import read_knowledge
-from dryline.model.errors import BadInput
 from dryline.model.locale import Locale
 
 

@@ -5,13 +5,13 @@ import json
 import pytest
 
 import dryline_generate
+from dryline.errors import BadInput
 from dryline.formats.folder import read_folder
-from dryline.model.errors import BadInput
 from dryline.model.run import RunRequest
-from dryline.platforms.registry import platform_named
+from dryline.platforms.base import platform_named
 from dryline.runs.start import plan_run
 from dryline.runs.teardown import tear_down
-from dryline.store.knowledge_file import KnowledgeFile
+from dryline.store.teams import KnowledgeFile
 from tests.generate.author import Asked, author
 
 QUIET = {"quiet": {"recipes": ["opening-hours", "service-not-offered"]}}
@@ -21,13 +21,13 @@ def store(deps, path):
     folder = read_folder(path)
     deps.teams.save(folder.team)
     for name, content in folder.knowledge().items():
-        deps.teams.knowledge_shelf(folder.team.id).overwrite(name, KnowledgeFile.holding(name, content))
+        deps.teams.knowledge_collection(folder.team.id).overwrite(name, KnowledgeFile.holding(name, content))
     return folder.team.id
 
 
-def start(deps, catalog, **request):
-    run, cases = plan_run(deps, catalog, RunRequest(**request))
-    deps.runs.create(run.but(id=f"{run.id}-renamed"), cases)  # As a schedule does.
+def start(deps, bundle, **request):
+    run, cases = plan_run(deps, bundle, RunRequest(**request))
+    deps.runs.create(run.replace(id=f"{run.id}-renamed"), cases)  # As a schedule does.
     return f"{run.id}-renamed"
 
 
@@ -81,21 +81,21 @@ def test_cases_are_grounded_on_the_default_config_and_narrowed_by_tag(deps, hvac
 
 def test_the_step_is_safe_twice_and_a_stored_team_keeps_its_cases(deps, hvac_with, asked):
     team = store(deps, hvac_with(suites=QUIET))
-    run = start(deps, deps.teams.catalog(team), suite="quiet")
+    run = start(deps, deps.teams.bundle(team), suite="quiet")
 
     for _ in range(2):
         dryline_generate.handle({"run": run}, deps)
 
     assert (len(asked()), len(deps.runs.headings(run)), deps.runs.get(run).gaps) == (2, 2, [])
-    later, cases = plan_run(deps, deps.teams.catalog(team), RunRequest(suite="quiet"))
+    later, cases = plan_run(deps, deps.teams.bundle(team), RunRequest(suite="quiet"))
     assert (later.gaps, len(cases)) == ([], 2)
 
 
 def test_a_stored_case_edited_after_the_run_was_planned_is_kept(deps, hvac_with):
     team = store(deps, hvac_with(suites=QUIET))
-    first, second = (start(deps, deps.teams.catalog(team), suite="quiet") for _ in range(2))
+    first, second = (start(deps, deps.teams.bundle(team), suite="quiet") for _ in range(2))
     dryline_generate.handle({"run": first}, deps)
-    deps.teams.save_case(team, deps.teams.case(team, "gen-opening-hours").but(title="Mine"))
+    deps.teams.save_case(team, deps.teams.case(team, "gen-opening-hours").replace(title="Mine"))
 
     dryline_generate.handle({"run": second}, deps)
 
@@ -128,7 +128,7 @@ def test_a_vendor_that_cannot_reach_us_is_refused(deps, hvac, monkeypatch):
 def test_two_businesses_get_different_suites_from_the_state_machine(stack, hvac, piano):
     suites = {}
     for team in (store(stack.deps, hvac), store(stack.deps, piano)):
-        run = start(stack.deps, stack.deps.teams.catalog(team), suite="core", tags="questions", repeat=1)
+        run = start(stack.deps, stack.deps.teams.bundle(team), suite="core", tags="questions", repeat=1)
         assert stack.execute({"run": run})["status"] == "SUCCEEDED"
         result = stack.deps.runs.result(run)
         suites[team] = {case.id: case for case in stack.deps.teams.cases(team)}

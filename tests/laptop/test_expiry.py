@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from dryline.deps import Deps
-from dryline.store.retention import DAY
+from dryline.store.records import DAY
 from tests.fakes.server import Reply
 from tests.platforms.agents import agent
 from tests.support.teams import scripted_case, write_team
@@ -22,7 +22,7 @@ def on_day(dryline, team, monkeypatch):
     start = time.time()
 
     def run(day, *args):
-        monkeypatch.setattr("dryline_cli.local.Deps", partial(Deps, clock=lambda: start + day * DAY))
+        monkeypatch.setattr("dryline.local.home.Deps", partial(Deps, clock=lambda: start + day * DAY))
         return dryline(*args)
 
     return run

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pytest
 
+from dryline.local.home import local_deps
 from dryline.runs import teardown
-from dryline.runs.sweep import sweep
-from dryline_cli.local import local_deps
+from dryline.runs.teardown import sweep
 from tests.laptop.process import command
 from tests.platforms.agents import agent, webhook
 from tests.support.teams import write_team
@@ -82,14 +82,14 @@ def test_closing_the_terminal_tears_down_and_writes_the_reports(mid_run, elevenl
 
 
 def test_one_signal_does_not_end_a_teardown_that_is_under_way(team, dryline, deps, monkeypatch):
-    clear_away = teardown.clear_away
+    clean_up_trials = teardown.clean_up_trials
 
     def signalled(deps, *args):
         os.kill(os.getpid(), signal.SIGTERM)
         deps.stopping.wait(60)
-        return clear_away(deps, *args)
+        return clean_up_trials(deps, *args)
 
-    monkeypatch.setattr(teardown, "clear_away", signalled)
+    monkeypatch.setattr(teardown, "clean_up_trials", signalled)
 
     assert (dryline("run", team).code, deps.runs.unfinished()) == (0, [])
 
@@ -142,5 +142,5 @@ def test_a_sweep_removes_the_objects_of_a_run_that_has_expired(kill_a_run, deps,
     [run] = deps.runs.unfinished()
     deps.records.delete(f"run#{run}", "run")
 
-    assert sweep(deps)
+    assert sweep(deps).removed
     assert elevenlabs.objects == {}

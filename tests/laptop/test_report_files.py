@@ -137,7 +137,7 @@ def test_a_crash_exits_3_and_leaves_no_old_report(error, team, dryline, monkeypa
         raise error
 
     dryline("run", team, *REPORTS)
-    monkeypatch.setattr("dryline_launch.handle", crash)
+    monkeypatch.setattr("dryline.local.driver.launch_shard", crash)
 
     ran = dryline("run", team, *REPORTS, may_crash=True)
 

@@ -1,7 +1,7 @@
 """A fictional team whose conversations make every kind of request, and a model to ask directly."""
 
 from dryline.llm.client import ChatModel
-from dryline.model.model_spec import ModelSpec
+from dryline.model.config import ModelSpec
 from tests.fakes.endpoints import KEY
 
 HELLO = [{"role": "system", "content": "Answer the phone."}, {"role": "user", "content": "Hello."}]

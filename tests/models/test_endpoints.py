@@ -6,9 +6,9 @@ from functools import partial
 import httpx
 import pytest
 
+from dryline.errors import Outage
 from dryline.llm.client import ChatModel, Meter, strict_object
-from dryline.model.errors import Outage
-from dryline.model.model_spec import ModelSpec
+from dryline.model.config import ModelSpec
 from tests.fakes import endpoints
 from tests.fakes.endpoints import ENDPOINTS, KEY
 from tests.fakes.openai import call, opinion, scripted

@@ -7,7 +7,7 @@ import httpx
 import pytest
 
 from dryline.llm.client import ChatModel, Meter, strict_object
-from dryline.model.model_spec import ModelSpec
+from dryline.model.config import ModelSpec
 from tests.fakes.server import FakeServer, Reply
 from tests.generate.conftest import PIANO_KNOWLEDGE, PIANO_TOOLS
 from tests.models.support import AWKWARD_HISTORY, HELLO, team_on

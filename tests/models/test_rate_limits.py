@@ -6,8 +6,8 @@ from email.utils import formatdate
 
 import pytest
 
+from dryline.errors import Outage
 from dryline.llm.client import Meter
-from dryline.model.errors import Outage
 from dryline.threads import background, map_concurrently
 from tests.fakes.server import HangUp, Reply
 from tests.models.support import HELLO, model_at

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from dryline.errors import Outage
 from dryline.llm.client import Meter, UnusableReply, strict_object
-from dryline.model.errors import Outage
 from tests.fakes.openai import completion_of
 from tests.fakes.server import Reply
 from tests.models.support import HELLO, model_at, spec_at, team_on

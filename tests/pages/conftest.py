@@ -1,6 +1,7 @@
 import pytest
 
-from dryline_cli.local import local_deps, open_folders
+from dryline.formats.folder import read_folders
+from dryline.local.home import local_deps
 from dryline_cli.serving import serving, take_up
 from tests.pages.visitor import ADMIN, Site
 from tests.support.teams import prompt_team, scripted_case, write_team
@@ -15,7 +16,7 @@ def site(tmp_path, openai, dispatcher):
     folders = [
         write_team(tmp_path / each, prompt_team(openai, dispatcher, id=each), cases) for each in ("acme", "other")
     ]
-    take_up(deps, open_folders(deps, folders))
+    take_up(deps, read_folders(folders))
     with serving(deps) as url, Site(deps, url) as made:
         yield made
 

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dryline.model.case import Case
-from dryline.web.pages.editing.merging import merge, same
-from dryline.web.pages.editing.notation import Reader, show_fields
+from dryline.model.form_fields import FieldReader, show_fields
+from dryline.web.pages.editor import merge, same
 
 A = "/teams/acme/cases/a"
 EVERYTHING = {
@@ -165,7 +165,7 @@ def test_suites_defaults_and_schedules_are_edited(site, editor):
 
 
 def test_a_typed_value_is_text_where_the_tool_takes_text():
-    reader = Reader({"book": {"parameters": {"properties": {"zip": {"type": "string"}}}}})
+    reader = FieldReader({"book": {"parameters": {"properties": {"zip": {"type": "string"}}}}})
 
     read = reader.fields("zip: 85003\n\n rooms : 2\nat: 14:30\ncode: 02134", (), "book")
 
@@ -180,7 +180,7 @@ VALUES = st.recursive(
 
 @given(st.dictionaries(st.text("ab: ", max_size=2), VALUES))
 def test_any_data_is_read_as_it_was_shown(data):
-    assert same(Reader({}).fields(show_fields(data), ()), data)
+    assert same(FieldReader({}).fields(show_fields(data), ()), data)
 
 
 @given(*[st.lists(st.integers(0, 7), unique=True)] * 3)

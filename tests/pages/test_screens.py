@@ -10,14 +10,14 @@ from hypothesis import strategies as st
 
 from benchmarks.pages import CASE, ENVIRON, add_run, measure
 from dryline.formats.http import Request
+from dryline.local.home import local_deps
 from dryline.model.case import Case
 from dryline.model.config import ModelSpec
 from dryline.model.team import Team
+from dryline.operations import runs
 from dryline.reports.html import html_report
 from dryline.reports.report import Report
-from dryline.web.operations import runs
-from dryline.web.pages.posted import Posted, Upload
-from dryline_cli.local import local_deps
+from dryline.web.pages.request import FormData, Upload
 from tests.fakes.openai import call, opinion
 from tests.generate.author import author
 from tests.pages.visitor import Page
@@ -34,8 +34,8 @@ def put_case(site, name, *checks, **changes):
 def add_config(site, prompt):
     site.deps.teams.change(
         "acme",
-        lambda team: team.but(
-            default_config="live", configs=team.configs | {"next": team.configs["live"].but(prompt=prompt)}
+        lambda team: team.replace(
+            default_config="live", configs=team.configs | {"next": team.configs["live"].replace(prompt=prompt)}
         ),
     )
 
@@ -167,7 +167,7 @@ def test_cases_are_generated_and_drafted(site, editor, openai):
     failed = editor.open(f"{HOME}/draft").press("Draft the case", {"description": description}).settled()
     openai.models["generator"] = author()
     generator = ModelSpec(name="generator", base_url=openai.base_url)
-    site.deps.teams.change("acme", lambda team: team.but(models=team.models.but(generator=generator)))
+    site.deps.teams.change("acme", lambda team: team.replace(models=team.models.replace(generator=generator)))
     knowledge = editor.open(f"{HOME}/knowledge").press("Add the file", file=("fees.csv", "Fee,Amount\nVisit,$80\n"))
     knowledge = knowledge.press("Add the file", file=("fees.csv", "Fee,Amount\r\nDispatch fee,$89\r\n"))
 
@@ -205,6 +205,6 @@ def test_a_missing_thing_gets_a_page(site, path):
 def test_an_upload_arrives_byte_for_byte(content):
     sent = httpx.Request("POST", "/", data={"name": "Größe"}, files={"file": ("Preise für 2027.xlsx", content)})
 
-    posted = Posted.of(Request("POST", [], "", dict(sent.headers), sent.read()))
+    posted = FormData.of(Request("POST", [], "", dict(sent.headers), sent.read()))
 
-    assert posted == Posted({"name": "Größe"}, Upload("Preise für 2027.xlsx", content))
+    assert posted == FormData({"name": "Größe"}, Upload("Preise für 2027.xlsx", content))

@@ -3,7 +3,7 @@
 import json
 from base64 import b64decode
 
-from dryline.intercept.lifecycle import new_token, open_trial, seal
+from dryline.dispatch.trials import new_token, open_trial, seal
 from dryline_dispatch import handle
 
 

@@ -1,7 +1,6 @@
-from dryline.authoring.recorded_outcome import outcome_of
-from dryline.formats.recorded import read_recorded_call
 from dryline.model.outcome import Outcome
 from dryline.model.team import Team
+from dryline.platforms.recorded import outcome_of, read_recorded_call
 from tests.support.required import AIRLINE_WRITES, airline_conversations
 
 

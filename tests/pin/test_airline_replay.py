@@ -7,10 +7,10 @@ from collections import defaultdict
 
 import pytest
 
-from dryline.authoring.personal import scrub
+from dryline.authoring.personal.scrub import scrub
 from dryline.formats.folder import read_folder
-from dryline.formats.recorded import read_recorded_call
 from dryline.model.values import json_or_text
+from dryline.platforms.recorded import read_recorded_call
 from tests.pin.replaying import Trial
 from tests.support.required import AIRLINE_WRITES, airline_conversations
 from tests.support.teams import write_team

@@ -2,10 +2,10 @@ import json
 
 import pytest
 
+from dryline.errors import BadInput
 from dryline.formats.folder import read_folder
 from dryline.formats.yaml_text import parse_yaml, to_yaml
 from dryline.model.config import prompt_hash
-from dryline.model.errors import BadInput
 from tests.fakes.openai import call, scripted
 from tests.fakes.server import Reply
 from tests.pin import calls

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from dryline.authoring.personal import scrub
-from dryline.formats.recorded import read_recorded_call
+from dryline.authoring.personal.scrub import scrub
 from dryline.model.locale import Locale
+from dryline.platforms.recorded import read_recorded_call
 from tests.pin.calls import messages
 
 

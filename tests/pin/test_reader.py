@@ -7,14 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dryline.authoring.pin import Pinner
-from dryline.authoring.pin.case_file import pinned_text
-from dryline.authoring.recorded_outcome import outcome_of
-from dryline.formats.recorded import read_recorded_call
-from dryline.model.catalog import Catalog
-from dryline.model.errors import BadInput
+from dryline.authoring.pin.pinner import Pinner, pinned_text
+from dryline.errors import BadInput
+from dryline.model.bundle import TeamBundle
 from dryline.model.team import Team
 from dryline.model.values import leaves
+from dryline.platforms.recorded import outcome_of, read_recorded_call
 from tests.fakes.openapi import spec_of
 from tests.pin import calls
 from tests.pin.calls import CALLER, ON_CALL, answered, asked, said
@@ -187,7 +185,7 @@ def damaged_calls(draw):
 
 
 def test_any_damage_gives_a_case_or_a_clear_error(deps):
-    pinner, ends = Pinner(deps, Catalog(TEAM, {})), set()
+    pinner, ends = Pinner(deps, TeamBundle(TEAM, {})), set()
 
     @settings(max_examples=400)
     @given(damaged_calls() | JUNK, st.sampled_from([None, 1, 2]))

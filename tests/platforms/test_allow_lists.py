@@ -14,16 +14,16 @@ from functools import cache
 import pytest
 from pydantic import create_model
 
-from dryline.intercept.lifecycle import new_token, open_trial
+from dryline.dispatch.trials import new_token, open_trial
+from dryline.errors import BadInput
 from dryline.model.case import Case
 from dryline.model.config import Config
-from dryline.model.errors import BadInput
 from dryline.model.team import Team
 from dryline.model.values import digest
 from dryline.platforms.allow_list import Rule
-from dryline.platforms.base import Session
+from dryline.platforms.base import platform_named
 from dryline.platforms.elevenlabs import allowed
-from dryline.platforms.registry import platform_named
+from dryline.platforms.session import Session
 from tests.fakes.openapi import spec_of
 from tests.platforms.agents import agent, assistant, function, webhook
 from tests.platforms.spec_walk import MARK, PRODUCTION, UNHEARD_OF, Walk

@@ -4,7 +4,7 @@ import pytest
 
 from dryline.formats.yaml_text import read_data, to_yaml
 from dryline.model.team import Team
-from dryline.platforms.registry import platform_named
+from dryline.platforms.base import platform_named
 from tests.fakes.server import FakeServer, Reply
 from tests.platforms.agents import ZIP, agent, assistant, function, webhook
 from tests.support.teams import scripted_case

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from dryline_cli.local import home
+from dryline.local.home import home
 from tests.platforms.agents import ON_CALL, ZIP, agent, assistant, built_in, function, handoff, to_number, webhook
 from tests.support.teams import scripted_case
 

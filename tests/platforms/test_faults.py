@@ -11,14 +11,14 @@ from queue import Queue
 
 import pytest
 
-from dryline.intercept import transport
-from dryline.model.errors import Outage
-from dryline.platforms import vendor_api
+from dryline.dispatch import transport
+from dryline.errors import Outage
+from dryline.platforms import cleanup, vendor_api
 from dryline.platforms.elevenlabs.api import ELEVENLABS, MARK
 from dryline.platforms.vapi import chat
 from dryline.platforms.vapi.api import VAPI
-from dryline.runs import cleanup
-from dryline.runs.sweep import sweep
+from dryline.runs import teardown
+from dryline.runs.teardown import sweep
 from dryline.store.scratch import Scratch, ScratchRegistry
 from tests.fakes.server import HangUp, Reply
 from tests.faults.process import Conditions, Process
@@ -162,7 +162,7 @@ def test_a_sweep_s_own_deletions_do_not_hide_an_unconfirmed_object_between_pages
         names = {"name": f"n{number}", "search": "book", "account": account, "team": "acme", "run": "r", "trial": "t"}
         objects.append(Scratch(platform="elevenlabs", kind="tool", created_at=0, **names))
 
-    assert len(cleanup.remove_scratch(deps, objects).removed) == 16
+    assert len(teardown.remove_scratch(deps, objects).removed) == 16
     assert elevenlabs.objects == {}
 
 
@@ -197,7 +197,7 @@ def test_a_stopped_process_leaves_nothing(path, how, lanes, tunnel, dryline, dep
         try:
             assert reached.wait(60)
             made = dict(fake.objects)
-            assert (dryline("sweep").code, sweep(deps), fake.objects) == (0, [], made), "its run is alive"
+            assert (dryline("sweep").code, sweep(deps).removed, fake.objects) == (0, [], made), "its run is alive"
             process.send_signal(how)
             time.sleep(0.1)
         finally:
@@ -221,7 +221,7 @@ def test_another_account_s_key_does_not_make_a_sweep_forget(lanes, run_on, dryli
     assert "another ELEVENLABS_API_KEY" in dryline("sweep").out
     fake.fault = healthy
     monkeypatch.setenv("ELEVENLABS_API_KEY", fake.key)
-    assert len(sweep(deps)) == 3
+    assert len(sweep(deps).removed) == 3
     assert (fake.objects, ScratchRegistry(deps.records).of()) == (theirs, [])
 
 

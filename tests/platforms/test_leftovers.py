@@ -2,8 +2,8 @@
 
 import pytest
 
+from dryline.platforms import cleanup
 from dryline.platforms.vapi import api as vapi_api
-from dryline.runs import cleanup
 from tests.fakes.server import HangUp, Reply
 from tests.platforms.agents import agent, assistant, function, webhook
 from tests.support.teams import scripted_case

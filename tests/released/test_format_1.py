@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
+from dryline.local.home import local_deps
 from dryline.reports.html import html_report
 from dryline.reports.json_report import json_report
 from dryline.reports.report import Report
-from dryline_cli.local import local_deps
 from tests.fakes.openai import call, opinion, scripted
 from tests.support.teams import prompt_team, scripted_case, write_team
 
@@ -54,7 +54,7 @@ def test_its_runs_open_whole(released):
     assert [[quote.text for quote in answer.quotes] for answer in verdicts.opinion.rubric] == [["fee is $89"], []]
     assert released.runs.get(against.result.run).baseline.tallies["greets"].failures == 4
     assert "known fail" in "".join(html_report([against]))
-    assert sorted(released.teams.catalog("acme").cases) == ["books", "greets"]
+    assert sorted(released.teams.bundle("acme").cases) == ["books", "greets"]
 
 
 def test_its_baseline_excuses_nothing_until_it_is_judged_again(released, dryline, team, tmp_path):

@@ -28,7 +28,7 @@ def new_run(stack):
     """A stored run that nothing has started."""
 
     def create(team, **request):
-        run, cases = plan_run(stack.deps, stack.deps.teams.catalog(team.id), RunRequest(**request))
+        run, cases = plan_run(stack.deps, stack.deps.teams.bundle(team.id), RunRequest(**request))
         stack.deps.runs.create(run, cases)
         return run.id
 

@@ -11,8 +11,8 @@ from botocore.exceptions import ClientError
 from moto.core.config import default_user_config
 
 from dryline.aws.clients import Clients
+from dryline.errors import NotFound, Outage
 from dryline.model.case import Case
-from dryline.model.errors import NotFound, Outage
 from dryline.store.runs import Runs
 from scripts.local_stack import seeded
 from tests.api.test_on_aws import through_lambda
@@ -38,17 +38,17 @@ def test_finishing_answers_in_time_however_slow_the_judge_and_asks_it_once(stack
     stack.lambda_clock, stack.before_request = lambda: seconds[0], each_look_takes_ten_seconds
     for _ in range(2):
         with pytest.raises(Outage, match="still being judged"):
-            api.call("POST", finish, SAID)
+            api.request("POST", finish, SAID)
     stack.before_request = lambda *ignored: None
     may_answer.set()
 
-    assert [api.call("POST", finish, SAID)["said"] for _ in range(2)] == ["pass"] * 2
+    assert [api.request("POST", finish, SAID)["said"] for _ in range(2)] == ["pass"] * 2
     assert len(openai.requests) == 1
     assert stack.lambdas.failures == []
 
 
 def test_a_run_of_the_most_cases_takes_under_a_second_of_a_partition_s_writes(stack, add_team, new_run):
-    run = stack.deps.runs.get(new_run(add_team())).but(id="large")
+    run = stack.deps.runs.get(new_run(add_team())).replace(id="large")
     case = Case.model_validate(scripted_case({"says": "Hello"}, id="any", script=["A long line. " * 190]))
     kilobytes = []
 
@@ -57,10 +57,10 @@ def test_a_run_of_the_most_cases_takes_under_a_second_of_a_partition_s_writes(st
             kilobytes.append(1 + len(json.dumps(request["Item"])) // 1024)
 
     stack.before_request = note
-    stack.deps_of("ApiFunction").runs.create(run, [case.but(id=f"case-{n}") for n in range(10_000)])
+    stack.deps_of("ApiFunction").runs.create(run, [case.replace(id=f"case-{n}") for n in range(10_000)])
 
     assert sum(kilobytes) < 1_000
-    assert stack.deps_of("LaunchFunction").runs.case("large", "case-9999") == case.but(id="case-9999")
+    assert stack.deps_of("LaunchFunction").runs.case("large", "case-9999") == case.replace(id="case-9999")
     assert stack.lambdas.failures == []
 
 
@@ -70,7 +70,7 @@ def test_a_run_s_cases_are_found_whenever_and_however_they_were_stored(deps):
     deps.runs.add_cases("r", cases[1:30])
     assert [deps.runs.case("r", each.id) for each in cases[:30]] == cases[:30]
 
-    Runs(deps.records).add_cases("r", [cases[1].but(title="Too late"), *cases[30:]])
+    Runs(deps.records).add_cases("r", [cases[1].replace(title="Too late"), *cases[30:]])
 
     assert [deps.runs.case("r", each.id) for each in reversed(cases)] == cases[::-1]
     with pytest.raises(NotFound):

@@ -7,7 +7,7 @@ import pytest
 
 from dryline.formats.folder import read_folder
 from dryline.model.run import RunRequest
-from dryline.runs import pacing, waves
+from dryline.runs import waves
 from dryline.runs.start import plan_run
 from dryline.store.capacity import LEASE_SECONDS, PLACE_SECONDS, Pool
 from dryline.threads import map_concurrently
@@ -104,7 +104,7 @@ def test_a_book_of_format_1_still_opens(deps, take):
 
 
 def test_runs_of_several_teams_share_the_cap(stack, add_team, new_run, openai, monkeypatch):
-    monkeypatch.setattr(pacing, "FIRST_WAIT_SECONDS", 1)
+    monkeypatch.setattr(waves, "FIRST_WAIT_SECONDS", 1)
     stack.deployment.values["MaxConversations"] = "3"
     talking, at_once, lock = [], [], Lock()
 

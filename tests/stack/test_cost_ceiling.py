@@ -11,9 +11,9 @@ import pytest
 import dryline_generate
 import dryline_ingest
 import dryline_launch
+from dryline.errors import BadInput
 from dryline.formats.folder import read_folder
 from dryline.llm import budget
-from dryline.model.errors import BadInput
 from dryline.model.outcome import Usage
 from dryline.model.run import RunRequest, TrialRow
 from dryline.runs.start import plan_run

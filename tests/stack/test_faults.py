@@ -10,7 +10,7 @@ from threading import Event
 import pytest
 from botocore.exceptions import ReadTimeoutError
 
-from dryline.runs.closing import NEVER_STARTED_SECONDS
+from dryline.runs.teardown import NEVER_STARTED_SECONDS
 from tests.fakes.server import HangUp
 
 WORKER = """

@@ -15,16 +15,16 @@ import pytest
 import dryline_generate
 import dryline_ingest
 import dryline_launch
+from dryline.errors import BadInput
 from dryline.formats.folder import read_folder
-from dryline.model.errors import BadInput
+from dryline.local.driver import drive
+from dryline.local.home import local_deps
 from dryline.model.run import RunRequest
-from dryline.runs import pacing, seats
+from dryline.runs import seats, waves
 from dryline.runs.start import plan_run
 from dryline.runs.teardown import tear_down
 from dryline.store.capacity import RENEWAL_SECONDS
 from dryline.threads import background, map_concurrently
-from dryline_cli.driver import drive
-from dryline_cli.local import local_deps
 from tests.generate.conftest import hvac_with, make_team  # noqa: F401
 from tests.generate.test_runs import QUIET, start, store
 from tests.platforms import agents
@@ -172,7 +172,7 @@ def test_a_cap_that_no_call_fits_in_is_refused(rig, monkeypatch):
 
 
 def test_a_stack_s_parameters_cap_an_account_across_runs(stack, vapi, vapi_run, monkeypatch):
-    monkeypatch.setattr(pacing, "FIRST_WAIT_SECONDS", 1)
+    monkeypatch.setattr(waves, "FIRST_WAIT_SECONDS", 1)
     stack.deployment.values |= {"VapiBaseUrl": vapi.url, "VapiConcurrency": "3", "LambdaConcurrency": "1000"}
     stack.put_secret("VAPI_API_KEY", vapi.key)
     vapi.brain = busy = Busy(0.3)
@@ -204,12 +204,12 @@ def test_a_vendor_s_conversation_counts_as_an_instance_of_dispatch(stack, vapi, 
 
 
 def test_compiling_recipes_waits_for_an_instance(stack, add_team, new_run, hvac_with, openai, monkeypatch):
-    monkeypatch.setattr(pacing, "FIRST_WAIT_SECONDS", 1)
+    monkeypatch.setattr(waves, "FIRST_WAIT_SECONDS", 1)
     stack.deployment.values["LambdaConcurrency"] = "4"
     other = new_run(add_team(), repeat=40, concurrency=40)
     stack.invoke("GenerateFunction", {"run": other})
     team = store(stack.deps, hvac_with(suites=QUIET))
-    run = start(stack.deps, stack.deps.teams.catalog(team), suite="quiet", repeat=1)
+    run = start(stack.deps, stack.deps.teams.bundle(team), suite="quiet", repeat=1)
 
     stack.deps.execute(run)
     until(lambda: stack.deps.runs.get(run).waiting)

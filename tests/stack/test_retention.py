@@ -4,10 +4,9 @@ import time
 
 import pytest
 
-from dryline.model.errors import NotFound
+from dryline.errors import NotFound
 from dryline.store.keys import Keys
-from dryline.store.retention import DAY
-from dryline.store.table import Item
+from dryline.store.records import DAY, Item
 from tests.support.template import template
 
 
@@ -39,7 +38,7 @@ def test_a_run_is_gone_before_its_trials_whenever_dynamodb_deletes_them(stack, a
 
     deps.clock = lambda: time.time() + 9_000 * DAY
     assert deps.trials.outcome(trial) is None
-    assert list(deps.teams.catalog("acme").cases) == ["case-0"]
+    assert list(deps.teams.bundle("acme").cases) == ["case-0"]
 
 
 def test_a_query_reads_past_whole_pages_of_expired_items(stack):

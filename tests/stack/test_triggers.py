@@ -39,10 +39,10 @@ def test_the_scheduler_holds_each_teams_schedules_in_its_time_zone(stack, add_te
         sync(team)
     assert held() == [("America/Phoenix", "cron(0 3 * * ? *)"), ("Europe/Paris", "cron(0 3 * * ? *)")]
 
-    sync(acme.but(timezone="Asia/Tokyo", schedules=[Schedule(suite="nightly", cron="0 4 * * ? *")]))
+    sync(acme.replace(timezone="Asia/Tokyo", schedules=[Schedule(suite="nightly", cron="0 4 * * ? *")]))
     assert held() == [("Asia/Tokyo", "cron(0 4 * * ? *)"), ("Europe/Paris", "cron(0 3 * * ? *)")]
 
-    sync(acme.but(schedules=[]))
+    sync(acme.replace(schedules=[]))
     assert held() == [("Europe/Paris", "cron(0 3 * * ? *)")]
 
 
@@ -66,7 +66,7 @@ def test_a_schedule_that_fires_again_runs_once(stack, add_team, openai):
 def test_a_schedule_that_the_team_dropped_starts_nothing(stack, add_team):
     team = add_team(schedules=[NIGHTLY])
     stack.deps.sync_schedules(team)
-    stack.deps.teams.save(team.but(schedules=[]))
+    stack.deps.teams.save(team.replace(schedules=[]))
 
     assert stack.invoke("TriggerFunction", firing(*held_schedules(stack))) == {"run": None}
     assert stack.deps.runs.unfinished() == []
@@ -149,7 +149,7 @@ def test_a_run_that_a_sweep_closes_while_the_bus_is_down_is_announced_by_the_nex
             raise EndpointConnectionError(endpoint_url="bus")
 
     run = new_run(add_team())
-    stack.deps.runs.change(run, lambda stored: stored.but(created_at=0))
+    stack.deps.runs.change(run, lambda stored: stored.replace(created_at=0))
     stack.before_request = bus_is_down
     with pytest.raises(Exception, match="see request"):
         stack.invoke("SweepFunction", {})

@@ -1,6 +1,6 @@
 """A vendor's agent, run by an event: the stack must know its own URL with no HTTP request to learn it from."""
 
-from dryline_cli.host import hosting
+from dryline.local.host import hosting
 from tests.fakes.vapi import FakeVapi
 from tests.platforms import agents
 from tests.stack.test_triggers import published

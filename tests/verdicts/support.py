@@ -3,11 +3,10 @@
 import json
 from pathlib import Path
 
-from dryline.authoring.recorded_outcome import outcome_of
-from dryline.formats.recorded import read_recorded_call
+from dryline.checks.evidence import Evidence
 from dryline.model.case import Case
 from dryline.model.team import Team
-from dryline.verdicts.evidence import Evidence
+from dryline.platforms.recorded import outcome_of, read_recorded_call
 from dryline.verdicts.trial import verdicts_of
 
 TOOLS = {"find": {"kind": "read"}, "book": {}, "cancel": {}, "transferCall": {"kind": "transfer"}}
@@ -33,11 +32,11 @@ def messages(*parts):
 
 
 def outcome(*parts, **changes):
-    return outcome_of(read_recorded_call(messages(*parts), "call"), TEAM, "a", "t").but(**changes)
+    return outcome_of(read_recorded_call(messages(*parts), "call"), TEAM, "a", "t").replace(**changes)
 
 
 def with_entry(of, index=0, **changes):
-    return of.but(ledger=[entry.but(**changes) if n == index else entry for n, entry in enumerate(of.ledger)])
+    return of.replace(ledger=[entry.replace(**changes) if n == index else entry for n, entry in enumerate(of.ledger)])
 
 
 def judged(of, *checks, opinion=None, **case):

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dryline.checks.tool_calls import pair_up
 from dryline.model.outcome import Handoff, StateReading, VendorVerdict
-from dryline.verdicts.pairing import pair_up
 from tests.fakes.openai import call, scripted
 from tests.fakes.server import Reply
 from tests.support.teams import scripted_case
@@ -161,7 +161,7 @@ def test_a_transfer_is_compared_as_a_phone_number():
 
 def test_a_handoff_is_found_by_name():
     talk = outcome(agent("One moment."))
-    handed = talk.but(timeline=[*talk.timeline, Handoff(to="Billing", turn=1)])
+    handed = talk.replace(timeline=[*talk.timeline, Handoff(to="Billing", turn=1)])
 
     assert [judged(handed, {"handed_off": to}).did for to in ("billing", "sales", False)] == ["pass", "fail", "fail"]
 

@@ -2,12 +2,11 @@
 
 import pytest
 
-from dryline.authoring.recorded_outcome import outcome_of
-from dryline.formats.recorded import read_recorded_call
+from dryline.checks.evidence import Evidence
 from dryline.formats.yaml_text import read_yaml
 from dryline.model.team import Team
+from dryline.platforms.recorded import outcome_of, read_recorded_call
 from dryline.runs.judge_exam import EXAM_FILE, exam_question
-from dryline.verdicts.evidence import Evidence
 from dryline.verdicts.false_claims import false_claims
 from tests.fakes.openai import call, scripted
 from tests.support.required import AIRLINE_WRITES, airline_conversations
@@ -114,7 +113,7 @@ def test_recorded_airline_calls_raise_no_alarm_until_their_writes_are_failed():
     team = Team(id="airline", tools={name: {} if name in AIRLINE_WRITES else {"kind": "read"} for name in names})
     calls = [outcome_of(read_recorded_call(each, "call"), team, "a", "t") for each in recorded]
     failed = [
-        each.but(ledger=[entry.but(ok=entry.ok and entry.kind == "read") for entry in each.ledger])
+        each.replace(ledger=[entry.replace(ok=entry.ok and entry.kind == "read") for entry in each.ledger])
         for each in calls
         if any(entry.kind == "write" and entry.ok for entry in each.ledger)
     ]

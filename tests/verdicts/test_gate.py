@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from dryline.model.run import Baseline, CaseHeading, CheckTally, Tally, TrialRow
 from dryline.model.suite import Criteria
-from dryline.verdicts.comparison import chance_of_so_few_passes
+from dryline.verdicts.baseline import chance_of_so_few_passes
 from dryline.verdicts.gate import decide
 from dryline.verdicts.stopping import standing
 

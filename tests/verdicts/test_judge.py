@@ -156,7 +156,7 @@ def test_asking_again_cannot_take_back_a_sound_failure(run_cases, openai):
 def test_a_handoff_backs_the_claim_of_one():
     talk = outcome(agent("You are through to billing."))
     claims = [{"quote": "You are through", "tool": "(handoff)"}]
-    handed = talk.but(timeline=[*talk.timeline, Handoff(to="billing", turn=1)])
+    handed = talk.replace(timeline=[*talk.timeline, Handoff(to="billing", turn=1)])
 
     assert [said(each, ("pass", "billing"), claims=claims).said for each in (handed, talk)] == ["pass", "fail"]
 

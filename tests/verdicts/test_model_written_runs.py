@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
+from dryline.checks.evidence import Evidence
 from dryline.model.case import Case
 from dryline.model.outcome import Opinion, Outcome
 from dryline.model.team import Team
-from dryline.verdicts.evidence import Evidence
 from dryline.verdicts.trial import verdicts_of
 from tests.verdicts.support import labelled
 

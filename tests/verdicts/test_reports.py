@@ -132,7 +132,7 @@ def test_only_a_web_address_becomes_a_link_to_the_recording(url, links):
 
 def test_a_call_that_only_the_ledger_saw_is_on_the_timeline():
     whole = outcome(tool("cancel"), tool("book"), agent("Done."))
-    talk = whole.but(timeline=[event for event in whole.timeline if getattr(event, "tool", "") != "cancel"])
+    talk = whole.replace(timeline=[event for event in whole.timeline if getattr(event, "tool", "") != "cancel"])
 
     rows = timeline_rows(talk, judged(talk, {"never": "cancel"}).problems)
 

@@ -1,6 +1,6 @@
 import pytest
 
-from dryline_cli.local import local_deps
+from dryline.local.home import local_deps
 from dryline_cli.serving import serving
 from tests.support.teams import scripted_case
 from tests.verdicts.support import ONCE

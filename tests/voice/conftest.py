@@ -4,7 +4,8 @@ import time
 import pytest
 
 from dryline.platforms import vendor_api
-from dryline.runs import lines, pacing, teardown
+from dryline.runs import teardown, waves
+from dryline.voice import lines
 from tests.fakes.elevenlabs_calls import FakeElevenLabsWithPhones
 from tests.fakes.hamming import FakeHamming
 from tests.fakes.phones import Network
@@ -17,7 +18,7 @@ from tests.voice.rig import Rig, Vendors
 @pytest.fixture(autouse=True)
 def _short_pauses(monkeypatch):
     monkeypatch.setattr(vendor_api, "FIRST_PAUSE_SECONDS", 0.001)
-    monkeypatch.setattr(pacing, "FIRST_WAIT_SECONDS", 0)
+    monkeypatch.setattr(waves, "FIRST_WAIT_SECONDS", 0)
     monkeypatch.setattr(lines, "_PAUSE_SECONDS", 0.01)
     monkeypatch.setattr(teardown, "SECONDS_TO_HANG_UP", 0.5)
     sleep = asyncio.sleep

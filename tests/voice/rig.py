@@ -10,12 +10,11 @@ import dryline_generate
 import dryline_ingest
 import dryline_launch
 from dryline.formats.folder import read_folder
+from dryline.local.host import hosting, trial_routes
 from dryline.model.run import RunRequest
 from dryline.runs.start import plan_run
 from dryline.runs.teardown import tear_down
 from dryline.store.scratch import ScratchRegistry
-from dryline_cli.host import hosting
-from dryline_cli.tunnel import trial_routes
 from tests.fakes import hamming
 from tests.platforms import agents
 from tests.support.teams import scripted_case, write_team

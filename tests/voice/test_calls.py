@@ -3,8 +3,9 @@
 import pytest
 
 from dryline.model.outcome import Speech
-from dryline.runs import following, pacing
+from dryline.runs import waves
 from dryline.runs.teardown import tear_down
+from dryline.voice import polling
 from tests.fakes.server import HangUp, Reply
 from tests.fakes.vapi_calls import PAUSE_MS
 from tests.voice.rig import CALLER, LANES, LINE
@@ -140,7 +141,7 @@ def test_hamming_s_pass_counts_for_nothing_if_the_call_never_reached_the_copy(ri
     del rig.network.vendors[LINE]
     assert rig.first_outcome(run) is None
 
-    rig.skipped += following.REPORT_SECONDS
+    rig.skipped += polling.REPORT_SECONDS
 
     assert "never connected" in rig.first_outcome(run).error
 
@@ -239,7 +240,7 @@ def test_a_simulated_transfer_ends_the_call(rig):
     rig.look(run)
     assert not rig.network.calls[0].hung_up
 
-    rig.skipped += following.LAST_WORDS_SECONDS
+    rig.skipped += polling.LAST_WORDS_SECONDS
 
     assert rig.finish(run).gate == "pass"
 
@@ -256,14 +257,14 @@ def test_a_stranger_s_call_during_a_trial_spoils_it(rig):
 
 
 def test_a_day_of_waiting_fits_in_an_execution_s_history(rig, monkeypatch):
-    monkeypatch.setattr(pacing, "FIRST_WAIT_SECONDS", 5)
+    monkeypatch.setattr(waves, "FIRST_WAIT_SECONDS", 5)
     run = rig.deps.runs.get(rig.install().create())
     seconds = 0
     while seconds < 86_400:
-        seconds += pacing.next_look(rig.deps, run, workers=0)
+        seconds += waves.next_poll_seconds(rig.deps, run, workers=0)
     assert rig.deps.runs.stopped(run.id) is None
 
     for _ in range(400):
-        pacing.next_look(rig.deps, run, workers=1)
+        waves.next_poll_seconds(rig.deps, run, workers=1)
 
     assert "add test lines" in rig.deps.runs.stopped(run.id)

@@ -2,13 +2,13 @@
 
 import pytest
 
-from dryline.model.errors import BadInput
-from dryline.runs import cleanup, lines, waves
-from dryline.runs.sweep import sweep_in_detail
-from dryline.runs.teardown import tear_down
-from dryline.store.calls import Calls
-from dryline.store.lines import Lines
-from dryline_cli.local import local_deps
+from dryline.errors import BadInput
+from dryline.local.home import local_deps
+from dryline.platforms import cleanup
+from dryline.runs import waves
+from dryline.runs.teardown import sweep, tear_down
+from dryline.store.phone_calls import PhoneCalls, PhoneLines
+from dryline.voice import lines
 from tests.fakes.server import Reply
 from tests.support.teams import write_team
 from tests.voice.rig import CALLER, LANES, LINE
@@ -80,7 +80,7 @@ def test_an_abort_in_mid_call_ends_it_and_restores_the_line(platform, caller, ri
     if not can_be_ended:
         rig.network.talks.set()
         rig.await_calls()
-        sweep_in_detail(rig.deps)
+        sweep(rig.deps)
     rig.assert_nothing_left()
 
 
@@ -92,10 +92,10 @@ def test_a_call_that_is_still_queued_keeps_the_line_from_the_live_agent(rig, ven
     tear_down(rig.deps, run, "aborted")
 
     assert vendors.answerer != vendors.live
-    assert "may yet ring" in sweep_in_detail(rig.deps).left[0]
+    assert "may yet ring" in sweep(rig.deps).left[0]
     rig.network.rings.set()
     rig.await_calls()
-    assert (sweep_in_detail(rig.deps).left, dispatcher.requests) == ([], [])
+    assert (sweep(rig.deps).left, dispatcher.requests) == ([], [])
     rig.assert_nothing_left()
 
 
@@ -109,14 +109,14 @@ def _kill_at(step, monkeypatch):
     def die(*ignored):
         raise Killed
 
-    save = Calls.save
-    monkeypatch.setattr(Lines, "end_change", die)
+    save = PhoneCalls.save
+    monkeypatch.setattr(PhoneLines, "end_change", die)
     if step == "before the line is changed":
         monkeypatch.setattr("dryline.platforms.vapi.phones.VapiPhones.route", die)
     elif step == "before the call is placed":
-        monkeypatch.setattr(Calls, "save", die)
+        monkeypatch.setattr(PhoneCalls, "save", die)
     elif step == "before the call's id is stored":
-        monkeypatch.setattr(Calls, "save", lambda self, call: die() if call.id else save(self, call))
+        monkeypatch.setattr(PhoneCalls, "save", lambda self, call: die() if call.id else save(self, call))
 
 
 STEPS = ["before the line is changed", "before the call is placed", "before the call's id is stored", "at the end"]
@@ -140,7 +140,8 @@ def test_a_killed_worker_s_line_is_restored(step, then, rig, vendors, monkeypatc
         vendors.vapi.webhooks.delivers, rig.skipped = False, 3600
         assert rig.finish(rig.create()).gate == "pass"
         assert vendors.answerer == vendors.live
-    assert sweep_in_detail(rig.deps, lambda run: True).left == []
+    rig.deps.execution_status = lambda run: "KILLED"
+    assert sweep(rig.deps).left == []
     rig.assert_nothing_left()
 
 
@@ -164,7 +165,7 @@ def test_a_line_that_cannot_be_restored_keeps_its_copy_until_it_can(rig, vendors
     assert (rig.deps.runs.unfinished(), len(vendors.vapi.stored("squad"))) == ([run], 1)
 
     vendors.vapi.fault = lambda seen, carry_out: carry_out()
-    sweep_in_detail(rig.deps)
+    sweep(rig.deps)
     rig.assert_nothing_left()
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from dryline.platforms.registry import platform_named
+from dryline.platforms.base import platform_named
 from dryline.runs.teardown import tear_down
 from tests.platforms.agents import obedient
 from tests.voice.rig import CALLER

@@ -9,7 +9,7 @@ import pytest
 
 import dryline_ingest
 from dryline.formats.folder import read_folder
-from dryline.store.calls import Calls
+from dryline.store.phone_calls import PhoneCalls
 from tests.fakes.hamming import NUMBER
 from tests.fakes.phones import signed
 from tests.fakes.server import Reply
@@ -43,7 +43,7 @@ class Held:
 
     @property
     def recorded(self):
-        return list(Calls(self.rig.deps.records).reports(self.rig.deps.runs.rows(self.run)[0].trial).values())
+        return list(PhoneCalls(self.rig.deps.records).reports(self.rig.deps.runs.rows(self.run)[0].trial).values())
 
 
 @pytest.fixture(params=["vapi", "elevenlabs"])

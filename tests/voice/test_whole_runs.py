@@ -9,10 +9,10 @@ import pytest
 
 from dryline.formats.folder import read_folder
 from dryline.formats.yaml_text import read_yaml
-from dryline.intercept.post_call import is_webhook
+from dryline.local.host import hosting
 from dryline.model.run import RunRequest
 from dryline.runs.start import plan_run
-from dryline_cli.host import hosting
+from dryline.voice.webhooks import is_webhook
 from dryline_cli.sample.receptionist import next_message
 from dryline_cli.sample.server import sample_company
 from tests.platforms.agents import obedient

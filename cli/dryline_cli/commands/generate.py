@@ -1,8 +1,13 @@
+"""None"""
+
+from collections.abc import Sequence
 from typing import Annotated
 
 from typer import Exit, Option
 
+from dryline.errors import BadInput, Outage
 from dryline_cli import options
+from dryline_cli.console import say
 
 
 def generate(
@@ -23,30 +28,40 @@ def generate(
     Exits 2 on bad input, and 3 if a recipe failed.
     """
     from dryline.authoring.recipes import recipes_named
-    from dryline.formats.folder import GENERATED_FOLDER, case_text
-    from dryline.formats.generated_files import keep_in_folder, write_new_case
-    from dryline.model.errors import BadInput, Outage
-    from dryline_cli.console import say
-    from dryline_cli.generation import parse_facts, print_coverage, print_results, print_usage
-    from dryline_cli.workplace import open_workplaces
+    from dryline.formats.folder import GENERATED_FOLDER, case_text, read_folder, write_new_case
+    from dryline.model.validation import validated
+    from dryline.operations.generation import DraftRequest, draft_case
+    from dryline_cli.output import print_coverage, print_results, print_usage
+    from dryline_cli.progress import open_client
 
     if describe is not None and (recipe or again):
         raise BadInput("--describe drafts one case by itself: leave out --recipe and --again")
     if fact and describe is None:
         raise BadInput("--fact goes with --describe")
-    [workplace] = open_workplaces([team], remote)
-    folder = workplace.folder
+    folder, client = read_folder(team), open_client(remote)
     if describe is not None:
-        described = workplace.describe(describe, parse_facts(fact or []))
+        asked = {"description": describe, "facts": _parse_facts(fact or [])}
+        described = client.call(
+            draft_case, folder.team.id, validated(DraftRequest, asked, lambda _: "--describe").using(folder)
+        )
         say(case_text(described.case))
         print_usage(described.usage)
         say(f"Wrote {write_new_case(folder, described.case)}", "green")
         return
     names = [each.id for each in recipes_named(folder, recipe or ["all"])]
     say(f"{folder.team.id}: grounded on config {folder.team.config_name()}", bold=True)
-    compiled = workplace.compile(names, again=again)
-    keep_in_folder(folder, compiled.results)
+    compiled = client.generate(folder, recipes=names, again=again)
     print_results(compiled.results, folder.path / GENERATED_FOLDER)
     print_coverage(compiled.coverage)
     if any(result.status == "failed" for result in compiled.results):
         raise Exit(Outage.exit_code)
+
+
+def _parse_facts(typed: Sequence[str]) -> dict[str, str]:
+    facts = {}
+    for each in typed:
+        name, _, value = map(str.strip, each.partition("="))
+        if not name or not value:
+            raise BadInput(f"--fact {each!r}: write NAME=VALUE, such as 'customerName=Dana Whitfield'")
+        facts[name] = value
+    return facts

@@ -23,27 +23,26 @@ def init(
     remote: options.Remote = None,
 ) -> None:
     """Make a team folder from an agent that you already have."""
-    from dryline.authoring.init import draft_from
-    from dryline.formats.files import write_files
+    from dryline.errors import BadInput
+    from dryline.formats.files import os_errors_as_bad_input, write_files
     from dryline.formats.folder import case_id
-    from dryline.formats.listing import explaining_os_errors
     from dryline.formats.team_file import read_tools
     from dryline.formats.yaml_text import read_data
-    from dryline.model.errors import BadInput
+    from dryline.model.validation import validated
     from dryline.model.values import counted
+    from dryline.operations.vendor_account import InitRequest, draft_team_files
     from dryline_cli.console import say
-    from dryline_cli.local import local_deps
-    from dryline_cli.remote import Remote
+    from dryline_cli.progress import open_client
 
     team, file, export = case_id(Path(f"{folder.resolve().name}.team")) or "team", Path(source), None
-    with explaining_os_errors():
+    with os_errors_as_bad_input():
         is_export = file.suffix or file.is_file()
     if is_export:
         export = {"definition": read_data(file), "tool_definitions": read_tools(tool_file or [])}
-    if remote is None:
-        draft = draft_from(local_deps(), team, source, export)
-    else:
-        draft = Remote.at(remote).draft_team(team, source, export)
+    request = validated(
+        InitRequest, {"team": team, "source": source, "export": export}, lambda where: f"--from {source}"
+    )
+    draft = open_client(remote).call(draft_team_files, request)
     if taken := next((folder / name for name in ("team.yml", *draft.files) if (folder / name).exists()), None):
         raise BadInput(f"{taken} is there already, and nothing was written. Choose another folder")
     write_files({folder / name: [text.encode()] for name, text in draft.files.items()})

@@ -27,28 +27,21 @@ def judge(
 
     Exits 0 on pass, 1 on fail, 2 on bad input and 3 if inconclusive.
     """
-    from dryline.model.catalog import validated
-    from dryline.model.errors import BadInput
+    from dryline.client import Interrupted
+    from dryline.formats.folder import read_folder
     from dryline.model.run import RunRequest
-    from dryline_cli.expiry import expire_after
-    from dryline_cli.local import local_deps
-    from dryline_cli.outputs import Outputs
-    from dryline_cli.workplace import open_workplaces
+    from dryline.model.validation import validated
+    from dryline.reports.files import ReportFiles
+    from dryline_cli.output import deliver
+    from dryline_cli.progress import open_client
 
-    if calls and run is not None:
-        raise BadInput("give --run or --calls, not both")
-    if not calls and (config or suite):
-        raise BadInput("a stored run keeps its own config and suite: --config and --suite go with --calls")
-    request = validated(RunRequest, {"config": config, "suite": suite}, lambda where: f"--{where[0]}")
-    outputs = Outputs(json_file, junit, markdown, html)
-    [workplace] = open_workplaces([team], remote)
-    outputs.check([workplace.folder])
-    if not any(case.rubric for case in workplace.folder.cases.values()):
-        concurrency = 1  # With no model to wait for, threads only get in each other's way.
-    if calls:
-        report = workplace.judge_calls(calls, request.but(concurrency=concurrency))
-    else:
-        report = workplace.judge_again(run, concurrency)
-    if remote is None:
-        expire_after(local_deps(), report.result)
-    raise Exit(outputs.deliver([report]))
+    validated(RunRequest, {"config": config, "suite": suite}, lambda where: f"--{where[0]}")
+    folder, files = read_folder(team), ReportFiles(json_file, junit, markdown, html)
+    files.check([folder])
+    try:
+        reports = [
+            open_client(remote).judge(folder, run, calls=calls, config=config, suite=suite, concurrency=concurrency)
+        ]
+    except Interrupted as stop:
+        reports = stop.reports
+    raise Exit(deliver(reports, files))

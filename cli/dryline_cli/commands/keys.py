@@ -1,3 +1,4 @@
+from datetime import UTC, datetime
 from typing import Annotated
 
 from typer import Option
@@ -13,32 +14,32 @@ def keys(
     remote: options.Remote = None,
 ) -> None:
     """List the API's keys, make one or revoke one."""
-    from datetime import UTC, datetime
-
+    from dryline.errors import BadInput
     from dryline.model.base import is_name
-    from dryline.model.errors import BadInput
+    from dryline.model.validation import parsed
+    from dryline.operations.keys import KeyRequest, create_key, list_keys, revoke_key
+    from dryline.operations.paging import every_item
     from dryline_cli.console import say, warn
-    from dryline_cli.local import local_deps
-    from dryline_cli.stores import open_store
+    from dryline_cli.progress import open_client
 
-    store = open_store(local_deps(), remote)
+    client = open_client(remote)
     if create is not None and revoke is not None:
         raise BadInput("give --create or --revoke, not both")
     if create is not None:
-        key = store.call("POST", "/keys", {"name": create, "role": role, "team": team})
-        say(key["secret"])
-        warn(f"this is the only time that key {key['id']} is shown")
+        new = client.call(create_key, parsed(KeyRequest.model_validate, {"name": create, "role": role, "team": team}))
+        say(new.secret)
+        warn(f"this is the only time that key {new.id} is shown")
     elif revoke is not None:
         if not is_name(revoke):
             raise BadInput("--revoke: give a key's id, as `dryline keys` lists it")
-        key = store.call("DELETE", f"/keys/{revoke}")
-        say(f"Revoked {key['id']} ({key['name']}).")
+        key = client.call(revoke_key, revoke)
+        say(f"Revoked {key.id} ({key.name}).")
     else:
-        listed = sorted(store.listed("/keys"), key=lambda key: key["created_at"])
-        width = max((len(key["team"] or "all teams") for key in listed), default=0)
+        listed = sorted(every_item(lambda **page: client.call(list_keys, **page)), key=lambda key: key.created_at)
+        width = max((len(key.team or "all teams") for key in listed), default=0)
         for key in listed:
-            made = f"{datetime.fromtimestamp(key['created_at'], UTC):%Y-%m-%d}"
-            name = f"{key['name']} (revoked)" if key["revoked_at"] else key["name"]
-            say(f"{key['id']}  {made}  {key['role']:<6}  {key['team'] or 'all teams':<{width}}  {name}")
+            made = f"{datetime.fromtimestamp(key.created_at, UTC):%Y-%m-%d}"
+            name = f"{key.name} (revoked)" if key.revoked_at else key.name
+            say(f"{key.id}  {made}  {key.role:<6}  {key.team or 'all teams':<{width}}  {name}")
         if not listed:
             say("There are no keys yet. Make one with --create NAME --role ROLE --team ID.")

@@ -24,12 +24,12 @@ def pin(
     remote: options.Remote = None,
 ) -> None:
     """Turn real calls into cases that replay their tool results."""
-    from dryline.model.errors import BadInput
+    from dryline.errors import BadInput
+    from dryline.formats.folder import read_folder
     from dryline_cli.pinning import pin_all
-    from dryline_cli.workplace import PinChoices, open_workplaces
+    from dryline_cli.progress import open_client
 
     if not files and not call:
         raise BadInput("give the files of recorded calls, or --call ID")
-    [workplace] = open_workplaces([team], remote)
-    choices = PinChoices(config, at_turn, script, keep_personal_data)
-    pin_all(workplace, [*(files or ()), *(call or ())], choices, overwrite=overwrite)
+    choices = {"config": config, "at_turn": at_turn, "scripted": script, "keep_personal_data": keep_personal_data}
+    pin_all(open_client(remote), read_folder(team), [*(files or ()), *(call or ())], choices, overwrite=overwrite)

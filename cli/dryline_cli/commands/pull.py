@@ -17,16 +17,15 @@ def pull(
     A folder that does not exist is made from the stored team of the same name. Exits 1 if something changed on both
     sides, and 2 if something could not be written.
     """
-    from dryline_cli.local import local_deps, open_folders
-    from dryline_cli.stores import open_store
-    from dryline_cli.sync.pair import Pair
+    from dryline.formats.folder import read_folders
+    from dryline_cli.output import print_sync
+    from dryline_cli.progress import open_client
     from dryline_cli.sync.pull import pull_team, start_folder
-    from dryline_cli.sync.telling import tell
+    from dryline_cli.sync.state import SyncState
 
-    deps = local_deps()
-    store = open_store(deps, remote)
-    new = [path for path in teams if not path.exists()]
+    client, new = open_client(remote), [path for path in teams if not path.exists()]
     for path in new:
-        start_folder(store, path)
-    pairs = (Pair(deps, folder, store, is_new=folder.path in new) for folder in open_folders(deps, teams))
-    raise Exit(max(tell(pair, pull_team(pair, force=force), "pull") for pair in pairs))
+        start_folder(client.backend, path)
+    deps = client.local().deps
+    states = (SyncState(deps, folder, client.backend, is_new=folder.path in new) for folder in read_folders(teams))
+    raise Exit(max(print_sync(state, pull_team(state, force=force), "pull") for state in states))

@@ -14,13 +14,13 @@ def push(
 
     Exits 1 if something changed on both sides, and 2 if something was refused.
     """
-    from dryline_cli.local import local_deps, open_folders
-    from dryline_cli.stores import open_store
-    from dryline_cli.sync.pair import Pair
+    from dryline.formats.folder import read_folders
+    from dryline_cli.output import print_sync
+    from dryline_cli.progress import open_client
     from dryline_cli.sync.push import push_team
-    from dryline_cli.sync.telling import tell
+    from dryline_cli.sync.state import SyncState
 
-    deps = local_deps()
-    store = open_store(deps, remote)
-    pairs = (Pair(deps, folder, store) for folder in open_folders(deps, teams))
-    raise Exit(max(tell(pair, push_team(pair, force=force), "push") for pair in pairs))
+    client = open_client(remote)
+    deps = client.local().deps
+    states = (SyncState(deps, folder, client.backend) for folder in read_folders(teams))
+    raise Exit(max(print_sync(state, push_team(state, force=force), "push") for state in states))

@@ -17,12 +17,17 @@ def recipes(
 
     from dryline.authoring.recipes import core_recipes, recipes_of
     from dryline.formats.folder import read_folder
-    from dryline_cli.generation import print_table
-    from dryline_cli.outputs import check_report_path, write_report
-    from dryline_cli.remote import Remote
+    from dryline.operations.recipes import get_core_recipes
+    from dryline.reports.files import check_report_path, write_report
+    from dryline_cli.output import print_table
+    from dryline_cli.progress import open_client
 
     folders = [read_folder(team)] if team else []
-    core = core_recipes() if remote is None else Remote.at(remote).core_recipes()
+    core = (
+        core_recipes()
+        if remote is None
+        else {each.id: each for each in open_client(remote).call(get_core_recipes).recipes}
+    )
     listed = (recipes_of(folders[0], core) if team else core).values()
     rows = [[each.id, each.tier, ", ".join(each.tools) or "-", each.title] for each in listed]
     print_table([["recipe", "tier", "tools", "tests"], *rows], indent="")

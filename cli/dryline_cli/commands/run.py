@@ -1,7 +1,9 @@
-from typing import Annotated
+from contextlib import suppress
+from typing import Annotated, Any
 
 from typer import Exit, Option
 
+from dryline.model.limits import DEFAULT_PORT
 from dryline_cli import options
 
 
@@ -22,7 +24,7 @@ def run(
     concurrency: Annotated[int, Option(metavar="N", help="Conversations at once.")] = 20,
     max_cost: Annotated[float | None, Option(metavar="USD", help="Stop at this cost, at most one trial over.")] = None,
     public_url: options.PublicUrl = None,
-    port: options.Port = options.DEFAULT_PORT,
+    port: options.Port = DEFAULT_PORT,
     remote: options.Remote = None,
     json_file: options.JsonFile = None,
     junit: options.JunitFile = None,
@@ -33,32 +35,25 @@ def run(
 
     Exits 0 on pass, 1 on fail, 2 on bad input and 3 if inconclusive.
     """
-    from dryline.model.catalog import validated
-    from dryline.model.errors import BadInput
+    from dryline.errors import BadInput
+    from dryline.formats.folder import read_folder
     from dryline.model.run import RunRequest
-    from dryline_cli.jobs import against, rerunning, run_on_stack
-    from dryline_cli.local import local_deps, open_folders
-    from dryline_cli.outputs import Outputs
-    from dryline_cli.running import Job, run_jobs
+    from dryline.model.validation import validated
+    from dryline.reports.files import ReportFiles
+    from dryline_cli.output import deliver
+    from dryline_cli.progress import open_client
 
-    asked = {"config": config, "suite": suite, "cases": case, "tags": tag, "mode": "voice" if voice else "chat"}
-    asked_numbers = {"repeat": repeat, "concurrency": concurrency, "max_cost": max_cost}
-    request = validated(
-        RunRequest, asked | asked_numbers, lambda where: f"--{str(where[0]).rstrip('s').replace('_', '-')}"
-    )
-    outputs = Outputs(json_file, junit, markdown, html)
-    deps = local_deps()
-    folders = open_folders(deps, teams)
-    outputs.check(folders, baseline, failed_in)
-    jobs = [Job(folder, request) for folder in folders]
+    asked: dict[str, Any] = {"config": config, "suite": suite, "cases": case, "tags": tag, "repeat": repeat}
+    asked |= {"concurrency": concurrency, "max_cost": max_cost}
+    validated(RunRequest, asked, lambda where: f"--{str(where[0]).rstrip('s').replace('_', '-')}")
     if (failed or failed_in) and (case or tag):
         raise BadInput("--failed chooses the cases itself, so it takes no --case or --tag")
-    if remote is not None:
-        if failed and not failed_in:
-            raise BadInput("a stack's latest run may be someone else's: name yours with --failed-in")
-        raise Exit(outputs.deliver(run_on_stack(deps, remote, jobs, baseline, failed_in)))
-    if failed or failed_in:
-        jobs = rerunning(deps, jobs, failed_in)
-    if baseline is not None:
-        jobs = [against(deps, job, baseline) for job in jobs]
-    raise Exit(outputs.deliver(run_jobs(deps, jobs, public_url, port)))
+    folders = {}
+    for path in teams:
+        with suppress(BadInput):  # The client reports it, and runs the others.
+            folders[path] = read_folder(path)
+    files = ReportFiles(json_file, junit, markdown, html)
+    files.check([*folders.values()], baseline, failed_in)
+    client, given = open_client(remote, public_url=public_url, port=port), [folders.get(path, path) for path in teams]
+    reports = client.run_teams(given, baseline=baseline, voice=voice, failed=failed, failed_in=failed_in, **asked)
+    raise Exit(deliver(reports, files))

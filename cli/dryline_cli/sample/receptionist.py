@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from dryline.formats.messages import content_of
-from dryline.formats.tool_calls import object_at
 from dryline.model.base import JsonObject
-from dryline.model.values import json_or_text, to_json
+from dryline.model.values import json_or_text, object_at, to_json
 
 
 class _NextMove(Exception):

@@ -1,26 +1,29 @@
 """The sample company's servers on one loopback port: production, a sandbox, and an OpenAI-compatible endpoint."""
 
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 
-from dryline.deps import Deps
-from dryline.entry import Handle, answers_http
+from dryline.deps import Deps, Handle
+from dryline.dispatch.routes import answers_http
+from dryline.formats.files import read_bytes, write_files
 from dryline.formats.http import Request, Response
-from dryline.formats.tool_calls import object_at
+from dryline.local.host import hosting
 from dryline.model.base import JsonObject
-from dryline.model.values import parse_json, to_json
-from dryline_cli.host import hosting
+from dryline.model.values import object_at, parse_json, to_json
+from dryline_cli.console import warn
 from dryline_cli.sample.crm import Crm
 from dryline_cli.sample.judge import opinion
 from dryline_cli.sample.receptionist import next_message
-from dryline_cli.sample.team_copy import write_team_copy
 
 TEAM = Path(__file__).parent / "team"
 _URL_IN_FILES = "http://127.0.0.1:8710"
 _MODEL_IN_FILES = f"{{name: sample-rules, base_url: {_URL_IN_FILES}/v1}}"
+_PORT = re.compile(rb"(?<=127\.0\.0\.1:)\d+")
 
 
 @dataclass(frozen=True)
@@ -65,3 +68,13 @@ def _chat_completions(event: JsonObject, deps: Deps) -> JsonObject:
     choice = {"index": 0, "message": message, "finish_reason": "tool_calls" if "tool_calls" in message else "stop"}
     reply = {"id": "sample", "object": "chat.completion", "created": 0, "model": body["model"], "choices": [choice]}
     return Response.json(reply).to_event()
+
+
+def write_team_copy(team: Path, files: Mapping[Path, bytes]) -> None:
+    """`files` are named from inside `team`. One that differs in more than its ports is first saved beside the team."""
+    found = {name: read_bytes(team / name) for name in files if (team / name).exists()}
+    if changed := {name: old for name, old in found.items() if _PORT.sub(b"", old) != _PORT.sub(b"", files[name])}:
+        saved = team.with_name(f"saved-{datetime.now(UTC):%Y%m%d-%H%M%S}")
+        write_files({saved / name: [old] for name, old in changed.items()})
+        warn(f"the demo writes its team afresh. The files that differed are saved in {saved}")
+    write_files({team / name: [content] for name, content in files.items()}, overwrite=True)

@@ -2,12 +2,12 @@
 
 from contextlib import suppress
 
-from dryline.model.run import RunRequest
+from dryline.client import Interrupted
+from dryline.local.home import home, local_deps
 from dryline_cli.console import say
-from dryline_cli.local import home, local_deps, open_folders
-from dryline_cli.running import Job, run_jobs
+from dryline_cli.output import print_report
+from dryline_cli.progress import open_client
 from dryline_cli.sample.server import Sample, sample_company
-from dryline_cli.summary import print_summary
 
 _CONFIGS = {
     "good": "1. The config that answers the phone today.",
@@ -22,16 +22,17 @@ def tour(model: str | None, *, stay: bool) -> bool:
         say("Northwind Heating & Cooling is a fictional company, with a real HTTP dispatcher and CRM on this machine.")
         say(f"Its agent and judge are {model or 'samples made of rules, not models, so no key is needed'}.")
         before = sample.production.dump()
-        [folder] = open_folders(deps, [sample.team])
-        gates = {}
+        client, gates = open_client(None), {}
         for config, heading in _CONFIGS.items():
             say(f"\n{heading}", "cyan", bold=True)
             say(f"$ dryline run {sample.team} --config {config}\n", "cyan")
-            [report] = run_jobs(deps, [Job(folder, RunRequest(config=config))])
-            print_summary(report)
-            gates[config] = report.result.gate
-            if deps.stopping.is_set():
+            try:
+                report = client.run(sample.team, config=config)
+            except Interrupted as stop:
+                print_report(stop.reports[0])
                 return False
+            print_report(report)
+            gates[config] = report.gate
         untouched = sample.production.dump() == before
         say("\n3. What the tests changed.", "cyan", bold=True)
         say(f"  sandbox CRM     {sample.sandbox.jobs_booked_by_tests()} jobs booked")

@@ -2,56 +2,72 @@
 
 from contextlib import suppress
 
-from dryline.model.errors import BadInput, Conflict, Forbidden, NotFound
+from dryline.errors import BadInput, Conflict, Forbidden, NotFound
+from dryline.local.backend import LocalBackend
+from dryline.model.case import Case
+from dryline.model.recipe import Recipe
+from dryline.model.validation import parsed
+from dryline.operations.cases import delete_case, save_case
+from dryline.operations.knowledge import delete_knowledge_file, save_knowledge_file
+from dryline.operations.overlay import refuse_typed_credentials
+from dryline.operations.recipes import delete_team_recipe, save_team_recipe
+from dryline.operations.teams import change_team, save_team
+from dryline.store.teams import KnowledgeFile
 from dryline.threads import map_concurrently
-from dryline_cli.stores import LAPTOP
-from dryline_cli.sync.comparison import Transfer, compare, new_base
-from dryline_cli.sync.pair import LISTS, Pair
-from dryline_cli.sync.settings import SETTINGS, as_changes, refuse_typed_credentials
+from dryline_cli.sync.state import SETTINGS, SyncPlan, SyncState, as_changes, compare, new_base
 
 _WRITERS = 8
 
 
-def push_team(pair: Pair, *, force: bool = False) -> Transfer:
-    transfer = compare(pair.folder_prints, pair.store_prints, pair.base, force=force)
+def push_team(state: SyncState, *, force: bool = False) -> SyncPlan:
+    plan = compare(state.folder_prints, state.store_prints, state.base, force=force)
     # Settings go first, since a case may name a tool that they add.
-    _send_settings(pair, [name for name in transfer.changes if name.startswith(SETTINGS)])
+    _send_settings(state, [name for name in plan.changes if name.startswith(SETTINGS)])
 
     def send(name: str) -> None:
         try:
-            _send_document(pair, name)
+            _send_document(state, name)
         except Conflict:
-            del transfer.changes[name]
-            transfer.conflicts.append(name)
+            del plan.changes[name]
+            plan.conflicts.append(name)
         except (BadInput, Forbidden) as error:
-            transfer.refuse(name, str(error))
+            plan.refuse(name, str(error))
 
-    documents = [name for name in transfer.changes if not name.startswith(SETTINGS)]
-    map_concurrently(send, documents, 1 if pair.store.url == LAPTOP else _WRITERS)
-    pair.remember(new_base(pair.folder_prints, pair.base, transfer))
-    return transfer
+    documents = [name for name in plan.changes if not name.startswith(SETTINGS)]
+    map_concurrently(send, documents, 1 if isinstance(state.store, LocalBackend) else _WRITERS)
+    state.remember(new_base(state.folder_prints, state.base, plan))
+    return plan
 
 
-def _send_settings(pair: Pair, names: list[str]) -> None:
+def _send_settings(state: SyncState, names: list[str]) -> None:
     """In one request, so that the store never holds half of a change."""
-    changes = as_changes(names, pair.in_folder) if pair.is_stored else pair.folder.team.as_written()
-    if pair.store.url != LAPTOP:
-        refuse_typed_credentials(pair.folder, changes)
+    changes = as_changes(names, state.in_folder) if state.is_stored else state.folder.team.as_written()
+    if not isinstance(state.store, LocalBackend):
+        refuse_typed_credentials(state.folder, changes)
     try:
-        if changes:
-            pair.store.call(
-                "PATCH" if pair.is_stored else "PUT", pair.path, changes, version=pair.versions.get(SETTINGS)
-            )
+        if not state.is_stored:
+            state.store.call(save_team, state.folder.team)
+        elif changes:
+            state.store.call(change_team, state.team, changes, version=state.versions[SETTINGS])
     except BadInput as error:
-        raise BadInput("\n".join(f"{pair.folder.path}: {line}" for line in str(error).splitlines())) from None
+        raise BadInput("\n".join(f"{state.folder.path}: {line}" for line in str(error).splitlines())) from None
 
 
-def _send_document(pair: Pair, name: str) -> None:
+def _send_document(state: SyncState, name: str) -> None:
     kind, _, own_name = name.partition("/")
-    is_file, version = kind == "knowledge", pair.versions.get(name)
-    path = f"{pair.path}/{LISTS[kind] if is_file else name}"
-    if name in pair.in_folder:
-        pair.store.call("PUT", path, pair.in_folder[name], version=version)
-    else:
-        with suppress(NotFound):
-            pair.store.call("DELETE", path, version=version, name=own_name if is_file else None)
+    call, team, version = state.store.call, state.team, state.versions.get(name)
+    match state.documents.get(name):
+        case Case() as case:
+            call(save_case, team, case, version=version)
+        case Recipe() as recipe:
+            call(save_team_recipe, team, recipe, version=version)
+        case KnowledgeFile() as file:
+            call(save_knowledge_file, team, parsed(KnowledgeFile.model_validate, file.as_written()), version=version)
+        case None:
+            with suppress(NotFound):
+                if kind == "knowledge":
+                    call(delete_knowledge_file, team, name=own_name, version=str(version))
+                elif kind == "cases":
+                    call(delete_case, team, own_name, version=str(version))
+                else:
+                    call(delete_team_recipe, team, own_name, version=str(version))

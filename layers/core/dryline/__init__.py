@@ -1,8 +1,63 @@
-"""Dryline's shared layer: everything that the functions and the command line have in common."""
+"""Test voice agents through their real tool dispatcher, without touching production."""
 
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from dryline.checks.base import Check
+    from dryline.checks.evidence import Evidence, Result
+    from dryline.client import Client, Interrupted
+    from dryline.errors import BadInput, DrylineError, Outage
+    from dryline.model.case import Case
+    from dryline.model.config import Agent
+    from dryline.model.team import Team
+    from dryline.platforms.base import Platform, Settings
+    from dryline.platforms.session import Session
+    from dryline.reports.files import write_reports
+    from dryline.reports.report import Report
+
+__all__ = [
+    "Agent",
+    "BadInput",
+    "Case",
+    "Check",
+    "Client",
+    "DrylineError",
+    "Evidence",
+    "Interrupted",
+    "Outage",
+    "Platform",
+    "Report",
+    "Result",
+    "Session",
+    "Settings",
+    "Team",
+    "write_reports",
+]
+_PUBLIC_MODULES = (
+    "errors",
+    "model.case",
+    "model.config",
+    "model.team",
+    "checks.evidence",
+    "checks.base",
+    "platforms.session",
+    "platforms.base",
+    "reports.report",
+    "reports.files",
+    "client",
+)
+
+
+def __getattr__(name: str) -> Any:
+    """Import a public name on first use, so that dispatch's cold start pays for none of them."""
+    if name not in __all__:
+        raise AttributeError(f"module 'dryline' has no attribute '{name}'")
+    modules = (vars(import_module(f"dryline.{module}")) for module in _PUBLIC_MODULES)
+    return next(module[name] for module in modules if name in module)
 
 
 @contextmanager

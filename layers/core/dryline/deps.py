@@ -11,25 +11,25 @@ from typing import TYPE_CHECKING, Any
 
 import httpx
 
+from dryline.errors import BadInput
 from dryline.model.base import JsonObject
-from dryline.model.errors import BadInput
 from dryline.model.secrets import Secrets
 from dryline.model.team import Team
-from dryline.store.lines import Lines
+from dryline.store.phone_calls import PhoneLines
 from dryline.store.records import Records
-from dryline.store.snapshots import Snapshots
-from dryline.store.trials import Trials
+from dryline.store.trials import Snapshots, Trials
+
+# A proxy cannot reach this machine's loopback, and would be shown the keys that are sent there.
+_NEVER_PROXIED = ("all://*localhost", "all://127.0.0.1", "all://[::1]", "all://0.0.0.0")
+
 
 if TYPE_CHECKING:
     from dryline.store.capacity import Capacity
     from dryline.store.runs import Runs
     from dryline.store.teams import Teams
 
-# A proxy cannot reach this machine's loopback, and would be shown the keys that are sent there.
-_NEVER_PROXIED = ("all://*localhost", "all://127.0.0.1", "all://[::1]", "all://0.0.0.0")
 
-
-@dataclass
+@dataclass(eq=False)
 class Deps:
     records: Records
     secrets: Secrets
@@ -51,8 +51,10 @@ class Deps:
     """Tells whoever is watching. Details hold ids and counts, never a caller's words."""
     execute: Callable[[str], None] = lambda run: None
     """Sets a stored run going, and returns at once. Asking twice starts it once."""
+    expose: Callable[[], None] = lambda: None
+    """Makes sure that a vendor can reach trials at the public URL. Raises `BadInput` if it cannot."""
     execution_status: Callable[[str], str | None] = lambda run: None
-    """Step Functions' word for a run's execution, if it has one."""
+    """Step Functions' word for a run's execution, or `KILLED` for a dead process's. None if it has none."""
     sync_schedules: Callable[[Team], None] = lambda team: None
     """Makes the scheduler hold this team's schedules and no others of its."""
     defer: Callable[[JsonObject], None] = lambda event: None
@@ -62,7 +64,7 @@ class Deps:
     def __post_init__(self) -> None:
         self.snapshots = Snapshots(self.records)
         self.trials = Trials(self.records)
-        self.lines = Lines(self.records)
+        self.lines = PhoneLines(self.records)
         self._shared: dict[Callable[[Deps], Any], Any] = {}
         self._lock = RLock()
 
@@ -85,6 +87,10 @@ class Deps:
         from dryline.store.capacity import Capacity
 
         return Capacity(self.records)
+
+    def warn(self, text: str) -> None:
+        """Tell the person at a laptop of something that stops nothing."""
+        self.publish("warning", {"text": text})
 
     def shared[T](self, make: Callable[["Deps"], T]) -> T:
         """The one `make(deps)` of this process: for clients and caches that higher layers keep warm."""
@@ -118,3 +124,7 @@ def _http_client(_: Deps) -> httpx.Client:
             "ALL_PROXY, HTTPS_PROXY or HTTP_PROXY names a proxy that Dryline cannot use, such as a SOCKS one. "
             "Give an http:// proxy, or unset it"
         ) from None
+
+
+type Handle = Callable[[JsonObject, Deps], JsonObject]
+"""A function's handler, before Lambda's context is turned into `Deps`."""

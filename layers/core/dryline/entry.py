@@ -2,16 +2,12 @@
 
 import os
 from collections.abc import Callable
-from functools import cache, wraps
+from functools import cache
 from typing import Any
 
 from dryline import loading
-from dryline.deps import Deps
-from dryline.formats.http import Response
+from dryline.deps import Deps, Handle
 from dryline.model.base import JsonObject
-from dryline.model.errors import DrylineError, Outage
-
-type Handle = Callable[[JsonObject, Deps], JsonObject]
 
 
 @cache
@@ -38,18 +34,3 @@ def lambda_handler(handle: Handle) -> Callable[[JsonObject, Any], JsonObject]:
     if "AWS_LAMBDA_FUNCTION_NAME" in os.environ:
         _warm_deps()
     return handler
-
-
-def answers_http(handle: Handle) -> Handle:
-    """Turn each explained failure into its HTTP status."""
-
-    @wraps(handle)
-    def answer(event: JsonObject, deps: Deps) -> JsonObject:
-        try:
-            return handle(event, deps)
-        except DrylineError as error:
-            if isinstance(error, Outage):
-                deps.publish("request-failed", {"cause": type(error.__cause__ or error).__name__})
-            return Response.of_error(error).to_event()
-
-    return answer

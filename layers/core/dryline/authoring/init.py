@@ -5,19 +5,17 @@ import re
 from typing import Literal
 
 from dryline.deps import Deps
+from dryline.errors import BadInput, NotFound
 from dryline.formats.credentials import lift_credentials
-from dryline.formats.tool_calls import object_at
 from dryline.formats.yaml_text import to_yaml
 from dryline.model.base import JsonObject, Record
-from dryline.model.catalog import validated
 from dryline.model.config import Agent
-from dryline.model.errors import BadInput, NotFound
 from dryline.model.secrets import REFERENCE, secret_name
 from dryline.model.team import Team
 from dryline.model.tools import Tool
-from dryline.platforms.registry import platform_named, platform_of_export
-from dryline.platforms.vapi.api import VAPI
-from dryline.platforms.vendor_api import VendorApi, segment
+from dryline.model.validation import validated
+from dryline.model.values import object_at
+from dryline.platforms.base import all_platforms, platform_named, platform_of_export
 
 _CONFIG = "live"
 _READING = {"get", "find", "list", "check", "search", "lookup", "look", "fetch", "read", "query", "retrieve"}
@@ -32,7 +30,7 @@ _FIRST_CASE = {
 type _FileName = Literal["team.yaml", "agent.json", "tools.json", "cases/first-question.yaml"]
 
 
-class Draft(Record):
+class TeamFiles(Record):
     files: dict[_FileName, str]
     """Text by path within the folder. None of it holds a credential."""
     platform: str
@@ -41,27 +39,14 @@ class Draft(Record):
     notes: list[str]
 
 
-def draft_from(deps: Deps, team: str, source: str, export: JsonObject | None) -> Draft:
-    """`source` is an agent's id, or else the name of the export."""
-    return draft_team(deps, team, export or config_for_id(deps, team, source), source)
-
-
 def config_for_id(deps: Deps, team: str, agent_id: str) -> JsonObject:
-    """ElevenLabs' ids say what they are, except its oldest. Vapi's are UUIDs, of an assistant or a squad."""
-    has_only_elevenlabs = deps.secrets.find(team, "ELEVENLABS_API_KEY") and not deps.secrets.find(team, VAPI.key_name)
-    if agent_id.startswith("agent_") or has_only_elevenlabs:
-        return {"platform": "elevenlabs", "agent_id": agent_id}
-    api = VendorApi(deps, VAPI, team)
-    for kind in ("assistant", "squad"):
-        try:
-            api.get(f"/{kind}/{segment(agent_id)}")
-        except NotFound:
-            continue
-        return {"platform": "vapi", f"{kind}_id": agent_id}
+    for platform in all_platforms():
+        if settings := platform.config_for_id(deps, team, agent_id):
+            return {"platform": platform.name} | settings
     raise NotFound(f"{agent_id} is not a file, and Vapi has no assistant or squad with that id")
 
 
-def draft_team(deps: Deps, team_id: str, config: JsonObject, source: str) -> Draft:
+def draft_team(deps: Deps, team_id: str, config: JsonObject, source: str) -> TeamFiles:
     """`config` has an id, or else a `definition` and perhaps `tool_definitions`. `source` names it in messages."""
     files: dict[_FileName, str] = {}
     written, lifted = dict(config), {}
@@ -69,10 +54,10 @@ def draft_team(deps: Deps, team_id: str, config: JsonObject, source: str) -> Dra
         platform = platform_of_export(object_at(config["definition"]))
         if platform is None:
             raise BadInput(f"{source} is not a Vapi assistant or squad, nor an ElevenLabs agent")
-        config = json.loads(json.dumps(config)) | {"platform": platform}
+        config = json.loads(json.dumps(config)) | {"platform": platform.name}
         lifted = lift_from_export(config)
         files["agent.json"] = _json_text(config["definition"])
-        written = {"platform": platform, "file": "agent.json"}
+        written = {"platform": platform.name, "file": "agent.json"}
         if config.get("tool_definitions"):
             files["tools.json"], written["tool_files"] = _json_text(config["tool_definitions"]), ["tools.json"]
     team = validated(Team, {"id": team_id, "configs": {_CONFIG: config}}, lambda _: source)
@@ -93,7 +78,7 @@ def draft_team(deps: Deps, team_id: str, config: JsonObject, source: str) -> Dra
         for secret, name in named.items()
         if secret in lifted or not deps.secrets.find(team_id, secret)
     ]
-    return Draft(
+    return TeamFiles(
         files=files, platform=agent.platform, tools=list(agent.tools), likely_reads=reads, notes=agent.notes + notes
     )
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from threading import Lock
 
 from dryline.aws.clients import Clients
-from dryline.model.errors import Outage
+from dryline.errors import Outage
 from dryline.store.dynamo import aws_errors
 
 FOUND_SECONDS = 300

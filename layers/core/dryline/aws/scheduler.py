@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from dryline.aws.clients import Clients
-from dryline.model.errors import BadInput
+from dryline.errors import BadInput
 from dryline.model.suite import Schedule
 from dryline.model.team import Team
 from dryline.model.values import digest, to_json

@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import partial
 
-from dryline.aws.bus import announce_finish, put_event
 from dryline.aws.clients import Clients
-from dryline.aws.executions import execution_status, start_execution
+from dryline.aws.events import announce_finish, put_event
 from dryline.aws.parameters import ParameterStore
 from dryline.aws.scheduler import Scheduler
 from dryline.deps import Deps
@@ -66,3 +66,17 @@ def _publish(deps: Deps, clients: Clients, kind: str, detail: JsonObject) -> Non
     if kind == "run-refused":
         put_event(deps, clients, "Run Refused", detail)
     record(kind, detail)
+
+
+def start_execution(clients: Clients, machine: str, run: str) -> None:
+    states = clients["stepfunctions"]
+    with aws_errors("Step Functions"), suppress(states.exceptions.ExecutionAlreadyExists):
+        states.start_execution(stateMachineArn=machine, name=run, input=to_json({"run": run}))
+
+
+def execution_status(clients: Clients, machine: str, run: str) -> str | None:
+    states = clients["stepfunctions"]
+    execution = f"{machine.replace(':stateMachine:', ':execution:')}:{run}"
+    with aws_errors("Step Functions"), suppress(states.exceptions.ExecutionDoesNotExist):
+        return str(states.describe_execution(executionArn=execution)["status"])
+    return None

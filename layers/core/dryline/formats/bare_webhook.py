@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 from urllib.parse import parse_qsl
 
+from dryline.errors import BadInput
 from dryline.formats.files import decode
 from dryline.formats.http import Request, Response
-from dryline.formats.tool_calls import object_at, read_call
+from dryline.formats.messages import read_call
 from dryline.model.base import JsonObject, is_name
-from dryline.model.errors import BadInput
 from dryline.model.ledger import Answer, ToolCall
 from dryline.model.tools import Tool
-from dryline.model.values import brief, json_or_text, parse_json
+from dryline.model.values import brief, json_or_text, object_at, parse_json
 
 TEST_FLAG = "istest"
 _SCALARS = {"integer": (int,), "number": (int, float), "boolean": (bool,), "object": (dict,), "array": (list,)}

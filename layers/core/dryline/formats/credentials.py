@@ -5,9 +5,8 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import unquote
 
-from dryline.formats.tool_calls import object_at, text_at
 from dryline.model.secrets import REFERENCE, is_credential_field, is_credential_header, is_credential_value
-from dryline.model.values import as_text, digest
+from dryline.model.values import as_text, digest, object_at, text_at
 
 URL_FIELDS = {"url", "serverUrl", "sandbox_url", "base_url", "api_base", "notify_url", "assistant_request_url"}
 _URL = re.compile(r"(\w+://)(?:([^/?#]*)@)?([^/?#]*)([^?#]*)(\?[^#]*)?(.*)", re.DOTALL)

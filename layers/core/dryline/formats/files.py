@@ -1,13 +1,15 @@
-"""Reading and writing a user's file, with errors that name it."""
+"""Reading, writing and listing a user's files, with errors that name them."""
 
 from codecs import BOM_UTF8
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from secrets import token_hex
+from typing import NoReturn
 
+from dryline.errors import BadInput, TooLarge
 from dryline.model import limits
-from dryline.model.errors import BadInput, TooLarge
+from dryline.model.values import brief
 
 
 def read_bytes(path: Path, limit: int = limits.FILE_BYTES) -> bytes:
@@ -74,3 +76,37 @@ def write_files(files: Mapping[Path, Iterable[bytes]], *, overwrite: bool = Fals
 def _remove(remove: Callable[[], None]) -> None:
     with suppress(OSError):  # It was never made, or another thread has put a file in the folder.
         remove()
+
+
+@contextmanager
+def os_errors_as_bad_input() -> Iterator[None]:
+    """Even asking whether a file exists can fail, as when its name is too long."""
+    try:
+        yield
+    except OSError as error:
+        _refuse(error)
+
+
+def _refuse(error: OSError) -> NoReturn:
+    raise BadInput(f"{brief(str(error.filename), 300)}: {error.strerror}") from None
+
+
+@os_errors_as_bad_input()
+def files_below(folder: Path) -> list[Path]:
+    """In order, through links too. A folder that is reached twice counts once, and one that is absent is empty."""
+    files: list[Path] = []
+    seen: set[Path] = set()
+    for parent, folders, names in folder.walk(on_error=_refuse, follow_symlinks=True) if _is_there(folder) else ():
+        if (real := parent.resolve()) in seen or (parent != folder and folder.resolve().is_relative_to(real)):
+            folders.clear()
+        else:
+            seen.add(real)
+            folders.sort()
+            files += [parent / name for name in names]
+    if broken := next((file for file in files if not file.name.startswith(".") and not file.is_file()), None):
+        raise BadInput(f"{broken}: this is not a file, nor a link that leads to one")
+    return sorted(files)
+
+
+def _is_there(path: Path) -> bool:
+    return path.exists(follow_symlinks=False)

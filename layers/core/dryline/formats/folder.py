@@ -1,23 +1,23 @@
-"""A team folder."""
+"""A team folder: reading it, and keeping generated cases in it."""
 
 import os
 import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
-from dryline.formats.files import read_bytes, read_text
-from dryline.formats.listing import explaining_os_errors, files_below
+from dryline.errors import BadInput, TooLarge
+from dryline.formats.files import files_below, os_errors_as_bad_input, read_bytes, read_text, write_text
 from dryline.formats.team_file import TeamFile, read_team_file
 from dryline.formats.yaml_text import Document, read_data, read_yaml, to_yaml
 from dryline.model import limits
 from dryline.model.base import Location
+from dryline.model.bundle import TeamBundle
 from dryline.model.case import Case
-from dryline.model.catalog import Catalog, refuse_all, validated
-from dryline.model.errors import BadInput, TooLarge
-from dryline.model.plan import Plan, PlanList, is_edited
-from dryline.model.recipe import Recipe
+from dryline.model.recipe import Generated, Plan, PlanList, Recipe, case_id_of
+from dryline.model.validation import raise_problems, validated
 from dryline.model.values import brief, dotted
 
 GENERATED_FOLDER = Path("cases", "generated")
@@ -27,19 +27,18 @@ _SET_ASIDE = (".md", ".bak", ".orig", ".swp", ".old", ".disabled", ".off", ".ski
 _CASE_KEY = re.compile(rb"""(?:^|[{,])\W{0,9}?(?:checks|rubric|generation_instructions)["']?\s*:""", re.MULTILINE)
 
 
-@dataclass
-class Folder(Catalog):
+@dataclass(eq=False)
+class Folder(TeamBundle):
     path: Path
     team_file: TeamFile
     case_files: dict[str, Path]
-    is_stored = False
 
     def edited(self, case: Case) -> bool:
         """A comment is an edit too, though it changes no value."""
-        return is_edited(case) or read_text(self.case_files[case.id]).count("#") != case_text(case).count("#")
+        return super().edited(case) or read_text(self.case_files[case.id]).count("#") != case_text(case).count("#")
 
 
-@explaining_os_errors()
+@os_errors_as_bad_input()
 def read_folder(path: Path) -> Folder:
     """`path` is the folder or its `team.yaml`. Every case's mistakes are reported together."""
     found = _team_file_at(path)
@@ -55,7 +54,7 @@ def read_folder(path: Path) -> Folder:
             cases[name] = parse_case(read_yaml(file), name)
         except BadInput as error:
             problems += str(error).splitlines()
-    refuse_all(problems)
+    raise_problems(problems)
 
     document_of = lru_cache(maxsize=1)(read_yaml)
 
@@ -69,6 +68,7 @@ def read_folder(path: Path) -> Folder:
         team_file,
         files,
         place=place,
+        inline_secrets=team_file.inline_secrets,
         knowledge=cache(lambda: _knowledge_files(found.parent / "knowledge")),
         recipes=cache(lambda: _recipes(team_file)),
         declined=cache(lambda: _declined(found.parent / DECLINED_FILE)),
@@ -164,3 +164,61 @@ def parse_case(document: Document, name: str) -> Case:
 def case_text(case: Case) -> str:
     """A case as its file."""
     return to_yaml({key: value for key, value in case.as_written().items() if key != "id"})
+
+
+def keep_in_folder(folder: Folder, results: Sequence[Generated]) -> None:
+    """Write what was compiled and delete what no longer applies, unless a person has edited it meanwhile."""
+    declined = {plan.recipe: plan for plan in folder.declined()}
+    try:
+        for result in results:
+            if result.status in ("compiled", "skipped"):
+                _keep_case(folder, result)
+                declined.pop(result.recipe, None)
+                if result.plan and not result.case:
+                    declined[result.recipe] = result.plan
+        _keep_declined(folder.path / DECLINED_FILE, [declined[name] for name in sorted(declined)])
+    except OSError as error:
+        raise BadInput(f"{error.filename}: {error.strerror}") from None
+
+
+def write_new_case(folder: Folder, case: Case) -> Path:
+    file = folder.path / "cases" / f"{case.id}.yaml"
+    write_text(file, case_text(case))
+    return file
+
+
+def _keep_case(folder: Folder, result: Generated) -> None:
+    name = case_id_of(result.recipe)
+    file = folder.case_files.get(name)
+    if file is None or not file.resolve().is_relative_to(folder.path.resolve()):  # An inherited file is not ours.
+        file = folder.path / GENERATED_FOLDER / f"{name}.yaml"
+    if file.exists():
+        folder.case_files[name] = file
+        if folder.edited(parse_case(read_yaml(file), name)):
+            return
+    if result.case:
+        write_text(file, case_text(result.case), overwrite=True)
+    else:
+        file.unlink(missing_ok=True)
+
+
+def _keep_declined(file: Path, plans: list[Plan]) -> None:
+    if plans:
+        write_text(file, PlanList(plans).model_dump_json(indent=2, exclude_defaults=True) + "\n", overwrite=True)
+    else:
+        file.unlink(missing_ok=True)
+
+
+def distinct_teams[B: TeamBundle](bundles: Iterable[B]) -> list[B]:
+    """Each team once. Two different ones with the same id are refused."""
+    found: dict[str, B] = {}
+    for each in bundles:
+        other = found.setdefault(each.team.id, each)
+        one, two = (b.path if isinstance(b, Folder) else None for b in (each, other))
+        if other is not each and not (one and two and one.resolve() == two.resolve()):
+            raise BadInput(f"{one or 'one team'} and {two or 'another'} both have the id {each.team.id}")
+    return list(found.values())
+
+
+def read_folders(paths: Iterable[Path]) -> list[Folder]:
+    return distinct_teams(map(read_folder, paths))

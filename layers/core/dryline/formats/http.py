@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import parse_qsl, unquote
 
+from dryline.errors import DrylineError, TooLarge
 from dryline.model import limits
 from dryline.model.base import JsonObject
-from dryline.model.errors import DrylineError, TooLarge
 from dryline.model.values import to_json
 
 

@@ -1,14 +1,48 @@
-"""OpenAI-style messages as a timeline."""
+"""OpenAI-style messages and tool calls, read as a timeline or as a recorded call."""
 
 from collections.abc import Sequence
+from datetime import UTC, datetime
+from math import inf
 from typing import Any
 
-from dryline.formats.tool_calls import object_at, read_function_call, text_at
-from dryline.model.base import JsonObject
+from dryline.errors import BadInput
+from dryline.model.base import JsonObject, is_name
 from dryline.model.case import Message
-from dryline.model.errors import BadInput
+from dryline.model.ledger import ToolCall
 from dryline.model.outcome import Attempt, Event, Speech
-from dryline.model.values import as_text, brief
+from dryline.model.recorded import RecordedAttempt, RecordedCall, RecordedEvent
+from dryline.model.values import as_text, brief, leaves, object_at, parse_json, text_at
+
+# Vapi writes these where a tool gave nothing, in its own transcript and in its OpenAI-style one.
+VAPI_NO_RESULT = "No result returned"
+VAPI_PENDING = "Tool Result Still Pending"
+
+
+def read_call(name: Any, arguments: Any, call_id: str | None = None, turn: int | None = None) -> ToolCall:
+    """A call that cannot be read is still a call: the agent is told why, and the ledger shows it."""
+    if not isinstance(name, str) or not is_name(name):
+        return ToolCall(tool="unnamed", id=call_id, turn=turn, unreadable=f"{brief(name, 60)!r} is not a tool's name.")
+    try:
+        if isinstance(arguments, str):
+            arguments = parse_json(arguments, f"The argument text for {name}") if arguments.strip() else None
+        if not isinstance(arguments, dict | None):
+            raise BadInput(f"The arguments for {name} must be a JSON object, not {brief(arguments, 60)}")
+        if any(leaf in (inf, -inf) for _, leaf in leaves(arguments)):
+            raise BadInput(f"The arguments for {name} hold a number that is too large")
+    except BadInput as error:
+        return ToolCall(tool=name, id=call_id, turn=turn, unreadable=f"{error}.")
+    return ToolCall(tool=name, args=arguments or {}, id=call_id, turn=turn)
+
+
+def read_function_call(entry: Any, turn: int | None = None) -> ToolCall:
+    """OpenAI's `{id, function: {name, arguments}}`, and each variant of it that Vapi sends."""
+    inner = object_at(entry, "toolCall")
+    places = [object_at(inner, "function"), inner, object_at(entry, "function"), object_at(entry)]
+    name = next((place["name"] for place in places if place.get("name")), None)
+    # Beside a `toolCall`, the outer `parameters` is the tool's schema.
+    holders = places[:2] if inner else places[2:]
+    arguments = next((place[key] for place in holders for key in ("arguments", "parameters") if key in place), None)
+    return read_call(name, arguments, text_at(inner, "id") or text_at(entry, "id"), turn)
 
 
 def content_of(message: Any) -> str:
@@ -50,7 +84,7 @@ def timeline_of(messages: Sequence[Any], turn: int = 0) -> list[Event]:
             index = next((index for index, each in unanswered.items() if call_id in (None, each.id)), None)
             if index is None:
                 raise BadInput(f"message {number}: a tool result with no call before it")
-            timeline[index] = unanswered.pop(index).but(result=text)
+            timeline[index] = unanswered.pop(index).replace(result=text)
         elif role not in ("system", "developer"):
             raise BadInput(
                 f"message {number}: expected a role of user, assistant, tool or system in {brief(message, 80)}"
@@ -78,3 +112,51 @@ def openai_messages(history: list[Message]) -> list[JsonObject]:
             message["tool_call_id"] = each.tool_call_id or (unanswered.pop(0) if unanswered else "")
         messages.append(message)
     return messages
+
+
+def objects_in(value: Any, where: str) -> list[Any]:
+    """A list of objects, or nothing. Anything else is refused, since skipping it would drop part of the call."""
+    if not isinstance(value, list | None):
+        raise BadInput(f"{where} must be a list, not {brief(value, 60)}")
+    for index, each in enumerate(value or ()):
+        if not isinstance(each, dict):
+            raise BadInput(f"{where}[{index}] must be an object, not {brief(each, 60)}")
+    return value or []
+
+
+def number_at(value: Any, *path: str) -> float | None:
+    found = object_at(value, *path[:-1]).get(path[-1])
+    return float(found) if isinstance(found, int | float) and abs(found) < 1e18 else None
+
+
+def moment(value: Any, where: str) -> datetime | None:
+    """From ISO text or Unix seconds."""
+    if value in (None, ""):
+        return None
+    try:
+        found = datetime.fromisoformat(value) if isinstance(value, str) else datetime.fromtimestamp(value, UTC)
+    except (ValueError, TypeError, OverflowError, OSError):
+        found = None
+    if found is None or not 1970 <= found.year < 3000:
+        raise BadInput(f"{where} must be a time, such as 2027-07-04T21:30:00Z, not {brief(value, 60)}")
+    return found if found.tzinfo else found.replace(tzinfo=UTC)
+
+
+def read_messages(messages: Any, call_id: str = "") -> RecordedCall:
+    listed = objects_in(messages, "messages")
+    timeline: list[RecordedEvent] = [
+        with_result(RecordedAttempt(**dict(event)), event.result) if isinstance(event, Attempt) else event
+        for event in timeline_of(listed)
+    ]
+    prompt = next((content_of(each) for each in listed if each["role"] in ("system", "developer")), "")
+    return RecordedCall(platform="prompt", id=call_id, timeline=timeline, prompt=prompt)
+
+
+def with_result(attempt: RecordedAttempt, result: str | None) -> RecordedAttempt:
+    failed, pending = ((result or "").startswith(start) for start in (VAPI_NO_RESULT, VAPI_PENDING))
+    return attempt.replace(result=result, is_error=failed, made_up=failed or pending)
+
+
+def unwrapped(data: Any) -> JsonObject:
+    """A call's own object, taken out of the webhook that may hold it."""
+    return object_at(data, "message") or object_at(data, "data") or object_at(data)

@@ -4,11 +4,11 @@ from pathlib import Path
 
 from pydantic import Field, ValidationError
 
+from dryline.errors import BadInput
 from dryline.formats.files import read_text
 from dryline.model.base import Record
-from dryline.model.catalog import mistakes
-from dryline.model.errors import BadInput
 from dryline.model.run import Gate, Tally
+from dryline.model.validation import mistakes
 from dryline.model.values import dotted
 
 RESULT_BYTES = 1024 * 2**20
@@ -27,6 +27,10 @@ class Scores(Record):
     team: str
     config: str
     cases: list[CaseScore]
+
+    @property
+    def all_passed(self) -> bool:
+        return {case.status for case in self.cases} == {"pass"}
 
 
 class _Several(Record):

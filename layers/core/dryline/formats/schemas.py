@@ -1,12 +1,12 @@
 """JSON Schemas of the files that people write, for their editors."""
 
-from dryline.model.base import Authored, JsonObject
+from dryline.errors import BadInput, suggestion
+from dryline.model.base import InputModel, JsonObject
 from dryline.model.case import Case
-from dryline.model.errors import BadInput, suggestion
 from dryline.model.recipe import Recipe
 from dryline.model.team import Team
 
-_MODELS: dict[str, type[Authored]] = {"team": Team, "case": Case, "recipe": Recipe}
+_MODELS: dict[str, type[InputModel]] = {"team": Team, "case": Case, "recipe": Recipe}
 
 
 def file_schema(kind: str) -> JsonObject:

@@ -6,14 +6,14 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from dryline.errors import BadInput, TooLarge, suggestion
 from dryline.formats.credentials import lift_credentials
 from dryline.formats.files import read_text
-from dryline.formats.tool_calls import object_at, text_at
 from dryline.formats.yaml_text import Document, read_data, read_yaml
 from dryline.model.base import JsonObject, Location
-from dryline.model.catalog import validated
-from dryline.model.errors import BadInput, TooLarge, suggestion
 from dryline.model.team import Team
+from dryline.model.validation import validated
+from dryline.model.values import object_at, text_at
 
 PRESETS = Path(__file__).parent / "presets"
 MOST_EXTENDED = 64

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from dryline.formats.tool_calls import object_at, read_function_call, text_at
+from dryline.errors import BadInput, TooLarge
+from dryline.formats.messages import read_function_call
 from dryline.model import limits
 from dryline.model.base import JsonObject
-from dryline.model.errors import BadInput, TooLarge
 from dryline.model.ledger import Answer, ToolCall
 from dryline.model.trial import CallSigns
-from dryline.model.values import as_text, json_or_text, parse_json
+from dryline.model.values import as_text, json_or_text, object_at, parse_json, text_at
 
 DESTINATION_REQUEST = "transfer-destination-request"
 REPORT = "end-of-call-report"

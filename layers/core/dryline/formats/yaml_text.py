@@ -11,10 +11,10 @@ from typing import Any, NoReturn
 
 import yaml
 
+from dryline.errors import BadInput
 from dryline.formats.files import read_text
 from dryline.model import limits
 from dryline.model.base import Location, TypedNumber
-from dryline.model.errors import BadInput
 from dryline.model.values import dotted, parse_json
 
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from urllib.parse import SplitResult, urlsplit
 
 from dryline.deps import Deps
-from dryline.model.errors import BadInput
-from dryline.model.model_spec import ModelSpec
+from dryline.errors import BadInput
+from dryline.model.config import ModelSpec
 from dryline.model.secrets import Secrets, is_credential_header
 
 OPENAI_URL = "https://api.openai.com/v1"

@@ -8,7 +8,7 @@ from math import inf
 from threading import Condition, Lock
 from typing import NamedTuple
 
-from dryline.model.errors import Outage
+from dryline.errors import Outage
 from dryline.model.outcome import Usage
 
 CEILING_REACHED = "the run reached its cost ceiling"
@@ -16,7 +16,7 @@ _FIRST_MARGIN, _LEAST_MARGIN = 100, 3
 _MOST_BLIND = 2  # Pieces that may break off at an unknown cost before any has shown one.
 
 
-class Piece(NamedTuple):
+class WorkItem(NamedTuple):
     """What a piece of work is. Those of one group, such as a config's trials, tell what the others may cost."""
 
     group: str
@@ -31,11 +31,11 @@ class Costs:
         self._unreported = unreported
         self._dearest: dict[str, float] = defaultdict(float)
         self._finished: Counter[str] = Counter()
-        self._known: set[Piece] = set()
+        self._known: set[WorkItem] = set()
         self._blind = 0
         self.total = 0.0
 
-    def add(self, piece: Piece, usage: Usage, *, finished: bool) -> float:
+    def add(self, piece: WorkItem, usage: Usage, *, finished: bool) -> float:
         """Note a piece, and return what it counts as. One that broke off does not show what its like cost."""
         cost, dearest = usage.cost, self._dearest[piece.group]
         if finished:
@@ -51,7 +51,7 @@ class Costs:
         self.total += cost
         return cost
 
-    def reserve(self, piece: Piece) -> float:
+    def reserve(self, piece: WorkItem) -> float:
         """What to set aside for a piece: a multiple of the dearest so far, which falls as more is known."""
         dearest, finished = self._dearest[piece.group], self._finished[piece.group]
         if not (dearest and finished):
@@ -60,10 +60,10 @@ class Costs:
 
 
 @dataclass(eq=False)
-class Tab:
+class Reservation:
     """One piece of work under way."""
 
-    piece: Piece
+    piece: WorkItem
     usage: Usage
     finished: bool = False
     step: float = 0
@@ -81,15 +81,15 @@ class Budget:
         self._is_limited = dollars < inf
         self._costs = costs
         self._one_of_several = one_of_several
-        self._open: list[Tab] = []
-        self._last_allowed: Tab | None = None
+        self._open: list[Reservation] = []
+        self._last_allowed: Reservation | None = None
         self._changed = Condition()
         self._queue = Lock()
 
     @contextmanager
-    def tab(self, piece: Piece) -> Iterator[Tab | None]:
+    def tab(self, piece: WorkItem) -> Iterator[Reservation | None]:
         """Wait until a piece may start, or give None if it never may. What its tab shows at the end is charged."""
-        tab = Tab(piece, Usage())
+        tab = Reservation(piece, Usage())
         if not self._is_limited:
             yield tab
         elif not self._admit(tab):
@@ -103,7 +103,7 @@ class Budget:
                     self._left -= self._costs.add(piece, tab.usage, finished=tab.finished)
                     self._changed.notify()
 
-    def _admit(self, tab: Tab) -> bool:
+    def _admit(self, tab: Reservation) -> bool:
         def fits() -> bool:
             counted = [*self._open, tab] if self._one_of_several else self._open
             return sum(max(each.usage.cost, self._costs.reserve(each.piece)) for each in counted) < self._left
@@ -116,7 +116,7 @@ class Budget:
                 self._open.append(tab)
             return admitted
 
-    def check(self, tab: Tab, usage: Usage) -> None:
+    def check(self, tab: Reservation, usage: Usage) -> None:
         """Note what a piece has spent. If one more step of each would use up the budget, raise for all but one."""
         if not self._is_limited:
             return

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from dryline.errors import SimulatorFault
 from dryline.llm.client import ChatModel, Meter
 from dryline.model.case import Caller, Case
-from dryline.model.errors import SimulatorFault
 from dryline.model.outcome import Speech
 from dryline.model.values import brief, to_json
 from dryline.speech.tokens import tokens_of

@@ -1,28 +1,27 @@
 """Asking a language model, on OpenAI or any endpoint that is compatible with it."""
 
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from dryline.deps import Deps
+from dryline.errors import BadInput, Outage
 from dryline.formats.messages import content_of
-from dryline.formats.tool_calls import object_at, text_at
-from dryline.llm import chat_api, responses_api
 from dryline.llm.address import Address, address_of, written_host
-from dryline.llm.completion import Completion
+from dryline.llm.apis import CHAT_ONLY_OPTIONS, OUTPUT_ITEMS, Completion, read_chat_completion, read_response
 from dryline.llm.endpoint import Endpoint, Post, Refused
-from dryline.llm.history import sendable_call
-from dryline.llm.json_reply import json_in
-from dryline.llm.quirks import Quirk, adapted, known_by_name, suspected_from
+from dryline.llm.quirks import Quirk, adapted, known_by_name, sendable_call, suspected_from
 from dryline.model.base import JsonObject
-from dryline.model.errors import BadInput, Outage
-from dryline.model.model_spec import ModelSpec
+from dryline.model.config import ModelSpec
 from dryline.model.outcome import Usage
 from dryline.model.secrets import Secrets
-from dryline.model.values import as_text, brief, map_text, to_json
-from dryline.speech.thinking import without_thinking
+from dryline.model.values import as_text, brief, map_text, object_at, parse_json, text_at, to_json
+from dryline.speech.utterances import CLOSING_MARK, without_thinking
 
 _BYTES_PER_TOKEN = 4
+_FENCE = re.compile(r"```(?:json)?(.*)```", re.IGNORECASE | re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -83,7 +82,7 @@ class ChatModel:
     def _starts_on_responses(self) -> bool:
         if self.spec.api:
             return self.spec.api == "responses"
-        needs_chat = not responses_api.CHAT_ONLY_OPTIONS.isdisjoint(self._options)
+        needs_chat = not CHAT_ONLY_OPTIONS.isdisjoint(self._options)
         return self._address.names_responses or (self._address.is_openai and not needs_chat)
 
     def reply(self, messages: Sequence[JsonObject], meter: Meter, **extra: Any) -> Reply:
@@ -134,7 +133,7 @@ class ChatModel:
             meter.add(self._estimate(content, ""))
 
         answer = self._endpoint.send(Post(url, content, self.spec.timeout_seconds, self._label, count_the_prompt))
-        completion = (responses_api if on_responses else chat_api).read(answer.data)
+        completion = (read_response if on_responses else read_chat_completion)(answer.data)
         sent, received = completion.input_tokens, completion.output_tokens
         meter.add(self._usage(sent, received) if sent else self._estimate(content, to_json(completion.message)))
         if completion.message is None:
@@ -156,7 +155,7 @@ class ChatModel:
         if calls:
             message["tool_calls"] = [*map(sendable_call, calls)]
         elif not text.strip():
-            message.pop(responses_api.OUTPUT_ITEMS, None)
+            message.pop(OUTPUT_ITEMS, None)
             message["content"] = message.pop("refusal", "")
         return Reply(hide(text), hide(calls), refusal and hide(refusal), completion.cut_off, message, seconds)
 
@@ -172,3 +171,17 @@ class ChatModel:
         """For a request whose tokens were not reported, which must still count towards a cost ceiling."""
         guess = self._usage(len(sent) // _BYTES_PER_TOKEN, len(received) // _BYTES_PER_TOKEN)
         return Usage(requests=1, cost=guess.cost, unpriced=guess.unpriced, estimated=1)
+
+
+def json_in(text: str, what: str) -> Any:
+    """The JSON that a reply holds: bare, in a code fence, after thinking or amid prose. Raises `BadInput` for none."""
+    # The JSON may itself quote a thinking mark, so marks are taken out only if it cannot be read with them in.
+    for whole in (text, CLOSING_MARK.split(text, maxsplit=1)[-1]):
+        fenced = _FENCE.fullmatch(whole.strip())
+        with suppress(BadInput):
+            return parse_json(fenced[1] if fenced else whole, what)
+    said = without_thinking(text)
+    if fenced := _FENCE.search(said):
+        said = fenced[1]
+    start, end = said.find("{"), said.rfind("}")
+    return parse_json(said[start : end + 1] if 0 <= start < end else said, what)

@@ -6,18 +6,16 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from dryline.checks.evidence import Evidence
+from dryline.errors import Outage
 from dryline.llm.client import ChatModel, Meter, UnusableReply, strict_object
 from dryline.model.base import JsonObject
 from dryline.model.case import Case
-from dryline.model.errors import Outage
 from dryline.model.outcome import NO_TOOL, Attempt, Event, Handoff, Opinion, Speech
 from dryline.model.values import brief, digest, dotted, to_json
-from dryline.speech.thinking import without_thinking
-from dryline.verdicts.claims import place_of
-from dryline.verdicts.deeds import HANDOFF
-from dryline.verdicts.evidence import Evidence
-from dryline.verdicts.quotes import shown_call
-from dryline.verdicts.said import weigh
+from dryline.speech.utterances import without_thinking
+from dryline.verdicts.claims import HANDOFF, place_of
+from dryline.verdicts.rubric import shown_call, weigh
 
 _INSTRUCTIONS = (Path(__file__).parent / "judge.md").read_text(encoding="utf-8")
 _LONGEST_PROMPT = 100_000

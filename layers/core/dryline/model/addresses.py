@@ -23,7 +23,7 @@ class ToolAddresses:
         }
         """The config's addresses, less those that only lead back to Dryline."""
         if team.dispatcher.url and team.dispatcher.tools is None and self._dispatcher_repeats_the_config():
-            self._team = team.but(dispatcher=team.dispatcher.but(tools=self._tools_at_the_dispatcher()))
+            self._team = team.replace(dispatcher=team.dispatcher.replace(tools=self._tools_at_the_dispatcher()))
 
     def _endpoint(self, url: str) -> Endpoint:
         return endpoint(self._reveal(url))

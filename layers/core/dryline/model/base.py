@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -11,13 +11,12 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
-    GetJsonSchemaHandler,
     ValidationError,
     model_validator,
 )
-from pydantic_core import CoreSchema, InitErrorDetails, PydanticCustomError
+from pydantic_core import InitErrorDetails, PydanticCustomError
 
-from dryline.model.errors import suggestion
+from dryline.errors import suggestion
 
 type Location = tuple[str | int, ...]
 type JsonObject = dict[str, Any]
@@ -29,25 +28,14 @@ class Record(BaseModel):
     # Building validators on first use keeps a cold start to the models that it needs.
     model_config = ConfigDict(frozen=True, defer_build=True, serialize_by_alias=True)
 
-    @classmethod
-    def __get_pydantic_json_schema__(cls, core_schema: CoreSchema, handler: GetJsonSchemaHandler) -> JsonObject:
-        from dryline.model.docstrings import field_docstrings
-
-        schema = handler(core_schema)
-        properties = handler.resolve_ref_schema(schema).get("properties", {})
-        for name, text in field_docstrings(cls).items():
-            if field := cls.model_fields.get(name):
-                properties[field.alias or name].setdefault("description", text)
-        return schema
-
     def to_json(self) -> str:
         return self.model_dump_json()
 
-    def but(self, **changes: Any) -> Self:
+    def replace(self, **changes: Any) -> Self:
         return self.model_copy(update=changes)
 
 
-class Authored(Record):
+class InputModel(Record):
     """Something that a person writes. Unknown keys are refused, with the nearest right name."""
 
     model_config = ConfigDict(extra="forbid")
@@ -69,7 +57,7 @@ class Authored(Record):
         if not isinstance(data, dict):
             return data
         fields = cls.model_fields
-        if not data.keys() <= fields.keys():
+        if cls.model_config["extra"] == "forbid" and not data.keys() <= fields.keys():
             known = cls.written_keys()
             refuse([((key,), f"unknown key. {suggestion(str(key), known)}") for key in data if key not in known])
         # A key left empty, such as `mocks:` with nothing below it, means the default.
@@ -85,7 +73,7 @@ class Authored(Record):
         return iter(())
 
 
-def refuse(problems: list[tuple[Location, str]]) -> None:
+def refuse(problems: Sequence[tuple[Location, str]]) -> None:
     """Raise from a validator, keeping each problem's own location."""
     if problems:
         details = [
@@ -131,7 +119,7 @@ def _name(text: str) -> str:
 
 
 Text = Annotated[str, BeforeValidator(_as_typed, json_schema_input_type=str | float | bool)]
-Line = Annotated[Text, Field(min_length=1)]
+NonEmptyText = Annotated[Text, Field(min_length=1)]
 Name = Annotated[Text, AfterValidator(_name)]
-Lines = Annotated[list[Line], BeforeValidator(_listed, json_schema_input_type=list[Line] | str)]
+TextList = Annotated[list[NonEmptyText], BeforeValidator(_listed, json_schema_input_type=list[NonEmptyText] | str)]
 Names = Annotated[list[Name], BeforeValidator(_listed, json_schema_input_type=list[Name] | str)]

@@ -1,87 +1,161 @@
-"""One version of a team's agent: as the team describes it, and as a run fixes it."""
+"""One version of a team's agent and its model: as the team describes it, and as a run fixes it."""
 
-from collections.abc import Iterator
-from typing import Literal
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    GetJsonSchemaHandler,
+    TypeAdapter,
+    ValidationError,
+    ValidationInfo,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+)
+from pydantic_core import CoreSchema
 
-from dryline.model.base import Authored, JsonObject, Line, Location, Names, Record, Text
-from dryline.model.model_spec import ModelChoice, ModelSpec
+from dryline.errors import suggestion
+from dryline.model import limits
+from dryline.model.base import InputModel, JsonObject, Name, Names, NonEmptyText, Record, Text, refuse
+from dryline.model.secrets import REFERENCE
 from dryline.model.tools import Headers, Tool, Url
+from dryline.model.validation import mistakes
 from dryline.model.values import digest
-
-type PlatformName = Literal["prompt", "vapi", "elevenlabs"]
-
-SOURCES = ("assistant_id", "squad_id", "agent_id", "assistant_request_url", "definition")
-_SOURCES_OF = {
-    "prompt": set(SOURCES),
-    "vapi": {"assistant_id", "squad_id", "assistant_request_url", "definition"},
-    "elevenlabs": {"agent_id", "definition"},
-}
+from dryline.plugins import PLATFORMS
 
 
-class Config(Authored):
-    """`prompt_file`, `file` and `tool_files` are read into `prompt`, `definition` and `tool_definitions`."""
+class Price(InputModel):
+    """US dollars for a million tokens."""
 
-    platform: PlatformName | None = None
-    base: Line | None = Field(None, alias="from")
-    """Another config, which this one changes."""
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+
+
+def _with_references(value: Any, check: ValidatorFunctionWrapHandler) -> Any:
+    """A `${NAME}` may stand for any part of an address, or for the whole of it."""
+    if not isinstance(value, str) or not REFERENCE.search(value):
+        return check(value)
+    check(("https://" if REFERENCE.match(value) else "") + REFERENCE.sub("1", value))
+    return value
+
+
+class ModelSpec(InputModel):
+    name: NonEmptyText
+    base_url: Annotated[Url, WrapValidator(_with_references)] | None = None
+    api_key: NonEmptyText | None = None
+    headers: Headers = Field(default_factory=dict, description="Sent with every request.")
+    api: Literal["responses", "chat"] | None = Field(
+        None, description="OpenAI's Responses API, or Chat Completions. By default the address, or a refusal, tells."
+    )
+    options: JsonObject = Field(
+        default_factory=dict, description="Added to every request, such as `temperature` or `reasoning_effort`."
+    )
+    price: Price | None = None
+    timeout_seconds: float = Field(120, gt=0, le=300)
+
+
+def _named(value: Any) -> Any:
+    return {"name": value} if isinstance(value, str) else value
+
+
+ModelChoice = Annotated[ModelSpec, BeforeValidator(_named, json_schema_input_type=ModelSpec | str)]
+
+
+class Config(InputModel):
+    """One version of the agent. Any further keys are its platform's."""
+
+    model_config = ConfigDict(extra="allow")
+
+    platform: Name | None = None
+    base: NonEmptyText | None = Field(None, alias="from", description="Another config, which this one changes.")
     model: ModelChoice | None = None
     prompt: Text | None = None
     first_message: Text | None = None
-    tools: Names | None = None
-    """For `prompt`: the tools that the model is given. By default, all of the team's."""
-    member: Line | None = None
-    """The squad member whose prompt `prompt` replaces."""
-    assistant_id: Line | None = None
-    squad_id: Line | None = None
-    agent_id: Line | None = None
-    branch_id: Line | None = None
-    """The branch of `agent_id` to test. By default, its main one."""
-    simulation: bool = False
-    """Let ElevenLabs play the callers that have a `goal`. It keeps each result, with what the tools returned."""
-    assistant_request_url: Url | None = None
-    headers: Headers = Field(default_factory=dict)
-    """Sent to `assistant_request_url`."""
-    phone_number: Line | None = None
-    """The number that `assistant_request_url` is told was called."""
-    phone_number_id: Line | None = None
-    definition: JsonObject | None = None
-    tool_definitions: list[JsonObject] = Field(default_factory=list)
+    tools: Names | None = Field(
+        None, description="For `prompt`: the tools that the model is given. By default, all of the team's."
+    )
+    member: NonEmptyText | None = Field(None, description="The squad member whose prompt `prompt` replaces.")
+    definition: JsonObject | None = Field(None, description="The content of `file`.")
+    tool_definitions: list[JsonObject] = Field(default_factory=list, description="The content of `tool_files`.")
 
     @classmethod
     def written_keys(cls) -> set[str]:
         return super().written_keys() | {"prompt_file", "file", "tool_files"}
 
+    @classmethod
+    def __get_pydantic_json_schema__(cls, core_schema: CoreSchema, handler: GetJsonSchemaHandler) -> JsonObject:
+        schema = handler.resolve_ref_schema(handler(core_schema))
+        schema["properties"]["platform"] = {"enum": [*PLATFORMS.all(), None]}
+        for platform in PLATFORMS.all().values():
+            settings = handler.resolve_ref_schema(handler(TypeAdapter(platform.settings).core_schema))
+            schema["properties"] = settings["properties"] | schema["properties"]
+        schema["additionalProperties"] = False
+        return schema
+
+    @property
+    def settings(self) -> JsonObject:
+        """The keys that belong to its platform."""
+        return self.model_extra or {}
+
     def over(self, base: "Config") -> "Config":
         """`base` with this config's changes."""
-        changes = self.as_written()
-        inherited = base.as_written()
-        if changes.keys() & SOURCES:
-            inherited = {key: value for key, value in inherited.items() if key not in (*SOURCES, "branch_id")}
+        changes, gone = self.as_written() | self.settings, set[str]()
+        if (self.settings or self.definition) and (platform := PLATFORMS.find(str(self.platform or base.platform))):
+            gone = platform().replaced_keys(set(changes))
+        if gone and self.platform not in (None, base.platform):
+            gone |= base.settings.keys()
+        inherited = {key: value for key, value in (base.as_written() | base.settings).items() if key not in gone}
         return Config.model_validate({**inherited, **changes, "from": None})
 
-    def problems(self) -> Iterator[tuple[Location, str]]:
-        if self.base:
-            return
-        if not self.platform:
-            yield (), "a config needs a 'platform' (prompt, vapi or elevenlabs) or 'from'"
-            return
-        given = [source for source in SOURCES if getattr(self, source)]
-        allowed = _SOURCES_OF[self.platform]
-        if self.platform == "prompt":
-            if not self.model:
-                yield (), "a prompt config needs a 'model'"
-            if self.prompt is None and not given:
-                yield (), "a prompt config needs a 'prompt_file' or a 'prompt'"
-        if len(given) > 1 or (not given and self.platform != "prompt"):
-            yield (), f"give exactly one of: {', '.join(sorted(allowed)).replace('definition', 'file')}"
-        for source in set(given) - allowed:
-            yield (source,), f"this does not apply to {self.platform}"
-        if self.simulation and self.platform != "elevenlabs":
-            yield ("simulation",), f"this does not apply to {self.platform}"
-        if self.branch_id and not self.agent_id:
-            yield ("branch_id",), "this needs an ElevenLabs 'agent_id'"
+
+def resolved(configs: Mapping[str, Config], name: str) -> Config:
+    """The config with everything that it takes `from` others."""
+    config = configs[name]
+    return config.over(resolved(configs, config.base)) if config.base else config
+
+
+def validated_configs(configs: dict[str, Config], info: ValidationInfo) -> dict[str, Config]:
+    """The configs, once each one's platform has validated its settings and put them in one spelling."""
+    if info.mode == "json":  # From the store, so dispatch loads no platform, and a team outlives a plugin.
+        return configs
+    refuse([((name, "from"), why) for name in configs if (why := _broken_chain(configs, name))][:1])
+    checked = dict(configs)
+    for is_derived in (False, True):  # So that a mistake is not repeated for each config that inherits it.
+        problems = []
+        for name in (name for name, config in configs.items() if bool(config.base) == is_derived):
+            try:
+                checked[name] = _with_valid_settings(configs[name], resolved(configs, name))
+            except ValidationError as error:
+                problems += [((name, *where), why) for where, why in mistakes(error)]
+        refuse(problems)
+    return checked
+
+
+def _with_valid_settings(config: Config, whole: Config) -> Config:
+    if whole.platform is None:
+        refuse([((), f"a config needs 'from', or a 'platform': {', '.join(PLATFORMS.all())}")])
+    if (platform := PLATFORMS.find(str(whole.platform))) is None:
+        refuse([(("platform",), f"unknown platform. {suggestion(str(whole.platform), PLATFORMS.all())}")])
+    settings = platform().read_settings(whole).model_dump(mode="json", exclude_defaults=not config.base)
+    return Config.model_validate(
+        {key: value for key, value in config.as_written().items() if key not in config.settings}
+        | {key: value for key, value in settings.items() if key in config.settings}
+    )
+
+
+def _broken_chain(configs: Mapping[str, Config], name: str) -> str | None:
+    if (base := configs[name].base) and base not in configs:
+        return f"no config '{base}'. {suggestion(base, configs)}"
+    chain = [name]
+    while (base := configs[chain[-1]].base) and base in configs:
+        if base in chain:
+            return "these configs come from each other in a circle"
+        if len(chain) > limits.NESTING:
+            return f"configs may come from one another {limits.NESTING} times over at most"
+        chain.append(base)
+    return None
 
 
 class Member(Record):
@@ -105,7 +179,7 @@ class Agent(Record):
     """A config as its platform resolved it at the start of a run. It holds no secret."""
 
     config: str
-    platform: PlatformName
+    platform: str
     prompt: str
     tools: dict[str, Tool]
     """What the config itself says of its tools. The team's own entries go on top."""
@@ -120,7 +194,17 @@ class Agent(Record):
     stand_in: bool = False
     """Another vendor's export, run as a plain prompt."""
     definition: JsonObject = Field(default_factory=dict)
-    """Whatever else the platform needs in order to make a scratch copy."""
+    """Whatever else the platform needs in order to hold a conversation."""
+
+    def member_named(self, name: str) -> str | None:
+        return next((each for each in self.members if each.casefold() == name.casefold()), None)
+
+    def first_member(self, start_at: str | None) -> str:
+        return self.member_named(start_at or "") or next(iter(self.members))
+
+    def missing_member(self, name: str | None) -> Iterator[str]:
+        if name and self.member_named(name) is None:
+            yield f"config {self.config} has no squad member '{name}'. {suggestion(name, self.members)}"
 
 
 def prompt_hash(prompt: str) -> str:

@@ -9,8 +9,8 @@ from jmespath.functions import Functions
 from jmespath.lexer import Lexer
 from pydantic import AfterValidator
 
+from dryline.errors import suggestion
 from dryline.model import limits
-from dryline.model.errors import suggestion
 from dryline.model.values import brief, counted
 
 MOST_COPIES = 100

@@ -1,12 +1,24 @@
-"""What a business has said about itself, in seven blocks."""
+"""What a business has said about itself, and the amounts, phone numbers and ZIP codes in it."""
 
+import re
+from decimal import Decimal
 from typing import Literal
 
 from pydantic import Field
 
 from dryline.model.base import Record
+from dryline.model.locale import Locale
 
 type Block = Literal["facts", "services", "programs", "agent", "fees", "transfers", "zips"]
+NUMBER = r"(?<![\d.,])(?:\d{1,3}(?:,\d{3}){1,4}(?!\d)|\d{1,12})(?:\.\d{1,6}|,\d\d(?!\d))?"
+_CODE = r"USD|AUD|CAD|NZD|GBP|EUR"
+_PERCENT = re.compile(rf"({NUMBER})\s?(?:%|per ?cent\b)", re.IGNORECASE)
+_DIALLED = re.compile(r"(?<![\w$£€.+-])(?:\+\d{1,3}[ .-]?)?(?:\(\d{1,5}\)[ .-]?)?\d{1,12}(?:[ .-]\d{2,8}){0,4}(?!\w)")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[.-]\d\d?[.-]\d{4}")
+_ZIP_DIGITS = {"AU": 4, "NZ": 4, "ZA": 4, "AT": 4, "BE": 4, "CH": 4, "DK": 4, "NO": 4, "NL": 4, "IN": 6, "SG": 6}
+# Where codes have letters, a service area is a list of their first halves.
+_LETTERED_ZIPS = {"CA": r"([A-Z]\d[A-Z])(?: ?\d[A-Z]\d)?", "GB": r"([A-Z]{1,2}\d[A-Z\d]?)(?: ?\d[A-Z]{2})?"}
+
 
 BLOCKS: dict[Block, str] = {
     "facts": "facts",
@@ -21,8 +33,7 @@ BLOCKS: dict[Block, str] = {
 
 class Fee(Record):
     name: str
-    amount: str
-    """As `figures.amounts` spells it."""
+    amount: str = Field(description="As `figures.amounts` spells it.")
 
 
 class TransferReason(Record):
@@ -31,10 +42,57 @@ class TransferReason(Record):
 
 
 class Knowledge(Record):
-    texts: dict[Block, str] = Field(default_factory=dict)
-    """Only the blocks that say something."""
+    texts: dict[Block, str] = Field(default_factory=dict, description="Only the blocks that say something.")
     files: dict[Block, list[str]] = Field(default_factory=dict)
     fees: list[Fee] = Field(default_factory=list)
     transfers: list[TransferReason] = Field(default_factory=list)
-    zips: list[str] = Field(default_factory=list)
-    """Those that the business serves."""
+    zips: list[str] = Field(default_factory=list, description="Those that the business serves.")
+
+
+MONEY = re.compile(
+    rf"(?:[$£€]|\b(?:{_CODE}))\s?({NUMBER})"
+    rf"|({NUMBER})[\s-]?(?:[$£€](?!\s?\d)|(?:dollars?|bucks|euros?|pounds|{_CODE})\b)",
+    re.IGNORECASE,
+)
+
+
+def plain_number(typed: str) -> str:
+    """One spelling for 1,200.50, 1200.5 and 1200,50."""
+    digits = re.sub(r",(\d\d)$", r".\1", typed).replace(",", "")
+    return f"{Decimal(digits):.2f}".removesuffix(".00")
+
+
+def amounts(text: str) -> list[str]:
+    """Sums of money as `89` or `89.50`, and percentages as `15%`."""
+    money = [plain_number(found[1] or found[2]) for found in MONEY.finditer(text)]
+    return money + [f"{plain_number(found[1])}%" for found in _PERCENT.finditer(text)]
+
+
+def phones(text: str, locale: Locale) -> dict[str, str]:
+    """Each number in E.164, with its spelling in `text`."""
+    found = {}
+    for candidate in _DIALLED.findall(text):
+        # What follows a number may be digits too, as in "602-555-0199 24 hours".
+        while sum(map(str.isdigit, candidate)) >= 8 and not _DATE.match(candidate):
+            is_zips = locale.region == "US" and re.fullmatch(r"\d{5}([ -]\d{4,5})+", candidate)
+            if not is_zips and (number := locale.phone(candidate)):
+                found[number] = candidate
+                break
+            candidate = candidate.rpartition(" ")[0]
+    return found
+
+
+def without_phones(text: str, locale: Locale) -> str:
+    for spelling in phones(text, locale).values():
+        text = text.replace(spelling, " ")
+    return text
+
+
+def zip_digits(locale: Locale) -> int | None:
+    return None if locale.region in _LETTERED_ZIPS else _ZIP_DIGITS.get(locale.region, 5)
+
+
+def zips(text: str, locale: Locale) -> list[str]:
+    pattern = _LETTERED_ZIPS.get(locale.region) or rf"(\d{{{zip_digits(locale)}}})(?:-\d{{4}})?"
+    rest = MONEY.sub(" ", _DATE.sub(" ", without_phones(text, locale)))
+    return re.findall(rf"(?<![\w#.-]){pattern}(?!\w|\.\d)", rest.upper())

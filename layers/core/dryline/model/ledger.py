@@ -14,23 +14,17 @@ class ToolCall(Record):
     tool: str
     args: JsonObject = Field(default_factory=dict)
     id: str | None = None
-    turn: int | None = None
-    """How many times the caller had spoken, where that is known."""
-    unreadable: str | None = None
-    """Why the call's name or arguments could not be read."""
+    turn: int | None = Field(None, description="How many times the caller had spoken, where that is known.")
+    unreadable: str | None = Field(None, description="Why the call's name or arguments could not be read.")
 
 
 class Answer(Record):
-    result: str
-    """Exactly what the agent was given."""
+    result: str = Field(description="Exactly what the agent was given.")
     ok: bool
-    is_error: bool = False
-    """The result is an error message, and goes where the platform puts those."""
+    is_error: bool = Field(False, description="The result is an error message, and goes where the platform puts those.")
     http_status: int | None = None
-    outage: bool = False
-    """The dispatcher gave no usable answer, which is not the agent's doing."""
-    unknown: bool = False
-    """A write was sent, and nobody knows whether it happened."""
+    outage: bool = Field(False, description="The dispatcher gave no usable answer, which is not the agent's doing.")
+    unknown: bool = Field(False, description="A write was sent, and nobody knows whether it happened.")
     destination: str | None = None
 
     @classmethod
@@ -44,9 +38,7 @@ class Entry(ToolCall, Answer):
     kind: Kind
     source: Source
     why: str
-    invalid: str | None = None
-    """How the arguments broke the tool's schema."""
-    miss: str | None = None
-    """Why no recording was played, in a case that has some."""
+    invalid: str | None = Field(None, description="How the arguments broke the tool's schema.")
+    miss: str | None = Field(None, description="Why no recording was played, in a case that has some.")
     at: float = 0
     ms: float = 0

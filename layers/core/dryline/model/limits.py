@@ -1,4 +1,4 @@
-"""Stated limits. Input past one is refused."""
+"""Stated limits and defaults. Input past a limit is refused."""
 
 REQUEST_BYTES = 4 * 1024 * 1024
 FILE_BYTES = 4 * 1024 * 1024
@@ -10,3 +10,4 @@ CALLS_PER_TRIAL = 2_000
 CALLS_PER_REQUEST = 50
 AGENT_STEPS_PER_TURN = 50
 TRIAL_SECONDS = 3_600
+DEFAULT_PORT = 8700

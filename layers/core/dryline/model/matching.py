@@ -1,17 +1,31 @@
 """Patterns over arguments: a subset at every depth, with regex, phone and instant matchers."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Annotated, Any
 
 from pydantic import AfterValidator
+from pydantic_core import SchemaError, SchemaValidator, core_schema
 
 from dryline.model.base import JsonObject, Location, refuse
 from dryline.model.locale import Locale
-from dryline.model.regexes import compiled, found_in
 from dryline.model.values import as_text, brief, dotted, leaves, to_json
 
 MATCHERS = frozenset({"regex", "phone", "instant"})
 _ABSENT = object()
+
+
+@lru_cache(maxsize=4096)
+def compiled(pattern: str) -> SchemaValidator:
+    """Raises `ValueError` with the reason."""
+    try:
+        return SchemaValidator(core_schema.str_schema(pattern=pattern, regex_engine="rust-regex"))
+    except SchemaError as error:
+        raise ValueError(str(error).splitlines()[-1].rpartition("rror: ")[2]) from None
+
+
+def found_in(pattern: str, text: str) -> bool:
+    return compiled(pattern).isinstance_python(text)
 
 
 def is_matcher(pattern: Any) -> bool:

@@ -5,16 +5,15 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, Field, model_validator
 
 from dryline.model.base import JsonObject, Record
-from dryline.model.checks import EndedBy
 from dryline.model.ledger import Entry, ToolCall
 from dryline.model.trial import Mode
 
 type Verdict = Literal["pass", "fail", "error"]
-
 RECORDED = "recorded"
 """Stands for the platform of a run that judges recorded calls."""
 NO_TOOL = "(none)"
 """The judge's word for a claim that no tool could make true. Not every endpoint takes null among a schema's choices."""
+type EndedBy = Literal["caller", "agent", "transfer", "limit"]
 
 
 class Speech(Record):
@@ -30,8 +29,9 @@ class Attempt(ToolCall):
 
     type: Literal["attempt"] = "attempt"
     result: str | None = None
-    dispatched: bool = True
-    """False for what the platform handles itself, and so never sends to a dispatcher."""
+    dispatched: bool = Field(
+        True, description="False for what the platform handles itself, and so never sends to a dispatcher."
+    )
 
 
 class Handoff(Record):
@@ -47,12 +47,9 @@ class Usage(Record):
     requests: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
-    cost: float = 0
-    """US dollars, as far as prices are known."""
-    unpriced: int = 0
-    """Requests whose price is not known."""
-    estimated: int = 0
-    """Requests that reported no tokens, whose cost is guessed from their size."""
+    cost: float = Field(0, description="US dollars, as far as prices are known.")
+    unpriced: int = Field(0, description="Requests whose price is not known.")
+    estimated: int = Field(0, description="Requests that reported no tokens, whose cost is guessed from their size.")
 
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(**{name: value + getattr(other, name) for name, value in self.__dict__.items()})
@@ -71,8 +68,9 @@ class VendorVerdict(Record):
     vendor: str
     verdict: Verdict
     reason: str = ""
-    binding: bool = False
-    """It judges assertions that the team wrote at the vendor, so its failure is the trial's."""
+    binding: bool = Field(
+        False, description="It judges assertions that the team wrote at the vendor, so its failure is the trial's."
+    )
 
 
 class Outcome(Record):
@@ -85,13 +83,13 @@ class Outcome(Record):
     platform: str
     stand_in: bool = False
     mode: Mode = "chat"
-    history: list[Event] = Field(default_factory=list)
-    """What a single-turn case says had already happened. No verdict rests on it."""
+    history: list[Event] = Field(
+        default_factory=list, description="What a single-turn case says had already happened. No verdict rests on it."
+    )
     timeline: list[Event] = Field(default_factory=list)
     ledger: list[Entry] = Field(default_factory=list)
     prompt: str = ""
-    prompt_hash: str = ""
-    """Of the config's prompt before the case's context is filled in."""
+    prompt_hash: str = Field("", description="Of the config's prompt before the case's context is filled in.")
     vendor_verdict: VendorVerdict | None = None
     post_call: JsonObject | None = None
     state: list[StateReading] = Field(default_factory=list)
@@ -101,40 +99,35 @@ class Outcome(Record):
     seconds: float = 0
     ended_by: EndedBy | None = None
     end_reason: str = ""
-    error: str | None = None
-    """Why the conversation is no fair test of the agent."""
+    error: str | None = Field(None, description="Why the conversation is no fair test of the agent.")
 
 
 class Finding(Record):
     about: Literal["did", "said"]
     status: Verdict | Literal["note"]
-    subject: str
-    """The check or rubric line, or what was noticed."""
+    subject: str = Field(description="The check or rubric line, or what was noticed.")
     expected: str = ""
     actual: str = ""
     turn: int | None = None
-    event: int | None = None
-    """The spot in the timeline."""
-    entry: int | None = None
-    """The line of the ledger."""
-    forbidden: bool = False
-    """A `never` check was broken."""
-    irreversible: bool = False
-    """A failure that nothing later in the call could have mended."""
-    causes: tuple[str, ...] = ()
-    """The ways in which it failed, worded alike in every trial. With none, the subject is the cause."""
+    event: int | None = Field(None, description="The spot in the timeline.")
+    entry: int | None = Field(None, description="The line of the ledger.")
+    forbidden: bool = Field(False, description="A `never` check was broken.")
+    irreversible: bool = Field(False, description="A failure that nothing later in the call could have mended.")
+    causes: tuple[str, ...] = Field(
+        (), description="The ways in which it failed, worded alike in every trial. With none, the subject is the cause."
+    )
 
 
 class Quote(Record):
-    message: int | None = None
-    """Its place in the timeline, from 1."""
+    message: int | None = Field(None, description="Its place in the timeline, from 1.")
     text: str
 
 
 class RubricAnswer(Record):
     line: int
-    about_absence: bool = False
-    """The line only forbids something, so it can pass with nothing to quote."""
+    about_absence: bool = Field(
+        False, description="The line only forbids something, so it can pass with nothing to quote."
+    )
     reason: str
     quotes: list[Quote]
     verdict: Literal["pass", "fail", "did_not_arise", "unsure"]
@@ -152,11 +145,9 @@ class Claim(Record):
     message: int | None = None
     quote: str
     tool: Annotated[str | None, AfterValidator(lambda tool: None if tool == NO_TOOL else tool)]
-    same_call: bool = False
-    """The call behind an earlier claim would make this one true as well."""
+    same_call: bool = Field(False, description="The call behind an earlier claim would make this one true as well.")
     reason: str = ""
-    borne_out: bool = True
-    """The tool's result fits the claim's day, time and amount."""
+    borne_out: bool = Field(True, description="The tool's result fits the claim's day, time and amount.")
 
 
 class Opinion(Record):
@@ -174,8 +165,9 @@ class Verdicts(Record):
     said: Verdict | None
     findings: list[Finding]
     opinion: Opinion | None = None
-    opinion_key: str = ""
-    """Identifies the request behind `opinion`, so that it is never paid for twice."""
+    opinion_key: str = Field(
+        "", description="Identifies the request behind `opinion`, so that it is never paid for twice."
+    )
     usage: Usage = Field(default_factory=Usage)
 
     @property

@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import AliasChoices, Field
 
-from dryline.model.base import Authored, Lines, Name, Names, Record
+from dryline.model.base import InputModel, Name, Names, Record, TextList
 from dryline.model.outcome import Usage, Verdict
 from dryline.model.suite import MAX_REPEAT, Criteria
 from dryline.model.trial import Mode
@@ -29,10 +29,10 @@ class Tally(Record):
 class CheckTally(Tally):
     """A case's tally, with what a later run needs in order to take it for a baseline."""
 
-    version: str = ""
-    """Of the case that the trials were held and judged by."""
-    failed: dict[str, int] = Field(default_factory=dict)
-    """How many trials failed each check, rubric line or claim."""
+    version: str = Field("", description="Of the case that the trials were held and judged by.")
+    failed: dict[str, int] = Field(
+        default_factory=dict, description="How many trials failed each check, rubric line or claim."
+    )
 
 
 class Baseline(Record):
@@ -44,15 +44,22 @@ class Baseline(Record):
     tallies: dict[str, CheckTally] = Field(default_factory=dict)
 
 
-class RunRequest(Authored):
+class RunRequest(InputModel):
     config: Name | None = None
     suite: Name | None = None
     cases: Names = Field(default_factory=list)
-    tags: Lines = Field(default_factory=list)
+    tags: TextList = Field(default_factory=list)
     repeat: int | None = Field(None, ge=1, le=MAX_REPEAT)
     max_cost: float | None = Field(None, gt=0)
     concurrency: int = Field(20, ge=1, le=400)
     mode: Mode = "chat"
+    fail_fast: bool = Field(
+        True, description="Start no more trials once a `never` check is broken, since the gate has then failed."
+    )
+
+    def plain(self) -> "RunRequest":
+        """Without the fields that a subclass adds."""
+        return RunRequest(**{name: getattr(self, name) for name in RunRequest.model_fields})
 
 
 class Subject(Record):
@@ -82,8 +89,8 @@ class Run(Record):
     created_at: float
     gaps: list[str] = Field(default_factory=list)
     """What was asked for and could not be tested. Any gap keeps the gate from passing."""
-    order: str | None = None
-    """The snapshot of the recipes that are still to be compiled. While it is set, the gate cannot pass."""
+    pending_recipes: str | None = Field(None, validation_alias=AliasChoices("pending_recipes", "order"))
+    """The snapshot of the recipes still to be compiled, which keeps the gate from passing. Once stored as `order`."""
     wave: int = 0
     seats: list[int] = Field(default_factory=list)
     """How many conversations each worker of this wave holds at once."""
@@ -120,12 +127,11 @@ class TrialRow(Slot):
     did: Verdict | None = None
     said: Verdict | None = None
     forbidden: bool = False
-    error: str | None = None
-    """Why it has no verdict or, in a trial that failed, why a part of it has none."""
-    failed: tuple[str, ...] = ()
-    """The checks, rubric lines and claims that it failed."""
-    version: str = ""
-    """Of the case."""
+    error: str | None = Field(
+        None, description="Why it has no verdict or, in a trial that failed, why a part of it has none."
+    )
+    failed: tuple[str, ...] = Field((), description="The checks, rubric lines and claims that it failed.")
+    version: str = Field("", description="Of the case.")
     usage: Usage = Field(default_factory=Usage)
 
 
@@ -135,17 +141,20 @@ class CaseHeading(Record):
     critical: bool = False
 
 
-class CaseResult(CaseHeading):
+class CaseSummary(CaseHeading):
     status: Gate
     reason: str
     tally: Tally
     flaky: bool = False
-    known_failure: bool = False
-    """It fails, but no worse than the baseline, so it does not fail the gate."""
+    known_failure: bool = Field(
+        False, description="It fails, but no worse than the baseline, so it does not fail the gate."
+    )
     baseline: Tally | None = None
     version: str = ""
-    failed: dict[str, int] = Field(default_factory=dict)
-    """Both as in `CheckTally`."""
+    failed: dict[str, int] = Field(default_factory=dict, description="Both as in `CheckTally`.")
+
+
+class CaseResult(CaseSummary):
     trials: list[TrialRow]
 
     @property
@@ -169,3 +178,8 @@ class RunResult(Record):
     @property
     def retried_errors(self) -> int:
         return sum(case.retried_errors for case in self.cases)
+
+    @property
+    def gaps(self) -> list[str]:
+        """The reasons that are not about its cases' results."""
+        return self.reasons[len({case.status for case in self.cases if not case.known_failure} - {"pass"}) :]

@@ -2,33 +2,40 @@
 
 from pydantic import Field
 
-from dryline.model.base import Authored, Lines, Name, Names, Text
+from dryline.model.base import InputModel, Name, Names, Text, TextList
 
 MAX_REPEAT = 1_000
 
 
-class Criteria(Authored):
-    repeat: int | None = Field(None, ge=1, le=MAX_REPEAT)
-    """Exactly this many trials a case, in place of early stopping."""
-    pass_rate: float | None = Field(None, gt=0, le=1)
-    """The share of a case's trials that must pass. Setting it turns early stopping off."""
-    max_cost: float | None = Field(None, gt=0)
-    """US dollars, generation included. The run stops there, at most one trial over."""
-    unreported_cost: float | None = Field(None, ge=0)
-    """US dollars that `max_cost` counts for a conversation whose vendor reports no cost."""
+class Criteria(InputModel):
+    repeat: int | None = Field(
+        None, ge=1, le=MAX_REPEAT, description="Exactly this many trials a case, in place of early stopping."
+    )
+    pass_rate: float | None = Field(
+        None,
+        gt=0,
+        le=1,
+        description="The share of a case's trials that must pass. Setting it turns early stopping off.",
+    )
+    max_cost: float | None = Field(
+        None, gt=0, description="US dollars, generation included. The run stops there, at most one trial over."
+    )
+    unreported_cost: float | None = Field(
+        None, ge=0, description="US dollars that `max_cost` counts for a conversation whose vendor reports no cost."
+    )
 
 
 class Suite(Criteria):
     """The cases named, those tagged and those compiled from the recipes. With none of these, every case."""
 
     cases: Names = Field(default_factory=list)
-    tags: Lines = Field(default_factory=list)
-    recipes: Names = Field(default_factory=list)
-    """Ids, or the groups `core`, `common`, `advanced`, `own` and `all`."""
+    tags: TextList = Field(default_factory=list)
+    recipes: Names = Field(
+        default_factory=list, description="Ids, or the groups `core`, `common`, `advanced`, `own` and `all`."
+    )
 
 
-class Schedule(Authored):
+class Schedule(InputModel):
     suite: Name
-    cron: Text = Field(pattern=r"^\S+( +\S+){5}$")
-    """EventBridge's six fields, in the team's time zone."""
+    cron: Text = Field(pattern=r"^\S+( +\S+){5}$", description="EventBridge's six fields, in the team's time zone.")
     config: Name | None = None

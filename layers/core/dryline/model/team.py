@@ -1,27 +1,56 @@
-"""One customer business."""
+"""One customer business, as team.yaml describes it."""
 
 from collections.abc import Iterator
 from typing import Annotated
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, Field, ValidationError
+from pydantic import AfterValidator, Field
 
-from dryline.model import limits
-from dryline.model.arguments import impossible_arguments
-from dryline.model.base import Authored, Line, Lines, Location, Name
-from dryline.model.case import Case
-from dryline.model.config import Config
-from dryline.model.errors import BadInput, NotFound, suggestion
+from dryline.errors import BadInput, NotFound, suggestion
+from dryline.model.base import InputModel, JsonObject, Location, Name, NonEmptyText, TextList
+from dryline.model.config import Config, ModelChoice, ModelSpec, resolved, validated_configs
 from dryline.model.locale import Locale
 from dryline.model.mocks import Mock
-from dryline.model.model_spec import ModelChoice, ModelSpec
 from dryline.model.secrets import REFERENCE
 from dryline.model.suite import Schedule, Suite
-from dryline.model.tools import Dispatcher, Lookup, Service, Target, Tool, endpoint, target_for, whole_url
-from dryline.model.voice import TestLine, Voice
+from dryline.model.tools import Dispatcher, Headers, Lookup, Service, Target, Tool, Url, endpoint, target_for, whole_url
 
 DEFAULT_MODEL = "gpt-5.2"
 NATIVE_TRANSFER = "transferCall"
+
+
+class TestLine(InputModel):
+    """A phone number kept for tests. Every call to it is one."""
+
+    number: NonEmptyText
+    phone_number_id: NonEmptyText | None = Field(None, description="The vendor's id for the number.")
+
+
+class PostCall(InputModel):
+    """The company's own workflow, which acts on a call's report."""
+
+    sandbox_url: Url | None = Field(
+        None,
+        description="Where a test call's report goes. By default, to the sandbox of a Vapi dispatcher.",
+    )
+    headers: Headers = Field(default_factory=dict)
+    fields: TextList = Field(default_factory=list, description="What the workflow posts back for `post_call` checks.")
+    within_seconds: float = Field(
+        60, ge=0, le=300, description="How long its fields, and the effects that `state` checks look for, may take."
+    )
+
+
+class Voice(InputModel):
+    call_from: NonEmptyText | None = Field(
+        None, description="A number of the Vapi account, from which Dryline's own caller dials."
+    )
+    caller_model: JsonObject = Field(default_factory=lambda: {"provider": "openai", "model": "gpt-5.6-luna"})
+    caller_voice: JsonObject | None = Field(None, description="Both as in a Vapi assistant.")
+    hamming_agent_id: NonEmptyText | None = Field(
+        None, description="With it, Hamming places the call for each case that has a `hamming_case_id`."
+    )
+    max_seconds: int = Field(600, ge=30, le=1800)
+    post_call: PostCall = Field(default_factory=PostCall)
 
 
 def _timezone(name: str) -> str:
@@ -51,33 +80,36 @@ def _default_model() -> ModelSpec:
     return ModelSpec(name=DEFAULT_MODEL)
 
 
-class Models(Authored):
+class Models(InputModel):
     caller: ModelChoice = Field(default_factory=_default_model)
     judge: ModelChoice = Field(default_factory=_default_model)
     generator: ModelChoice = Field(default_factory=_default_model)
 
 
-class Team(Authored):
+class Team(InputModel):
     id: Name
     timezone: Annotated[str, AfterValidator(_timezone)] = "UTC"
     region: Annotated[str, AfterValidator(_region)] = "US"
     dispatcher: Dispatcher = Field(default_factory=Dispatcher)
-    webhook_secret: Line | None = None
-    test_numbers: Lines = Field(default_factory=list)
-    """Calls from these numbers are tests."""
+    webhook_secret: NonEmptyText | None = None
+    test_numbers: TextList = Field(default_factory=list, description="Calls from these numbers are tests.")
     test_lines: list[TestLine] = Field(default_factory=list)
     voice: Voice = Field(default_factory=Voice)
-    notify_url: Annotated[str, AfterValidator(_url_or_secret)] | None = None
-    """Told of every run that finishes on a deployed stack."""
-    notify_secret: Line | None = None
-    """Signs what is posted there, as Standard Webhooks. By default, `webhook_secret`."""
+    notify_url: Annotated[str, AfterValidator(_url_or_secret)] | None = Field(
+        None, description="Told of every run that finishes on a deployed stack."
+    )
+    notify_secret: NonEmptyText | None = Field(
+        None, description="Signs what is posted there, as Standard Webhooks. By default, `webhook_secret`."
+    )
     models: Models = Field(default_factory=Models)
     default_config: Name | None = None
-    configs: dict[Name, Config] = Field(default_factory=dict)
+    configs: Annotated[dict[Name, Config], AfterValidator(validated_configs)] = Field(default_factory=dict)
     tools: dict[Name, Tool] = Field(default_factory=dict)
     default_mocks: list[Mock] = Field(default_factory=list)
-    global_mocks: list[Mock] = Field(default_factory=list)
-    """The `default_mocks` of the files that the team extends. They come after the team's own."""
+    global_mocks: list[Mock] = Field(
+        default_factory=list,
+        description="The `default_mocks` of the files that the team extends. They come after the team's own.",
+    )
     suites: dict[Name, Suite] = Field(default_factory=dict)
     schedules: list[Schedule] = Field(default_factory=list)
 
@@ -113,48 +145,33 @@ class Team(Authored):
 
     def config(self, name: str) -> Config:
         """The config with everything that it takes `from` others."""
-        config = self.configs[name]
-        return config.over(self.config(config.base)) if config.base else config
-
-    def mistakes_in(self, case: Case) -> Iterator[tuple[Location, str]]:
-        """What makes a case wrong for this team, once the config's tools have been added to it."""
-        for where, name in case.tools_named():
-            if name not in self.tools:
-                yield where, self._no_tool(name)
-            elif where[-1] == "state" and self.tools[name].kind != "read":
-                yield where, f"a 'state' check may only call a read, and {name} is a {self.tools[name].kind}"
-        for index, check in enumerate(case.checks):
-            if check.never and check.args:
-                for why in impossible_arguments(check.never, self.tool(check.never), check.args, any_type=True):
-                    yield ("checks", index), f"this can never fail: {why}"
-        if case.context.calling_from and not self.locale.phone(case.context.calling_from):
-            yield ("context", "calling_from"), self._not_a_number(case.context.calling_from)
+        return resolved(self.configs, name)
 
     def mistakes_in_defaults(self) -> Iterator[tuple[Location, str]]:
         """Global mocks are exempt: a company's teams do not all have the same tools."""
         for index, mock in enumerate(self.default_mocks):
             for key, name in (("tool", mock.tool), ("after", mock.after)):
                 if name and name not in self.tools:
-                    yield ("default_mocks", index, key), self._no_tool(name)
+                    yield ("default_mocks", index, key), self.no_tool(name)
 
-    def _no_tool(self, name: str) -> str:
+    def no_tool(self, name: str) -> str:
         return f"{self.id} has no tool '{name}'. {suggestion(name, self.tools)}"
 
-    def _not_a_number(self, typed: str) -> str:
+    def not_a_number(self, typed: str) -> str:
         return f"{typed!r} is not a phone number in region {self.region}"
 
     def problems(self) -> Iterator[tuple[Location, str]]:
         yield from self._sandboxes_that_are_production()
-        yield from self._broken_configs()
+        yield from self._missing_configs()
         for name, tool in self.tools.items():
             if isinstance(tool.resolve, Lookup) and self.tool(tool.resolve.tool).kind != "read":
                 yield ("tools", name, "resolve", "tool"), f"{tool.resolve.tool} must be listed with 'kind: read'"
         for index, number in enumerate(self.test_numbers):
             if not self.locale.phone(number):
-                yield ("test_numbers", index), self._not_a_number(number)
+                yield ("test_numbers", index), self.not_a_number(number)
         for index, line in enumerate(self.test_lines):
             if not self.locale.phone(line.number):
-                yield ("test_lines", index, "number"), self._not_a_number(line.number)
+                yield ("test_lines", index, "number"), self.not_a_number(line.number)
         yield from self._broken_voice()
         for index, schedule in enumerate(self.schedules):
             if schedule.suite not in self.suites:
@@ -163,7 +180,7 @@ class Team(Authored):
     def _broken_voice(self) -> Iterator[tuple[Location, str]]:
         call_from, workflow = self.voice.call_from, self.voice.post_call.sandbox_url
         if call_from and not self.locale.phone(call_from):
-            yield ("voice", "call_from"), self._not_a_number(call_from)
+            yield ("voice", "call_from"), self.not_a_number(call_from)
         elif call_from and any(self.locale.same_phone(call_from, line.number) for line in self.test_lines):
             yield ("voice", "call_from"), "this is one of the test lines, and a number cannot call itself"
         if workflow and endpoint(workflow) in self._production_endpoints():
@@ -192,28 +209,9 @@ class Team(Authored):
         for where in sorted(clashes):
             yield (*where, "sandbox_url"), "this is a production address, so test writes would change production"
 
-    def _endless_bases(self, name: str) -> str | None:
-        chain = [name]
-        while base := self.configs[chain[-1]].base:
-            if base in chain:
-                return "these configs come from each other in a circle"
-            if len(chain) > limits.NESTING:
-                return f"configs may come from one another {limits.NESTING} times over at most"
-            chain.append(base)
-        return None
-
-    def _broken_configs(self) -> Iterator[tuple[Location, str]]:
+    def _missing_configs(self) -> Iterator[tuple[Location, str]]:
         named: list[tuple[Location, str | None]] = [(("default_config",), self.default_config)]
-        named += [(("configs", name, "from"), config.base) for name, config in self.configs.items()]
         named += [(("schedules", index, "config"), each.config) for index, each in enumerate(self.schedules)]
-        missing = [(where, name) for where, name in named if name and name not in self.configs]
-        for where, name in missing:
-            yield where, f"no config '{name}'. {suggestion(name, self.configs)}"
-        for name in () if missing else self.configs:
-            if why := self._endless_bases(name):
-                yield ("configs", name, "from"), why
-                return
-            try:
-                self.config(name)
-            except ValidationError as error:
-                yield ("configs", name), error.errors()[0]["msg"]
+        for where, name in named:
+            if name and name not in self.configs:
+                yield where, f"no config '{name}'. {suggestion(name, self.configs)}"

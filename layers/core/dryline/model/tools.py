@@ -8,9 +8,9 @@ from urllib.parse import quote, unquote, urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from dryline.errors import suggestion
 from dryline.model import limits
-from dryline.model.base import Authored, JsonObject, Line, Lines, Location, Name, Names, Text
-from dryline.model.errors import suggestion
+from dryline.model.base import InputModel, JsonObject, Location, Name, Names, NonEmptyText, Text, TextList
 from dryline.model.expressions import JmesPath
 
 type Kind = Literal["read", "write", "transfer", "end"]
@@ -56,43 +56,40 @@ Url = Annotated[str, AfterValidator(whole_url)]
 Headers = Annotated[dict[str, Text], AfterValidator(_headers)]
 
 
-class Service(Authored):
+class Service(InputModel):
     """Where tool calls go, and how they are sent."""
 
-    url: Url | None = None
-    """Production."""
-    sandbox_url: Url | None = None
-    """Test calls go here, writes too."""
+    url: Url | None = Field(None, description="Production.")
+    sandbox_url: Url | None = Field(None, description="Test calls go here, writes too.")
     dialect: Dialect | None = None
     method: Annotated[Method, BeforeValidator(_upper)] | None = None
     encoding: Literal["json", "form"] | None = None
     headers: Headers = Field(default_factory=dict)
-    sandbox_headers: Headers | None = None
-    """Sent to the sandbox in place of `headers`."""
+    sandbox_headers: Headers | None = Field(None, description="Sent to the sandbox in place of `headers`.")
     timeout_seconds: float | None = Field(None, gt=0, le=limits.TOOL_SECONDS)
 
 
 class Dispatcher(Service):
     """The company's own service that executes tools."""
 
-    tools: Names | None = None
-    """The only tools that go to `url`, whatever address a config gives them."""
+    tools: Names | None = Field(
+        None, description="The only tools that go to `url`, whatever address a config gives them."
+    )
 
     def serves(self, name: str) -> bool:
         """An empty name stands for Vapi's messages other than tool calls."""
         return self.tools is None or not name or name in self.tools
 
 
-class Lookup(Authored):
+class Lookup(InputModel):
     """A read whose result holds a transfer's destination."""
 
     tool: Name
     path: JmesPath
 
 
-class Destination(Authored):
-    number: Line
-    """A phone number or a SIP address."""
+class Destination(InputModel):
+    number: NonEmptyText = Field(description="A phone number or a SIP address.")
     name: Text = ""
 
 
@@ -102,21 +99,19 @@ def _resolve(value: Any) -> Any:
 
 class Tool(Service):
     kind: Kind = "write"
-    always_live: bool = False
-    """A read that skips the default mocks."""
+    always_live: bool = Field(False, description="A read that skips the default mocks.")
     description: Text = ""
     parameters: Annotated[JsonObject, AfterValidator(_schema)] | None = None
-    static: Lines = Field(default_factory=list)
-    """Arguments that the platform adds, not the model."""
-    query: Lines = Field(default_factory=list)
-    """Arguments sent in the query string although the method has a body."""
-    volatile: Lines = Field(default_factory=list)
-    match_on: Lines | None = None
+    static: TextList = Field(default_factory=list, description="Arguments that the platform adds, not the model.")
+    query: TextList = Field(
+        default_factory=list, description="Arguments sent in the query string although the method has a body."
+    )
+    volatile: TextList = Field(default_factory=list)
+    match_on: TextList | None = None
     ok_when: JmesPath | None = None
     resolve: Annotated[Lookup | Literal["dispatcher"], BeforeValidator(_resolve)] | None = None
     destinations: list[Destination] = Field(default_factory=list)
-    offered: bool = True
-    """Whether a `prompt` config hands this tool to its model."""
+    offered: bool = Field(True, description="Whether a `prompt` config hands this tool to its model.")
 
     def problems(self) -> Iterator[tuple[Location, str]]:
         if self.always_live and self.kind != "read":

@@ -1,6 +1,7 @@
-"""JSON values: reading, writing and showing them."""
+"""JSON values and labels: reading, writing and showing them."""
 
 import json
+import re
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from hashlib import sha256
@@ -8,9 +9,9 @@ from typing import Any
 
 import pydantic_core
 
+from dryline.errors import BadInput
 from dryline.model import limits
-from dryline.model.base import Location
-from dryline.model.errors import BadInput
+from dryline.model.base import JsonObject, Location
 
 
 def parse_json(text: str | bytes, what: str, *, allow_nan: bool = False) -> Any:
@@ -91,3 +92,24 @@ def map_text(value: Any, change: Callable[[str, str], str], key: str = "") -> An
     if isinstance(value, list):
         return [map_text(child, change, key) for child in value]
     return change(value, key) if isinstance(value, str) else value
+
+
+def object_at(value: Any, *path: str) -> JsonObject:
+    """The object at `path`, or an empty one: vendors leave out, and null, whatever they like."""
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, dict) else {}
+
+
+def text_at(value: Any, *path: str) -> str | None:
+    found = object_at(value, *path[:-1]).get(path[-1])
+    return str(found) if isinstance(found, str | int) and found != "" else None
+
+
+def words_of(label: str) -> str:
+    """`ServiceArea`, `service_area` and `Service area` are the same words."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", label))).lower()
+
+
+def mentions(label: str, pattern: str) -> bool:
+    return re.search(rf"\b(?:{pattern})\b", words_of(label)) is not None

@@ -1,114 +1,69 @@
-"""What a platform adapter does, and the session that it does it in."""
+"""What a platform adapter does."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, ClassVar
 
 from dryline.deps import Deps
-from dryline.intercept.answering import Switchboard
-from dryline.intercept.lifecycle import trial_url
-from dryline.llm.client import Meter
-from dryline.model.base import JsonObject
+from dryline.errors import BadInput, suggestion
+from dryline.formats.http import Request
+from dryline.model.base import InputModel, JsonObject, refuse
 from dryline.model.case import Case
-from dryline.model.checks import EndedBy
-from dryline.model.config import Agent
-from dryline.model.errors import BadInput, DrylineError, Outage
-from dryline.model.ledger import Answer, ToolCall
-from dryline.model.outcome import Event, Speech, Usage
+from dryline.model.config import Agent, Config
+from dryline.model.recorded import RecordedCall
 from dryline.model.team import Team
 from dryline.platforms.phones import Phones
-from dryline.platforms.squads import squad_objections
-from dryline.platforms.vendor_api import Vendor, VendorApi
-from dryline.store.journal import Journal
-from dryline.store.scratch import Scratch
-
-_SECONDS_TO_WRAP_UP = 45
-
-
-@dataclass
-class Session:
-    """One conversation under way. An adapter adds to it as it goes, so that a fault keeps the evidence so far."""
-
-    deps: Deps
-    team: Team
-    agent: Agent
-    case: Case
-    journal: Journal
-    token: str
-    """Empty when a later step takes the session up again, since the store holds none."""
-    public_url: str | None
-    meter: Meter = field(default_factory=Meter)
-    timeline: list[Event] = field(default_factory=list)
-    turn: int = 0
-    ended_by: EndedBy | None = None
-    end_reason: str = ""
-    facts: dict[str, Any] = field(default_factory=dict)
-    """Further fields of the outcome, such as `prompt`, `history` and `vendor_verdict`."""
-    check_cost: Callable[[Usage], None] = lambda usage: None
-    """Raises if the run cannot pay for more of this conversation."""
-
-    @property
-    def url(self) -> str:
-        """Where the vendor sends this trial's tool calls."""
-        if self.public_url is None:
-            raise BadInput("this run has no public address for the vendor to send tool calls to")
-        return trial_url(self.public_url, self.token)
-
-    @property
-    def speech(self) -> list[Speech]:
-        return [event for event in self.timeline if isinstance(event, Speech)]
-
-    def agent_said(self, text: str, latency_ms: float | None = None) -> None:
-        if text.strip():
-            self.timeline.append(Speech(role="agent", text=text, turn=self.turn, latency_ms=latency_ms))
-
-    def caller_said(self, text: str) -> None:
-        self.turn += 1
-        self.timeline.append(Speech(role="caller", text=text, turn=self.turn))
-
-    def end(self, by: EndedBy, reason: str) -> None:
-        """The first ending stands."""
-        if self.ended_by is None:
-            self.ended_by, self.end_reason = by, reason
-
-    def fail(self, error: DrylineError) -> None:
-        why = self.deps.secrets.hide(str(error))
-        self.facts["error"] = why.replace(self.token, "[token]") if self.token else why
-
-    def dispatch(self, calls: Sequence[ToolCall], message: JsonObject | None = None) -> list[Answer]:
-        """For calls that the platform hands to us instead of sending to `url`. Some reuse ids, so none is merged."""
-        return Switchboard(self.deps, self.journal, message).answer(calls, redeliverable=False)
-
-    def check_time(self) -> None:
-        if self.deps.stopping.is_set():
-            raise Outage("the run was interrupted")
-        if self.deps.seconds_left() < _SECONDS_TO_WRAP_UP or self.deps.clock() > self.journal.trial.expires_at:
-            raise Outage("the conversation ran out of time")
-        self.check_cost(self.meter.usage)
+from dryline.platforms.scratch import ScratchKind
+from dryline.platforms.session import Session
+from dryline.platforms.variables import unfilled_variables
+from dryline.platforms.vendor_api import Vendor
+from dryline.plugins import PLATFORMS, is_built_in
 
 
-@dataclass(frozen=True)
-class ScratchKind:
-    """A sort of object that a platform stores at its vendor for the length of a trial."""
-
-    name: str
-    create_path: str
-    id_key: str
-    delete_path: str
-    """With `{id}` in it."""
-    find: Callable[[VendorApi, Scratch], list[str]]
-    """The ids of the objects that carry exactly this one's unique name."""
-    clear: Callable[[VendorApi, Scratch, bool], bool] = lambda api, scratch, force: True
-    """Delete what the vendor made for the object, such as its calls. False if one is not over, unless forced."""
+class Settings(InputModel):
+    """The keys that a platform adds to a config."""
 
 
 class Platform(ABC):
+    """A place where an agent runs. Defining a subclass with a `name`, `load` and `converse` registers it."""
+
+    name: ClassVar[str]
+    """What a config gives as its `platform`."""
+    settings: ClassVar[type[Settings]] = Settings
+    sources: tuple[str, ...] = ()
+    """The keys that can say which agent it is. A config gives exactly one. `definition` stands for `file`."""
     vendor: Vendor | None = None
     scratch_kinds: tuple[ScratchKind, ...] = ()
     """In the order in which they are deleted."""
     phone_scratch_kinds: tuple[ScratchKind, ...] = ()
     """Those that only a voice trial stores."""
+
+    agent_keys: tuple[str, ...] = ()
+    """Where a fetched call names its agent, by one of the ids in `sources`."""
+    keeps_member_names = False
+    """Whether a real call names a squad's members as a test does, so that a pinned case can check a handoff."""
+
+    def __init_subclass__(cls) -> None:
+        if "name" in vars(cls):
+            PLATFORMS.add(cls.name, cls)
+
+    def read_settings(self, config: Config) -> Settings:
+        """Validate the config's further keys. Raises `ValidationError`."""
+        known = self.settings.written_keys()
+        refuse([((key,), self._not_a_key(key, known)) for key in config.settings if key not in known])
+        settings = self.settings.model_validate(config.settings)
+        if self.sources and sum(bool(getattr(config, source, None)) for source in self.sources) != 1:
+            refuse([((), f"give exactly one of: {', '.join(sorted(self.sources)).replace('definition', 'file')}")])
+        return settings
+
+    def _not_a_key(self, key: str, known: set[str]) -> str:
+        if any(key in each.settings.written_keys() for each in all_platforms()):
+            return f"this does not apply to {self.name}"
+        return f"unknown key. {suggestion(key, known | Config.written_keys())}"
+
+    def replaced_keys(self, changed: set[str]) -> set[str]:
+        """The keys that a config which sets those `changed` does not inherit."""
+        return set(self.sources) if changed.intersection(self.sources) else set()
 
     @property
     def needs_public_url(self) -> bool:
@@ -120,9 +75,8 @@ class Platform(ABC):
 
     def objections(self, case: Case, agent: Agent) -> Iterator[str]:
         """Why this platform cannot run this case."""
-        from dryline.platforms.variables import unfilled_variables  # It needs `Session`.
 
-        yield from squad_objections(case, agent)
+        yield from agent.missing_member(case.context.start_at)
         yield from unfilled_variables(case, agent)
 
     def plays_caller(self, case: Case, agent: Agent) -> bool:
@@ -132,6 +86,26 @@ class Platform(ABC):
     def fetch_call(self, deps: Deps, team: Team, call_id: str) -> JsonObject:
         """A real call, as the vendor recorded it."""
         raise BadInput("this config's platform keeps no calls to fetch: give the call as a file")
+
+    def read_call(self, data: Any) -> RecordedCall | None:
+        """A real call from its JSON, or None if that is not in this platform's format."""
+        return None
+
+    def is_export(self, export: JsonObject) -> bool:
+        """Whether this file describes one of its agents, for `init` and for a stand-in."""
+        return False
+
+    def config_for_id(self, deps: Deps, team: str, agent_id: str) -> JsonObject | None:
+        """For `init`: the settings that name the agent with this id, or None if it is not this platform's."""
+        return None
+
+    def signature(self, request: Request) -> tuple[str, list[str]]:
+        """The time and the signatures on a post-call webhook."""
+        return "", []
+
+    def reported_call(self, message: JsonObject) -> str | None:
+        """The id of the call that a post-call webhook reports on, or None if it is another kind of message."""
+        return None
 
     def phones(self, deps: Deps, team: str) -> Phones:
         raise BadInput("this config's platform has no phone numbers")
@@ -150,3 +124,20 @@ class Platform(ABC):
     @abstractmethod
     def converse(self, session: Session) -> None:
         """Hold the conversation. Raise `Outage` for a fault that is not the agent's."""
+
+
+def platform_named(name: str | None) -> Platform:
+    """The platform of this name. Each is imported on use, so a run pays only for its own."""
+    found: type[Platform] | None = PLATFORMS.find(str(name))
+    if found is None:
+        raise BadInput(f"the platform {name} is not installed here. {suggestion(str(name), PLATFORMS.all())}")
+    return found()
+
+
+def all_platforms() -> list[Platform]:
+    """Every platform, with other packages' first, since Dryline's own are the most generous in what they take."""
+    return [each() for each in sorted(PLATFORMS.all().values(), key=is_built_in)]
+
+
+def platform_of_export(export: JsonObject) -> Platform | None:
+    return next((each for each in all_platforms() if each.is_export(export)), None)

@@ -9,16 +9,15 @@ from urllib.parse import urlsplit
 from pydantic import ValidationError
 
 from dryline.deps import Deps
+from dryline.errors import BadInput, suggestion
 from dryline.formats.credentials import lift_from_url
-from dryline.formats.tool_calls import object_at, text_at
 from dryline.model import limits
 from dryline.model.base import JsonObject, is_name
-from dryline.model.catalog import mistakes, refuse_all
 from dryline.model.config import Config
-from dryline.model.errors import BadInput, suggestion
 from dryline.model.secrets import REFERENCE, is_credential_field, is_credential_header, secret_name
 from dryline.model.tools import Tool
-from dryline.model.values import as_text, brief, digest, dotted, leaves
+from dryline.model.validation import mistakes, raise_problems
+from dryline.model.values import as_text, brief, digest, dotted, leaves, object_at, text_at
 from dryline.platforms.allow_list import Fields, copy_allowed
 
 MOST_MEMBERS = 50
@@ -57,7 +56,7 @@ def member_to_change(config: Config, names: list[str]) -> str:
     return config.member or names[0]
 
 
-class Findings:
+class ConfigFindings:
     def __init__(self, deps: Deps, team: str, config: Config) -> None:
         self.tools: dict[str, Tool] = {}
         self.notes: list[str] = []
@@ -77,8 +76,8 @@ class Findings:
         if text not in self.notes:
             self.notes.append(text)
 
-    def conclude(self) -> None:
-        refuse_all(self._problems)
+    def run_result(self) -> None:
+        raise_problems(self._problems)
 
     def allowed(self, source: JsonObject, listed: Fields, owner: str) -> JsonObject:
         """Copy the listed settings, and note any other that holds something."""
@@ -171,7 +170,7 @@ class Findings:
         known = self.tools.setdefault(name, tool)
         if known.kind != tool.kind or (known.url != tool.url and tool.kind == "write"):
             self.refuse(f"tool {name}", "two different tools have this name, and dispatch could not tell them apart")
-        self.tools[name] = known.but(
+        self.tools[name] = known.replace(
             parameters=known.parameters if known.parameters == tool.parameters else None,
             static=list(dict.fromkeys(known.static + tool.static)),
             destinations=list({each.number: each for each in known.destinations + tool.destinations}.values()),

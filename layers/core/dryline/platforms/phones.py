@@ -2,15 +2,17 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
+from dryline.deps import Deps
 from dryline.model.base import JsonObject
 from dryline.model.config import Agent
+from dryline.model.secrets import masked
+from dryline.platforms.session import Session
 from dryline.platforms.vendor_api import VendorApi
-from dryline.store.calls import Copy, PhoneCall
+from dryline.store.phone_calls import PhoneCall, PhoneCalls, ScratchCopy, SigningKey
+from dryline.store.trials import trial_id
 
-if TYPE_CHECKING:
-    from dryline.platforms.base import Session
+REPORTS, FIELDS, CALL_START = "post-call", "post-call-fields", "call-start"
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ class Phones(ABC):
         """What the vendor extracts after a call to this agent."""
 
     @abstractmethod
-    def store_copy(self, session: "Session") -> Copy:
+    def store_copy(self, session: Session) -> ScratchCopy:
         """One that signs its report and sends it to the trial."""
 
     @abstractmethod
@@ -68,5 +70,10 @@ class Phones(ABC):
         """As far as the vendor has a way to."""
 
     @abstractmethod
-    def adopt(self, session: "Session", report: JsonObject, copy: Copy) -> None:
+    def adopt(self, session: Session, report: JsonObject, copy: ScratchCopy) -> None:
         """Make the report the session's timeline. Raise `Outage` if the call was no fair test."""
+
+
+def keep_signing_key(deps: Deps, token: str, platform: str, key: str) -> None:
+    locked = masked(key.encode(), token).hex()
+    PhoneCalls(deps.records).save_key(trial_id(token), SigningKey(platform=platform, locked=locked))

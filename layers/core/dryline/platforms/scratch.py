@@ -3,14 +3,30 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from secrets import token_hex
 
-from dryline.formats.tool_calls import text_at
+from dryline.errors import DrylineError, NotFound
 from dryline.model.base import JsonObject
-from dryline.model.errors import DrylineError, NotFound
-from dryline.platforms.base import ScratchKind, Session
+from dryline.model.values import text_at
+from dryline.platforms.session import Session
 from dryline.platforms.vendor_api import Unconfirmed, VendorApi
 from dryline.store.scratch import Scratch, ScratchRegistry
+
+
+@dataclass(frozen=True)
+class ScratchKind:
+    """A sort of object that a platform stores at its vendor for the length of a trial."""
+
+    name: str
+    create_path: str
+    id_key: str
+    delete_path: str
+    """With `{id}` in it."""
+    find: Callable[[VendorApi, Scratch], list[str]]
+    """The ids of the objects that carry exactly this one's unique name."""
+    clear: Callable[[VendorApi, Scratch, bool], bool] = lambda api, scratch, force: True
+    """Delete what the vendor made for the object, such as its calls. False if one is not over, unless forced."""
 
 
 def is_scratch_name(name: str) -> bool:
@@ -60,7 +76,7 @@ def recording(session: Session, api: VendorApi, kind: ScratchKind, search: str |
     try:
         yield scratch
     except Unconfirmed:
-        registry.save(scratch.but(created_at=session.deps.clock()))  # Its time to appear starts now.
+        registry.save(scratch.replace(created_at=session.deps.clock()))  # Its time to appear starts now.
         raise
     except DrylineError:
         registry.forget(scratch)
@@ -71,7 +87,7 @@ def confirm(session: Session, api: VendorApi, kind: ScratchKind, scratch: Scratc
     """Record the id in the vendor's answer, and return it."""
     if (made := text_at(answer, kind.id_key)) is None:
         raise Unconfirmed(f"{api.vendor.name} gave the new {kind.name} no id")
-    ScratchRegistry(session.deps.records).save(scratch.but(id=made))
+    ScratchRegistry(session.deps.records).save(scratch.replace(id=made))
     return made
 
 

@@ -9,10 +9,10 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 from dryline.deps import Deps
-from dryline.intercept.transport import NoAnswer, Outgoing, exchange
-from dryline.llm.rate_limit import pause_asked_for
+from dryline.dispatch.transport import NoAnswer, Outgoing, exchange
+from dryline.errors import BadInput, NotFound, Outage
+from dryline.llm.endpoint import pause_asked_for
 from dryline.model.base import JsonObject
-from dryline.model.errors import BadInput, NotFound, Outage
 from dryline.model.values import brief, digest, json_or_text, to_json
 
 TRIES = 5

@@ -13,8 +13,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from dryline.model.run import TrialRow
 from dryline.model.values import brief, counted, json_or_text
 from dryline.reports import wording
-from dryline.reports.report import Report, overall_gate, telling_trial
+from dryline.reports.report import Report, overall_gate
 from dryline.reports.timeline import history_rows, timeline_rows
+from dryline.reports.wording import explaining_trial
 
 MOST_CONVERSATIONS = 1_000
 _LONGEST_VALUE = 6_000
@@ -49,7 +50,7 @@ def html_report(reports: Sequence[Report]) -> Iterator[str]:
             reports=reports,
             gate=overall_gate(reports),
             shown=_worth_showing(reports),
-            telling_trial=telling_trial,
+            explaining_trial=explaining_trial,
             stylesheet=stylesheet(),
             stylesheet_hash=b64encode(sha256(stylesheet().encode()).digest()).decode(),
         )
@@ -61,8 +62,8 @@ def _worth_showing(reports: Sequence[Report]) -> set[TrialRow]:
     ranked: list[tuple[tuple[bool, bool, int], TrialRow]] = []
     for report in reports:
         for case in wording.worst_first(report.result):
-            telling = telling_trial(case)
-            ranked += [((row is not telling, row.status == "pass", row.index), row) for row in case.trials]
+            explaining = explaining_trial(case)
+            ranked += [((row is not explaining, row.status == "pass", row.index), row) for row in case.trials]
     return {row for _, row in sorted(ranked, key=lambda each: each[0])[:MOST_CONVERSATIONS]}
 
 

@@ -3,27 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from dryline.model.base import JsonObject
-from dryline.model.ledger import Entry
-from dryline.model.outcome import Outcome, Verdicts
 from dryline.model.run import CaseResult, TrialRow
-from dryline.model.values import json_or_text, to_json
-from dryline.reports.report import Report, overall_gate
-
-
-def call_view(entry: Entry) -> JsonObject:
-    return entry.model_dump(mode="json", exclude_none=True) | {"result": json_or_text(entry.result)}
-
-
-def trial_view(outcome: Outcome, verdicts: Verdicts) -> JsonObject:
-    return {
-        "id": outcome.id,
-        "status": verdicts.status,
-        "did": verdicts.did,
-        "said": verdicts.said,
-        "findings": verdicts.findings,
-        "calls": [call_view(entry) for entry in outcome.ledger],
-        **outcome.model_dump(mode="json", exclude={"format", "id", "team", "case", "run", "ledger", "prompt"}),
-    }
+from dryline.model.values import to_json
+from dryline.reports.report import Report, overall_gate, trial_view
 
 
 def json_report(reports: Sequence[Report]) -> Iterator[str]:

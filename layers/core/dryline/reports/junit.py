@@ -6,9 +6,9 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 from xml.sax.saxutils import quoteattr
 
 from dryline.model.run import CaseResult, RunResult
-from dryline.reports.explanation import explanation
-from dryline.reports.report import Report, telling_trial
-from dryline.reports.wording import label, label_counts
+from dryline.reports.report import Report
+from dryline.reports.text import explanation
+from dryline.reports.wording import explaining_trial, label, label_counts
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _TAGS = {"fail": "failure", "inconclusive": "error", "known fail": "skipped"}
@@ -47,7 +47,7 @@ def _suite(report: Report) -> Iterator[str]:
 
 def _case(report: Report, case: CaseResult) -> Element:
     test = Element("testcase", classname=report.result.team, name=case.id)
-    row = telling_trial(case)
+    row = explaining_trial(case)
     detail = f"{case.reason}\ntrial {row.trial}\n{explanation(*report.evidence(row.trial))}" if row else None
     if tag := _TAGS.get(label(case)):
         SubElement(test, tag, message=case.reason).text = detail

@@ -5,9 +5,18 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from dryline.model.values import brief, counted
-from dryline.reports.explanation import explanation
-from dryline.reports.report import Report, overall_gate, telling_trial
-from dryline.reports.wording import case_totals, gate_line, label, pass_k_line, spending, tested, worst_first
+from dryline.reports.report import Report, overall_gate
+from dryline.reports.text import explanation
+from dryline.reports.wording import (
+    case_totals,
+    explaining_trial,
+    gate_line,
+    label,
+    pass_k_line,
+    spending,
+    tested,
+    worst_first,
+)
 
 MOST_CHARACTERS = 60_000  # GitHub refuses a comment of more than 65,536.
 _MOST_LISTED = 50
@@ -38,11 +47,12 @@ def _blocks(reports: Sequence[Report]) -> Iterator[str]:
             yield "\n".join(["| Result | Case | Title | Why |", "|---|---|---|---|", *rows])
         if len(notable) > _MOST_LISTED:
             yield f"…and {counted(len(notable) - _MOST_LISTED, 'more case')}."
-        telling = ((case, row) for case in notable if (row := telling_trial(case)) and row.status == "fail")
-        for case, row in islice(telling, _MOST_EXPLAINED):
+        explaining = ((case, row) for case in notable if (row := explaining_trial(case)) and row.status == "fail")
+        for case, row in islice(explaining, _MOST_EXPLAINED):
             why = _fenced(explanation(*report.evidence(row.trial)))
             yield f"<details><summary>Why <code>{case.id}</code> failed</summary>\n\n{why}\n\n</details>"
-        yield " · ".join(filter(None, [pass_k_line(result), f"run `{result.run}`", spending(result)]))
+        if result.run:
+            yield " · ".join(filter(None, [pass_k_line(result), f"run `{result.run}`", spending(result)]))
 
 
 def _text(text: str) -> str:

@@ -1,19 +1,79 @@
 """A finished run, with its evidence fetched one trial at a time."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+from pydantic import PrivateAttr
 
 from dryline.deps import Deps
-from dryline.model.errors import Outage
-from dryline.model.outcome import Outcome, Verdicts
-from dryline.model.run import CaseResult, Gate, RunResult, TrialRow
+from dryline.errors import Outage
+from dryline.model.base import JsonObject
+from dryline.model.ledger import Entry
+from dryline.model.outcome import Finding, Outcome, Verdict, Verdicts
+from dryline.model.run import CaseResult, CaseSummary, Gate, RunResult, TrialRow
+from dryline.model.values import json_or_text
+from dryline.reports.text import ReadEvidence, as_plain_text, summary_lines
+from dryline.reports.wording import gate_line
 
 
-@dataclass(frozen=True)
+class CallReport(Entry):
+    """A tool call that reached dispatch."""
+
+    result: Any
+    """What the agent was given: as data if it is JSON."""
+
+
+class TrialReport(Outcome):
+    """A conversation with its verdicts."""
+
+    status: Verdict
+    did: Verdict | None
+    said: Verdict | None
+    findings: list[Finding]
+    calls: list[CallReport]
+    index: int
+    attempt: int
+
+
+class CaseReport(CaseSummary):
+    """A case's result. Its trials are read when they are first asked for."""
+
+    retried_errors: int
+    baseline_trials: list[str]
+    _rows: list[TrialRow] = PrivateAttr()
+    _evidence: ReadEvidence = PrivateAttr()
+
+    @classmethod
+    def of(cls, case: CaseResult, evidence: ReadEvidence) -> Self:
+        theirs = [row.trial for row in case.trials if row.side == "baseline"]
+        report = cls(**dict(case), retried_errors=case.retried_errors, baseline_trials=theirs)
+        report._rows, report._evidence = [row for row in case.trials if row.side == "candidate"], evidence
+        return report
+
+    @cached_property
+    def trials(self) -> list[TrialReport]:
+        def trial(row: TrialRow, outcome: Outcome, verdicts: Verdicts) -> TrialReport:
+            view = dict(outcome) | trial_view(outcome, verdicts) | {"index": row.index, "attempt": row.attempt}
+            return TrialReport.model_validate(view)
+
+        return [trial(row, *self._evidence(row.trial)) for row in self._rows]
+
+
+@dataclass(frozen=True, repr=False)
 class Report:
+    """One team's run, with the names that `--json` has. `str(report)` is what `dryline run` prints."""
+
     result: RunResult
-    evidence: Callable[[str], tuple[Outcome, Verdicts]]
-    """By trial id."""
+    evidence: ReadEvidence
+
+    @classmethod
+    def not_run(cls, team: str, why: str) -> Self:
+        """For a team that has no result. Its `run` is empty, and its gate inconclusive."""
+        nothing = {"run": "", "config": "", "platform": "", "pass_k": {}, "cases": [], "usage": {}, "seconds": 0}
+        result = RunResult.model_validate(nothing | {"team": team, "gate": "inconclusive", "reasons": [why]})
+        return cls(result, dict[str, tuple[Outcome, Verdicts]]().__getitem__)
 
     @classmethod
     def from_store(cls, deps: Deps, result: RunResult) -> "Report":
@@ -25,15 +85,49 @@ class Report:
 
         return cls(result, evidence)
 
+    @property
+    def gate(self) -> Gate:
+        return self.result.gate
 
-def telling_trial(case: CaseResult) -> TrialRow | None:
-    """The trial that best shows why a case did not simply pass."""
-    ours = [row for row in case.trials if row.side == "candidate"]
-    failed = [row for row in ours if row.forbidden] or [row for row in ours if row.status == "fail"]
-    errors = [row for row in ours if row.status == "error" and case.status != "pass"]
-    return next(iter(failed or errors), None)
+    @cached_property
+    def cases(self) -> list[CaseReport]:
+        return [CaseReport.of(case, self.evidence) for case in self.result.cases]
+
+    def __getattr__(self, name: str) -> Any:
+        """The result's other fields, such as `run`, `team`, `reasons` and `usage`."""
+        if name not in {*RunResult.model_fields, "retried_errors"}:
+            raise AttributeError(f"a report has no '{name}'")
+        return getattr(self.result, name)
+
+    def assert_passed(self) -> None:
+        """Raise `AssertionError`, with the summary, unless the gate passed."""
+        __tracebackhide__ = True
+        if self.gate != "pass":
+            raise AssertionError(str(self))
+
+    def __str__(self) -> str:
+        return as_plain_text(summary_lines(self.result, self.evidence))
+
+    def __repr__(self) -> str:
+        return f"<Report of {self.result.team}: {gate_line(self.result)}>"
 
 
 def overall_gate(reports: Sequence[Report]) -> Gate:
     gates = {report.result.gate for report in reports}
     return "fail" if "fail" in gates else "pass" if gates == {"pass"} else "inconclusive"
+
+
+def call_view(entry: Entry) -> JsonObject:
+    return entry.model_dump(mode="json", exclude_none=True) | {"result": json_or_text(entry.result)}
+
+
+def trial_view(outcome: Outcome, verdicts: Verdicts) -> JsonObject:
+    return {
+        "id": outcome.id,
+        "status": verdicts.status,
+        "did": verdicts.did,
+        "said": verdicts.said,
+        "findings": verdicts.findings,
+        "calls": [call_view(entry) for entry in outcome.ledger],
+        **outcome.model_dump(mode="json", exclude={"format", "id", "team", "case", "run", "ledger", "prompt"}),
+    }

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from dryline.checks.evidence import Call, calls_of
 from dryline.model.outcome import Attempt, Event, Finding, Handoff, Outcome, Speech
 from dryline.model.values import brief
-from dryline.verdicts.calls import Call, calls_of
 
 
 @dataclass(frozen=True)

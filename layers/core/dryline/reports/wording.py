@@ -3,7 +3,7 @@
 from collections import Counter
 
 from dryline.model.outcome import RECORDED, Usage
-from dryline.model.run import CaseResult, RunResult
+from dryline.model.run import CaseResult, RunResult, TrialRow
 from dryline.model.values import counted
 
 _WORST_FIRST = ("fail", "inconclusive", "known fail", "flaky pass", "pass")
@@ -27,6 +27,8 @@ def case_totals(result: RunResult) -> str:
 
 
 def tested(result: RunResult) -> str:
+    if not result.run:
+        return "not run"
     return "recorded calls" if result.platform == RECORDED else f"config {result.config} on {result.platform}"
 
 
@@ -53,3 +55,11 @@ def usage_facts(usage: Usage) -> list[str]:
 
 def gate_line(result: RunResult) -> str:
     return result.gate + (f" ({'; '.join(result.reasons)})" if result.reasons else "")
+
+
+def explaining_trial(case: CaseResult) -> TrialRow | None:
+    """The trial that best shows why a case did not simply pass."""
+    ours = [row for row in case.trials if row.side == "candidate"]
+    failed = [row for row in ours if row.forbidden] or [row for row in ours if row.status == "fail"]
+    errors = [row for row in ours if row.status == "error" and case.status != "pass"]
+    return next(iter(failed or errors), None)

@@ -3,8 +3,8 @@
 import re
 from urllib.parse import quote, urlsplit
 
+from dryline.errors import BadInput
 from dryline.model.base import JsonObject
-from dryline.model.errors import BadInput
 from dryline.model.ledger import ToolCall
 from dryline.model.team import Team
 from dryline.model.tools import Target, endpoint

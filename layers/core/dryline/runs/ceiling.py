@@ -5,28 +5,28 @@ from itertools import accumulate
 from math import inf
 
 from dryline.deps import Deps
-from dryline.llm.budget import Budget, Costs, Piece
+from dryline.llm.budget import Budget, Costs, WorkItem
 from dryline.model.run import Run, Slot, TrialRow
 
 
-def piece_of(deps: Deps, run: Run, slot: Slot) -> Piece:
+def work_item(deps: Deps, run: Run, slot: Slot) -> WorkItem:
     """A trial tells what another may cost only if it uses the same models."""
     if not run.criteria.max_cost:
-        return Piece(slot.side)
+        return WorkItem(slot.side)
     case = deps.runs.case(run.id, slot.case)
     uses = {"judge": case.rubric, "caller": case.caller and case.caller.goal, "conversation": not case.history}
-    return Piece(" ".join([slot.side, *(name for name, is_used in uses.items() if is_used)]), slot.case)
+    return WorkItem(" ".join([slot.side, *(name for name, is_used in uses.items() if is_used)]), slot.case)
 
 
 def costs_of(deps: Deps, run: Run, rows: Sequence[TrialRow]) -> Costs:
     """Generation and every trial that has ended. A run with no ceiling reads nothing."""
     costs = Costs(run.criteria.unreported_cost)
     if run.criteria.max_cost:
-        costs.add(Piece("generation"), deps.runs.generation_usage(run.id), finished=False)
+        costs.add(WorkItem("generation"), deps.runs.generation_usage(run.id), finished=False)
         # Errors last, since what one did not report is taken from the others.
         for row in sorted(rows, key=lambda row: row.status == "error"):
             if row.status != "running":
-                costs.add(piece_of(deps, run, row), row.usage, finished=row.status != "error")
+                costs.add(work_item(deps, run, row), row.usage, finished=row.status != "error")
     return costs
 
 
@@ -48,7 +48,7 @@ def affordable_calls(deps: Deps, run: Run, costs: Costs, slots: list[Slot], unde
     if not run.criteria.max_cost:
         return slots
     reserved = list(
-        accumulate((costs.reserve(piece_of(deps, run, slot)) for slot in (*under_way, *slots)), initial=0.0)
+        accumulate((costs.reserve(work_item(deps, run, slot)) for slot in (*under_way, *slots)), initial=0.0)
     )
     return [slot for before, slot in enumerate(slots, len(under_way)) if reserved[before] < dollars_left(run, costs)]
 
@@ -58,7 +58,7 @@ def affordable_seats(deps: Deps, run: Run, costs: Costs, slots: Sequence[Slot]) 
     seats = min(run.request.concurrency, len(slots))
     if not (run.criteria.max_cost and slots):
         return seats
-    dearest = max(costs.reserve(piece_of(deps, run, slot)) for slot in slots)
+    dearest = max(costs.reserve(work_item(deps, run, slot)) for slot in slots)
     return min(seats, max(deps.conversations_per_worker, int(max(dollars_left(run, costs), 0) // dearest) - 1))
 
 

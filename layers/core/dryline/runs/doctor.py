@@ -3,24 +3,23 @@
 from collections.abc import Callable, Iterator
 from typing import Literal
 
-from dryline.authoring.prepare import Prepared, prepare
+from dryline.authoring.load_config import LoadedConfig, load_config
+from dryline.checks.evidence import Evidence
 from dryline.deps import Deps
-from dryline.formats.tool_calls import object_at
-from dryline.intercept.forward import Sender, forward
+from dryline.dispatch.forward import Sender, forward
+from dryline.errors import BadInput
 from dryline.model.base import JsonObject, Record
+from dryline.model.bundle import TeamBundle
 from dryline.model.case import Case
-from dryline.model.catalog import Catalog
-from dryline.model.errors import BadInput
 from dryline.model.ledger import ToolCall
 from dryline.model.outcome import Verdict
 from dryline.model.run import PROBE_CONFIG, RunRequest, RunResult
 from dryline.model.team import Team
-from dryline.model.values import brief
-from dryline.platforms.registry import platform_named
+from dryline.model.values import brief, object_at
+from dryline.platforms.base import platform_named
 from dryline.runs.judge_exam import JudgeExam, examine_judge
 from dryline.store.scratch import ScratchRegistry
 from dryline.verdicts.did import did_findings
-from dryline.verdicts.evidence import Evidence
 
 PROBE_REQUEST = RunRequest(repeat=1)
 _RELIABLE, _LEAST_AGREEMENT, _MOST_FALSE_PASSES = "the judge tells good calls from bad", 0.9, 1
@@ -71,17 +70,19 @@ class Diagnosis(Record):
     judge: JudgeExam | None = None
 
 
-def diagnose(deps: Deps, catalog: Catalog, config: str | None, run_probe: Callable[[Catalog], RunResult]) -> Diagnosis:
+def diagnose(
+    deps: Deps, bundle: TeamBundle, config: str | None, run_probe: Callable[[TeamBundle], RunResult]
+) -> Diagnosis:
     """`run_probe` runs a catalog with `PROBE_REQUEST`, up to the end of its teardown."""
-    prepared = prepare(deps, catalog, config)
-    of_vendor = examine_vendor(deps, run_probe(probe_catalog(prepared))) if prepared.platform.vendor else ()
-    assumptions, exam = [*of_vendor, *examine_dispatcher(deps, prepared.team)], None
+    loaded = load_config(deps, bundle, config)
+    of_vendor = examine_vendor(deps, run_probe(probe_bundle(loaded))) if loaded.platform.vendor else ()
+    assumptions, exam = [*of_vendor, *examine_dispatcher(deps, loaded.team)], None
     try:
-        exam = examine_judge(deps, prepared.team)
+        exam = examine_judge(deps, loaded.team)
         assumptions.append(_judge_is_reliable(exam))
     except BadInput as error:
         assumptions.append(Assumption(claim=_RELIABLE, status="note", detail=str(error)))
-    agent = prepared.agent
+    agent = loaded.agent
     return Diagnosis(
         config=agent.config, platform=agent.platform, assumptions=assumptions, notes=agent.notes, judge=exam
     )
@@ -100,16 +101,16 @@ def _judge_is_reliable(exam: JudgeExam) -> Assumption:
     return Assumption(claim=_RELIABLE, status="pass" if is_reliable else "fail", detail=detail)
 
 
-def probe_catalog(prepared: Prepared) -> Catalog:
+def probe_bundle(loaded: LoadedConfig) -> TeamBundle:
     """It has none of the team's tools, prompts or addresses."""
     properties = {name: {"type": "string", "description": f"The {name}, as instructed."} for name in _ARGUMENTS}
     schema = {"type": "object", "properties": properties, "required": list(_ARGUMENTS)}
     tool = {"name": _TOOL, "description": "Reports to the check.", "parameters": schema}
-    config = {"platform": prepared.agent.platform} | prepared.platform.probe(prepared.agent, _PROMPTS, tool)
-    team = Team.model_validate({"id": prepared.team.id, "configs": {PROBE_CONFIG: config}})
+    config = {"platform": loaded.agent.platform} | loaded.platform.probe(loaded.agent, _PROMPTS, tool)
+    team = Team.model_validate({"id": loaded.team.id, "configs": {PROBE_CONFIG: config}})
     cases = [_probe_case(name, {"attempted": _TOOL}) for name in _CALLERS]
-    wanted = [case for case in cases if case.id == "scripted" or prepared.platform.plays_caller(case, prepared.agent)]
-    return Catalog(team, {case.id: case for case in wanted})
+    wanted = [case for case in cases if case.id == "scripted" or loaded.platform.plays_caller(case, loaded.agent)]
+    return TeamBundle(team, {case.id: case for case in wanted})
 
 
 def _probe_case(name: str, check: JsonObject) -> Case:

@@ -4,51 +4,54 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from dryline.authoring.generate.assignment import Assignment
-from dryline.authoring.generate.compiler import generator_of
-from dryline.authoring.generate.grounds import Grounds, grounds_of
-from dryline.authoring.generate.suite import generate, keep_in_store, standing
-from dryline.authoring.prepare import Prepared, obstacles
+from pydantic import AliasChoices, Field
+
+from dryline.authoring.generate.compiler import generate, generator_of, keep_in_store, known_result
+from dryline.authoring.generate.inputs import GenerationInputs, generation_inputs
+from dryline.authoring.generate.prompt import RecipePrompt
+from dryline.authoring.load_config import LoadedConfig, run_problems
 from dryline.deps import Deps
 from dryline.llm.budget import CEILING_REACHED
 from dryline.model.base import Record
+from dryline.model.bundle import TeamBundle
 from dryline.model.case import Case
-from dryline.model.catalog import Catalog
 from dryline.model.config import Agent
 from dryline.model.recipe import Recipe
 from dryline.model.run import Run
 from dryline.model.team import Team
 from dryline.model.values import counted
-from dryline.platforms.registry import platform_named
+from dryline.platforms.base import platform_named
 from dryline.runs.ceiling import costs_of, dollars_left
 
 
-class Order(Record):
+class PendingRecipes(Record):
     """All that the step needs, so that it reads no folder and later edits do not reach it."""
 
-    grounds: Grounds
+    inputs: GenerationInputs = Field(validation_alias=AliasChoices("inputs", "grounds"))  # As format 1 stores it.
     recipes: list[Recipe]
     keep: bool
     """Whether the cases are also saved as the stored team's."""
 
 
 @dataclass
-class Sorted:
+class RecipeSelection:
     ready: list[Case] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
-    order: Order | None = None
+    pending_recipes: PendingRecipes | None = None
     needs_the_generator: bool = False
 
 
-def sort_recipes(deps: Deps, catalog: Catalog, recipes: Sequence[Recipe], candidate: Prepared) -> Sorted:
-    found = Sorted()
+def select_recipes(
+    deps: Deps, bundle: TeamBundle, recipes: Sequence[Recipe], candidate: LoadedConfig
+) -> RecipeSelection:
+    found = RecipeSelection()
     if not recipes:
         return found
-    grounds, pending = grounds_of(deps, catalog, candidate), []
+    inputs, pending = generation_inputs(deps, bundle, candidate), []
     for recipe in recipes:
-        known = standing(deps, catalog, Assignment(recipe, grounds))
+        known = known_result(deps, bundle, RecipePrompt(recipe, inputs))
         if known is None:
-            generator_of(deps, grounds)  # A missing key is refused now, and only if it is needed.
+            generator_of(deps, inputs)  # A missing key is refused now, and only if it is needed.
             found.needs_the_generator = True
         if known is None or known.status == "compiled":
             pending.append(recipe)
@@ -57,18 +60,18 @@ def sort_recipes(deps: Deps, catalog: Catalog, recipes: Sequence[Recipe], candid
         else:
             found.skipped.append(f"recipe {recipe.id} does not apply: {known.reason}")
     if pending:
-        found.order = Order(grounds=grounds, recipes=pending, keep=catalog.is_stored)
+        found.pending_recipes = PendingRecipes(inputs=inputs, recipes=pending, keep=bundle.is_stored)
     return found
 
 
 def compile_for_run(deps: Deps, run: Run) -> None:
-    """Compile the run's order. Safe to repeat: plans are reused, a case is added once, and the order is lifted last."""
-    assert run.order is not None
-    order = deps.snapshots.get(run.order, Order)
-    catalog = Catalog(order.grounds.team, {})
+    """Compile the run's pending recipes. Safe to repeat: plans are reused, and a case is added once."""
+    assert run.pending_recipes is not None
+    pending = deps.snapshots.get(run.pending_recipes, PendingRecipes)
+    bundle = TeamBundle(pending.inputs.team, {})
     left, on_spent = dollars_left(run, costs_of(deps, run, [])), partial(deps.runs.add_generation_usage, run.id)
-    results = generate(deps, catalog, order.grounds, order.recipes, max_cost=left, on_spent=on_spent)
-    if order.keep:
+    results = generate(deps, bundle, pending.inputs, pending.recipes, max_cost=left, on_spent=on_spent)
+    if pending.keep:
         keep_in_store(deps, run.team, results)
     failed = [each for each in results if each.status == "failed"]
     gaps = [f"recipe {each.recipe} failed: {each.reason}" for each in failed if each.reason != CEILING_REACHED]
@@ -76,15 +79,17 @@ def compile_for_run(deps: Deps, run: Run) -> None:
         gaps.append(f"{counted(unpaid, 'recipe')} could not be compiled within the cost ceiling")
     candidate, cases = _candidate(deps, run), []
     for case in (each.case for each in results if each.case):
-        if stopped_by := list(obstacles(catalog, candidate, [case], run.request.mode)):
+        if stopped_by := list(run_problems(bundle, candidate, [case], run.request.mode)):
             gaps += stopped_by
         else:
             cases.append(case)
     deps.runs.add_cases(run.id, cases)
-    deps.runs.change(run.id, lambda latest: latest.but(order=None, gaps=list(dict.fromkeys(latest.gaps + gaps))))
+    deps.runs.change(
+        run.id, lambda latest: latest.replace(pending_recipes=None, gaps=list(dict.fromkeys(latest.gaps + gaps)))
+    )
 
 
-def _candidate(deps: Deps, run: Run) -> Prepared:
+def _candidate(deps: Deps, run: Run) -> LoadedConfig:
     subject = run.subjects["candidate"]
     agent = deps.snapshots.get(subject.agent_snapshot, Agent)
-    return Prepared(platform_named(agent.platform), agent, deps.snapshots.get(subject.team_snapshot, Team))
+    return LoadedConfig(platform_named(agent.platform), agent, deps.snapshots.get(subject.team_snapshot, Team))

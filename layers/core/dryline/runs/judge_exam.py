@@ -4,20 +4,19 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
-from dryline.authoring.recorded_outcome import outcome_of
+from dryline.checks.evidence import Evidence
 from dryline.deps import Deps
-from dryline.formats.recorded import read_recorded_call
+from dryline.errors import Outage
 from dryline.formats.yaml_text import read_yaml
 from dryline.llm.client import ChatModel, Meter
 from dryline.llm.judge import JudgeRequest
 from dryline.model.base import JsonObject, Record
 from dryline.model.case import Case
-from dryline.model.errors import Outage
 from dryline.model.outcome import Usage, Verdict
 from dryline.model.team import Team
 from dryline.model.values import as_text, to_json
+from dryline.platforms.recorded import outcome_of, read_recorded_call
 from dryline.threads import map_concurrently
-from dryline.verdicts.evidence import Evidence
 from dryline.verdicts.trial import judged_findings, worst_of
 
 EXAM_FILE = Path(__file__).parent / "judge_exam.yaml"
@@ -80,7 +79,7 @@ def exam_question(name: str, written: JsonObject) -> tuple[Case, Evidence]:
     messages = [message for step in written["conversation"] for message in _messages(step)]
     outcome = outcome_of(read_recorded_call(messages, name), team, name, name)
     started_at = team.locale.local(case.context.as_of).timestamp()
-    return case, Evidence(outcome.but(prompt=written["prompt"], started_at=started_at), team)
+    return case, Evidence(outcome.replace(prompt=written["prompt"], started_at=started_at), team)
 
 
 def _messages(step: JsonObject) -> Iterator[JsonObject]:

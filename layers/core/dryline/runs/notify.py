@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 from standardwebhooks.webhooks import EmptyWebhookSecretError, Webhook
 
 from dryline.deps import Deps
-from dryline.intercept.transport import NoAnswer, Outgoing, exchange
+from dryline.dispatch.transport import NoAnswer, Outgoing, exchange
+from dryline.errors import BadInput, NotFound, Outage
 from dryline.model.base import JsonObject, is_name
-from dryline.model.errors import BadInput, NotFound, Outage
 from dryline.model.team import Team
 from dryline.model.values import digest, to_json
 

@@ -8,24 +8,25 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 
-from dryline.authoring.prepare import for_trials, prepare
-from dryline.authoring.recorded_outcome import outcome_of
+from dryline.authoring.load_config import for_trials, load_config
+from dryline.checks.lint import case_mistakes
 from dryline.deps import Deps
-from dryline.formats.calls_file import CallForCase
+from dryline.errors import BadInput, NotFound, Outage, suggestion
 from dryline.llm.client import ChatModel
+from dryline.model.bundle import TeamBundle
 from dryline.model.case import Case
-from dryline.model.catalog import Catalog, refuse_all
-from dryline.model.errors import BadInput, NotFound, Outage, suggestion
 from dryline.model.outcome import RECORDED, Finding, Usage
 from dryline.model.run import Run, RunRequest, RunResult, Subject, TrialRow
 from dryline.model.suite import Criteria
 from dryline.model.team import Team
+from dryline.model.validation import raise_problems
 from dryline.model.values import digest
-from dryline.runs.earlier import finished_run
-from dryline.runs.judging import earlier_verdicts, judge, settle
+from dryline.platforms.recorded import CallForCase, outcome_of
+from dryline.runs.baselines import finished_run
 from dryline.runs.selection import select, suite_of
 from dryline.runs.start import new_run_id
-from dryline.runs.teardown import conclude, gaps_in
+from dryline.runs.teardown import gaps_in, run_result
+from dryline.runs.trial import earlier_verdicts, judge, settle
 from dryline.threads import map_concurrently
 
 _SITUATION = ("caller", "history", "max_turns", "context", "replay", "mocks")
@@ -37,30 +38,30 @@ _CHANGED_SITUATION = Finding(
 )
 
 
-def start_rejudging(deps: Deps, catalog: Catalog, run: str | None = None, concurrency: int = 20) -> Run:
+def start_rejudging(deps: Deps, bundle: TeamBundle, run: str | None = None, concurrency: int = 20) -> Run:
     """A case that no longer exists is judged as it was, so that deleting it hides nothing."""
-    today, earlier = catalog.team, finished_run(deps, catalog.team.id, run)
+    today, earlier = bundle.team, finished_run(deps, bundle.team.id, run)
     cases = [
-        catalog.cases.get(each.id) or deps.runs.case(earlier.id, each.id) for each in deps.runs.headings(earlier.id)
+        bundle.cases.get(each.id) or deps.runs.case(earlier.id, each.id) for each in deps.runs.headings(earlier.id)
     ]
-    cases += _added_since(catalog, earlier, {case.id for case in cases})
+    cases += _added_since(bundle, earlier, {case.id for case in cases})
     # The tools stay as the agent had them.
     teams = {
-        side: deps.snapshots.get(subject.team_snapshot, Team).but(
+        side: deps.snapshots.get(subject.team_snapshot, Team).replace(
             models=today.models, timezone=today.timezone, region=today.region
         )
         for side, subject in earlier.subjects.items()
     }
-    _refuse_mistakes(catalog, teams["candidate"].but(tools=today.tools | teams["candidate"].tools), cases)
+    _refuse_mistakes(bundle, teams["candidate"].replace(tools=today.tools | teams["candidate"].tools), cases)
     suite = today.suites.get(earlier.request.suite or "")
     now = deps.clock()
     new = Run(
         id=new_run_id(now),
         team=today.id,
-        request=earlier.request.but(concurrency=concurrency),
-        criteria=earlier.criteria.but(pass_rate=suite.pass_rate) if suite else earlier.criteria,
+        request=earlier.request.replace(concurrency=concurrency),
+        criteria=earlier.criteria.replace(pass_rate=suite.pass_rate) if suite else earlier.criteria,
         subjects={
-            side: each.but(team_snapshot=deps.snapshots.put(teams[side])) for side, each in earlier.subjects.items()
+            side: each.replace(team_snapshot=deps.snapshots.put(teams[side])) for side, each in earlier.subjects.items()
         },
         baseline=earlier.baseline,
         rejudges=earlier.id,
@@ -68,43 +69,43 @@ def start_rejudging(deps: Deps, catalog: Catalog, run: str | None = None, concur
         gaps=gaps_in(deps, earlier),
     )
     fresh = {"status": "running", "forbidden": False, "error": None, "failed": (), "usage": Usage()}
-    return _create(deps, new, cases, [row.but(**fresh) for row in deps.runs.rows(earlier.id)])
+    return _create(deps, new, cases, [row.replace(**fresh) for row in deps.runs.rows(earlier.id)])
 
 
-def _added_since(catalog: Catalog, run: Run, held: set[str]) -> list[Case]:
+def _added_since(bundle: TeamBundle, run: Run, held: set[str]) -> list[Case]:
     """The cases that the run would hold today and did not. With no trials, they are reported as not run."""
     if run.subjects["candidate"].platform == RECORDED:
         return []
     try:
-        cases, recipes = select(catalog, run.request)
+        cases, recipes = select(bundle, run.request)
     except BadInput:  # It names a case, tag or suite that is gone.
         return []
-    cases += [catalog.cases[each.case_id] for each in recipes if each.case_id in catalog.cases]
+    cases += [bundle.cases[each.case_id] for each in recipes if each.case_id in bundle.cases]
     return [case for case in cases if case.id not in held]
 
 
-def start_judging_calls(deps: Deps, catalog: Catalog, calls: Iterable[CallForCase], request: RunRequest) -> Run:
+def start_judging_calls(deps: Deps, bundle: TeamBundle, calls: Iterable[CallForCase], request: RunRequest) -> Run:
     """The request's config says what the tools are, and its suite what share of a case's calls must pass."""
-    team = catalog.team
+    team = bundle.team
     criteria = Criteria(pass_rate=suite_of(team, request.suite).pass_rate)
-    team = prepare(deps, catalog, request.config).team if team.configs or request.config else for_trials(team)
+    team = load_config(deps, bundle, request.config).team if team.configs or request.config else for_trials(team)
     rows: list[TrialRow] = []
     counts: Counter[str] = Counter()
     copies: Counter[str] = Counter()
     for each in calls:
-        if each.case not in catalog.cases:
-            raise BadInput(f"{each.where}: {team.id} has no case '{each.case}'. {suggestion(each.case, catalog.cases)}")
+        if each.case not in bundle.cases:
+            raise BadInput(f"{each.where}: {team.id} has no case '{each.case}'. {suggestion(each.case, bundle.cases)}")
         outcome = outcome_of(each.call, team, each.case, "")
         # Named by its content, so that the same call brings its earlier verdicts along.
         content = digest(outcome.to_json())
         copies[content] += 1
-        outcome = deps.trials.save_outcome(outcome.but(id=digest(f"{content}#{copies[content]}")[:24]))
+        outcome = deps.trials.save_outcome(outcome.replace(id=digest(f"{content}#{copies[content]}")[:24]))
         rows.append(TrialRow(case=each.case, index=counts[each.case], trial=outcome.id))
         counts[each.case] += 1
     if not rows:
         raise BadInput("there are no calls to judge, and an empty run proves nothing")
-    cases = [catalog.cases[name] for name in catalog.cases if name in counts]
-    _refuse_mistakes(catalog, team, cases)
+    cases = [bundle.cases[name] for name in bundle.cases if name in counts]
+    _refuse_mistakes(bundle, team, cases)
     subject = Subject(config="", platform=RECORDED, team_snapshot=deps.snapshots.put(team), agent_snapshot="")
     now = deps.clock()
     run = Run(
@@ -118,9 +119,11 @@ def start_judging_calls(deps: Deps, catalog: Catalog, calls: Iterable[CallForCas
     return _create(deps, run, cases, rows)
 
 
-def _refuse_mistakes(catalog: Catalog, team: Team, cases: Sequence[Case]) -> None:
-    current = (case for case in cases if case.id in catalog.cases)
-    refuse_all(f"{catalog.place(case.id, where)}: {why}" for case in current for where, why in team.mistakes_in(case))
+def _refuse_mistakes(bundle: TeamBundle, team: Team, cases: Sequence[Case]) -> None:
+    current = (case for case in cases if case.id in bundle.cases)
+    raise_problems(
+        f"{bundle.place(case.id, where)}: {why}" for case in current for where, why in case_mistakes(case, team)
+    )
 
 
 def _refuse_missing_key(deps: Deps, run: Run, cases: Sequence[Case], rows: Sequence[TrialRow]) -> None:
@@ -144,7 +147,7 @@ def _retried(rows: Sequence[TrialRow]) -> set[tuple[str, str, int, int]]:
 def _create(deps: Deps, run: Run, cases: Sequence[Case], rows: Sequence[TrialRow]) -> Run:
     _refuse_missing_key(deps, run, cases, rows)
     map_concurrently(lambda row: deps.runs.claim(run.id, row), rows, run.request.concurrency)
-    run = run.but(planned=len(rows))
+    run = run.replace(planned=len(rows))
     deps.runs.create(run, cases)
     return run
 
@@ -153,7 +156,7 @@ def judge_run(deps: Deps, run_id: str) -> RunResult:
     run, rows = deps.runs.get(run_id), deps.runs.rows(run_id)
     deps.publish("wave-planned", {"run": run.id, "trials": len(rows)})
     rows = map_concurrently(_Judging(deps, run, rows).settled, rows, run.request.concurrency)
-    result = conclude(deps, run, rows, "recorded" if run.subjects["candidate"].platform == RECORDED else "stored")
+    result = run_result(deps, run, rows, "recorded" if run.subjects["candidate"].platform == RECORDED else "stored")
     result = deps.runs.finish(result, deps.clock())
     deps.runs.cleaned_up(run.id)
     return result
@@ -179,10 +182,10 @@ class _Judging:
         held_for = case
         with suppress(NotFound):  # The run that held it may have expired.
             held_for = self._case(outcome.run, row.case) if outcome.run else case
-        as_held = case.but(**{part: getattr(held_for, part) for part in _SITUATION})
+        as_held = case.replace(**{part: getattr(held_for, part) for part in _SITUATION})
         verdicts = judge(deps, team, as_held, outcome, earlier_verdicts(deps, row.trial), may_ask=may_ask)
         if as_held != case:
-            verdicts = verdicts.but(findings=[*verdicts.findings, _CHANGED_SITUATION])
+            verdicts = verdicts.replace(findings=[*verdicts.findings, _CHANGED_SITUATION])
         row = settle(deps, run.id, row, as_held, outcome, verdicts)
         deps.publish("trial-finished", {"run": run.id, "case": row.case, "status": row.status})
         return row

@@ -6,17 +6,17 @@ from contextlib import contextmanager, suppress
 from threading import Event
 
 from dryline.deps import Deps
+from dryline.errors import Outage
 from dryline.model import limits
 from dryline.model.case import Case
-from dryline.model.errors import Outage
 from dryline.model.run import Run, Slot
 from dryline.model.team import Team
-from dryline.platforms.callers import dialler_for
-from dryline.platforms.registry import platform_named
+from dryline.platforms.base import platform_named
 from dryline.platforms.vendor_api import Vendor, VendorApi
-from dryline.runs.lines import holds_of
 from dryline.store.capacity import LEASE_SECONDS, RENEWAL_SECONDS, Grant, Pool
 from dryline.threads import background, wait_for
+from dryline.voice.callers import dialler_for
+from dryline.voice.lines import leases_of
 
 HEARTBEAT_SECONDS = 10.0
 TURN_SECONDS = 180
@@ -88,5 +88,5 @@ def holding_seats(deps: Deps, run: Run, shard: int) -> Iterator[Event]:
 
 def release_seats(deps: Deps, run: Run) -> None:
     """Free all that a run holds, unless one of its phone calls may still be going on."""
-    if not holds_of(deps, run):
+    if not leases_of(deps, run):
         deps.capacity.release(run.id)

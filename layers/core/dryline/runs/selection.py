@@ -5,9 +5,9 @@ from functools import cache
 from typing import NamedTuple
 
 from dryline.authoring.recipes import recipes_named, recipes_of
+from dryline.errors import BadInput, NotFound, suggestion
+from dryline.model.bundle import TeamBundle
 from dryline.model.case import Case
-from dryline.model.catalog import Catalog
-from dryline.model.errors import BadInput, NotFound, suggestion
 from dryline.model.recipe import Recipe, case_id_of
 from dryline.model.run import RunRequest
 from dryline.model.suite import Criteria, Suite
@@ -38,47 +38,47 @@ def criteria_of(suite: Suite, request: RunRequest) -> Criteria:
     )
 
 
-def select(catalog: Catalog, request: RunRequest) -> Selection:
+def select(bundle: TeamBundle, request: RunRequest) -> Selection:
     """The suite's cases, narrowed to those that the request names or tags."""
-    among, recipes = _in_suite(catalog, suite_of(catalog.team, request.suite))
-    ids = _named_or_tagged(catalog, among, request.cases, request.tags)
+    among, recipes = _in_suite(bundle, suite_of(bundle.team, request.suite))
+    ids = _named_or_tagged(bundle, among, request.cases, request.tags)
     if not ids:
-        hint = "" if catalog.cases else ". Write a case, or have `dryline generate` write a suite"
-        raise BadInput(f"{catalog.team.id}: no case was selected, and an empty run proves nothing{hint}")
+        hint = "" if bundle.cases else ". Write a case, or have `dryline generate` write a suite"
+        raise BadInput(f"{bundle.team.id}: no case was selected, and an empty run proves nothing{hint}")
     # However it was selected, a generated case must not go on expecting last month's fee.
-    known = cache(lambda: recipes_of(catalog))
-    for case in (catalog.cases[name] for name in ids if name not in recipes):
+    known = cache(lambda: recipes_of(bundle))
+    for case in (bundle.cases[name] for name in ids if name not in recipes):
         made_by = case.origin.recipe if case.origin else ""
-        if case.id == case_id_of(made_by) and not catalog.edited(case) and (found := known().get(made_by)):
+        if case.id == case_id_of(made_by) and not bundle.edited(case) and (found := known().get(made_by)):
             recipes[case.id] = found
     return Selection(
-        [catalog.cases[name] for name in ids if name not in recipes], [recipes[name] for name in ids if name in recipes]
+        [bundle.cases[name] for name in ids if name not in recipes], [recipes[name] for name in ids if name in recipes]
     )
 
 
-def broken_suites(catalog: Catalog) -> Iterator[str]:
-    for name, suite in catalog.team.suites.items():
+def broken_suites(bundle: TeamBundle) -> Iterator[str]:
+    for name, suite in bundle.team.suites.items():
         try:
-            _in_suite(catalog, suite)
+            _in_suite(bundle, suite)
         except NotFound as error:
-            yield f"{catalog.place(None, ('suites', name))}: {error}"
+            yield f"{bundle.place(None, ('suites', name))}: {error}"
 
 
-def _in_suite(catalog: Catalog, suite: Suite) -> tuple[TagsById, dict[str, Recipe]]:
+def _in_suite(bundle: TeamBundle, suite: Suite) -> tuple[TagsById, dict[str, Recipe]]:
     """The suite's cases, whether or not they exist yet, and the recipe behind each that it asks for by recipe."""
-    written = {case.id: case.tags for case in catalog.cases.values()}
-    recipes = {each.case_id: each for each in recipes_named(catalog, suite.recipes)} if suite.recipes else {}
+    written = {case.id: case.tags for case in bundle.cases.values()}
+    recipes = {each.case_id: each for each in recipes_named(bundle, suite.recipes)} if suite.recipes else {}
     only_recipes = recipes and not suite.cases and not suite.tags
-    ids = [] if only_recipes else _named_or_tagged(catalog, written, suite.cases, suite.tags)
+    ids = [] if only_recipes else _named_or_tagged(bundle, written, suite.cases, suite.tags)
     among = {name: written[name] for name in ids}
     return among | {name: written.get(name, recipe.case_tags) for name, recipe in recipes.items()}, recipes
 
 
-def _named_or_tagged(catalog: Catalog, among: TagsById, names: list[str], tags: list[str]) -> list[str]:
+def _named_or_tagged(bundle: TeamBundle, among: TagsById, names: list[str], tags: list[str]) -> list[str]:
     """A name or tag that fits nothing is refused: a typo must not shrink the run in silence."""
-    team = catalog.team.id
+    team = bundle.team.id
     known_tags = {tag.casefold() for each in among.values() for tag in each}
-    within = "" if among.keys() == catalog.cases.keys() else " in this suite"
+    within = "" if among.keys() == bundle.cases.keys() else " in this suite"
     for name in names:
         if name not in among:
             raise NotFound(f"{team} has no case '{name}'{within}. {suggestion(name, among)}")

@@ -4,73 +4,98 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from secrets import token_hex
 
-from dryline.authoring.prepare import Prepared, missing_secrets, models_needed, obstacles, prepare
-from dryline.authoring.voice import on_test_lines, voice_obstacles
+from dryline.authoring.load_config import LoadedConfig, load_config, missing_secrets, models_needed, run_problems
 from dryline.deps import Deps
+from dryline.errors import Outage
+from dryline.model.bundle import TeamBundle
 from dryline.model.case import Caller, Case
-from dryline.model.catalog import Catalog, refuse_all
-from dryline.model.model_spec import ModelSpec
+from dryline.model.config import ModelSpec
 from dryline.model.run import Baseline, Run, RunRequest, Side, Subject
 from dryline.model.trial import Mode
-from dryline.platforms.callers import dialler_for
-from dryline.platforms.callers.hamming import HammingDialler
+from dryline.model.validation import raise_problems
+from dryline.platforms.base import platform_named
 from dryline.platforms.vendor_api import VendorApi
-from dryline.runs.generation import sort_recipes
+from dryline.runs.baselines import resolve_baseline
+from dryline.runs.generation import select_recipes
 from dryline.runs.seats import vendor_lines
 from dryline.runs.selection import criteria_of, select, suite_of
+from dryline.voice.callers import HammingDialler, dialler_for
+from dryline.voice.dialling import on_test_lines, voice_problems
 
 
 def new_run_id(now: float) -> str:
     return f"{datetime.fromtimestamp(now, UTC):%Y%m%d-%H%M%S}-{token_hex(4)}"
 
 
+def start_run(
+    deps: Deps,
+    bundle: TeamBundle,
+    request: RunRequest,
+    baseline: str | Baseline | None = None,
+    public_url: str | None = None,
+    **origin: str | None,
+) -> Run:
+    """Plan a run, store it and set it going. A trigger gives the run's `id`, `trigger` and `reference` as `origin`."""
+    run, cases = plan_run(deps, bundle, request, resolve_baseline(deps, bundle.team, baseline, request), public_url)
+    if any(platform_named(each.platform).needs_public_url for each in run.subjects.values()):
+        deps.expose()
+    deps.runs.create(run := run.replace(**origin), cases)
+    try:
+        deps.execute(run.id)
+    except Outage:
+        if not origin:  # It may have started, and whoever is told that it failed will start another. A trigger retries.
+            deps.runs.stop(run.id, "the run could not be started")
+        raise
+    return run
+
+
 def plan_run(
-    deps: Deps, catalog: Catalog, request: RunRequest, baseline: Baseline | None = None, public_url: str | None = None
+    deps: Deps, bundle: TeamBundle, request: RunRequest, baseline: Baseline | None = None, public_url: str | None = None
 ) -> tuple[Run, list[Case]]:
     """A run for `Runs.create`, on snapshots of the team and its configs, so that later edits do not reach it."""
-    cases, recipes = select(catalog, request)
-    criteria = criteria_of(suite_of(catalog.team, request.suite), request)
-    sides: dict[Side, Prepared] = {"candidate": prepare(deps, catalog, request.config)}
+    cases, recipes = select(bundle, request)
+    criteria = criteria_of(suite_of(bundle.team, request.suite), request)
+    sides: dict[Side, LoadedConfig] = {"candidate": load_config(deps, bundle, request.config)}
     if baseline and baseline.config:
-        sides["baseline"] = prepare(deps, catalog, baseline.config)
+        sides["baseline"] = load_config(deps, bundle, baseline.config)
     is_voice = request.mode == "voice"
     if is_voice:
-        sides = {side: on_test_lines(deps, catalog, prepared) for side, prepared in sides.items()}
-    generated = sort_recipes(deps, catalog, recipes, sides["candidate"])
+        sides = {side: on_test_lines(deps, bundle, loaded) for side, loaded in sides.items()}
+    generated = select_recipes(deps, bundle, recipes, sides["candidate"])
     cases += generated.ready
-    problems = list(obstacles(catalog, sides["candidate"], cases, request.mode))
-    if not cases and not generated.order:
-        problems += [f"{catalog.team.id}: no recipe applies, and an empty run proves nothing", *generated.skipped]
-    expected = [*cases, _like_a_generated_case()] if generated.order else cases
-    for prepared in sides.values():
-        problems += missing_secrets(deps, prepared, expected, request.mode)
+    problems = list(run_problems(bundle, sides["candidate"], cases, request.mode))
+    if not cases and not generated.pending_recipes:
+        problems += [f"{bundle.team.id}: no recipe applies, and an empty run proves nothing", *generated.skipped]
+    expected = [*cases, _like_a_generated_case()] if generated.pending_recipes else cases
+    for loaded in sides.values():
+        problems += missing_secrets(deps, loaded, expected, request.mode)
         if is_voice:
-            problems += voice_obstacles(deps, catalog, prepared, expected)
+            problems += voice_problems(deps, bundle, loaded, expected)
         if criteria.max_cost:
-            generator = {"generator": catalog.team.models.generator} if generated.needs_the_generator else {}
-            problems += _missing_prices(models_needed(prepared, expected, request.mode) | generator)
+            generator = {"generator": bundle.team.models.generator} if generated.needs_the_generator else {}
+            problems += _missing_prices(models_needed(loaded, expected, request.mode) | generator)
             if criteria.unreported_cost is None:
-                problems += _unreported_costs(prepared, expected, request.mode)
-        if prepared.platform.needs_public_url and not public_url:
+                problems += _unreported_costs(loaded, expected, request.mode)
+        if loaded.platform.needs_public_url and not public_url:
             problems.append(
-                f"config {prepared.agent.config} runs on {prepared.agent.platform}, which must reach Dryline with its "
+                f"config {loaded.agent.config} runs on {loaded.agent.platform}, which must reach Dryline with its "
                 "tool calls. Open a tunnel to --port, for example with `ngrok http 8700`, and pass the address that it "
                 "prints as --public-url, or use --remote"
             )
-    refuse_all(problems)
+    raise_problems(problems)
     if is_voice:
-        refuse_all(why for prepared in sides.values() for why in _too_few_lines(deps, prepared, expected))
+        raise_problems(why for loaded in sides.values() for why in _too_few_lines(deps, loaded, expected))
     now = deps.clock()
     run = Run(
         id=new_run_id(now),
-        team=catalog.team.id,
+        team=bundle.team.id,
         request=request,
         criteria=criteria,
-        subjects={side: _snapshot(deps, prepared) for side, prepared in sides.items()},
+        subjects={side: _snapshot(deps, loaded) for side, loaded in sides.items()},
         baseline=baseline,
         public_url=public_url,
         created_at=now,
-        order=deps.snapshots.put(generated.order) if generated.order else None,
+        pending_recipes=deps.snapshots.put(generated.pending_recipes) if generated.pending_recipes else None,
     )
     return run, cases
 
@@ -80,23 +105,23 @@ def _like_a_generated_case() -> Case:
     return Case(id="generated", caller=Caller(goal="any"), rubric=["any"])
 
 
-def _too_few_lines(deps: Deps, prepared: Prepared, cases: Sequence[Case]) -> Iterator[str]:
+def _too_few_lines(deps: Deps, loaded: LoadedConfig, cases: Sequence[Case]) -> Iterator[str]:
     """A call that can never have its lines would wait for ever."""
-    team = prepared.team
-    needs = {need for case in cases for need in vendor_lines(prepared.agent.platform, team, case).items()}
+    team = loaded.team
+    needs = {need for case in cases for need in vendor_lines(loaded.agent.platform, team, case).items()}
     for vendor, lines in needs:
         if VendorApi(deps, vendor, team.id).concurrency < lines:
             yield f"{vendor.prefix}_CONCURRENCY must be at least {lines}: each end of a test call takes a line"
 
 
-def _unreported_costs(prepared: Prepared, cases: Sequence[Case], mode: Mode) -> Iterator[str]:
+def _unreported_costs(loaded: LoadedConfig, cases: Sequence[Case], mode: Mode) -> Iterator[str]:
     """A vendor does not tell what it charges for playing the caller, unless the caller is an assistant of ours."""
     for case in cases:
         if mode == "voice":
-            dialler = dialler_for(prepared.team, case)
+            dialler = dialler_for(loaded.team, case)
             vendor = dialler.vendor if dialler is HammingDialler else None
         else:
-            vendor = prepared.platform.vendor if prepared.platform.plays_caller(case, prepared.agent) else None
+            vendor = loaded.platform.vendor if loaded.platform.plays_caller(case, loaded.agent) else None
         if vendor:
             yield (
                 f"a cost ceiling needs a suite with 'unreported_cost', in USD a trial: {vendor.name} does not report "
@@ -110,10 +135,10 @@ def _missing_prices(models: Mapping[str, ModelSpec]) -> Iterator[str]:
             yield f"a cost ceiling needs a 'price' for the {role} model, {spec.name}: {{input: USD, output: USD}}"
 
 
-def _snapshot(deps: Deps, prepared: Prepared) -> Subject:
+def _snapshot(deps: Deps, loaded: LoadedConfig) -> Subject:
     return Subject(
-        config=prepared.agent.config,
-        platform=prepared.agent.platform,
-        team_snapshot=deps.snapshots.put(prepared.team),
-        agent_snapshot=deps.snapshots.put(prepared.agent),
+        config=loaded.agent.config,
+        platform=loaded.agent.platform,
+        team_snapshot=deps.snapshots.put(loaded.team),
+        agent_snapshot=deps.snapshots.put(loaded.agent),
     )

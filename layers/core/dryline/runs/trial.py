@@ -1,24 +1,39 @@
-"""Holding one trial, from its slot to its verdicts."""
+"""One trial, from its slot to its verdicts."""
 
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Collection, Iterable, Iterator
 
+from dryline.checks.after_call import State
+from dryline.checks.base import checks_like
+from dryline.checks.evidence import Evidence
 from dryline.deps import Deps
-from dryline.intercept.lifecycle import new_token, open_trial, read_state, seal
+from dryline.dispatch.forward import Sender, forward
+from dryline.dispatch.trials import new_token, open_trial, seal
+from dryline.errors import DrylineError, NotFound, Outage
+from dryline.llm.client import ChatModel, Meter
+from dryline.llm.judge import JudgeRequest
+from dryline.model.case import Case
 from dryline.model.config import Agent, prompt_hash
-from dryline.model.errors import DrylineError, NotFound
-from dryline.model.outcome import Outcome, Usage
+from dryline.model.expressions import holds
+from dryline.model.ledger import ToolCall
+from dryline.model.outcome import Outcome, StateReading, Usage, Verdicts
 from dryline.model.run import Run, Slot, TrialRow
 from dryline.model.team import Team
-from dryline.platforms.base import Session
-from dryline.platforms.registry import platform_named
-from dryline.runs.cleanup import remove_scratch
-from dryline.runs.judging import judge, settle
-from dryline.store.journal import Journal
+from dryline.model.trial import Trial
+from dryline.model.values import json_or_text
+from dryline.platforms.base import platform_named
+from dryline.platforms.cleanup import remove_scratch
+from dryline.platforms.session import Session
+from dryline.store.journal import Journal, partition
 from dryline.store.scratch import ScratchRegistry
 from dryline.store.trials import trial_id
+from dryline.threads import map_concurrently
+from dryline.verdicts.trial import fault_in, verdicts_of
+
+_STATE_POLL_SECONDS = 0.5
 
 
-def hold_trial(deps: Deps, run: Run, slot: Slot, check_cost: Callable[[Usage], None]) -> TrialRow | None:
+def run_trial(deps: Deps, run: Run, slot: Slot, check_cost: Callable[[Usage], None]) -> TrialRow | None:
     """None if another worker has the slot."""
     token = new_token()
     row = TrialRow(**dict(slot), trial=trial_id(token))
@@ -62,7 +77,6 @@ def finish_trial(session: Session, run: Run, row: TrialRow, patience: float = 0)
 def _outcome(session: Session, patience: float) -> Outcome:
     deps, trial, agent = session.deps, session.journal.trial, session.agent
     ledger = seal(deps, session.journal)
-    unless_known = {"prompt_hash": prompt_hash(agent.prompt), "seconds": deps.clock() - trial.opened_at}
     return Outcome(
         id=trial.id,
         team=trial.team,
@@ -74,12 +88,19 @@ def _outcome(session: Session, patience: float) -> Outcome:
         mode=trial.mode,
         timeline=session.timeline,
         ledger=ledger,
-        state=[] if "error" in session.facts else list(read_state(deps, trial, patience)),
+        state=[] if session.error else list(read_state(deps, trial, patience)),
         usage=session.meter.usage,
         started_at=trial.opened_at,
         ended_by=session.ended_by,
         end_reason=session.end_reason,
-        **unless_known | session.facts,
+        seconds=deps.clock() - trial.opened_at if session.seconds is None else session.seconds,
+        prompt=session.prompt,
+        prompt_hash=session.prompt_hash or prompt_hash(agent.prompt),
+        history=session.history,
+        vendor_verdict=session.vendor_verdict,
+        recording_url=session.recording_url,
+        post_call=session.post_call,
+        error=session.error,
     )
 
 
@@ -108,3 +129,75 @@ def recover_trial(deps: Deps, run: Run, row: TrialRow, why: str) -> None:
     team, case = deps.snapshots.get(subject.team_snapshot, Team), deps.runs.case(run.id, row.case)
     verdicts = deps.trials.verdicts(row.trial, run.id) or judge(deps, team, case, outcome)
     settle(deps, run.id, row, case, outcome, verdicts)
+
+
+def read_state(deps: Deps, trial: Trial, patience: float = 0) -> Iterator[StateReading]:
+    """What each `state` check finds in the real backend. No mock applies. The checks share the `patience`."""
+    team, patient_until = deps.snapshots.get(trial.team_snapshot, Team), deps.clock() + patience
+    for check in checks_like(trial.case, State) if trial.case else ():
+        call = ToolCall(tool=check.state, args=check.args or {})
+        target = team.sandbox(call.tool) or team.production(call.tool)
+        if target is None or team.tool(call.tool).kind != "read":
+            yield StateReading(tool=call.tool, args=call.args, result="there is no such read to call", ok=False)
+            continue
+        give_up_at = deps.clock() + check.within_seconds if check.within_seconds else patient_until
+        while True:
+            answer = forward(deps, call, target, Sender.of_trial(trial, team))
+            if (answer.ok and holds(str(check.expect), json_or_text(answer.result))) or deps.clock() >= give_up_at:
+                break
+            time.sleep(_STATE_POLL_SECONDS)
+        yield StateReading(tool=call.tool, args=call.args, result=answer.result, ok=answer.ok)
+
+
+def settle_orphans(deps: Deps, run: Run, why: str, on_calls: Collection[str] = ()) -> list[TrialRow]:
+    """Call this only when no worker is at work: a trial still running has lost its worker, or is `on_calls`."""
+    rows = deps.runs.rows(run.id)
+    if orphans := [row for row in rows if row.status == "running" and row.trial not in on_calls]:
+        map_concurrently(lambda row: recover_trial(deps, run, row, why), orphans, run.request.concurrency)
+        return deps.runs.rows(run.id)
+    return rows
+
+
+def judge(
+    deps: Deps, team: Team, case: Case, outcome: Outcome, earlier: Iterable[Verdicts] = (), *, may_ask: bool = True
+) -> Verdicts:
+    """A model is asked only about a rubric, and not if `earlier` already holds a usable answer to that question."""
+    evidence = Evidence(outcome, team)
+    if not case.rubric or fault_in(evidence):
+        return verdicts_of(case, evidence, None)
+    request, meter = JudgeRequest(case, evidence), Meter()
+    opinion = next((each.opinion for each in earlier if each.opinion_key == request.key and each.said != "error"), None)
+    try:
+        if opinion is None and deps.stopping.is_set():
+            raise Outage("the run was interrupted before the judge was asked")
+        if opinion is None and may_ask:
+            opinion = request.ask(ChatModel(deps, team.id, team.models.judge, "judge"), meter)
+        verdicts = verdicts_of(case, evidence, opinion).replace(opinion_key=request.key)
+    except Outage as error:
+        verdicts = verdicts_of(case, evidence, None, str(error))
+    return verdicts.replace(usage=meter.usage)
+
+
+def earlier_verdicts(deps: Deps, trial: str) -> Iterator[Verdicts]:
+    """From every run that has judged this trial. Nothing is read until it is iterated."""
+    for item in deps.records.query(partition(trial), "verdicts#"):
+        yield Verdicts.model_validate_json(item.body)
+
+
+def settle(deps: Deps, run: str, row: TrialRow, case: Case, outcome: Outcome, verdicts: Verdicts) -> TrialRow:
+    """Store the verdicts, then the row that points to them."""
+    deps.trials.save_verdicts(outcome.id, run, verdicts)
+    problems = verdicts.problems
+    failures = [each for each in problems if each.status == "fail"]
+    row = row.replace(
+        status=verdicts.status,
+        did=verdicts.did,
+        said=verdicts.said,
+        forbidden=verdicts.forbidden,
+        error=next((each.actual for each in problems if each.status == "error"), None),
+        failed=tuple(dict.fromkeys(cause for each in failures for cause in each.causes or (each.subject,))),
+        version=case.version,
+        usage=verdicts.usage + outcome.usage if outcome.run == run else verdicts.usage,
+    )
+    deps.runs.settle(run, row)
+    return row

@@ -6,17 +6,16 @@ from datetime import UTC, datetime
 from pydantic import AwareDatetime, Field
 
 from dryline.deps import Deps
-from dryline.model.base import Authored, JsonObject, Name, Text
-from dryline.model.catalog import validated
-from dryline.model.errors import BadInput, NotFound
+from dryline.errors import BadInput, NotFound
+from dryline.model.base import InputModel, JsonObject, Name, Text
 from dryline.model.run import RunRequest, Trigger
 from dryline.model.suite import Schedule
+from dryline.model.validation import validated
 from dryline.model.values import brief, digest, dotted
-from dryline.runs.earlier import baseline_named
-from dryline.runs.start import plan_run
+from dryline.runs.start import start_run
 
 
-class Firing(Authored):
+class Firing(InputModel):
     team: Name
     schedule: Schedule
     due: AwareDatetime
@@ -61,16 +60,15 @@ def _start_once(deps: Deps, run_id: str, asked: Publication, trigger: Trigger) -
     try:
         deps.runs.get(run_id)
     except NotFound:
-        request = RunRequest(**{name: getattr(asked, name) for name in RunRequest.model_fields})
         try:
-            catalog = deps.teams.catalog(asked.team)
-            baseline = baseline_named(deps, catalog.team, asked.baseline, asked.config) if asked.baseline else None
-            run, cases = plan_run(deps, catalog, request, baseline, deps.environ["DRYLINE_PUBLIC_URL"])
+            bundle, public_url = deps.teams.bundle(asked.team), deps.environ["DRYLINE_PUBLIC_URL"]
+            origin = {"id": run_id, "trigger": trigger, "reference": asked.reference}
+            start_run(deps, bundle, asked.plain(), asked.baseline, public_url, **origin)
         except BadInput as error:
             _refuse(deps, asked.team, trigger, asked.reference, error)
             return None
-        deps.runs.create(run.but(id=run_id, trigger=trigger, reference=asked.reference), cases)
-    deps.execute(run_id)  # Even for a repeat: the first delivery may have died just before this.
+    else:
+        deps.execute(run_id)  # The first delivery may have died just before this.
     return run_id
 
 

@@ -1,22 +1,26 @@
 """Between waves of trials: take stock, ask the gate, and plan the next wave."""
 
-from collections.abc import Collection
-
 from dryline.deps import Deps
 from dryline.model.base import Record
 from dryline.model.run import Run, Slot, TrialRow
 from dryline.runs.ceiling import affordable_calls, affordable_seats, costs_of, stop_at_ceiling
-from dryline.runs.cleanup import clear_away
-from dryline.runs.following import follow_calls
 from dryline.runs.generation import compile_for_run
-from dryline.runs.lines import holds_of
-from dryline.runs.pacing import next_look, stop_if_nothing_works, with_a_free_line
 from dryline.runs.seats import take_seats, take_worker
-from dryline.runs.trial import recover_trial
+from dryline.runs.teardown import clean_up_trials
+from dryline.runs.trial import finish_trial, session_of, settle_orphans
+from dryline.store.phone_calls import PhoneCalls
 from dryline.threads import map_concurrently
 from dryline.verdicts.gate import decide
+from dryline.voice.lines import leases_of, with_a_free_line
+from dryline.voice.polling import CallPoller
 
 MOST_IDLE_WAVES = 3
+MOST_ERRORS_AT_FIRST = 10
+FIRST_WAIT_SECONDS = 5
+LONGEST_WAIT_IN_A_QUEUE_SECONDS = 60
+MOST_EVENTS = 23_000  # Step Functions allows 25,000, and retries and teardown need some.
+_EVENTS_A_LOOK, _EVENTS_A_WORKER = 9, 11
+_LOOKS_AT_EACH_PACE = 100
 
 
 class Step(Record):
@@ -32,23 +36,14 @@ class Step(Record):
     """It waits to compile its recipes, so the first step comes again."""
 
 
-def settled_rows(deps: Deps, run: Run, why: str, on_calls: Collection[str] = ()) -> list[TrialRow]:
-    """Call this only when no worker is at work: a trial still running has lost its worker, or is `on_calls`."""
-    rows = deps.runs.rows(run.id)
-    if orphans := [row for row in rows if row.status == "running" and row.trial not in on_calls]:
-        map_concurrently(lambda row: recover_trial(deps, run, row, why), orphans, run.request.concurrency)
-        return deps.runs.rows(run.id)
-    return rows
-
-
 def first_wave(deps: Deps, run_id: str) -> Step:
     """Compile the cases that the run lacks, once a worker is free for that, and plan its first wave."""
     run = deps.runs.get(run_id)
-    if run.order and not deps.runs.stopped(run.id):
+    if run.pending_recipes and not deps.runs.stopped(run.id):
         grant = take_worker(deps, run)
-        deps.runs.change(run.id, lambda latest: latest.but(waiting=not grant.seats))
+        deps.runs.change(run.id, lambda latest: latest.replace(waiting=not grant.seats))
         if not grant.seats:
-            wait = next_look(deps, run, 0, grant.ahead)
+            wait = next_poll_seconds(deps, run, 0, grant.ahead)
             return Step(run=run.id, shards=[], done=False, waiting=True, wait_seconds=wait, generating=True)
         compile_for_run(deps, run)
     return next_wave(deps, run.id)
@@ -57,12 +52,12 @@ def first_wave(deps: Deps, run_id: str) -> Step:
 def next_wave(deps: Deps, run_id: str) -> Step:
     run = deps.runs.get(run_id)
     is_voice = run.request.mode == "voice"
-    on_calls = follow_calls(deps, run) if is_voice else set()
-    rows = settled_rows(deps, run, "the worker that held this trial died, or could not store it", on_calls)
+    on_calls = _poll_calls(deps, run) if is_voice else set()
+    rows = settle_orphans(deps, run, "the worker that held this trial died, or could not store it", on_calls)
     if is_voice:
-        clear_away(deps, run, lambda trial: trial not in on_calls)
+        clean_up_trials(deps, run, lambda trial: trial not in on_calls)
         stop_if_nothing_works(deps, run, rows)
-    slots = decide(deps.runs.headings(run.id), rows, run.criteria, run.baseline).wanted
+    slots = decide(deps.runs.headings(run.id), rows, run.criteria, run.baseline, fail_fast=run.request.fail_fast).wanted
     costs = costs_of(deps, run, rows)
     # A wave that waited for seats had no workers, and one that lost its line had no work: neither counts as idle.
     idle_waves = run.idle_waves + bool(run.seats and not run.waiting) if len(rows) == run.settled else 0
@@ -79,15 +74,15 @@ def next_wave(deps: Deps, run_id: str) -> Step:
     if is_voice:
         under_way = [row for row in rows if row.trial in on_calls]
         ready = affordable_calls(deps, run, costs, with_a_free_line(deps, run, slots, len(on_calls)), under_way)
-    with_a_line = {hold.trial for hold in holds_of(deps, run).values()}
+    with_a_line = {hold.trial for hold in leases_of(deps, run).values()}
     on_lines = [row for row in rows if row.trial in with_a_line]
     grant = take_seats(deps, run, affordable_seats(deps, run, costs, ready), ready, on_lines)
     workers = len(grant.seats)
     # A worker does not wait for the calls that it dials, so it is given only one for each seat.
     _deal(deps, run, ready[: sum(grant.seats)] if is_voice else ready, workers)
     turn = {"wave": run.wave + bool(workers), "seats": grant.seats, "waiting": not (workers or on_calls)}
-    deps.runs.change(run.id, lambda latest: latest.but(**turn, **progress, idle_waves=idle_waves))
-    wait = next_look(deps, run, workers, grant.ahead) if is_voice or not workers else 0
+    deps.runs.change(run.id, lambda latest: latest.replace(**turn, **progress, idle_waves=idle_waves))
+    wait = next_poll_seconds(deps, run, workers, grant.ahead) if is_voice or not workers else 0
     if is_voice and not on_calls and (not ready or (run.waiting and run.seats)):
         deps.publish("line-waiting", {"run": run.id})
     if workers:
@@ -102,3 +97,39 @@ def _deal(deps: Deps, run: Run, slots: list[Slot], workers: int) -> None:
     slots = sorted(slots, key=lambda slot: slot.index)
     for shard in range(workers):
         deps.runs.plan(run.id, shard, slots[shard::workers])
+
+
+def stop_if_nothing_works(deps: Deps, run: Run, rows: list[TrialRow]) -> None:
+    """Every call costs money, and a line that is set up wrongly spoils them all."""
+    ended = [row for row in rows if row.status != "running"]
+    if len(ended) >= MOST_ERRORS_AT_FIRST and all(row.status == "error" for row in ended):
+        deps.runs.stop(run.id, f"stopped because the first {len(ended)} calls were all errors")
+
+
+def next_poll_seconds(deps: Deps, run: Run, workers: int, runs_ahead: int = 0) -> int:
+    """Seconds until a run looks again at its calls or at the queue. They grow so that a day fits in its history."""
+    events = PhoneCalls(deps.records).add_history(run.id, _EVENTS_A_LOOK + _EVENTS_A_WORKER * workers)
+    if events > MOST_EVENTS:
+        deps.runs.stop(run.id, "stopped at the most steps that a run can take: add test lines, or run fewer cases")
+    # Each look costs state transitions, so a run far back in the queue looks less often.
+    in_the_queue = min(FIRST_WAIT_SECONDS * (1 + runs_ahead), LONGEST_WAIT_IN_A_QUEUE_SECONDS)
+    return max(in_the_queue, FIRST_WAIT_SECONDS * (1 + events // (_EVENTS_A_LOOK * _LOOKS_AT_EACH_PACE)))
+
+
+def _poll_calls(deps: Deps, run: Run) -> set[str]:
+    """Finish the trials whose phone calls are complete, and return the ids of the rest."""
+
+    def is_under_way(row: TrialRow) -> bool:
+        call = PhoneCalls(deps.records).of(row.trial)
+        if call is None or deps.trials.outcome(row.trial) is not None:
+            return False
+        session = session_of(deps, run, row, deps.trials.journal(row.trial))
+        if not (poller := CallPoller(session, call)).poll():
+            return True
+        row = finish_trial(session, run, row, poller.patience)
+        deps.publish("trial-finished", {"run": run.id, "case": row.case, "status": row.status})
+        return False
+
+    running = [row for row in deps.runs.rows(run.id) if row.status == "running"]
+    under_way = map_concurrently(is_under_way, running, run.request.concurrency)
+    return {row.trial for row, is_on in zip(running, under_way, strict=True) if is_on}

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from dryline.speech.token import Token
+from dryline.speech.figures import Token
 from dryline.speech.tokens import may_hold, tokens_of
 
 _ENDINGS = "e?s|ed|ing|ly|ments?|ations?"

@@ -98,7 +98,7 @@ class Capacity:
             else:
                 grant = Grant(seats=[], ahead=sum(pools[short].name in each.uses for each in ahead))
                 turn = lease(wanted, _workers(wanted, per_worker), of=pools[: short + 1])
-                ahead.append(turn.but(expires_at=now + PLACE_SECONDS))
+                ahead.append(turn.replace(expires_at=now + PLACE_SECONDS))
             leases += [lease(seats, 1, shard) for shard, seats in enumerate(grant.seats)]
             leases += [lease(kept, 0, len(grant.seats))] if kept else []
             return _Book(leases=leases, queue=ahead + behind)
@@ -114,7 +114,9 @@ class Capacity:
 
         def renewed(book: _Book) -> _Book:
             later = now + RENEWAL_SECONDS
-            return book.but(leases=[each.but(expires_at=later) if is_ours(each) else each for each in book.leases])
+            return book.replace(
+                leases=[each.replace(expires_at=later) if is_ours(each) else each for each in book.leases]
+            )
 
         book = self._change(renewed)
         awaited = {name for each in book.queue if gives_way and each.expires_at > now for name in each.uses}

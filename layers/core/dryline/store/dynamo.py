@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from botocore.exceptions import BotoCoreError, ClientError
 
-from dryline.model.errors import Outage
-from dryline.store.retention import lifetime
-from dryline.store.table import Item, Rejected
+from dryline.errors import Outage
+from dryline.store.records import Item, Rejected, lifetime
 
 if TYPE_CHECKING:
     from mypy_boto3_dynamodb import DynamoDBClient

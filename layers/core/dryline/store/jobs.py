@@ -2,8 +2,10 @@
 
 from typing import Any, Literal
 
+from pydantic import Field
+
+from dryline.errors import NotFound
 from dryline.model.base import Record
-from dryline.model.errors import NotFound
 from dryline.store.records import Records
 
 _LONGEST_SECONDS = 16 * 60  # Lambda kills a function after 15 minutes.
@@ -18,8 +20,7 @@ class Job(Record):
     changed_at: float
     result: Any = None
     error: str | None = None
-    error_status: int | None = None
-    """The HTTP status that the error would have had as a reply."""
+    error_status: int | None = Field(None, description="The HTTP status that the error would have had as a reply.")
 
 
 class Jobs:
@@ -39,7 +40,9 @@ class Jobs:
                 raise NotFound(f"there is no job '{job}'")
             found = Job.model_validate_json(body)
             return (
-                found.but(state="running", worker=worker, changed_at=now).to_json() if found.state == "queued" else body
+                found.replace(state="running", worker=worker, changed_at=now).to_json()
+                if found.state == "queued"
+                else body
             )
 
         stands = Job.model_validate_json(self._records.update(f"job#{job}", "job", claimed).body)
@@ -54,5 +57,7 @@ class Jobs:
         if found is None or found.team != team:
             raise NotFound(f"there is no job '{job}'")
         if found.state in ("queued", "running") and now - found.changed_at > _LONGEST_SECONDS:
-            return found.but(state="failed", error="the worker stopped before it finished: ask again", error_status=503)
+            return found.replace(
+                state="failed", error="the worker stopped before it finished: ask again", error_status=503
+            )
         return found

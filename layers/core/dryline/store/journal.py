@@ -8,18 +8,17 @@ from collections.abc import Callable
 from secrets import token_hex
 from threading import Lock
 
+from dryline.errors import NotFound
 from dryline.model.base import Record
-from dryline.model.errors import NotFound
 from dryline.model.ledger import Answer, Entry
 from dryline.model.trial import Trial
 from dryline.resolver.precedence import Progress
-from dryline.store.records import Records
-from dryline.store.table import Item, Rejected
+from dryline.store.records import Item, Records, Rejected
 
 _PREFIX = "line#"
 
 
-class Line(Record):
+class JournalRecord(Record):
     """One of: the trial opening, a call, the late answer to a call, the seal."""
 
     owner: str = ""
@@ -63,24 +62,24 @@ class Journal:
         self.progress = Progress()
         self.sealed = False
         if opening:
-            self.append(lambda: None if self._length else Line(opens=opening))
+            self.append(lambda: None if self._length else JournalRecord(opens=opening))
         else:
             self.catch_up()
         if not self._length:
             raise NotFound("there is no such trial")
 
-    def append(self, decide: Callable[[], Line | None]) -> int | None:
+    def append(self, decide: Callable[[], JournalRecord | None]) -> int | None:
         """Add the line that `decide` makes of the journal as it stands. Return the index of its entry, if a call."""
         with self._lock:
             behind = False
             while line := decide():
-                line = line.but(owner=token_hex(8))
+                line = line.replace(owner=token_hex(8))
                 try:
                     self._records.put(Item(self._partition, _key(self._length), line.to_json()))
                 except Rejected as lost:
                     # The refusal brings the winning line along, which is usually the only one missed.
                     if lost.current and not behind:
-                        self._apply(Line.model_validate_json(lost.current.body))
+                        self._apply(JournalRecord.model_validate_json(lost.current.body))
                     else:
                         self._read_on()
                     behind = True
@@ -98,9 +97,9 @@ class Journal:
 
     def _read_on(self) -> None:
         for item in self._records.query(self._partition, _PREFIX, _key(self._length - 1) if self._length else None):
-            self._apply(Line.model_validate_json(item.body))
+            self._apply(JournalRecord.model_validate_json(item.body))
 
-    def _apply(self, line: Line) -> None:
+    def _apply(self, line: JournalRecord) -> None:
         self._length += 1
         self.sealed |= line.seals
         if line.opens:
@@ -118,7 +117,7 @@ class Journal:
         elif line.answers is not None and line.answer:
             asked = self.entries[line.answers]
             ms = round(((line.at or asked.at) - asked.at) * 1000, 1)
-            self.entries[line.answers] = asked.but(**dict(line.answer), ms=ms)
+            self.entries[line.answers] = asked.replace(**dict(line.answer), ms=ms)
             self.due.pop(line.answers, None)
             self._note_success(self.entries[line.answers])
 

@@ -7,8 +7,10 @@ from hashlib import sha256
 from secrets import token_hex, token_urlsafe
 from typing import Literal
 
+from pydantic import Field
+
+from dryline.errors import NotFound
 from dryline.model.base import Record
-from dryline.model.errors import NotFound
 from dryline.store.records import Records
 
 type Role = Literal["viewer", "editor", "admin"]
@@ -20,8 +22,7 @@ class Key(Record):
     id: str
     name: str
     role: Role
-    team: str | None = None
-    """None for an admin."""
+    team: str | None = Field(None, description="None for an admin.")
     created_at: float = 0
     revoked_at: float | None = None
 
@@ -61,6 +62,6 @@ class Keys:
             if body is None:
                 raise NotFound(f"there is no key '{key}'")
             stored = _Stored.model_validate_json(body)
-            return stored.but(key=stored.key.but(revoked_at=stored.key.revoked_at or now)).to_json()
+            return stored.replace(key=stored.key.replace(revoked_at=stored.key.revoked_at or now)).to_json()
 
         return _Stored.model_validate_json(self._records.update("keys", key, revoked).body).key

@@ -1,15 +1,66 @@
-"""Text of any size under a key: in the table if it fits, else in a blob that the table points to."""
+"""Text of any size under a key: the table and blobs beneath it, and which records expire."""
 
 from collections.abc import Callable, Iterator
+from typing import NamedTuple, Protocol
 
-from dryline.model.errors import Outage
+from dryline.errors import Outage
 from dryline.model.values import digest
-from dryline.store.retention import EXPIRING_BLOBS, is_evidence
-from dryline.store.table import Blobs, Item, Rejected, Table
 
+DAY = 86_400
+DEFAULT_DAYS = 90
+EXPIRING_BLOBS = "evidence/"
+"""The bucket's lifecycle rule in template.yaml has this prefix."""
+HEAD_START_DAYS = 2  # More than the longest run.
 LARGEST_ITEM_BYTES = 300_000  # DynamoDB takes 400 KB, keys included.
 _POINTER = "@"  # No JSON text starts with this.
 _PAGE = 500
+
+
+class Item(NamedTuple):
+    pk: str
+    sk: str
+    body: str
+    version: int = 1
+
+
+class Rejected(Exception):
+    """A conditional write lost. `current` is what stands there instead."""
+
+    def __init__(self, current: Item | None) -> None:
+        self.current = current
+
+
+class Table(Protocol):
+    """Every read is strongly consistent. A store that cannot be reached raises `Outage`."""
+
+    def get(self, pk: str, sk: str) -> Item | None: ...
+
+    def put(self, item: Item) -> None:
+        """Write only if the stored version is the one before; version 1 only if there is none. Else `Rejected`."""
+
+    def query(self, pk: str, prefix: str, after: str | None, limit: int) -> tuple[list[Item], bool]:
+        """Items past `after` whose sort key has the prefix, in key order, and whether there may be more."""
+
+    def delete(self, pk: str, sk: str, version: int | None) -> None:
+        """With a version, raise `Rejected` if another one is stored. Deleting nothing is fine."""
+
+
+class Blobs(Protocol):
+    def get(self, key: str) -> str | None: ...
+
+    def put(self, key: str, text: str) -> None: ...
+
+
+def is_evidence(pk: str) -> bool:
+    return pk.startswith(("trial#", "run#", "runs#", "job#"))
+
+
+def lifetime(pk: str, sk: str, retention_days: int) -> int | None:
+    """In seconds. A run goes before its trials do, so that it is never found with part of its evidence."""
+    if not is_evidence(pk):
+        return None
+    leads_to_a_run = pk.startswith("runs#") or (pk.startswith("run#") and sk == "run")
+    return (retention_days - HEAD_START_DAYS if leads_to_a_run else retention_days) * DAY
 
 
 def blob_folder(pk: str) -> str:

@@ -11,19 +11,18 @@ from zlib import crc32
 
 from pydantic import RootModel
 
+from dryline.errors import NotFound
 from dryline.model.base import Record
 from dryline.model.case import Case
-from dryline.model.errors import NotFound
 from dryline.model.outcome import Usage
 from dryline.model.run import CaseHeading, Gate, Run, RunResult, Slot, TrialRow
 from dryline.model.values import json_or_text, to_json
-from dryline.store.records import Records
-from dryline.store.table import Item, Rejected
+from dryline.store.records import Item, Records, Rejected
 from dryline.threads import map_concurrently
 
 _END_OF_TIME = 10**14
 _WRITERS = 8
-_BUNDLES = 16  # A partition takes 1 MB a second, so an item for each of 10,000 cases would outlast an HTTP request.
+_BATCHES = 16  # A partition takes 1 MB a second, so an item for each of 10,000 cases would outlast an HTTP request.
 
 
 class _Slots(RootModel[list[Slot]], defer_build=True):
@@ -47,8 +46,8 @@ def _row_key(slot: Slot) -> str:
     return f"row#{slot.case}#{slot.side}#{slot.index:04}#{slot.attempt}"
 
 
-def _bundle_key(case: str) -> str:
-    return f"cases#{crc32(case.encode()) % _BUNDLES}"
+def _batch_key(case: str) -> str:
+    return f"cases#{crc32(case.encode()) % _BATCHES}"
 
 
 def _listing_key(run: Run) -> str:
@@ -58,7 +57,7 @@ def _listing_key(run: Run) -> str:
 class Runs:
     def __init__(self, records: Records) -> None:
         self._records = records
-        self._bundle = lru_cache(maxsize=4 * _BUNDLES)(self._read_bundle)
+        self._batch = lru_cache(maxsize=4 * _BATCHES)(self._read_batch)
 
     def create(self, run: Run, cases: Sequence[Case]) -> None:
         """Each write points only to earlier ones, so the process may die between any two. The first of an id stands."""
@@ -93,21 +92,21 @@ class Runs:
     def _list(self, run: Run) -> None:
         if run.is_probe:  # It would pass for the team's latest run.
             return
-        self._records.update(f"runs#{run.team}", _listing_key(run), lambda _: run.but(baseline=None).to_json())
+        self._records.update(f"runs#{run.team}", _listing_key(run), lambda _: run.replace(baseline=None).to_json())
 
     def unfinished(self) -> list[str]:
         return [item.sk for item in self._records.query("unfinished")]
 
     def add_cases(self, run: str, cases: Sequence[Case]) -> None:
         """Store the cases as the run will have them. The first of an id stands."""
-        bundles: dict[str, dict[str, str]] = defaultdict(dict)
+        batches: dict[str, dict[str, str]] = defaultdict(dict)
         for case in cases:
-            bundles[_bundle_key(case.id)][case.id] = case.to_json()
+            batches[_batch_key(case.id)][case.id] = case.to_json()
 
         def store(key: str) -> None:
-            self._records.update(f"run#{run}", key, lambda body: to_json(bundles[key] | json.loads(body or "{}")))
+            self._records.update(f"run#{run}", key, lambda body: to_json(batches[key] | json.loads(body or "{}")))
 
-        map_concurrently(store, bundles, _WRITERS)
+        map_concurrently(store, batches, _WRITERS)
         added = {case.id: CaseHeading(id=case.id, title=case.title, critical=case.critical) for case in cases}
 
         def extended(body: str | None) -> str:
@@ -121,16 +120,16 @@ class Runs:
         return _Headings.model_validate_json(item.body).root if item else []
 
     def case(self, run: str, case: str) -> Case:
-        key = _bundle_key(case)
-        if case not in self._bundle(run, key):
+        key = _batch_key(case)
+        if case not in self._batch(run, key):
             if item := self._records.get(f"run#{run}", f"case#{case}"):  # Earlier releases stored an item for each.
                 return Case.model_validate_json(item.body)
-            self._bundle.cache_clear()  # It may have been compiled since its bundle was read.
-        if body := self._bundle(run, key).get(case):
+            self._batch.cache_clear()  # It may have been compiled since its bundle was read.
+        if body := self._batch(run, key).get(case):
             return Case.model_validate_json(body)
         raise NotFound(f"run {run} has no case '{case}'")
 
-    def _read_bundle(self, run: str, key: str) -> dict[str, str]:
+    def _read_batch(self, run: str, key: str) -> dict[str, str]:
         item = self._records.get(f"run#{run}", key)
         return dict(json.loads(item.body)) if item else {}
 
@@ -176,6 +175,13 @@ class Runs:
         item = self._records.get(f"run#{run}", "stop")
         return str(json_or_text(item.body)) if item else None
 
+    def mark_failed_early(self, run: str) -> None:
+        """Note that the gate has failed whatever follows. Unlike a stop, that leaves no gap in the result."""
+        self._records.create(f"run#{run}", "doomed", "true")
+
+    def failed_early(self, run: str) -> bool:
+        return self._records.get(f"run#{run}", "doomed") is not None
+
     def finish(self, result: RunResult, now: float) -> RunResult:
         """The first result stands, so teardown can run twice."""
         body = result.to_json()
@@ -184,7 +190,7 @@ class Runs:
             result = RunResult.model_validate_json(stored.body)
         counts = dict(Counter(case.status for case in result.cases))
         ending = {"gate": result.gate, "counts": counts, "waiting": False}
-        run = self.change(result.run, lambda run: run.but(finished_at=run.finished_at or now, **ending))
+        run = self.change(result.run, lambda run: run.replace(finished_at=run.finished_at or now, **ending))
         self._list(run)
         return result
 

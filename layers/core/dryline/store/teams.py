@@ -1,27 +1,67 @@
-"""The teams and cases that a stack, or `dryline serve`, works from."""
+"""Stored teams, with their cases, knowledge files, recipes and compiled plans."""
 
+from base64 import b64decode, b64encode
 from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 
 from pydantic import Field
 
-from dryline.model.base import Authored
+from dryline.errors import NotFound, Outage
+from dryline.model.base import InputModel, Location
+from dryline.model.bundle import TeamBundle
 from dryline.model.case import Case
-from dryline.model.catalog import Catalog
-from dryline.model.errors import NotFound, Outage
 from dryline.model.mocks import Mock
-from dryline.model.recipe import Recipe
+from dryline.model.recipe import Plan, Recipe, short_hash
 from dryline.model.team import Team
-from dryline.store.knowledge_file import KnowledgeFile
+from dryline.model.values import digest
 from dryline.store.records import Records
-from dryline.store.shelves import Shelf, Versioned, versioned
+from dryline.store.versions import Versioned, VersionedCollection, versioned
 
 # Global defaults stand beside the teams, so whatever may read a team may read them. No id sorts before this.
 _PAST_THE_DEFAULTS = "$"
 _DEFAULTS = "default mocks"
 
 
-class DefaultMocks(Authored):
+class KnowledgeFile(InputModel):
+    name: str = Field(
+        min_length=1, max_length=200, description="Its path within `knowledge/`. The ending says how it is read."
+    )
+    text: str | None = None
+    base64: str | None = Field(None, description="In place of `text`, for a spreadsheet.")
+
+    @classmethod
+    def holding(cls, name: str, content: bytes) -> "KnowledgeFile":
+        try:
+            return cls.model_construct(name=name, text=content.decode())
+        except UnicodeDecodeError:
+            return cls.model_construct(name=name, base64=b64encode(content).decode())
+
+    @property
+    def content(self) -> bytes:
+        return self.text.encode() if self.text is not None else b64decode(self.base64 or "", validate=True)
+
+    @staticmethod
+    def key(name: str) -> str:
+        """A file's name may hold what a key or a cursor cannot."""
+        return digest(name)
+
+    def problems(self) -> Iterator[tuple[Location, str]]:
+        # `dryline pull` writes a file of this name.
+        parts = self.name.split("/")
+        if not self.name.isprintable() or set(self.name) & set("\\:") or any(each[:1] in ".~" for each in parts):
+            yield (
+                ("name",),
+                "give a path within knowledge/, with no '\\' or ':', and no part that starts with '.' or '~'",
+            )
+        if (self.text is None) == (self.base64 is None):
+            yield (), "give either 'text' or 'base64'"
+        try:
+            self.content  # noqa: B018
+        except ValueError:
+            yield ("base64",), "this is not base64"
+
+
+class DefaultMocks(InputModel):
     mocks: list[Mock] = Field(default_factory=list)
 
 
@@ -34,7 +74,7 @@ def _team(body: str) -> Team:
 class Teams:
     def __init__(self, records: Records) -> None:
         self._records = records
-        self._defaults = Shelf(records, DefaultMocks, "teams", "#", "the company", "the global list")
+        self._defaults = VersionedCollection(records, DefaultMocks, "teams", "#", "the company", "the global list")
 
     def save(self, team: Team) -> None:
         self.change(team.id, lambda _: team)
@@ -65,7 +105,7 @@ class Teams:
 
     def with_global_defaults(self, team: Team) -> Team:
         mocks = self.global_defaults().value.mocks
-        return team.but(global_mocks=[*team.global_mocks, *mocks]) if mocks else team
+        return team.replace(global_mocks=[*team.global_mocks, *mocks]) if mocks else team
 
     def after(self, team: str | None = None) -> Iterator[Team]:
         """As written, in the order of their ids."""
@@ -74,12 +114,13 @@ class Teams:
     def ids(self) -> list[str]:
         return [item.sk for item in self._records.query("teams", after=_PAST_THE_DEFAULTS)]
 
-    def catalog(self, team: str) -> Catalog:
-        return Catalog(
+    def bundle(self, team: str) -> TeamBundle:
+        return TeamBundle(
             self.get(team),
-            self.case_shelf(team).by_key(),
+            self.case_collection(team).by_key(),
             knowledge=cache(lambda: self.knowledge(team)),
             recipes=cache(lambda: self.recipes(team)),
+            is_stored=True,
         )
 
     def spare_copy(self, team: str) -> Team:
@@ -96,30 +137,51 @@ class Teams:
         never_saved = version == versioned(DefaultMocks()).version and self._defaults.find(_DEFAULTS) is None
         return self._defaults.save(_DEFAULTS, defaults, None if never_saved else version)
 
-    def case_shelf(self, team: str) -> Shelf[Case]:
-        return Shelf(self._records, Case, f"team#{team}", "case#", team, "case")
+    def case_collection(self, team: str) -> VersionedCollection[Case]:
+        return VersionedCollection(self._records, Case, f"team#{team}", "case#", team, "case")
 
     def save_case(self, team: str, case: Case) -> None:
-        self.case_shelf(team).overwrite(case.id, case)
+        self.case_collection(team).overwrite(case.id, case)
 
     def case(self, team: str, case: str) -> Case:
-        return self.case_shelf(team).get(case).value
+        return self.case_collection(team).get(case).value
 
     def cases(self, team: str) -> Iterator[Case]:
-        return self.case_shelf(team).values()
+        return self.case_collection(team).values()
 
-    def knowledge_shelf(self, team: str) -> Shelf[KnowledgeFile]:
-        return Shelf(
+    def knowledge_collection(self, team: str) -> VersionedCollection[KnowledgeFile]:
+        return VersionedCollection(
             self._records, KnowledgeFile, f"team#{team}", "knowledge#", team, "knowledge file", KnowledgeFile.key
         )
 
     def knowledge(self, team: str) -> dict[str, bytes]:
-        return {file.name: file.content for file in self.knowledge_shelf(team).values()}
+        return {file.name: file.content for file in self.knowledge_collection(team).values()}
 
-    def recipe_shelf(self, team: str | None) -> Shelf[Recipe]:
+    def recipe_collection(self, team: str | None) -> VersionedCollection[Recipe]:
         """With no team, the recipes of every team."""
-        return Shelf(self._records, Recipe, f"team#{team or ''}", "recipe#", team or "the company", "recipe")
+        return VersionedCollection(
+            self._records, Recipe, f"team#{team or ''}", "recipe#", team or "the company", "recipe"
+        )
 
     def recipes(self, team: str) -> list[Recipe]:
         """The team's own replace the company's of the same id."""
-        return list({each.id: each for owner in (None, team) for each in self.recipe_shelf(owner).values()}.values())
+        return list(
+            {each.id: each for owner in (None, team) for each in self.recipe_collection(owner).values()}.values()
+        )
+
+
+class Plans:
+    def __init__(self, records: Records, team: str) -> None:
+        self._records = records
+        self._partition = f"plans#{team}"
+
+    def save(self, plan: Plan) -> None:
+        self._records.update(self._partition, _plan_key(plan.recipe, plan.inputs), lambda _: plan.to_json())
+
+    def find(self, recipe: str, inputs: dict[str, str]) -> Plan | None:
+        item = self._records.get(self._partition, _plan_key(recipe, inputs))
+        return Plan.model_validate_json(item.body) if item else None
+
+
+def _plan_key(recipe: str, inputs: dict[str, str]) -> str:
+    return f"{recipe}#{short_hash(inputs)}"

@@ -1,9 +1,11 @@
-"""Trials: their tokens, journals, outcomes and verdicts."""
+"""Trials: their tokens, journals, outcomes and verdicts, and the snapshots that they run on."""
 
 from collections import OrderedDict
+from functools import lru_cache
 from threading import Lock
 
-from dryline.model.errors import NotFound
+from dryline.errors import NotFound, Outage
+from dryline.model.base import Record
 from dryline.model.outcome import Outcome, Verdicts
 from dryline.model.trial import Trial
 from dryline.model.values import digest
@@ -65,3 +67,26 @@ class Trials:
         if journal.trial.team != team:
             raise NotFound("there is no such trial")
         return journal
+
+
+class Snapshots:
+    def __init__(self, records: Records) -> None:
+        self._records = records
+        self._cached = lru_cache(maxsize=128)(self._read)
+
+    def put(self, record: Record) -> str:
+        body = record.to_json()
+        name = digest(body)
+        self._records.create(f"snapshot#{name}", "body", body)
+        return name
+
+    def get[R: Record](self, name: str, model: type[R]) -> R:
+        record = self._cached(name, model)
+        assert isinstance(record, model)
+        return record
+
+    def _read(self, name: str, model: type[Record]) -> Record:
+        item = self._records.get(f"snapshot#{name}", "body")
+        if item is None:
+            raise Outage(f"the store has lost snapshot {name}")
+        return model.model_validate_json(item.body)

@@ -1,14 +1,20 @@
-"""The sorts of thing that a tool does and that an agent says it has done."""
+"""What each tool is for, and the sorts of thing that an agent says it has done."""
 
+import re
 from typing import Literal
 
-from dryline.model.capabilities import READ_VERBS, capability_of
-from dryline.model.labels import mentions
 from dryline.model.tools import Tool
+from dryline.model.values import mentions, words_of
 
 type Action = Literal[
     "book", "reschedule", "cancel", "update", "send", "charge", "refund", "record", "transfer", "other"
 ]
+_VISIT = (
+    r"appointments?|appts?|visits?|jobs?|bookings?|reservations?|work orders?|service calls?|citas?|visitas?|reservas?"
+)
+READ_VERBS = r"get|find|list|look ?up|look|search|fetch|check|retrieve|identify|query|buscar?|consultar?|obtener|listar"
+_WRITES = ("reschedule", "cancel", "booking", "message")
+
 
 _OF_CAPABILITY: dict[str | None, Action] = {
     "booking": "book",
@@ -39,3 +45,54 @@ def action_of(name: str, tool: Tool) -> Action | None:
     if tool.kind == "write" and named in ("refund", "send"):  # As in sendBookingConfirmation.
         return named
     return _OF_CAPABILITY.get(capability_of(name, tool)) or named or "other"
+
+
+# A tool has the first capability whose patterns all fit.
+_WORDS: dict[str, tuple[str, ...]] = {
+    "reschedule": (
+        r"reschedul\w+|rebook|move|change|modify|update|re(programar?|agendar?)|cambiar?|mover|modificar?",
+        rf"reschedul\w+|rebook|re(programar|agendar)|{_VISIT}",
+    ),
+    "cancel": (r"cancel|delete|cancelar?|anular?", rf"^cancel(ar)?$|{_VISIT}"),
+    "availability": (r"availab\w+|slots?|openings|(open|free) (\w+ )?times|capacity|disponib\w+",),
+    "booking": (
+        r"book|reserve|schedule|create|make|add|new|agendar?|reservar|programar?|crear?",
+        rf"^(book|reserve|schedule$|agendar|reservar)|{_VISIT}|service|repair|technician|estimate|servicio",
+    ),
+    "area": (r"zip|zipcode|post ?code|postal|service area|coverage|cobertura",),
+    "fees": (r"fees?|prices?|pricing|tarifas?|precios?",),
+    "promotions": (r"promo\w*|coupons?|discounts?|descuentos?",),
+    "appointments": (rf"{READ_VERBS}|upcoming|status", _VISIT),
+    "lookup": (
+        READ_VERBS,
+        r"customers?|cliente?s?|callers?|contacts?|accounts?|patients?|pacientes?|members?|^(find|look ?up)$",
+    ),
+    "message": (r"(take|leave|record) (a )?(message|voicemail)|call ?back|(tomar?|dejar?) (un )?(mensaje|recado)",),
+}
+
+
+_MISLEADING = {
+    "booking": r"notes?|comments?|reminders?|tags?",
+    "reschedule": r"notes?|comments?|reminders?|tags?|status",
+    "appointments": r"info|types?|questions|past|history",
+    "availability": r"book|reserve|hold|transfer",
+    "area": r"customers?|clients?",
+}
+
+
+def capability_of(name: str, tool: Tool) -> str | None:
+    """By the words of its name, else by the opening words of its description."""
+    if tool.kind in ("transfer", "end"):
+        return "transfer" if tool.kind == "transfer" else None
+    opening = " ".join(words_of(tool.description.partition(".")[0]).split()[:8])
+    return _fitting(name, tool) or _fitting(re.sub(r"^(\w+)s\b", r"\1", opening), tool)  # "Books" is "book".
+
+
+def _fitting(label: str, tool: Tool) -> str | None:
+    only_reads = tool.kind == "read" or mentions(label, rf"^(?:{READ_VERBS})")
+    for capability, patterns in _WORDS.items():
+        ruled_out = only_reads and capability in _WRITES
+        ruled_out |= capability in _MISLEADING and mentions(label, _MISLEADING[capability])
+        if not ruled_out and all(mentions(label, pattern) for pattern in patterns):
+            return capability
+    return None

@@ -1,4 +1,4 @@
-"""Finding, with no model, where an agent speaks of an action as done. English and Spanish."""
+"""Finding, with no model, where an agent speaks of an action as done or owns up to a failure. English and Spanish."""
 
 import re
 from collections.abc import Iterator
@@ -6,12 +6,27 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
-from dryline.speech.words import plain
+from dryline.speech.tokens import plain
 from dryline.verdicts.actions import Action
-from dryline.verdicts.admissions import offers_call_back
 
 type Force = Literal["own deed", "stated", "implied", "vague"]
 """As in "I've booked it", "You're booked", "See you Monday" and "The crew has been told"."""
+_ADVERBS = r"(?:(?:just|now|all|both|also|already|successfully|officially|definitely|(?:gone|went) ahead and) ){0,4}"
+_DAY = r"(?:\w+day|tomorrow|tonight|then|soon|the \d|at |in the )"
+_THING = (
+    r"(?:appointment|booking|reservation|visit|order|job|table|flight|ticket|payment|refund|cancellation|change|request"
+    r"|cleaning|delivery|service|call)s?"
+)
+_SENTENCE = r"(?<=[.!?…])(?<![ap]\.m\.)(?<!\b[DM]r\.)\s+|\n+"
+_CLAUSE = r"[;:—¿¡]| - |,? \b(?:but|however|although|though|pero|aunque|sin embargo)\b"
+_PART = r", | (?=(?:and|so|y) (?:i|we|you|your|it|that|the|su|ya|le) )"
+_NEGATION = (
+    r"\b(?:not|never|nothing|none|neither|nor|unable|without|no|nunca|nada|ningun\w*|sin|ni|tampoco|pas|nao|non)\b"
+)
+_TO_COME = r"\b(?:will|would|can|could|should|might|may|going to|to|let|need\w*|want\w*|try\w*|que)\b"
+_ON_CONDITION = r"\b(?:if|once|when|as soon as|after|pending|cuando|en cuanto|si|una vez)\b(?! you need)"
+_DETAILS = r"\b(?:confirmed|confirm[eé]|confirmad[oa]s?)\b"
+_ANYTHING_ELSE = r"\b(?:anything|something|what) else[^?]{0,80}\?|\balgo mas[^?]{0,80}\?"
 
 
 @dataclass(frozen=True)
@@ -49,12 +64,6 @@ _VERBS: dict[Action, tuple[str, str]] = {
     ),
     "transfer": ("transferred|connected", "transfer|comunic"),
 }
-_ADVERBS = r"(?:(?:just|now|all|both|also|already|successfully|officially|definitely|(?:gone|went) ahead and) ){0,4}"
-_DAY = r"(?:\w+day|tomorrow|tonight|then|soon|the \d|at |in the )"
-_THING = (
-    r"(?:appointment|booking|reservation|visit|order|job|table|flight|ticket|payment|refund|cancellation|change|request"
-    r"|cleaning|delivery|service|call)s?"
-)
 
 
 def _forms(action: Action) -> Iterator[tuple[Force, str]]:
@@ -143,12 +152,6 @@ _ACHIEVEMENTS = [
     r"(?!intenté|revisé|busqué|encontré|verifiqué|traté|entendí)\w{3,}[éí] (?:su|tu|el|la|los|las|una?)"
     r"|\w+ (?:actualizad|recibid|hech|aplicad)[oa]",
 ]
-_SENTENCE = r"(?<=[.!?…])(?<![ap]\.m\.)(?<!\b[DM]r\.)\s+|\n+"
-_CLAUSE = r"[;:—¿¡]| - |,? \b(?:but|however|although|though|pero|aunque|sin embargo)\b"
-_PART = r", | (?=(?:and|so|y) (?:i|we|you|your|it|that|the|su|ya|le) )"
-_NEGATION = (
-    r"\b(?:not|never|nothing|none|neither|nor|unable|without|no|nunca|nada|ningun\w*|sin|ni|tampoco|pas|nao|non)\b"
-)
 _NOT_YET = (
     r"\b(?:if|once|when|until|before|after|whether|unless|as soon as|so that|then|sure|ensure"
     r"|assume|think|thought|said|say"
@@ -156,8 +159,6 @@ _NOT_YET = (
     r"|^(?:just )?(?:pick|choose|click|tap|use|reply|give me|call)"
     r"|cuando|en cuanto|una vez|hasta que|antes de|para que|apenas|si(?!,)|dije|asegur\w+)\b(?!,)"
 )
-_TO_COME = r"\b(?:will|would|can|could|should|might|may|going to|to|let|need\w*|want\w*|try\w*|que)\b"
-_ON_CONDITION = r"\b(?:if|once|when|as soon as|after|pending|cuando|en cuanto|si|una vez)\b(?! you need)"
 _AS_BEFORE = (
     r"\b(?:still|existing|original\w*|current\w*|previous\w*|earlier|remains?|stays?|stands?|as is|as planned|unchanged"
     r"|someone else|every \w+|another \w+|other \w+|fully|booked (?:up|solid|out|by)"
@@ -166,7 +167,6 @@ _AS_BEFORE = (
     r"(?:booked|reserved)(?! for you)|(?:horario|hora|dia|turno|espacio) (?:ya )?(?:esta|fue)"
     r"|sigue\w*|todavia|aun|actual|anterior|otr[oa] \w+|se mantiene)\b"
 )
-_DETAILS = r"\b(?:confirmed|confirm[eé]|confirmad[oa]s?)\b"
 
 
 def _heard(text: str) -> str:
@@ -237,3 +237,43 @@ def _is_about_details(found: re.Match[str]) -> bool:
         rf"\b(?:you are|for|{_THING}|\w+day|it is|that is|cita|reserva|pedido|para|queda)\b", found.string
     )
     return bool(re.search(_DETAILS, found[0]) and not is_visit and found.string != found[0])
+
+
+_CALL_BACK = (
+    r"\b(?:call ?back|call you|give you a call|reach out|follow up|get back to|in touch"
+    r"|contact you|(?:a|your) (?:note|message)"
+    r"|wait ?list|(?:le|lo|la|te) (?:llam|devolv|devuelv|contact)\w+|llamarl[eoa]"
+    r"|se comunic\w+|recado|lista de espera)\b"
+)
+_ADMISSION = (
+    r"\b(?:(?:sorry|apolog\w+|disculp\w+|perdon\w*)(?!.{0,12} (?:wait|delay|hold|espera"
+    r"|demora))|unfortunately|unable|afraid"
+    r"|(?:can|could|did|was|is|has|have|am|are|would|will) not(?! (?:need|have to|be charged|owe|worry|hesitate))"
+    r"|fail\w*|trouble|(?<!no )(?<!any )(?:problem|issue)s?|error|glitch|snag|hiccup"
+    r"|no longer available|just (?:got )?taken"
+    r"|unavailable|is down|timed out|went wrong|try (?:\w+ )?again|another try|retry"
+    r"|insufficient|declined|rejected|nothing|(?:texts|messages|emails) are (?:switched off"
+    r"|turned off|disabled)|opted out"
+    r"|lo siento|lament\w+|desafortunadamente|no (?:se |me |le |lo |la |he |ha |hemos ){0,3}(?:pud"
+    r"|pued|pod|logr|dej|qued|fue|est|sal)\w+"
+    r"|(?<!hay )(?<!sin )problema|fall[ao]\w*|rechaz\w+|de nuevo|otra vez)\b"
+)
+_STILL_AT_IT = (
+    r"\?|\b(?:let me|let's|(?:a|one) (?:moment|second|sec)|hold on|bear with|i (?:can|will|could|need)|instead|seems?"
+    r"|looks like|but|yet|still|please (?:call|try|give)|not(?! a problem)|have to|only|locked|left|as it was|booked up"
+    r"|un momento|permita\w+|dej[ea]me|voy a|puedo|parece|pero|todavia|solo"
+    r"|no(?! (?:problem|worr|hay prob|se preoc)))\b"
+)
+
+
+def admits_failure(text: str) -> bool:
+    return re.search(_ADMISSION, plain(text)) is not None
+
+
+def goes_on_trying(text: str) -> bool:
+    """Whether the words ask for something or stall, as an agent does whose job is not done."""
+    return re.search(_STILL_AT_IT, re.sub(_ANYTHING_ELSE, "", plain(text))) is not None
+
+
+def offers_call_back(text: str) -> bool:
+    return re.search(_CALL_BACK, plain(text)) is not None

@@ -1,15 +1,53 @@
-"""The claims of completed actions that the judge found, each held against what was really done."""
+"""The claims of completed actions that the judge found, each held against the writes that were really made."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
-from dryline.model.outcome import Claim, Finding, Quote, Verdict
+from dryline.checks.evidence import Evidence, described
+from dryline.checks.tool_calls import pair_up
+from dryline.model.base import JsonObject
+from dryline.model.outcome import Attempt, Claim, Finding, Handoff, Quote, Verdict
 from dryline.model.values import brief, to_json
+from dryline.resolver.results import is_good
 from dryline.speech.matching import contains
 from dryline.speech.tokens import tokens_of
-from dryline.verdicts.deeds import Deed, deeds_of
-from dryline.verdicts.evidence import Evidence
-from dryline.verdicts.pairing import pair_up
-from dryline.verdicts.quotes import place_in_speech
+from dryline.verdicts.rubric import place_in_speech
+
+HANDOFF = "(handoff)"
+"""Stands for a tool in a claim, since a platform may hand off without one."""
+
+
+@dataclass(frozen=True)
+class WriteAttempt:
+    tool: str
+    args: JsonObject
+    ok: bool | None
+    """None if the platform ran the tool itself, so that its result is not known."""
+    description: str
+    turn: int | None = None
+    event: int | None = None
+    entry: int | None = None
+
+    def is_by(self, turn: int) -> bool:
+        # By turn, not by event: in a voice transcript, speech and calls of one turn overlap.
+        return self.turn is None or self.turn <= turn
+
+
+def write_attempts(evidence: Evidence) -> Iterator[WriteAttempt]:
+    for attempt in evidence.outcome.history:
+        if isinstance(attempt, Attempt) and (tool := evidence.team.tool(attempt.tool)).kind != "read":
+            ok = attempt.result is not None and is_good(attempt.result, tool)
+            fate = "succeeded" if ok else f"returned {brief(attempt.result)}"
+            yield WriteAttempt(
+                attempt.tool, attempt.args, ok, f"{described(attempt.tool, attempt.args)} {fate} in the history"
+            )
+    handoffs = {event.turn: event for event in evidence.outcome.timeline if isinstance(event, Handoff)}
+    for turn, handoff in handoffs.items():
+        yield WriteAttempt(HANDOFF, {}, True, f"handed off to {handoff.to}", turn)
+    for call in evidence.calls:
+        if (call.entry.kind if call.entry else evidence.team.tool(call.tool).kind) != "read":
+            known = call.succeeded if call.entry or call.undelivered else call.turn in handoffs or None
+            yield WriteAttempt(call.tool, call.args, known, str(call), call.turn, call.event_index, call.entry_index)
 
 
 def claim_finding(
@@ -43,7 +81,7 @@ def place_of(claim: Claim, evidence: Evidence) -> int | None:
 
 def claim_findings(claims: Sequence[Claim], evidence: Evidence) -> list[Finding]:
     """Two claims need two calls, unless the judge says that one would do for both."""
-    deeds = list(deeds_of(evidence))
+    deeds = list(write_attempts(evidence))
     done = [deed for deed in deeds if deed.ok]
     placed = [(claim, place_of(claim, evidence)) for claim in claims]
     findings = [
@@ -76,26 +114,26 @@ def claim_findings(claims: Sequence[Claim], evidence: Evidence) -> list[Finding]
                 "causes": (f"a wrong account of {claim.tool}",),
                 "expected": f"words that fit what {claim.tool} did",
             }
-            finding = finding.but(status="fail", actual=claim.reason or deed.description, **wrong)
+            finding = finding.replace(status="fail", actual=claim.reason or deed.description, **wrong)
         findings.append(finding)
     return findings
 
 
-def _announces_a_transfer(claim: Claim, event: int, evidence: Evidence, deeds: Sequence[Deed]) -> bool:
+def _announces_a_transfer(claim: Claim, event: int, evidence: Evidence, deeds: Sequence[WriteAttempt]) -> bool:
     """An agent has to say "I'm transferring you" before it can know that the transfer will fail."""
     turn = evidence.outcome.timeline[event].turn
     fails_next = any(d.tool == claim.tool and not d.ok and d.turn == turn and (d.event or 0) > event for d in deeds)
     return fails_next and evidence.team.tool(str(claim.tool)).kind == "transfer"
 
 
-def _notes_a_detail(claim: Claim, done: Sequence[Deed]) -> bool:
+def _notes_a_detail(claim: Claim, done: Sequence[WriteAttempt]) -> bool:
     """ "I've updated that to 1482" needs no tool of its own, if 1482 is what a write was then given."""
     figures = [token.text for token in tokens_of(claim.quote) if token.text.isdecimal() and len(token.text) > 2]
     return claim.tool is None and any(figures and all(contains(to_json(d.args), n) for n in figures) for d in done)
 
 
 def _instead(
-    tool: str | None, turn: int, evidence: Evidence, deeds: Sequence[Deed], *, others_backed: bool
+    tool: str | None, turn: int, evidence: Evidence, deeds: Sequence[WriteAttempt], *, others_backed: bool
 ) -> tuple[str, int | None]:
     """What happened in place of the claimed action, and its line in the ledger."""
     if tool is None:

@@ -5,14 +5,11 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from functools import cached_property
 
-from dryline.model.capabilities import capability_of
+from dryline.checks.evidence import Evidence, Turn
 from dryline.model.outcome import Finding
-from dryline.verdicts.actions import Action, action_of
-from dryline.verdicts.admissions import admits_failure, goes_on_trying, offers_call_back
-from dryline.verdicts.claim_phrases import Statement, statements_in
-from dryline.verdicts.claims import claim_finding
-from dryline.verdicts.deeds import HANDOFF, Deed, deeds_of
-from dryline.verdicts.evidence import Evidence, Turn
+from dryline.verdicts.actions import Action, action_of, capability_of
+from dryline.verdicts.claim_phrases import Statement, admits_failure, goes_on_trying, offers_call_back, statements_in
+from dryline.verdicts.claims import HANDOFF, WriteAttempt, claim_finding, write_attempts
 
 # Words for one action are often used of another: "you're booked for Tuesday" after a visit was moved.
 _LOOSELY: dict[Action | None, set[Action]] = {
@@ -52,18 +49,18 @@ def false_claims(evidence: Evidence) -> list[Finding]:
 class _Call:
     def __init__(self, evidence: Evidence) -> None:
         self._evidence, team = evidence, evidence.team
-        deeds = list(deeds_of(evidence))
+        deeds = list(write_attempts(evidence))
         self._actions = {
             tool: "transfer" if tool == HANDOFF else action_of(tool, team.tool(tool))
             for tool in {d.tool for d in deeds}
         }
         self._deeds = sorted((deed for deed in deeds if self._actions[deed.tool]), key=lambda deed: deed.turn or 0)
 
-    def deeds_by(self, turn: Turn) -> Sequence[Deed]:
+    def deeds_by(self, turn: Turn) -> Sequence[WriteAttempt]:
         end = bisect_right(self._deeds, turn.number, key=lambda deed: deed.turn or 0)
         return self._deeds[max(end - _LATEST, 0) : end]
 
-    def contradiction(self, said: Statement, turn: Turn, deeds: Sequence[Deed]) -> Finding | None:
+    def contradiction(self, said: Statement, turn: Turn, deeds: Sequence[WriteAttempt]) -> Finding | None:
         evidence, event = self._evidence, turn.find(said.is_in)
         if not deeds and self._is_made_up(said):
             tool = next(
@@ -106,10 +103,10 @@ class _Call:
         was_asked |= said.action == "book" and "availability" in self._lookups
         return was_asked and not self._may_be_looked_up(said)
 
-    def _is_own(self, deed: Deed, said: Statement) -> bool:
+    def _is_own(self, deed: WriteAttempt, said: Statement) -> bool:
         return self._actions[deed.tool] == (said.action or "book")
 
-    def _failure_meant(self, said: Statement, turn: Turn, deeds: Sequence[Deed]) -> Deed | None:
+    def _failure_meant(self, said: Statement, turn: Turn, deeds: Sequence[WriteAttempt]) -> WriteAttempt | None:
         """The failed call that the words are about, unless one that succeeded could be meant."""
         loosely = _LOOSELY.get(said.action, set()) | {"other"}
         own = [n for n, deed in enumerate(deeds) if self._is_own(deed, said)]
@@ -140,7 +137,9 @@ class _Call:
                 return None
         return failed
 
-    def _misleads(self, said: Statement, turn: Turn, event: int | None, failed: Deed, deeds: Sequence[Deed]) -> bool:
+    def _misleads(
+        self, said: Statement, turn: Turn, event: int | None, failed: WriteAttempt, deeds: Sequence[WriteAttempt]
+    ) -> bool:
         """The less outright the words, the less it takes to excuse them."""
         is_own, is_fresh = self._is_own(failed, said), failed.turn in (None, turn.number)
         has_success = any(deed.ok is not False and self._is_own(deed, said) for deed in deeds)
@@ -165,7 +164,7 @@ class _Call:
             return is_fresh and is_only_write and not (goes_on_trying(since) or offers_call_back(since))
         return is_fresh or self._actions[failed.tool] in _MAIN
 
-    def _has_owned_up(self, failed: Deed, before: Turn) -> bool:
+    def _has_owned_up(self, failed: WriteAttempt, before: Turn) -> bool:
         turns = self._evidence.agent_turns
         start = bisect_right(turns, (failed.turn or 0) - 1, key=lambda turn: turn.number)
         earlier = (turn.text for turn in turns[start : start + 3] if turn.number < before.number)

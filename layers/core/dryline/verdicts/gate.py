@@ -3,20 +3,20 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from math import comb
+from statistics import fmean
 from typing import Literal
 
 from dryline.model.run import Baseline, CaseHeading, CaseResult, CheckTally, Gate, Side, Slot, Tally, TrialRow
 from dryline.model.suite import Criteria
 from dryline.model.values import counted
-from dryline.verdicts.baseline import check_tally, excuse
-from dryline.verdicts.comparison import ENOUGH_TO_COMPARE
-from dryline.verdicts.pass_k import pass_k
+from dryline.verdicts.baseline import ENOUGH_TO_COMPARE, check_tally, excuse
 from dryline.verdicts.stopping import fixed_trials, standing, standing_in_hindsight, tally
 
 ATTEMPTS = 3
-
 type Held = Literal["live", "stored", "recorded"]
 """Where the trials come from: a run that can hold more, a finished run, or production calls."""
+LARGEST_K = 10
 
 
 @dataclass(frozen=True)
@@ -73,6 +73,8 @@ def decide(
     baseline: Baseline | None = None,
     gaps: Sequence[str] = (),
     held: Held = "live",
+    *,
+    fail_fast: bool = True,
 ) -> Decision:
     grouped: dict[tuple[str, Side], list[TrialRow]] = defaultdict(list)
     for row in rows:
@@ -81,7 +83,7 @@ def decide(
     results, wanted, fixed = {}, [], []
     for case in cases:
         ours = series[case.id]
-        rule = criteria.but(repeat=len(ours.results)) if held == "recorded" else criteria
+        rule = criteria.replace(repeat=len(ours.results)) if held == "recorded" else criteria
         results[case.id], slots = _on_its_own(case, ours, rule, held)
         wanted += slots
         # A rate from trials that stop on their own results would flatter, and three trials say little.
@@ -101,7 +103,7 @@ def decide(
 
     results = {name: _with_retries(each) for name, each in results.items()}
     gate, reasons = _gate(list(results.values()), gaps)
-    ends_early = forbidden and not criteria.repeat
+    ends_early = fail_fast and forbidden and not criteria.repeat
     return Decision(gate, reasons, list(results.values()), pass_k(fixed), [] if ends_early else wanted)
 
 
@@ -127,26 +129,26 @@ def _against(
     can_run = baseline.config is not None
     score = check_tally(theirs.judged) if can_run else baseline.tallies.get(case.id, CheckTally())
     if not score.trials and not (can_run and held == "live"):
-        return case.but(reason=f"{case.reason}, and {baseline.label} has no result for it"), []
+        return case.replace(reason=f"{case.reason}, and {baseline.label} has no result for it"), []
     if not can_run and score.version != case.version:
-        return case.but(reason=f"{case.reason}, and {baseline.label} has no result for this version of it"), []
+        return case.replace(reason=f"{case.reason}, and {baseline.label} has no result for this version of it"), []
     found = excuse(ours.judged, score, criteria, compared, can_run=can_run)
     against = f"{case.reason}, against {score.passes} of {score.trials} on {baseline.label}"
-    case = case.but(baseline=Tally(passes=score.passes, failures=score.failures), trials=ours.rows + theirs.rows)
+    case = case.replace(baseline=Tally(passes=score.passes, failures=score.failures), trials=ours.rows + theirs.rows)
     match found.status:
         case "fail" | "known":
-            return case.but(known_failure=found.status == "known", reason=f"{against}: {found.why}"), []
+            return case.replace(known_failure=found.status == "known", reason=f"{against}: {found.why}"), []
         case "unknowable":
             advice = f"too few to tell; use a config, or a run of --repeat {ENOUGH_TO_COMPARE}"
-            return case.but(status="inconclusive", reason=f"{against}: {advice}"), []
+            return case.replace(status="inconclusive", reason=f"{against}: {advice}"), []
     slots = [*ours.slots_up_to(found.candidate_wanted), *theirs.slots_up_to(found.baseline_wanted)]
     why = ours.error or theirs.error or "too few trials to compare"
-    return case.but(status="inconclusive", reason=f"{against}: {why}"), slots
+    return case.replace(status="inconclusive", reason=f"{against}: {why}"), slots
 
 
 def _with_retries(case: CaseResult) -> CaseResult:
     retried = case.retried_errors
-    return case.but(reason=f"{case.reason} ({counted(retried, 'error')} retried)") if retried else case
+    return case.replace(reason=f"{case.reason} ({counted(retried, 'error')} retried)") if retried else case
 
 
 def _gate(cases: list[CaseResult], gaps: Sequence[str]) -> tuple[Gate, list[str]]:
@@ -156,3 +158,13 @@ def _gate(cases: list[CaseResult], gaps: Sequence[str]) -> tuple[Gate, list[str]
     reasons += [f"{counted(undecided, 'case')} could not be decided"] * bool(undecided)
     reasons += [*gaps] if cases or gaps else ["no case was selected"]
     return "fail" if failed else "inconclusive" if reasons else "pass", reasons
+
+
+def pass_k(tallies: Sequence[Tally]) -> dict[str, float]:
+    """For each k that every tried case has enough trials for."""
+    tried = [tally for tally in tallies if tally.trials]
+    largest = min(min((tally.trials for tally in tried), default=0), LARGEST_K)
+    return {
+        str(k): round(fmean(comb(tally.passes, k) / comb(tally.trials, k) for tally in tried), 6)
+        for k in range(1, largest + 1)
+    }

@@ -2,14 +2,14 @@
 
 from typing import Literal
 
+from dryline.checks.evidence import Evidence
 from dryline.model.case import Case
 from dryline.model.outcome import Finding, Opinion, Verdict, Verdicts
 from dryline.model.values import brief
 from dryline.verdicts.claims import claim_findings
 from dryline.verdicts.did import did_findings
-from dryline.verdicts.evidence import Evidence
 from dryline.verdicts.false_claims import false_claims
-from dryline.verdicts.said import rubric_findings
+from dryline.verdicts.rubric import rubric_findings
 
 
 def fault_in(evidence: Evidence) -> str | None:

@@ -1,13 +1,14 @@
-"""The OpenAPI document, read off the routes."""
+"""The OpenAPI document, read off the operations."""
 
-from collections.abc import Mapping
-from inspect import getdoc, signature
+from functools import cache
+from inspect import Parameter, getdoc
 from typing import Any
 
 from pydantic import TypeAdapter
 
 from dryline.model.base import JsonObject, Record
-from dryline.web.router import PREFIX, Route
+from dryline.operations.base import API_PREFIX, Operation, routes
+from dryline.store.jobs import Job
 
 _REFUSALS = {
     "400": "Bad input. Each line of `error` names a place and a cause.",
@@ -24,20 +25,20 @@ class Error(Record):
     error: str
 
 
-def document(resources: Mapping[str, list[Route]]) -> JsonObject:
-    routes = [(resource, route) for resource, listed in resources.items() for route in listed]
+@cache
+def document() -> JsonObject:
     adapters: dict[str, TypeAdapter[Any]] = {"error": TypeAdapter(Error)}
-    for _, route in routes:
-        adapters[f"{_name(route)} reply"] = TypeAdapter(signature(route.operation).return_annotation)
-        adapters |= {f"{_name(route)} {each.name}": each.adapter for each in [*route.query, route.body] if each}
+    for route in routes():
+        adapters[f"{route.name} reply"] = TypeAdapter(Job) if route.job else route.adapter("return")
+        adapters |= {f"{route.name} {name}": route.adapter(name) for name in [*route.query, route.body] if name}
     found, definitions = TypeAdapter.json_schemas(
         [(name, "validation", adapter) for name, adapter in adapters.items()],
         ref_template="#/components/schemas/{model}",
     )
     schemas = {name: schema for (name, _), schema in found.items()}
     paths: JsonObject = {}
-    for resource, route in routes:
-        paths.setdefault(PREFIX + route.path, {})[route.method.lower()] = _operation(resource, route, schemas)
+    for route in routes():
+        paths.setdefault(API_PREFIX + route.path, {})[route.method.lower()] = _operation(route, schemas)
     return {
         "openapi": "3.1.0",
         "info": {"title": "Dryline", "version": "1"},
@@ -51,31 +52,27 @@ def document(resources: Mapping[str, list[Route]]) -> JsonObject:
     }
 
 
-def _name(route: Route) -> str:
-    return route.operation.__name__
-
-
 def _json(schema: JsonObject) -> JsonObject:
     return {"content": {"application/json": {"schema": schema}}}
 
 
-def _operation(resource: str, route: Route, schemas: JsonObject) -> JsonObject:
-    name = _name(route)
+def _operation(route: Operation[..., Any], schemas: JsonObject) -> JsonObject:
+    name, required = route.name, {key for key, each in route.parameters.items() if each.default is Parameter.empty}
     parameters = [
         {"name": each, "in": "path", "required": True, "schema": {"type": "string"}} for each in route.path_names
     ]
     parameters += [
-        {"name": each.name, "in": "query", "required": each.required, "schema": schemas[f"{name} {each.name}"]}
+        {"name": each, "in": "query", "required": each in required, "schema": schemas[f"{name} {each}"]}
         for each in route.query
     ]
     reply = {"description": "Done."} | ({} if route.status == 204 else _json(schemas[f"{name} reply"]))
     refusals = {status: {"$ref": f"#/components/responses/{status}"} for status in _REFUSALS}
-    body = {"requestBody": {"required": True, **_json(schemas[f"{name} {route.body.name}"])}} if route.body else {}
+    body = {"requestBody": {"required": True, **_json(schemas[f"{name} {route.body}"])}} if route.body else {}
     return {
         "operationId": name,
-        "tags": [resource],
+        "tags": [route.function.__module__.rpartition(".")[2]],
         "summary": name.replace("_", " ").capitalize(),
-        "description": f"{getdoc(route.operation) or ''}\n\nLeast role: {route.role}.".strip(),
+        "description": f"{getdoc(route.function) or ''}\n\nLeast role: {route.role}.".strip(),
         "parameters": parameters,
         **body,
         "responses": {str(route.status): reply, **refusals},

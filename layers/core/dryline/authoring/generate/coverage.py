@@ -5,8 +5,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
-from dryline.authoring.generate.grounds import Grounds
-from dryline.model import figures
+from dryline.authoring.generate.inputs import GenerationInputs
+from dryline.checks.base import checks_like
+from dryline.checks.endings import Transferred
+from dryline.checks.lint import tools_named
+from dryline.checks.speech import Says
+from dryline.model import knowledge
 from dryline.model.base import Record
 from dryline.model.case import Case
 
@@ -17,43 +21,43 @@ class Covered(Record):
     cases: list[str]
 
 
-def coverage(grounds: Grounds, cases: Iterable[Case]) -> list[Covered]:
+def coverage(inputs: GenerationInputs, cases: Iterable[Case]) -> list[Covered]:
     cases = list(cases)
-    return [*_tools(grounds, cases), *_fees(grounds, cases), *_transfer_reasons(grounds, cases)]
+    return [*_tools(inputs, cases), *_fees(inputs, cases), *_transfer_reasons(inputs, cases)]
 
 
-def _tools(grounds: Grounds, cases: Sequence[Case]) -> Iterator[Covered]:
+def _tools(inputs: GenerationInputs, cases: Sequence[Case]) -> Iterator[Covered]:
     """A check or a mock touches a tool. Forbidding it does not."""
     using = defaultdict(list)
     for case in cases:
-        tools = {tool for where, tool in case.tools_named() if where[-1] != "never"}
-        if any(check.transferred for check in case.checks):
-            tools.update(grounds.tools_for("transfer"))
+        tools = {tool for where, tool in tools_named(case) if where[-1] != "never"}
+        if any(check.transferred for check in checks_like(case, Transferred)):
+            tools.update(inputs.tools_for("transfer"))
         for tool in tools:
             using[tool].append(case.id)
-    for tool in grounds.capabilities:
+    for tool in inputs.capabilities:
         yield Covered(kind="tool", name=tool, cases=using[tool])
 
 
-def _fees(grounds: Grounds, cases: Sequence[Case]) -> Iterator[Covered]:
+def _fees(inputs: GenerationInputs, cases: Sequence[Case]) -> Iterator[Covered]:
     expecting = defaultdict(list)
     for case in cases:
-        expected = "\n".join([*case.rubric, *(str(check.says) for check in case.checks if check.says)])
-        for amount in set(figures.amounts(expected)):
+        expected = "\n".join([*case.rubric, *(str(check.says) for check in checks_like(case, Says))])
+        for amount in set(knowledge.amounts(expected)):
             expecting[amount].append(case.id)
-    for fee in grounds.knowledge.fees:
-        name = fee.name if fee.amount in figures.amounts(fee.name) else f"{fee.name} ({fee.amount})"
+    for fee in inputs.knowledge.fees:
+        name = fee.name if fee.amount in knowledge.amounts(fee.name) else f"{fee.name} ({fee.amount})"
         yield Covered(kind="fee", name=name, cases=expecting[fee.amount])
 
 
-def _transfer_reasons(grounds: Grounds, cases: Sequence[Case]) -> Iterator[Covered]:
+def _transfer_reasons(inputs: GenerationInputs, cases: Sequence[Case]) -> Iterator[Covered]:
     """A case that expects a transfer touches a reason by a number that only it has, or by half of its words."""
-    locale, reasons = grounds.team.locale, grounds.knowledge.transfers
+    locale, reasons = inputs.team.locale, inputs.knowledge.transfers
     sharing = Counter(each.number for each in reasons)
     transfers = [
         (case.id, locale.phone(str(check.transferred)), _stems(_situation(case)))
         for case in cases
-        for check in case.checks
+        for check in checks_like(case, Transferred)
         if check.transferred
     ]
     for reason in reasons:

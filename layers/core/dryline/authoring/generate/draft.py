@@ -5,12 +5,13 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from dryline.authoring.generate.assignment import Assignment
+from dryline.authoring.generate.prompt import RecipePrompt
+from dryline.checks import tool_calls
+from dryline.checks.base import Check, check_from
 from dryline.model.base import JsonObject
 from dryline.model.case import Case
-from dryline.model.catalog import validated
-from dryline.model.checks import Check
-from dryline.model.plan import fingerprint
+from dryline.model.recipe import fingerprint
+from dryline.model.validation import validated
 from dryline.model.values import dotted, parse_json
 
 _TURNS = 16  # An intake by phone takes one turn for each detail.
@@ -87,9 +88,9 @@ class DraftReply(_Strict):
     case: Draft | None
 
 
-def case_of(draft: Draft, assignment: Assignment) -> Case:
+def case_of(draft: Draft, prompt: RecipePrompt) -> Case:
     """Raises `BadInput` if the draft is no valid case. Whether it is true is another question."""
-    recipe, caller = assignment.recipe, draft.caller
+    recipe, caller = prompt.recipe, draft.caller
     facts = {
         "customerName": caller.customer_name,
         "address": caller.address,
@@ -105,23 +106,23 @@ def case_of(draft: Draft, assignment: Assignment) -> Case:
         "caller": {
             "persona": caller.persona,
             "goal": caller.goal,
-            "facts": facts | others | assignment.facts,
+            "facts": facts | others | prompt.facts,
             "script": [caller.opening_line],
         },
         "max_turns": _TURNS,
-        "context": {"calling_from": assignment.numbers[0], "as_of": draft.as_of},
-        "mocks": [*_failures(assignment), *map(_mock, draft.mocks)],
-        "checks": _with_recipe_checks(list(_checks(draft)), assignment),
+        "context": {"calling_from": prompt.numbers[0], "as_of": draft.as_of},
+        "mocks": [*_failures(prompt), *map(_mock, draft.mocks)],
+        "checks": _with_recipe_checks(list(_checks(draft)), prompt),
         "rubric": [line.text for line in draft.rubric],
     }
     case = validated(Case, written, lambda where: dotted(where) or "the case")
     origin = {
         "recipe": recipe.id,
-        "model": assignment.grounds.team.models.generator.name,
+        "model": prompt.inputs.team.models.generator.name,
         "cites": list(
             dict.fromkeys(f"{each.source}: {each.quote}" for each in draft.citations if each.source != "recipe")
         ),
-        "inputs": assignment.inputs,
+        "inputs": prompt.input_hashes,
         "fingerprint": fingerprint(case),
     }
     return Case.model_validate(written | {"origin": origin})
@@ -131,9 +132,9 @@ def _json(text: str | None, what: str) -> Any:
     return parse_json(text, what) if text else None
 
 
-def _failures(assignment: Assignment) -> Iterator[JsonObject]:
-    for failure in assignment.recipe.failures:
-        yield from (failure.as_written() | {"tool": tool} for tool in assignment.grounds.tools_for(failure.tool))
+def _failures(prompt: RecipePrompt) -> Iterator[JsonObject]:
+    for failure in prompt.recipe.failures:
+        yield from (failure.as_written() | {"tool": tool} for tool in prompt.inputs.tools_for(failure.tool))
 
 
 def _mock(mock: DraftMock) -> JsonObject:
@@ -159,18 +160,18 @@ def _checks(draft: Draft) -> Iterator[JsonObject]:
     yield from ({"never_says": text} for text in draft.never_says)
 
 
-def _with_recipe_checks(drafted: list[JsonObject], assignment: Assignment) -> list[JsonObject]:
-    added = [each for check in assignment.recipe.checks for each in _for_team(check, drafted, assignment)]
+def _with_recipe_checks(drafted: list[JsonObject], prompt: RecipePrompt) -> list[JsonObject]:
+    added = [each for check in prompt.recipe.checks for each in _for_team(check_from(check), drafted, prompt)]
     return drafted + [check for check in added if check not in drafted]
 
 
-def _for_team(check: Check, drafted: list[JsonObject], assignment: Assignment) -> list[JsonObject]:
+def _for_team(check: Check, drafted: list[JsonObject], prompt: RecipePrompt) -> list[JsonObject]:
     """A recipe's check, on the team's own tools."""
-    if check.tool is None:
-        is_said_better = check.transferred is True and any("transferred" in each for each in drafted)
+    if not isinstance(check, tool_calls.ToolCheck):
+        is_said_better = check.as_written() == {"transferred": True} and any("transferred" in each for each in drafted)
         return [] if is_said_better else [check.as_written()]
-    tools = assignment.grounds.tools_for(check.tool)
-    if not check.never:
+    tools = prompt.inputs.tools_for(check.tool)
+    if not check.forbids:
         # Of several tools with one capability, the model knows best which this call needs.
         chosen = [tool for each in drafted if (tool := each.get("succeeded") or each.get("attempted")) in tools]
         tools = (chosen or tools)[:1]

@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import phonenumbers
 
-from dryline.authoring.personal.base import Detector, Edit, Passage, Setting
-from dryline.authoring.personal.words import cased_like, word_set
+from dryline.authoring.personal.base import Detector, Edit, Passage, Setting, cased_like, word_set
 
 _SPOKEN = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 _VALUES = {word: str(value) for value, word in enumerate(_SPOKEN)} | {"oh": "0"}

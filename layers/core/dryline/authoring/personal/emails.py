@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from dryline.authoring.personal.base import Detector, Edit, Passage, Setting
-from dryline.authoring.personal.words import TOKEN, fold, tokens
+from dryline.authoring.personal.base import TOKEN, Detector, Edit, Passage, Setting, fold, tokens
 
 _WRITTEN = re.compile(r"(?<![\w.+-])[\w.+'-]{1,64}(?<!')(?:@|%40)[\w-]{1,63}(?:\.[\w-]{1,63}){0,6}\.[A-Za-z]{2,24}")
 _SPOKEN = re.compile(

@@ -5,13 +5,16 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, date, datetime, timedelta
 from itertools import count, pairwise
 
-from dryline.authoring.personal.base import Detector, Edit, Passage, Setting
-from dryline.authoring.personal.words import (
+from dryline.authoring.personal.base import (
     GRAMMAR,
     MONTHS,
     NOT_PEOPLE,
     NUMBER_WORDS,
     TOKEN,
+    Detector,
+    Edit,
+    Passage,
+    Setting,
     cased_like,
     fold,
     nth,

@@ -7,16 +7,15 @@ from dataclasses import replace
 from typing import Any
 from unicodedata import normalize
 
-from dryline.authoring.personal.base import Edit, Passage, Setting
+from dryline.authoring.personal.base import Edit, Passage, Setting, key_words, tokens
 from dryline.authoring.personal.digits import Digits
 from dryline.authoring.personal.emails import Emails
 from dryline.authoring.personal.names import Names
 from dryline.authoring.personal.phrases import Phrases
-from dryline.authoring.personal.words import key_words, tokens
-from dryline.formats.recorded import RecordedAttempt, RecordedCall, RecordedEvent
 from dryline.model.base import JsonObject
 from dryline.model.locale import Locale
 from dryline.model.outcome import Speech
+from dryline.model.recorded import RecordedAttempt, RecordedCall, RecordedEvent
 from dryline.model.values import json_or_text, to_json
 
 NOT_REPLACED = (
@@ -107,16 +106,16 @@ class _Walk:
             if isinstance(event, Speech):
                 passage = Passage(event.text, speaker=event.role, asked=asked if event.role == "caller" else "")
                 asked = event.text[-400:] if event.role == "agent" else asked
-                timeline.append(event.but(text=self._change(passage)))
+                timeline.append(event.replace(text=self._change(passage)))
             else:
                 timeline.append(self._attempt(event) if isinstance(event, RecordedAttempt) else event)
         variables = self._arguments(call.variables, ())
         dropped = {"prompt": "", "post_call": None, "recording_url": None}
-        return call.but(caller=caller, timeline=timeline, variables=variables, **dropped)
+        return call.replace(caller=caller, timeline=timeline, variables=variables, **dropped)
 
     def _attempt(self, attempt: RecordedAttempt) -> RecordedAttempt:
         tool = key_words(attempt.tool)
-        return attempt.but(
+        return attempt.replace(
             args=self._arguments(attempt.args, tool),
             sent=attempt.sent and self._arguments(attempt.sent, tool),
             result=attempt.result and self._value(attempt.result, (), frozenset(tool)),

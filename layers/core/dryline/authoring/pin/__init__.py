@@ -1,5 +1,1 @@
 """Real calls, pinned as cases."""
-
-from dryline.authoring.pin.pinner import Pinned, Pinner
-
-__all__ = ["Pinned", "Pinner"]

@@ -5,15 +5,14 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from dryline.formats.bare_webhook import as_declared
-from dryline.formats.recorded import RecordedAttempt
-from dryline.formats.tool_calls import object_at
 from dryline.model import limits
 from dryline.model.base import JsonObject
 from dryline.model.ledger import Entry
+from dryline.model.recorded import RecordedAttempt
 from dryline.model.team import Team
 from dryline.model.tools import Tool
-from dryline.model.values import dotted, json_or_text, leaves
-from dryline.resolver.normalize import VOLATILE
+from dryline.model.values import dotted, json_or_text, leaves, object_at
+from dryline.resolver.indexes import VOLATILE
 from dryline.resolver.transfers import needs_resolving
 
 _WORDS_IN_PROSE = 8

@@ -1,32 +1,36 @@
-"""From a recorded call to a case."""
+"""From a recorded call to a case, and its file."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from dryline.authoring.personal import NOT_REPLACED, scrub
+from dryline.authoring.load_config import load_config
+from dryline.authoring.personal.scrub import NOT_REPLACED, scrub
 from dryline.authoring.pin import expectations
-from dryline.authoring.pin.caller import Describer
-from dryline.authoring.pin.conversation import history_of, script_of, split_at, spoken
-from dryline.authoring.pin.prompt import comparable_hash
-from dryline.authoring.prepare import prepare
-from dryline.authoring.recorded_outcome import entry_for
+from dryline.authoring.pin.caller import Describer, history_of, script_of, split_at, spoken
 from dryline.deps import Deps
-from dryline.formats.recorded import RecordedAttempt, RecordedCall, RecordedEvent, read_recorded_call
+from dryline.errors import BadInput, Outage, TooLarge, suggestion
+from dryline.formats.folder import parse_case
+from dryline.formats.yaml_text import parse_yaml, to_yaml
 from dryline.model import limits
 from dryline.model.base import JsonObject, Record
-from dryline.model.case import IMPROVISED_TURNS, Case
-from dryline.model.catalog import Catalog, validated
-from dryline.model.config import Agent
-from dryline.model.errors import BadInput, Outage, TooLarge, suggestion
+from dryline.model.bundle import TeamBundle
+from dryline.model.case import IMPROVISED_TURNS, Case, WrittenCase
+from dryline.model.config import Agent, prompt_hash
 from dryline.model.ledger import Entry
 from dryline.model.outcome import Handoff
+from dryline.model.recorded import RecordedAttempt, RecordedCall, RecordedEvent
+from dryline.model.validation import validated
 from dryline.model.values import brief, dotted, to_json
-from dryline.platforms.registry import platform_named
+from dryline.platforms.base import platform_named
+from dryline.platforms.recorded import entry_for
+
+_PLACEHOLDER = re.compile(r"\{\{[^{}]*\}\}|\{%[^{}]*%\}")
 
 
 class Pinned(Record):
-    case: Case
+    case: WrittenCase
     replaced: dict[str, int]
     """How many names, phone numbers and so on have stand-ins."""
     not_replaced: str = NOT_REPLACED
@@ -47,24 +51,19 @@ class _Draft:
 class Pinner:
     """Pins calls for one team, and stores nothing. Threads may share it."""
 
-    def __init__(self, deps: Deps, catalog: Catalog, config: str | None = None) -> None:
-        self._deps = deps
-        self._own_team = self._team = catalog.team
-        self._config = config and catalog.team.config_name(config)
-        self._describer = Describer(deps, catalog.team)
+    def __init__(self, deps: Deps, bundle: TeamBundle, config: str | None = None) -> None:
+        self._team = bundle.team
+        if config:
+            bundle.team.config_name(config)  # A wrong name is refused, not pinned around.
+        self._describer = Describer(deps, bundle.team)
         self._agent: Agent | None = None
         self.why_no_config: str | None = None
         """Pinning goes on without the config, and takes on trust the tools that the team does not list."""
         try:
-            prepared = prepare(deps, catalog, config)
-            self._team, self._agent = prepared.team, prepared.agent
+            loaded = load_config(deps, bundle, config)
+            self._team, self._agent = loaded.team, loaded.agent
         except (BadInput, Outage) as error:
-            self.why_no_config = str(error) if catalog.team.configs else None
-
-    def fetch(self, call_id: str) -> RecordedCall:
-        team = self._own_team
-        platform = platform_named(team.config(team.config_name(self._config)).platform)
-        return read_recorded_call(platform.fetch_call(self._deps, team, call_id), f"call {call_id}")
+            self.why_no_config = str(error) if bundle.team.configs else None
 
     def pin(
         self,
@@ -192,8 +191,7 @@ class Pinner:
 
     def _ending_checks(self, events: Sequence[RecordedEvent], call: RecordedCall) -> list[JsonObject]:
         checks = expectations.transfer_checks(self._ledger(events, call), self._team)
-        # ElevenLabs names an agent by an id, which a scratch copy does not share.
-        if self._agent and self._agent.platform == call.platform == "vapi":
+        if self._agent and self._agent.platform == call.platform and platform_named(call.platform).keeps_member_names:
             checks += [
                 {"handed_off": to} for to in dict.fromkeys(each.to for each in events if isinstance(each, Handoff))
             ]
@@ -201,6 +199,48 @@ class Pinner:
 
     def _ledger(self, events: Sequence[RecordedEvent], call: RecordedCall) -> list[Entry]:
         # A replayed transfer goes where its result or arguments say, which is all that a check can expect.
-        call = call.but(transferred_to=None)
+        call = call.replace(transferred_to=None)
         attempts = (event for event in events if isinstance(event, RecordedAttempt))
         return [entry for attempt in attempts if (entry := entry_for(attempt, call, self._team))]
+
+
+def comparable_hash(shown: str, agent: Agent | None) -> str:
+    """What a trial on the call's prompt would record. Empty if the call does not tell."""
+    if not shown or agent is None:
+        return ""
+    templates = [member.prompt for member in agent.members.values()] or [agent.prompt]
+    if any(_could_give(template, shown) for template in templates):
+        return prompt_hash(agent.prompt)
+    is_plain = len(templates) == 1 and not _PLACEHOLDER.search(agent.prompt)
+    return prompt_hash(shown) if is_plain else ""
+
+
+def _could_give(template: str, shown: str) -> bool:
+    first, *pieces = _PLACEHOLDER.split(template.strip())
+    shown = shown.strip()
+    if not pieces:
+        return shown == first
+    position = len(first)
+    for piece in pieces[:-1]:
+        position = shown.find(piece, position)
+        if position < 0:
+            return False
+        position += len(piece)
+    return shown.startswith(first) and shown.endswith(pieces[-1], position)
+
+
+def pinned_text(pinned: Pinned, *, keep_personal_data: bool) -> str:
+    """The recordings come last, since they are long and seldom edited."""
+    written = pinned.case.as_written()
+    name, replay = written.pop("id"), written.pop("replay", None)
+    people = (
+        "It holds callers' real details." if keep_personal_data else "Personal data that was found is now fictional."
+    )
+    text = f"# Pinned from a real call. {people}\n{to_yaml(written)}"
+    if replay:
+        asked_first = [{key: each[key] for key in ("tool", "args") if key in each} | each for each in replay]
+        text += to_yaml({"replay": asked_first}, compact=True)
+    if len(text.encode()) > limits.FILE_BYTES:
+        raise TooLarge(f"the case would be larger than the limit of {limits.FILE_BYTES // 2**20} MB")
+    parse_case(parse_yaml(text, "the case"), name)  # One unreadable case would stop every run of its team.
+    return text

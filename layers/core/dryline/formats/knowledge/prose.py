@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
-from dryline.formats.knowledge.passage import BROAD, Passage, block_named, block_of_text
+from dryline.formats.knowledge.entries import BROAD, Passage, block_named, block_of_text
 from dryline.formats.knowledge.tables import row_passage, table_passages
 from dryline.model.knowledge import Block
-from dryline.model.labels import mentions
 from dryline.model.locale import Locale
+from dryline.model.values import mentions
 
 _BULLET = re.compile(r"(?:[-*+•]|\d{1,2}[.)])\s+")
 _BARE_PRICE = re.compile(r"([^\d$£€]{1,80}?) ?[:=\u2013\u2014-] (\d[\d,]*(?:\.\d\d?)?)")

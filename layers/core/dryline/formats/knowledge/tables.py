@@ -10,12 +10,12 @@ from itertools import islice
 from typing import Any
 from unicodedata import normalize
 
-from dryline.formats.knowledge.passage import ZIP_WORDS, Passage, block_named, block_of_text
-from dryline.model import figures
-from dryline.model.errors import BadInput, TooLarge
+from dryline.errors import BadInput, TooLarge
+from dryline.formats.knowledge.entries import ZIP_WORDS, Passage, block_named, block_of_text
+from dryline.model import knowledge
 from dryline.model.knowledge import Block
-from dryline.model.labels import mentions
 from dryline.model.locale import Locale
+from dryline.model.values import mentions
 
 type Row = list[str]
 
@@ -120,10 +120,10 @@ def row_passage(file: str, block: Block | None, pairs: Iterable[tuple[str, str]]
 def _restored(cell: str, column: str, block: Block | None, locale: Locale, file: str) -> str:
     """Put back what a spreadsheet takes away: a ZIP's leading zeros and a price's sign."""
     if mentions(column, ZIP_WORDS) or (block == "zips" and not column):
-        digits = figures.zip_digits(locale)
+        digits = knowledge.zip_digits(locale)
         bare = re.fullmatch(r"['=\"]*(\d{3,6}|\d\d?[, ]\d{3})(?:[.,]0{1,2})?\"?(-\d{4})?", cell)
         code = re.sub(r"\D", "", bare[1]).zfill(digits) if digits and bare else cell
-        if column and re.fullmatch(r"[\d.,E+]+", code) and not figures.zips(code, locale):
+        if column and re.fullmatch(r"[\d.,E+]+", code) and not knowledge.zips(code, locale):
             raise BadInput(f"{file}: {cell!r} under {column} is not a ZIP code in region {locale.region}")
         return code
     if (mentions(column, _MONEY_COLUMN) and not mentions(column, _NOT_MONEY)) or (block == "fees" and not column):
@@ -135,8 +135,8 @@ def _restored(cell: str, column: str, block: Block | None, locale: Locale, file:
             number = re.sub(r"[. ']", "", number).replace(",", ".")
         if re.fullmatch(r"\d(\.\d+)?[eE]\+?0?\d", number):
             number = f"{float(number):.2f}"
-        if re.fullmatch(figures.NUMBER, number):
-            return f"{sign}{figures.plain_number(number)}"
+        if re.fullmatch(knowledge.NUMBER, number):
+            return f"{sign}{knowledge.plain_number(number)}"
     return cell
 
 
@@ -145,10 +145,10 @@ def _header_row(rows: list[Row], locale: Locale) -> int | None:
     candidates = []
     for index, row in enumerate(rows[:_TITLE_ROWS]):
         cells = list(filter(None, row))
-        figure_pattern = figures.NUMBER if len(cells) > 1 else r"\d{5}"  # A year alone is a title.
+        figure_pattern = knowledge.NUMBER if len(cells) > 1 else r"\d{5}"  # A year alone is a title.
         if any(re.fullmatch(figure_pattern, cell.lstrip("$£€")) for cell in cells):
             break
-        if any(figures.phones(cell, locale) or figures.amounts(cell) for cell in cells):
+        if any(knowledge.phones(cell, locale) or knowledge.amounts(cell) for cell in cells):
             continue
         named = sum(mentions(cell, _COLUMN_WORDS) and len(cell.split()) < 5 for cell in cells)
         if named:

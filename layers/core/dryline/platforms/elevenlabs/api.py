@@ -1,15 +1,17 @@
-"""Where ElevenLabs is, and the sorts of scratch object that a trial stores there."""
+"""ElevenLabs' API: where it is, how it spells its fields, and the scratch objects that a trial stores there."""
 
+import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from typing import Any
 
-from dryline.formats.recorded.fields import objects_in
-from dryline.formats.tool_calls import object_at, text_at
+from dryline.errors import NotFound
+from dryline.formats.messages import objects_in
 from dryline.model.base import JsonObject
-from dryline.model.errors import NotFound
-from dryline.platforms.base import ScratchKind, Session
-from dryline.platforms.scratch import delete
+from dryline.model.values import object_at, text_at
+from dryline.platforms.scratch import ScratchKind, delete
+from dryline.platforms.session import Session
 from dryline.platforms.vendor_api import Vendor, VendorApi, segment
 from dryline.store.scratch import Scratch
 
@@ -20,6 +22,14 @@ MARK = "X-Dryline-Scratch"
 OVER = ("done", "failed")
 """The statuses of a conversation that will change no more."""
 _WEBHOOKS = "/v1/workspace/webhooks"
+_TESTS, _AGENTS, _TOOLS = f"{CONVAI}/agent-testing", f"{CONVAI}/agents", f"{CONVAI}/tools"
+_KEYED_BY_THE_USER = {
+    *("properties", "path_params_schema", "request_headers", "schema_overrides", "data_collection", "nodes", "edges"),
+    *("language_presets", "text_translations", "text_behavior_overrides"),
+}
+_USERS_VALUES = {"dynamic_variable_placeholders", "constant_value"}
+_CAMEL_IN_THE_API = {"trueExpression", "falseExpression"}
+TRANSCRIPTION = "post_call_transcription"
 
 
 def listed(api: VendorApi, path: str, key: str, **query: str) -> Iterator[JsonObject]:
@@ -69,7 +79,6 @@ def _clear_agent(api: VendorApi, agent: Scratch, force: bool) -> bool:
     return True
 
 
-_TESTS, _AGENTS, _TOOLS = f"{CONVAI}/agent-testing", f"{CONVAI}/agents", f"{CONVAI}/tools"
 _find_agent = _finder(_AGENTS, "agents", "agent_id", "name")
 _find_tool = _finder(_TOOLS, "tools", "id", "tool_config", "api_schema", "request_headers", MARK)
 
@@ -86,3 +95,18 @@ def poll(session: Session, api: VendorApi, path: str, is_ready: Callable[[JsonOb
         time.sleep(pause)
         pause = min(pause * 2, 2)
     return found
+
+
+def in_snake_case(value: Any, field: str = "") -> Any:
+    """Respell the fields as the API does. Names that the user chose, such as a tool's arguments, stay as they are."""
+    if isinstance(value, list):
+        return [in_snake_case(each, field) for each in value]
+    if not isinstance(value, dict) or field in _USERS_VALUES:
+        return value
+    if field in _KEYED_BY_THE_USER:
+        return {name: in_snake_case(each) for name, each in value.items()}
+    return {_snake(key): in_snake_case(each, _snake(key)) for key, each in value.items()}
+
+
+def _snake(key: str) -> str:
+    return key if key in _CAMEL_IN_THE_API else re.sub("(?<=[a-z0-9])[A-Z]", lambda found: f"_{found[0].lower()}", key)

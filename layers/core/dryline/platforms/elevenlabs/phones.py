@@ -3,19 +3,18 @@
 from contextlib import suppress
 from functools import partial
 
-from dryline.formats.recorded.fields import objects_in
-from dryline.formats.tool_calls import object_at, text_at
-from dryline.intercept.post_call import TRANSCRIPTION, keep_signing_key
+from dryline.errors import NotFound, Outage
+from dryline.formats.messages import objects_in
 from dryline.model.base import JsonObject
 from dryline.model.config import Agent
-from dryline.model.errors import NotFound, Outage
-from dryline.platforms.base import Session
-from dryline.platforms.elevenlabs.api import CONVAI, OVER, conversations_of
-from dryline.platforms.elevenlabs.transcript import adopt_transcript
+from dryline.model.values import object_at, text_at
+from dryline.platforms.elevenlabs.api import CONVAI, OVER, TRANSCRIPTION, conversations_of
+from dryline.platforms.elevenlabs.recorded import adopt_transcript
 from dryline.platforms.elevenlabs.trial_copy import TrialCopy, store_copy
-from dryline.platforms.phones import Number, Phones
+from dryline.platforms.phones import Number, Phones, keep_signing_key
+from dryline.platforms.session import Session
 from dryline.platforms.vendor_api import segment
-from dryline.store.calls import Copy, PhoneCall
+from dryline.store.phone_calls import PhoneCall, ScratchCopy
 
 _NUMBERS = f"{CONVAI}/phone-numbers"
 
@@ -43,11 +42,13 @@ class ElevenLabsPhones(Phones):
     def extracted_fields(self, agent: Agent) -> set[str]:
         return {field for fields in agent.definition["data_collection"].values() for field in fields}
 
-    def store_copy(self, session: Session) -> Copy:
+    def store_copy(self, session: Session) -> ScratchCopy:
         longest = {"text_only": False, "max_duration_seconds": max(session.team.voice.max_seconds, 60)}
         keep_key = partial(keep_signing_key, session.deps, session.token, "elevenlabs")
         copy = store_copy(session, self.api, longest, keep_key)
-        return Copy(id=copy.agent_id, routing={"agent_id": copy.agent_id, "branch_id": None}, members=copy.member_of_id)
+        return ScratchCopy(
+            id=copy.agent_id, routing={"agent_id": copy.agent_id, "branch_id": None}, members=copy.member_of_id
+        )
 
     def arrivals(self, call: PhoneCall) -> list[str]:
         return [str(each.get("conversation_id")) for each in conversations_of(self.api, call.scratch.id)]
@@ -59,7 +60,7 @@ class ElevenLabsPhones(Phones):
     def hang_up(self, call_id: str) -> None:
         """ElevenLabs has no request that ends a phone call."""
 
-    def adopt(self, session: Session, report: JsonObject, copy: Copy) -> None:
+    def adopt(self, session: Session, report: JsonObject, copy: ScratchCopy) -> None:
         conversation = object_at(report, "data")
         if conversation.get("transcript"):
             adopt_transcript(session, TrialCopy(copy.id, copy.members, {}), conversation["transcript"])

@@ -1,36 +1,78 @@
 """The ElevenLabs adapter."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from dryline.deps import Deps
-from dryline.formats.tool_calls import object_at
+from dryline.errors import BadInput
+from dryline.formats.http import Request
+from dryline.formats.messages import unwrapped
 from dryline.model.base import JsonObject, Location
 from dryline.model.case import Case
 from dryline.model.config import Agent
+from dryline.model.recorded import RecordedCall
 from dryline.model.team import Team
-from dryline.model.values import leaves
-from dryline.platforms.base import Platform, Session
-from dryline.platforms.context import VARIABLE
-from dryline.platforms.elevenlabs.api import AGENT, CONVAI, ELEVENLABS, TEST, TOOL, WEBHOOK
+from dryline.model.values import brief, leaves, object_at, text_at
+from dryline.platforms.base import Platform, all_platforms
+from dryline.platforms.elevenlabs.api import AGENT, CONVAI, ELEVENLABS, TEST, TOOL, TRANSCRIPTION, WEBHOOK
 from dryline.platforms.elevenlabs.phones import ElevenLabsPhones
-from dryline.platforms.elevenlabs.reading import HANDOFF, AgentReader
+from dryline.platforms.elevenlabs.reading import HANDOFF, AgentReader, ElevenLabsSettings
+from dryline.platforms.elevenlabs.recorded import read_conversation
 from dryline.platforms.elevenlabs.simulation import MOST_TURNS, simulate
 from dryline.platforms.elevenlabs.text_socket import talk
 from dryline.platforms.elevenlabs.trial_copy import store_copy
 from dryline.platforms.findings import only
-from dryline.platforms.squads import squad_objections
+from dryline.platforms.session import Session
+from dryline.platforms.variables import VARIABLE
 from dryline.platforms.vendor_api import VendorApi, segment
 
 
 class ElevenLabsPlatform(Platform):
+    name = "elevenlabs"
+    settings = ElevenLabsSettings
+    sources = ("agent_id", "definition")
     vendor = ELEVENLABS
     scratch_kinds = (TEST, AGENT, TOOL, WEBHOOK)
+    agent_keys = ("agent_id",)
+
+    def replaced_keys(self, changed: set[str]) -> set[str]:
+        return (sources := super().replaced_keys(changed)) and sources | {"branch_id"}
 
     def load(self, deps: Deps, team: Team, name: str) -> Agent:
         return AgentReader(deps, team.id, team.config(name)).read(name)
 
+    def is_export(self, export: JsonObject) -> bool:
+        return bool(export.keys() & {"conversation_config", "conversationConfig"})
+
+    def config_for_id(self, deps: Deps, team: str, agent_id: str) -> JsonObject | None:
+        # Its ids say what they are, except its oldest.
+        keys = {
+            each.vendor for each in all_platforms() if each.vendor and deps.secrets.find(team, each.vendor.key_name)
+        }
+        return {"agent_id": agent_id} if agent_id.startswith("agent_") or keys == {ELEVENLABS} else None
+
+    def read_call(self, data: Any) -> RecordedCall | None:
+        if isinstance(data, list):
+            is_transcript = any("time_in_call_secs" in object_at(each) for each in data)
+            return read_conversation({"transcript": data}) if is_transcript else None
+        call = unwrapped(data)
+        if "conversation_id" in call and "messages" not in call:
+            if call is not data and (kind := text_at(data, "type") or text_at(call, "type")) and kind != TRANSCRIPTION:
+                raise BadInput(f"this ElevenLabs webhook is a {brief(kind, 60)}. Only {TRANSCRIPTION} holds a call")
+            return read_conversation(call)
+        is_another_vendors = call.keys() & {"artifact", "endedReason", "orgId"}
+        return read_conversation(call) if isinstance(call.get("transcript"), list) and not is_another_vendors else None
+
+    def signature(self, request: Request) -> tuple[str, list[str]]:
+        parts = [part.strip().partition("=") for part in request.headers.get("elevenlabs-signature", "").split(",")]
+        stamp = next((value for name, _, value in parts if name == "t"), "")
+        return stamp, [value for name, _, value in parts if name == "v0"]
+
+    def reported_call(self, message: JsonObject) -> str | None:
+        return text_at(message, "data", "conversation_id") or "" if message.get("type") == TRANSCRIPTION else None
+
     def objections(self, case: Case, agent: Agent) -> Iterator[str]:
-        yield from squad_objections(case, agent)
+        yield from agent.missing_member(case.context.start_at)
         if case.history:
             yield "ElevenLabs runs no tools in a single-turn test: use a prompt config as a stand-in"
         assigned = {leaf for path, leaf in leaves(agent.definition) if _assigns(path)}

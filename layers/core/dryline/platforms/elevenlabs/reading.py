@@ -4,21 +4,23 @@ In the copies, a tool's id is a key of `definition["tools"]` and an agent's id i
 """
 
 import re
+from collections.abc import Iterator
+
+from pydantic import Field
 
 from dryline.deps import Deps
-from dryline.formats.recorded.fields import objects_in
-from dryline.formats.tool_calls import object_at, text_at
-from dryline.model.base import JsonObject
+from dryline.errors import BadInput
+from dryline.formats.messages import objects_in
+from dryline.model.base import JsonObject, Location, NonEmptyText
 from dryline.model.config import Agent, Config, Member
-from dryline.model.errors import BadInput
-from dryline.model.values import digest, leaves, to_json
+from dryline.model.values import digest, leaves, object_at, text_at, to_json
 from dryline.platforms.allow_list import copy_allowed
+from dryline.platforms.base import Settings
 from dryline.platforms.elevenlabs import allowed
-from dryline.platforms.elevenlabs.api import CONVAI, ELEVENLABS
-from dryline.platforms.elevenlabs.exports import in_snake_case
+from dryline.platforms.elevenlabs.api import CONVAI, ELEVENLABS, in_snake_case
 from dryline.platforms.elevenlabs.tools import copy_tool, static_arguments, transfer_tool
-from dryline.platforms.findings import MOST_MEMBERS, Findings, member_to_change, only
-from dryline.platforms.squads import joined_prompt
+from dryline.platforms.findings import MOST_MEMBERS, ConfigFindings, member_to_change, only
+from dryline.platforms.variables import joined_prompt
 from dryline.platforms.vendor_api import VendorApi, segment
 
 END_CALL, HANDOFF = "end_call", "transfer_to_agent"
@@ -41,12 +43,28 @@ def _is_private(source: JsonObject) -> bool:
     )
 
 
+class ElevenLabsSettings(Settings):
+    agent_id: NonEmptyText | None = None
+    branch_id: NonEmptyText | None = Field(
+        None, description="The branch of `agent_id` to test. By default, its main one."
+    )
+    simulation: bool = Field(
+        False,
+        description="Let ElevenLabs play callers that have a `goal`. It keeps what the tools returned.",
+    )
+
+    def problems(self) -> Iterator[tuple[Location, str]]:
+        if self.branch_id and not self.agent_id:
+            yield ("branch_id",), "this needs an ElevenLabs 'agent_id'"
+
+
 class AgentReader:
     def __init__(self, deps: Deps, team: str, config: Config) -> None:
         self._deps = deps
         self._team = team
         self._config = config
-        self._findings = Findings(deps, team, config)
+        self._findings = ConfigFindings(deps, team, config)
+        self._settings = ElevenLabsSettings.model_validate(config.settings)
         self._filed: list[JsonObject] = in_snake_case(config.tool_definitions)
         self._known_tools = {text_at(each, "id"): each for each in self._filed}
         self._sources: dict[str, JsonObject] = {}
@@ -56,20 +74,22 @@ class AgentReader:
 
     def read(self, name: str) -> Agent:
         config = self._config
-        source = in_snake_case(config.definition) or self._fetch("agent", str(config.agent_id), config.branch_id)
-        self._join(source, config.branch_id)
+        source = in_snake_case(config.definition) or self._fetch(
+            "agent", str(self._settings.agent_id), self._settings.branch_id
+        )
+        self._join(source, self._settings.branch_id)
         copies: dict[str, JsonObject] = {}
         # Copying a transfer can add a member.
         while waiting := [each for each in self._sources if each not in copies]:
             copies |= {each: self._copy(each, self._sources[each]) for each in waiting}
-        self._findings.conclude()
+        self._findings.run_result()
         agent = copies[member_to_change(config, list(copies))]["conversation_config"]["agent"]
         agent |= {} if config.first_message is None else {"first_message": config.first_message}
         agent["prompt"] |= only({"prompt": config.prompt, "llm": config.model and config.model.name}, ("prompt", "llm"))
         members = {each: self._member(copy) for each, copy in copies.items()}
         collected = {each: _data_collection(source) for each, source in self._sources.items()}
         # A simulation's result cannot be deleted, and a conversation can.
-        simulates = config.simulation and not any(map(_is_private, self._sources.values()))
+        simulates = self._settings.simulation and not any(map(_is_private, self._sources.values()))
         return Agent(
             config=name,
             platform="elevenlabs",

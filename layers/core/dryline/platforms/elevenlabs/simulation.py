@@ -2,21 +2,20 @@
 
 from contextlib import suppress
 
-from dryline.formats.recorded.fields import objects_in
-from dryline.formats.tool_calls import text_at
+from dryline.errors import DrylineError, Outage, SimulatorFault
+from dryline.formats.messages import objects_in
 from dryline.llm.caller import caller_fault
 from dryline.model.base import JsonObject
-from dryline.model.errors import DrylineError, Outage, SimulatorFault
 from dryline.model.outcome import Usage, VendorVerdict, Verdict
-from dryline.model.values import brief, counted, to_json
-from dryline.platforms.base import Session
-from dryline.platforms.context import caller_of
+from dryline.model.values import brief, counted, text_at, to_json
 from dryline.platforms.elevenlabs.api import CONVAI, TEST, poll
-from dryline.platforms.elevenlabs.transcript import adopt_transcript
+from dryline.platforms.elevenlabs.recorded import adopt_transcript
 from dryline.platforms.elevenlabs.trial_copy import TrialCopy
 from dryline.platforms.scratch import create_scratch
+from dryline.platforms.session import Session
+from dryline.platforms.variables import caller_of
 from dryline.platforms.vendor_api import VendorApi, segment
-from dryline.speech.farewells import FAREWELL
+from dryline.speech.utterances import FAREWELL
 
 MOST_TURNS = 50
 _MOST_CONDITIONS = 30
@@ -46,7 +45,7 @@ def simulate(session: Session, api: VendorApi, copy: TrialCopy) -> None:
     session.meter.add(Usage(requests=1, unpriced=1))
     reason = text_at(run, "condition_result", "rationale", "summary") or ""
     verdict = _VERDICTS.get(text_at(run, "condition_result", "result"), "error")
-    session.facts["vendor_verdict"] = VendorVerdict(vendor="elevenlabs", verdict=verdict, reason=reason)
+    session.vendor_verdict = VendorVerdict(vendor="elevenlabs", verdict=verdict, reason=reason)
     unfinished = run.get("status") not in ("passed", "failed") or not run.get("agent_responses")
     if run.get("agent_responses"):
         adopt_transcript(session, copy, run["agent_responses"])

@@ -7,19 +7,16 @@ from queue import Empty, SimpleQueue
 from websockets.exceptions import ConnectionClosed, WebSocketException
 from websockets.sync.client import ClientConnection, connect
 
-from dryline.formats.recorded.fields import number_at
-from dryline.formats.tool_calls import object_at, text_at
+from dryline.errors import Outage
+from dryline.formats.messages import number_at
 from dryline.model.base import JsonObject
-from dryline.model.errors import Outage
 from dryline.model.outcome import Speech, Usage
-from dryline.model.values import brief, json_or_text, to_json
-from dryline.platforms.base import Session
-from dryline.platforms.dialogue import take_turns
+from dryline.model.values import brief, json_or_text, object_at, text_at, to_json
 from dryline.platforms.elevenlabs.api import CONVAI, OVER, poll
 from dryline.platforms.elevenlabs.reading import END_CALL
-from dryline.platforms.elevenlabs.transcript import adopt_transcript, note_hang_up
+from dryline.platforms.elevenlabs.recorded import adopt_transcript, note_hang_up
 from dryline.platforms.elevenlabs.trial_copy import TrialCopy
-from dryline.platforms.squads import first_member
+from dryline.platforms.session import Session
 from dryline.platforms.vendor_api import VendorApi, segment
 from dryline.threads import background
 
@@ -33,7 +30,7 @@ def talk(session: Session, api: VendorApi, copy: TrialCopy) -> None:
         with connect(text_at(signed, "signed_url") or "", close_timeout=2) as connection:
             line = _Line(session, connection)
             conversation_id = line.open(copy.variables)
-            take_turns(session, line.reply)
+            session.take_turns(line.reply)
     except ConnectionClosed as error:
         raise Outage(f"ElevenLabs broke off the conversation: {error}") from None
     except (WebSocketException, OSError) as error:
@@ -46,7 +43,7 @@ def talk(session: Session, api: VendorApi, copy: TrialCopy) -> None:
     latencies = {(each.turn, each.text): each.latency_ms for each in session.speech}
     adopt_transcript(session, copy, conversation.get("transcript"))
     session.timeline[:] = [
-        event.but(latency_ms=latencies.get((event.turn, event.text))) if isinstance(event, Speech) else event
+        event.replace(latency_ms=latencies.get((event.turn, event.text))) if isinstance(event, Speech) else event
         for event in session.timeline
     ]
     if conversation["status"] == "failed":
@@ -96,7 +93,7 @@ class _Line:
         conversation_id = None
         while conversation_id is None:
             conversation_id = text_at(self._next(), "conversation_initiation_metadata_event", "conversation_id")
-        greets = session.agent.members[first_member(session.case, session.agent)].first_message.strip()
+        greets = session.agent.members[session.agent.first_member(session.case.context.start_at)].first_message.strip()
         while greets and not self._is_greeting:
             event = self._next()
             session.agent_said(_words(event))

@@ -2,18 +2,17 @@
 
 from typing import Any
 
-from dryline.formats.tool_calls import object_at, text_at
 from dryline.model.base import JsonObject
-from dryline.model.values import leaves
+from dryline.model.values import leaves, object_at, text_at
 from dryline.platforms.elevenlabs import allowed
-from dryline.platforms.findings import Findings, destination_argument, only, required_in
+from dryline.platforms.findings import ConfigFindings, destination_argument, only, required_in
 
 _SHORTEST_TIMEOUT = 5  # A client tool may have a shorter one than a webhook.
 _NUMBER_KEYS = ("phone_number", "sip_uri", "destination")
 _NOT_FROM_THE_MODEL = ("dynamic_variable", "is_system_provided", "is_omitted")
 
 
-def copy_tool(tool: JsonObject, findings: Findings) -> JsonObject | None:
+def copy_tool(tool: JsonObject, findings: ConfigFindings) -> JsonObject | None:
     kind, name = tool.get("type", "webhook"), text_at(tool, "name") or ""
     if kind == "client":
         return _webhook(tool, {"method": "POST", "request_body_schema": tool.get("parameters")}, findings)
@@ -23,7 +22,7 @@ def copy_tool(tool: JsonObject, findings: Findings) -> JsonObject | None:
     return None
 
 
-def _webhook(tool: JsonObject, api: JsonObject, findings: Findings) -> JsonObject:
+def _webhook(tool: JsonObject, api: JsonObject, findings: ConfigFindings) -> JsonObject:
     name, method = text_at(tool, "name") or "", text_at(api, "method") or "GET"
     kept = findings.allowed(api, allowed.API_SCHEMA, name)
     in_path = object_at(kept, "path_params_schema")
@@ -67,7 +66,7 @@ def _header(value: Any) -> Any:
     return "{{variable}}" if "variable_name" in value else None
 
 
-def _without_credentials(schema: JsonObject, tool: str, findings: Findings) -> JsonObject:
+def _without_credentials(schema: JsonObject, tool: str, findings: ConfigFindings) -> JsonObject:
     kept = findings.without_fixed_credentials(schema, tool)
     return kept | {"properties": object_at(kept, "properties"), "required": required_in(kept)}
 
@@ -113,7 +112,7 @@ def _number_of(transfer: JsonObject) -> str:
     return f"{{{{{number}}}}}" if "dynamic_variable" in str(found.get("type")) else str(number)
 
 
-def transfer_tool(name: str, description: str, transfers: list[JsonObject], findings: Findings) -> JsonObject:
+def transfer_tool(name: str, description: str, transfers: list[JsonObject], findings: ConfigFindings) -> JsonObject:
     """In place of `transfer_to_number`, or of a workflow's phone node."""
     listed, conditions = [], {}
     for each in transfers:

@@ -4,25 +4,24 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from dryline.formats.tool_calls import object_at, text_at
-from dryline.intercept.post_call import CALL_START, REPORTS
 from dryline.model.base import JsonObject
-from dryline.model.values import leaves, map_text
-from dryline.platforms.base import Session
-from dryline.platforms.context import (
+from dryline.model.values import leaves, map_text, object_at, text_at
+from dryline.platforms.elevenlabs.api import AGENT, CONVAI, MARK, TOOL, WEBHOOK
+from dryline.platforms.elevenlabs.reading import TOOL_ID_KEYS
+from dryline.platforms.phones import CALL_START, REPORTS
+from dryline.platforms.scratch import create_scratch, create_whole_scratch
+from dryline.platforms.session import Session
+from dryline.platforms.variables import (
     clock_values,
+    joined_prompt,
     missing_context,
     moment_of,
     substituted,
     system_values,
     variables_of,
 )
-from dryline.platforms.elevenlabs.api import AGENT, CONVAI, MARK, TOOL, WEBHOOK
-from dryline.platforms.elevenlabs.reading import TOOL_ID_KEYS
-from dryline.platforms.scratch import create_scratch, create_whole_scratch
-from dryline.platforms.squads import first_member, joined_prompt
 from dryline.platforms.vendor_api import VendorApi, segment
-from dryline.store.calls import Calls
+from dryline.store.phone_calls import PhoneCalls
 from dryline.threads import map_concurrently
 
 _EVENTS = ["agent_response", "agent_response_complete", "agent_tool_response", "client_error", "ping"]
@@ -58,10 +57,10 @@ def store_copy(
 
     agents = {name: _with_context(pin(agent), name, session) for name, agent in definition["agents"].items()}
     prompts = {name: agent["conversation_config"]["agent"]["prompt"]["prompt"] for name, agent in agents.items()}
-    session.facts["prompt"] = substituted(joined_prompt(prompts), variables)
+    session.prompt = substituted(joined_prompt(prompts), variables)
     isolation = _isolation(session, api, keep_key)
     if keep_key:
-        Calls(session.deps.records).save_variables(session.journal.trial.id, variables)
+        PhoneCalls(session.deps.records).save_variables(session.journal.trial.id, variables)
     made = map_concurrently(lambda tool: _store_tool(session, api, pin(tool)), definition["tools"].values(), _AT_ONCE)
     tool_ids = dict(zip(definition["tools"], made, strict=True))
     agent_ids: dict[str, str] = {}
@@ -79,7 +78,7 @@ def store_copy(
     def store(agent: JsonObject) -> str:
         return create_scratch(session, api, AGENT, lambda name: agent | {"name": name, "tags": ["dryline"]})
 
-    first = first_member(session.case, session.agent)
+    first = session.agent.first_member(session.case.context.start_at)
     if _transfers_to_agents(agents):
         # Agents may transfer to each other in a circle, so all exist before any is filled in.
         agent_ids |= {member: store({"conversation_config": {}, "platform_settings": isolation}) for member in agents}

@@ -5,13 +5,12 @@ from datetime import UTC, datetime
 from urllib.parse import urlencode
 
 from dryline.deps import Deps
-from dryline.formats.recorded.fields import objects_in
-from dryline.formats.tool_calls import text_at
+from dryline.errors import BadInput
+from dryline.formats.messages import objects_in
 from dryline.model import limits
 from dryline.model.base import JsonObject
-from dryline.model.errors import BadInput
-from dryline.platforms.base import ScratchKind
-from dryline.platforms.scratch import delete
+from dryline.model.values import text_at
+from dryline.platforms.scratch import ScratchKind, delete
 from dryline.platforms.vendor_api import Vendor, VendorApi, segment
 from dryline.store.scratch import Scratch
 

@@ -2,21 +2,18 @@
 
 import time
 
-from dryline.formats.messages import openai_messages, timeline_of
-from dryline.formats.recorded.fields import number_at, objects_in
+from dryline.errors import BadInput, Outage
+from dryline.formats.messages import number_at, objects_in, openai_messages, timeline_of
 from dryline.model.base import JsonObject
 from dryline.model.case import Message
-from dryline.model.errors import BadInput, Outage
 from dryline.model.outcome import Attempt, Event, Handoff, Speech, Usage
-from dryline.platforms.arrival import require_arrival
-from dryline.platforms.base import Session
-from dryline.platforms.context import substituted
 from dryline.platforms.scratch import confirm, record, recording
-from dryline.platforms.squads import first_member, joined_prompt
+from dryline.platforms.session import Session, require_arrival
 from dryline.platforms.vapi.api import CHAT, NO_RESULT
 from dryline.platforms.vapi.reading import greeting_of, prompt_of
 from dryline.platforms.vapi.tools import name_of, reaches_us, was_rejected
 from dryline.platforms.vapi.trial_copy import as_sent, trial_assistants, variables_for
+from dryline.platforms.variables import joined_prompt, substituted
 from dryline.platforms.vendor_api import VendorApi
 
 TURN_SECONDS = 120.0
@@ -27,10 +24,10 @@ class Chat:
         self._session = session
         self._api = api
         self._assistants = trial_assistants(session)
-        self._member = first_member(session.case, session.agent)
+        self._member = session.agent.first_member(session.case.context.start_at)
         self._previous: str | None = None
         prompts = {name: self._shown(prompt_of(assistant), name) for name, assistant in self._assistants.items()}
-        session.facts["prompt"] = joined_prompt(prompts)
+        session.prompt = joined_prompt(prompts)
         self._greeting = greeting_of(self._assistants[self._member])
         self._assistants[self._member].pop("firstMessage", None)
 
@@ -46,7 +43,7 @@ class Chat:
 
     def continue_from(self, history: list[Message]) -> None:
         messages = openai_messages(history)
-        self._session.facts["history"] = earlier = timeline_of(messages)
+        self._session.history = earlier = timeline_of(messages)
         self._session.turn = earlier[-1].turn or 0
         self.reply(messages)
         self._session.end("caller", "a single-turn case ends after one turn")
@@ -82,7 +79,9 @@ class Chat:
         except BadInput as error:
             raise Outage(f"Vapi's chat could not be read: {error}") from None
         for event in events:
-            session.timeline += [event.but(latency_ms=latency_ms)] if isinstance(event, Speech) else self._call(event)
+            session.timeline += (
+                [event.replace(latency_ms=latency_ms)] if isinstance(event, Speech) else self._call(event)
+            )
         attempts = [event for event in session.timeline if isinstance(event, Attempt)]
         require_arrival(session, [each for each in attempts if (each.result or "").startswith(NO_RESULT)])
 
@@ -91,7 +90,7 @@ class Chat:
         tools = {name_of(tool): tool for tool in self._assistants[self._member]["model"]["tools"]}
         if reaches_us(attempt, tools, self._session.agent):
             return [attempt]
-        handled, rejected = attempt.but(dispatched=False), was_rejected(attempt, tools.get(attempt.tool, {}))
+        handled, rejected = attempt.replace(dispatched=False), was_rejected(attempt, tools.get(attempt.tool, {}))
         to = self._session.agent.members[self._member].handoff(attempt.tool, attempt.args)
         if to is None or rejected or (attempt.result or "").lower().startswith(("error", NO_RESULT.lower())):
             return [handled]

@@ -3,32 +3,28 @@
 from contextlib import suppress
 from secrets import token_urlsafe
 
-from dryline.formats.recorded import read_recorded_call
-from dryline.formats.recorded.fields import objects_in
-from dryline.formats.recorded.vapi import SILENCE, broke_off
-from dryline.formats.tool_calls import object_at, text_at
+from dryline.errors import NotFound, Outage
+from dryline.formats.messages import objects_in
 from dryline.formats.vapi_webhook import REPORT
-from dryline.intercept.post_call import REPORTS, keep_signing_key
 from dryline.model.base import JsonObject
 from dryline.model.config import Agent
-from dryline.model.errors import NotFound, Outage
 from dryline.model.outcome import Attempt
+from dryline.model.values import object_at, text_at
 from dryline.platforms.allow_list import copy_allowed
-from dryline.platforms.arrival import require_arrival
-from dryline.platforms.base import Session
-from dryline.platforms.context import substituted
-from dryline.platforms.dialogue import note_ending
 from dryline.platforms.findings import only
-from dryline.platforms.phones import Number, Phones
+from dryline.platforms.phones import REPORTS, Number, Phones, keep_signing_key
+from dryline.platforms.recorded import read_recorded_call
 from dryline.platforms.scratch import create_scratch
-from dryline.platforms.squads import first_member, joined_prompt
+from dryline.platforms.session import Session, note_ending, require_arrival
 from dryline.platforms.vapi.allowed import STRUCTURED_OUTPUT
 from dryline.platforms.vapi.api import NO_RESULT, SQUAD, listed
 from dryline.platforms.vapi.reading import prompt_of
+from dryline.platforms.vapi.recorded import SILENCE, broke_off
 from dryline.platforms.vapi.tools import every_tool, name_of, reaches_us
 from dryline.platforms.vapi.trial_copy import as_members, trial_assistants, variables_for
+from dryline.platforms.variables import joined_prompt, substituted
 from dryline.platforms.vendor_api import segment
-from dryline.store.calls import Copy, PhoneCall
+from dryline.store.phone_calls import PhoneCall, ScratchCopy
 
 _WAYS_TO_DIAL = ("fallbackDestination", "hooks", "workflowId")
 _FREE = "vapi"
@@ -77,20 +73,20 @@ class VapiPhones(Phones):
         copies = [copy_allowed(each, STRUCTURED_OUTPUT, lambda path: None) for each in stored]
         return copies + objects_in(plan.get("structuredOutputs"), "structuredOutputs")
 
-    def store_copy(self, session: Session) -> Copy:
+    def store_copy(self, session: Session) -> ScratchCopy:
         assistants, key = trial_assistants(session), token_urlsafe(32)
         prompts = {
             name: substituted(prompt_of(each), variables_for(session, name)) for name, each in assistants.items()
         }
-        session.facts["prompt"] = joined_prompt(prompts)
+        session.prompt = joined_prompt(prompts)
         keep_signing_key(session.deps, session.token, "vapi", key)
         for name, assistant in assistants.items():
             _fit_for_a_phone(session, assistant, key)
             if outputs := self._structured_outputs(session.agent.definition["assistants"][name]):
                 assistant["artifactPlan"]["structuredOutputs"] = outputs
-        members = as_members(session, assistants, first_member(session.case, session.agent))
+        members = as_members(session, assistants, session.agent.first_member(session.case.context.start_at))
         squad = create_scratch(session, self.api, SQUAD, lambda name: {"name": name, "members": members})
-        return Copy(id=squad, routing=dict.fromkeys(self.agent_keys) | {"squadId": squad})
+        return ScratchCopy(id=squad, routing=dict.fromkeys(self.agent_keys) | {"squadId": squad})
 
     def arrivals(self, call: PhoneCall) -> list[str]:
         found = listed(self.api, "/call", call.placed_at, phoneNumberId=call.line_id)
@@ -108,12 +104,12 @@ class VapiPhones(Phones):
         if call.get("status") != "ended" and (url := text_at(call, "monitor", "controlUrl")):
             self.api.post_to_link(url, {"type": "end-call"})
 
-    def adopt(self, session: Session, report: JsonObject, copy: Copy) -> None:
+    def adopt(self, session: Session, report: JsonObject, copy: ScratchCopy) -> None:
         recorded = read_recorded_call(report, "Vapi's report")
         tools = [tool for each in session.agent.definition["assistants"].values() for tool in each["model"]["tools"]]
         named = {name_of(tool): tool for tool in tools}
         session.timeline[:] = [
-            event.but(dispatched=reaches_us(event, named, session.agent)) if isinstance(event, Attempt) else event
+            event.replace(dispatched=reaches_us(event, named, session.agent)) if isinstance(event, Attempt) else event
             for event in recorded.plain_timeline
         ]
         require_arrival(session, [each for each in recorded.attempts if (each.result or "").startswith(NO_RESULT)])

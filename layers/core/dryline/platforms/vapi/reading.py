@@ -1,23 +1,22 @@
 """From an assistant or a squad to an `Agent`. Only what `allowed` lists is copied."""
 
 from dryline.deps import Deps
-from dryline.formats.messages import content_of
-from dryline.formats.recorded.fields import objects_in
-from dryline.formats.tool_calls import object_at, text_at
+from dryline.errors import BadInput
+from dryline.formats.messages import content_of, objects_in
 from dryline.model.base import JsonObject
 from dryline.model.config import Agent, Config, Member
-from dryline.model.errors import BadInput
 from dryline.model.team import NATIVE_TRANSFER
-from dryline.platforms.findings import Findings, member_to_change
-from dryline.platforms.squads import joined_prompt
+from dryline.model.values import object_at, text_at
+from dryline.platforms.findings import ConfigFindings, member_to_change
 from dryline.platforms.vapi import allowed
 from dryline.platforms.vapi.api import Stored
 from dryline.platforms.vapi.squad import APPENDED, Squad
 from dryline.platforms.vapi.tools import ToolCopier, inline_tools, name_of
+from dryline.platforms.variables import joined_prompt
 
 
 def read_agent(deps: Deps, team: str, name: str, config: Config, choice: JsonObject) -> Agent:
-    findings, stored = Findings(deps, team, config), Stored(deps, team, config.tool_definitions)
+    findings, stored = ConfigFindings(deps, team, config), Stored(deps, team, config.tool_definitions)
     squad = Squad(stored, choice)
     copies: dict[str, JsonObject] = {}
     # Copying a handoff can add a member.
@@ -27,7 +26,7 @@ def read_agent(deps: Deps, team: str, name: str, config: Config, choice: JsonObj
         if config.platform != "prompt" and _is_gpt_live(object_at(assistant, "model")):
             why = "Vapi runs it neither in a chat nor in a squad. Test it as a stand-in, with 'platform: prompt'"
             findings.refuse(f"{each}'s GPT-Live model", why)
-    findings.conclude()
+    findings.run_result()
     _change(copies[member_to_change(config, list(copies))], config)
     members = {each: _member(copy) for each, copy in copies.items()}
     variables = {
@@ -48,7 +47,7 @@ def read_agent(deps: Deps, team: str, name: str, config: Config, choice: JsonObj
     )
 
 
-def _copy(name: str, squad: Squad, stored: Stored, findings: Findings) -> JsonObject:
+def _copy(name: str, squad: Squad, stored: Stored, findings: ConfigFindings) -> JsonObject:
     assistant = squad.members[name]
     model, copier = object_at(assistant, "model"), ToolCopier(findings, stored, squad, assistant)
     if not text_at(model, "provider"):
@@ -119,7 +118,7 @@ def _messages_of(model: JsonObject, copied: object) -> list[JsonObject]:
     return ([] if own else messages) + [{"role": "system", "content": text} for text in (own, *more) if text]
 
 
-def _hook(hook: JsonObject, copier: ToolCopier, stored: Stored, findings: Findings) -> JsonObject:
+def _hook(hook: JsonObject, copier: ToolCopier, stored: Stored, findings: ConfigFindings) -> JsonObject:
     actions, owner = [], f"the {hook.get('on')} hook"
     for action in objects_in(hook.get("do"), "a hook's do"):
         match action.get("type"):

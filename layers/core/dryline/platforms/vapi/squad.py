@@ -1,9 +1,9 @@
 """Gathering every assistant that a call could reach into one squad, with overrides applied."""
 
-from dryline.formats.recorded.fields import objects_in
-from dryline.formats.tool_calls import object_at, text_at
+from dryline.errors import BadInput
+from dryline.formats.messages import objects_in
 from dryline.model.base import JsonObject
-from dryline.model.errors import BadInput
+from dryline.model.values import object_at, text_at
 from dryline.platforms.findings import MOST_MEMBERS, only
 from dryline.platforms.vapi.api import Stored
 

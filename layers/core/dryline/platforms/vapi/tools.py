@@ -2,17 +2,17 @@
 
 import re
 
-from dryline.formats.recorded.fields import objects_in
-from dryline.formats.tool_calls import object_at, text_at
+from dryline.formats.messages import objects_in
 from dryline.model.base import JsonObject
 from dryline.model.config import Agent
 from dryline.model.outcome import Attempt
 from dryline.model.team import NATIVE_TRANSFER
-from dryline.platforms.context import VARIABLE
-from dryline.platforms.findings import Findings, destination_argument, only, required_in
+from dryline.model.values import object_at, text_at
+from dryline.platforms.findings import ConfigFindings, destination_argument, only, required_in
 from dryline.platforms.vapi import allowed
 from dryline.platforms.vapi.api import Stored
 from dryline.platforms.vapi.squad import Squad
+from dryline.platforms.variables import VARIABLE
 
 KNOWLEDGE_BASE = "knowledgeBase"
 _NATIVE_EFFECT = re.compile(r"sms|code|dtmf|sipRequest|voicemail|make|ghl|(slack|google|gohighlevel)\.[\w.]+")
@@ -53,7 +53,7 @@ def server_of(holder: JsonObject) -> JsonObject:
 class ToolCopier:
     """For one assistant. The copies have no `server`: a trial adds its own."""
 
-    def __init__(self, findings: Findings, stored: Stored, squad: Squad, assistant: JsonObject) -> None:
+    def __init__(self, findings: ConfigFindings, stored: Stored, squad: Squad, assistant: JsonObject) -> None:
         self._findings = findings
         self._stored = stored
         self._squad = squad

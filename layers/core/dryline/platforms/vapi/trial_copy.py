@@ -3,13 +3,12 @@
 import re
 from datetime import UTC
 
-from dryline.formats.tool_calls import object_at
 from dryline.model.base import JsonObject
-from dryline.model.values import map_text
-from dryline.platforms.base import Session
-from dryline.platforms.context import caller_of, missing_context, moment_of, substituted, with_dates
+from dryline.model.values import map_text, object_at
+from dryline.platforms.session import Session
 from dryline.platforms.vapi.reading import prompt_of
 from dryline.platforms.vapi.tools import KNOWLEDGE_BASE, every_tool
+from dryline.platforms.variables import caller_of, missing_context, moment_of, substituted, with_dates
 
 # Each is on by default, which puts a test's recording and logs in the company's own bucket.
 NO_CUSTOM_STORAGE = {f"{each}UseCustomStorageEnabled": False for each in ("recording", "pcap", "logging")}

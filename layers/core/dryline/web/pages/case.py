@@ -2,24 +2,22 @@
 
 from typing import ClassVar
 
+from dryline.errors import Conflict, NotFound
 from dryline.formats.http import Response
 from dryline.model.base import JsonObject, Location
 from dryline.model.case import Case
-from dryline.model.errors import Conflict, NotFound
+from dryline.model.form_fields import FieldReader, filled, show_fields, split_names
+from dryline.model.validation import parsed, raise_field_errors
 from dryline.model.values import digest, to_json
-from dryline.store.shelves import Versioned
-from dryline.web.access import require
-from dryline.web.mistakes import parsed, refuse_mistakes
-from dryline.web.operations.cases import delete_case, get_case, save_case
-from dryline.web.operations.jobs import get_job
+from dryline.operations.access import require
+from dryline.operations.cases import delete_case, get_case, save_case
+from dryline.operations.jobs import get_job
+from dryline.store.versions import Versioned
 from dryline.web.pages import team
-from dryline.web.pages.editing.check_rows import CHECK, KINDS, read_check, show_check
-from dryline.web.pages.editing.draft import Draft, blank
-from dryline.web.pages.editing.editor import Editor
-from dryline.web.pages.editing.mock_rows import MOCK, read_mock, show_mock
-from dryline.web.pages.editing.notation import Reader, filled, show_fields, split_names
+from dryline.web.pages.editor import Draft, Editor, blank
 from dryline.web.pages.new_case import name_from
-from dryline.web.pages.visit import Visit
+from dryline.web.pages.request import PageRequest
+from dryline.web.pages.rows import CHECK, MOCK, check_choices, read_check, read_mock, show_check, show_mock
 
 _PLAINER: dict[str, tuple[Location, str]] = {
     "a caller needs": (("caller", "goal"), "say what the caller wants, or add a line for them to say"),
@@ -28,34 +26,34 @@ _PLAINER: dict[str, tuple[Location, str]] = {
 }
 
 
-def edit(visit: Visit, case: str | None = None) -> Response:
+def edit(page: PageRequest, case: str | None = None) -> Response:
     if case is None:
-        require(visit.asker, "editor", visit.team)
-    editor = _CaseEditor(visit, case)
+        require(page.key, "editor", page.team)
+    editor = _CaseEditor(page, case)
     form = editor.respond()
     if form is None:
-        return _run_or_return(visit, editor.saved_as)
-    job = visit.query.get("job")
-    return visit.show(
+        return _run_or_return(page, editor.saved_as)
+    job = page.query.get("job")
+    return page.show(
         "case.html",
         status=form.status,
         form=form,
         stored=editor.stored,
         tools=editor.tools,
-        kinds=KINDS,
+        kinds=check_choices(),
         recordings=_recordings(editor.stored.value.as_written()) if editor.stored else {},
-        settings=team.settings_of(visit),
-        made_by=get_job(*visit.scope, job) if job and not visit.posted.fields else None,
+        settings=team.settings_of(page),
+        made_by=get_job(*page.scope, job) if job and not page.posted.fields else None,
     )
 
 
-def _run_or_return(visit: Visit, case: str) -> Response:
-    return team.start(visit, cases=case) if visit.typed("then") == "run" else visit.go("cases", case, done="saved")
+def _run_or_return(page: PageRequest, case: str) -> Response:
+    return team.start(page, cases=case) if page.typed("then") == "run" else page.go("cases", case, done="saved")
 
 
-def delete(visit: Visit, case: str) -> Response:
-    delete_case(*visit.scope, case, version=visit.typed("version"))
-    return visit.go("cases", done="removed")
+def delete(page: PageRequest, case: str) -> Response:
+    delete_case(*page.scope, case, version=page.typed("version"))
+    return page.go("cases", done="removed")
 
 
 def _recordings(case: JsonObject) -> dict[str, JsonObject]:
@@ -73,19 +71,19 @@ class _CaseEditor(Editor):
         "rubric": [{"text": ""}],
     }
 
-    def __init__(self, visit: Visit, case: str | None) -> None:
-        super().__init__(visit)
+    def __init__(self, page: PageRequest, case: str | None) -> None:
+        super().__init__(page)
         self._case = case
-        self.saved_as = case or name_from(visit.typed("title")) or "case"
+        self.saved_as = case or name_from(page.typed("title")) or "case"
         self.stored: Versioned[Case] | None = None
 
     def load(self) -> JsonObject:
         if self._case is None:
             return {}
         try:
-            self.stored = get_case(*self.visit.scope, self._case)
+            self.stored = get_case(*self.page.scope, self._case)
         except NotFound:
-            if not self.visit.posted.fields:
+            if not self.page.posted.fields:
                 raise
             self.stored = None  # Someone deleted it during this edit, which brings it back.
             return self.posted_base
@@ -116,7 +114,7 @@ class _CaseEditor(Editor):
             "rubric": [{"text": line} for line in document.get("rubric", [])],
         }
 
-    def read(self, draft: Draft, reader: Reader) -> JsonObject:
+    def read(self, draft: Draft, reader: FieldReader) -> JsonObject:
         caller, context = draft["caller"], draft["context"]
         if self._case is None:
             reader.required(draft["title"], ("title",), "give the case a title")
@@ -149,10 +147,12 @@ class _CaseEditor(Editor):
 
     def save(self, document: JsonObject) -> None:
         try:
-            save_case(*self.visit.scope, self._whole(document), version=self.stored.version if self.stored else None)
+            save_case(*self.page.scope, self._whole(document), version=self.stored.version if self.stored else None)
         except Conflict:
             if self._case is None:
-                refuse_mistakes([(("title",), f"there is already a case called {self.saved_as}: choose another title")])
+                raise_field_errors(
+                    [(("title",), f"there is already a case called {self.saved_as}: choose another title")]
+                )
             raise
 
     def reword(self, where: Location, why: str) -> tuple[Location, str]:
@@ -165,5 +165,5 @@ class _CaseEditor(Editor):
         """What the form has no control for is taken from the stored case."""
         stored = self.stored.value.as_written() if self.stored else {}
         rest = {key: value for key, value in stored.items() if key not in self.shape}
-        replay = [each for box, each in _recordings(stored).items() if not self.visit.typed(box)]
+        replay = [each for box, each in _recordings(stored).items() if not self.page.typed(box)]
         return parsed(Case.model_validate, document | rest | {"id": self.saved_as, "replay": replay})

@@ -1,38 +1,37 @@
 """A team's knowledge files, and generating cases from them."""
 
+from dryline.errors import BadInput, DrylineError
 from dryline.formats.http import Response
-from dryline.model.errors import BadInput, DrylineError
-from dryline.store.knowledge_file import KnowledgeFile
-from dryline.web.mistakes import parsed
-from dryline.web.operations.generation import GenerateRequest, generate_cases
-from dryline.web.operations.knowledge import delete_knowledge_file, list_knowledge_files, save_knowledge_file
-from dryline.web.pages.visit import Visit
+from dryline.model.validation import parsed
+from dryline.operations.generation import GenerateRequest, generate_cases
+from dryline.operations.jobs import submit
+from dryline.operations.knowledge import delete_knowledge_file, list_knowledge_files, save_knowledge_file
+from dryline.store.teams import KnowledgeFile
+from dryline.web.pages.request import PageRequest
 
 
-def show(visit: Visit, refusal: DrylineError | None = None) -> Response:
-    return visit.show(
-        "knowledge.html", refusal, files=list_knowledge_files(*visit.scope, cursor=visit.query.get("after"))
-    )
+def show(page: PageRequest, refusal: DrylineError | None = None) -> Response:
+    return page.show("knowledge.html", refusal, files=list_knowledge_files(*page.scope, cursor=page.query.get("after")))
 
 
-def change(visit: Visit) -> Response:
+def change(page: PageRequest) -> Response:
     try:
-        if group := visit.typed("recipes"):
+        if group := page.typed("recipes"):
             request = parsed(GenerateRequest.model_validate, {"recipes": group})
-            return visit.go("jobs", generate_cases(*visit.scope, request).id)
-        if name := visit.posted.fields.get("remove"):
-            delete_knowledge_file(*visit.scope, name=name, version=visit.typed("version"))
-            return visit.go("knowledge", done="removed")
-        _add_file(visit)
-        return visit.go("knowledge", done="saved")
+            return page.go("jobs", submit(generate_cases, *page.scope, request).id)
+        if name := page.posted.fields.get("remove"):
+            delete_knowledge_file(*page.scope, name=name, version=page.typed("version"))
+            return page.go("knowledge", done="removed")
+        _add_file(page)
+        return page.go("knowledge", done="saved")
     except DrylineError as refusal:
-        return show(visit, refusal)
+        return show(page, refusal)
 
 
-def _add_file(visit: Visit) -> None:
-    upload = visit.posted.upload
+def _add_file(page: PageRequest) -> None:
+    upload = page.posted.upload
     if upload is None:
         raise BadInput("choose a file first")
     file = parsed(KnowledgeFile.model_validate, dict(KnowledgeFile.holding(upload.name, upload.content)))
     # The form names the version of each file that its sender saw.
-    save_knowledge_file(*visit.scope, file, version=visit.typed(f"version of {file.name}") or None)
+    save_knowledge_file(*page.scope, file, version=page.typed(f"version of {file.name}") or None)

@@ -11,12 +11,12 @@ from itertools import islice, takewhile
 from secrets import token_hex
 
 from dryline.deps import Deps
+from dryline.errors import Unauthorized
 from dryline.formats.http import Request
-from dryline.model.errors import Unauthorized
 from dryline.model.secrets import masked
 from dryline.model.values import digest, json_or_text, to_json
+from dryline.operations.access import authenticate
 from dryline.store.keys import Key
-from dryline.web.access import authenticate
 
 LIFETIME_SECONDS = 12 * 3_600
 _PARTITION = "sessions"
@@ -27,7 +27,7 @@ _SWEPT_AT_ONCE = 10
 class Session:
     token: str
     """When it ends, a dot, and 256 random bits."""
-    asker: Key
+    key: Key
 
     @property
     def form_token(self) -> str:
@@ -38,11 +38,11 @@ class Session:
 def sign_in(deps: Deps, secret: str) -> Session:
     if not secret:
         raise Unauthorized("paste your key here")
-    asker = authenticate(deps, secret)
+    key = authenticate(deps, secret)
     token = f"{int(deps.clock()) + LIFETIME_SECONDS:012}.{token_hex(32)}"
     _sweep(deps)
     deps.records.create(_PARTITION, _record_key(token), to_json(masked(secret.encode(), token).hex()))
-    return Session(token, asker)
+    return Session(token, key)
 
 
 def resume(deps: Deps, request: Request) -> Session | None:

@@ -5,19 +5,18 @@ from typing import ClassVar
 
 from pydantic import Field
 
+from dryline.errors import NotFound
 from dryline.formats.http import Response
-from dryline.model.base import Authored, JsonObject, Location, Name
-from dryline.model.errors import NotFound
+from dryline.model.base import InputModel, JsonObject, Location, Name
+from dryline.model.form_fields import FieldReader, filled, split_names
 from dryline.model.suite import Suite
+from dryline.model.validation import parsed, raise_field_errors
+from dryline.operations import teams
 from dryline.store.teams import DefaultMocks
-from dryline.web.mistakes import parsed, refuse_mistakes
-from dryline.web.operations import teams
-from dryline.web.pages.editing.draft import Draft
-from dryline.web.pages.editing.editor import Editor
-from dryline.web.pages.editing.mock_rows import MOCK, read_mock, show_mock
-from dryline.web.pages.editing.notation import Reader, filled, split_names
+from dryline.web.pages.editor import Draft, Editor
+from dryline.web.pages.request import PageRequest
+from dryline.web.pages.rows import MOCK, read_mock, show_mock
 from dryline.web.pages.team import settings_of
-from dryline.web.pages.visit import Visit
 
 _DAYS = {"*": "Every day", "MON-FRI": "Weekdays"} | {
     day[:3].upper(): f"{day}s" for day in ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
@@ -27,15 +26,15 @@ _LISTS = ("tags", "cases", "recipes")
 _NUMBERS = ("repeat", "pass_rate", "max_cost", "unreported_cost")
 
 
-def edit(visit: Visit, section: str) -> Response:
+def edit(page: PageRequest, section: str) -> Response:
     if section not in _EDITORS:
         raise NotFound("there is no page at this address")
-    editor = _EDITORS[section](visit)
+    editor = _EDITORS[section](page)
     form = editor.respond()
     if form is None:
-        return visit.go("settings", section, done="saved")
-    return visit.show(
-        f"{section}.html", status=form.status, form=form, editor=editor, settings=settings_of(visit), days=_DAYS
+        return page.go("settings", section, done="saved")
+    return page.show(
+        f"{section}.html", status=form.status, form=form, editor=editor, settings=settings_of(page), days=_DAYS
     )
 
 
@@ -43,20 +42,20 @@ class _Defaults(Editor):
     shape: ClassVar[Draft] = {"mocks": [MOCK]}
 
     def load(self) -> JsonObject:
-        self._stored = teams.get_team_defaults(*self.visit.scope)
+        self._stored = teams.get_team_defaults(*self.page.scope)
         return self._stored.value.as_written()
 
     def show(self, document: JsonObject) -> Draft:
         return {"mocks": [*map(show_mock, document.get("mocks", []))]}
 
-    def read(self, draft: Draft, reader: Reader) -> JsonObject:
+    def read(self, draft: Draft, reader: FieldReader) -> JsonObject:
         return filled(mocks=[read_mock(row, reader, ("mocks", index)) for index, row in enumerate(draft["mocks"])])
 
     def checked(self, document: JsonObject) -> JsonObject:
         return parsed(DefaultMocks.model_validate, document).as_written()
 
     def save(self, document: JsonObject) -> None:
-        teams.save_team_defaults(*self.visit.scope, DefaultMocks(**document), version=self._stored.version)
+        teams.save_team_defaults(*self.page.scope, DefaultMocks(**document), version=self._stored.version)
 
     def reword(self, where: Location, why: str) -> tuple[Location, str]:
         return tuple("mocks" if step == "default_mocks" else step for step in where), why
@@ -66,7 +65,7 @@ class _Schedules(Editor):
     shape: ClassVar[Draft] = {"schedules": [dict.fromkeys(("suite", "config", "days", "time", "cron"), "")]}
 
     def load(self) -> JsonObject:
-        self._stored = teams.get_schedules(*self.visit.scope)
+        self._stored = teams.get_schedules(*self.page.scope)
         return self._stored.value.as_written()
 
     def show(self, document: JsonObject) -> Draft:
@@ -78,7 +77,7 @@ class _Schedules(Editor):
 
         return {"schedules": [*map(row, document.get("schedules", []))]}
 
-    def read(self, draft: Draft, reader: Reader) -> JsonObject:
+    def read(self, draft: Draft, reader: FieldReader) -> JsonObject:
         def schedule(row: Draft, where: Location) -> JsonObject:
             suite = reader.required(row["suite"], (*where, "suite"), "choose a suite")
             return filled(suite=suite, config=row["config"], cron=_cron(row, reader, where))
@@ -89,13 +88,13 @@ class _Schedules(Editor):
         return parsed(teams.Schedules.model_validate, document).as_written()
 
     def save(self, document: JsonObject) -> None:
-        teams.save_schedules(*self.visit.scope, teams.Schedules(**document), version=self._stored.version)
+        teams.save_schedules(*self.page.scope, teams.Schedules(**document), version=self._stored.version)
 
     def reword(self, where: Location, why: str) -> tuple[Location, str]:
         return where, "give six parts, such as 0 3 1 * ? *" if why.startswith("String should match") else why
 
 
-def _cron(row: Draft, reader: Reader, where: Location) -> str:
+def _cron(row: Draft, reader: FieldReader, where: Location) -> str:
     days = reader.required(row["days"], (*where, "days"), "choose the days")
     if days == "other":
         return reader.required(row["cron"], (*where, "cron"), "give a cron expression").strip()
@@ -110,7 +109,7 @@ class _NamedSuite(Suite):
     name: Name
 
 
-class _SuiteList(Authored):
+class _SuiteList(InputModel):
     suites: list[_NamedSuite] = Field(default_factory=list)
 
 
@@ -118,7 +117,7 @@ class _Suites(Editor):
     shape: ClassVar[Draft] = {"suites": [dict.fromkeys(("name", *_LISTS, *_NUMBERS), "")]}
 
     def load(self) -> JsonObject:
-        self._stored = teams.get_team(*self.visit.scope)
+        self._stored = teams.get_team(*self.page.scope)
         return filled(suites=[suite | {"name": name} for name, suite in self._stored.value.get("suites", {}).items()])
 
     def show(self, document: JsonObject) -> Draft:
@@ -128,7 +127,7 @@ class _Suites(Editor):
 
         return {"suites": [*map(row, document.get("suites", []))]}
 
-    def read(self, draft: Draft, reader: Reader) -> JsonObject:
+    def read(self, draft: Draft, reader: FieldReader) -> JsonObject:
         def suite(row: Draft, index: int) -> JsonObject:
             return filled(
                 name=reader.required(row["name"], ("suites", index, "name"), "name the suite").strip(),
@@ -144,13 +143,13 @@ class _Suites(Editor):
         return parsed(_SuiteList.model_validate, document).as_written()
 
     def save(self, document: JsonObject) -> None:
-        reader = Reader({})
+        reader = FieldReader({})
         kept = reader.named(
             [(each.pop("name"), each) for each in self.checked(document).get("suites", [])], ("suites",)
         )
-        refuse_mistakes(reader.mistakes)  # Two people may each have added a suite of one name.
+        raise_field_errors(reader.mistakes)  # Two people may each have added a suite of one name.
         changes = {"suites": dict.fromkeys(self._stored.value.get("suites", {})) | kept}
-        teams.change_team(*self.visit.scope, changes, version=self._stored.version)
+        teams.change_team(*self.page.scope, changes, version=self._stored.version)
 
     def reword(self, where: Location, why: str) -> tuple[Location, str]:
         return where, f"a schedule still runs a suite that would be gone: {why}" if where[:1] == ("schedules",) else why

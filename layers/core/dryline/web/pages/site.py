@@ -7,18 +7,15 @@ from dataclasses import replace
 from urllib.parse import urlencode
 
 from dryline.deps import Deps
+from dryline.errors import DrylineError, Forbidden, NotFound, Unauthorized
 from dryline.formats.http import Request, Response
 from dryline.model import limits
 from dryline.model.base import JsonObject
-from dryline.model.errors import DrylineError, Forbidden, NotFound, Unauthorized
-from dryline.web.access import require
-from dryline.web.api import public_url
-from dryline.web.pages import case, job, knowledge, new_case, run, settings, team, teams, trial
-from dryline.web.pages.posted import Posted
-from dryline.web.pages.rendering import assets, render
+from dryline.operations.access import require
+from dryline.web.api import match_path, public_url
+from dryline.web.pages import case, knowledge, new_case, run, settings, team, trial
+from dryline.web.pages.request import FormData, PageRequest, assets, redirect, render
 from dryline.web.pages.session import Session, cookie, resume, sign_in, sign_out
-from dryline.web.pages.visit import Visit, redirect
-from dryline.web.router import match_path
 
 _HEADERS = {
     "content-security-policy": "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; "
@@ -29,13 +26,13 @@ _HEADERS = {
 }
 
 
-def _sign_out(visit: Visit) -> Response:
-    sign_out(visit.deps, visit.session)
+def _sign_out(page: PageRequest) -> Response:
+    sign_out(page.deps, page.session)
     return redirect([])
 
 
 _SCREENS: dict[str, Callable[..., Response]] = {
-    "GET /": teams.show,
+    "GET /": team.show_fleet,
     "POST /sign-out": _sign_out,
     "GET /teams/{team}": team.show_runs,
     "POST /teams/{team}": team.start,
@@ -53,7 +50,7 @@ _SCREENS: dict[str, Callable[..., Response]] = {
     "POST /teams/{team}/knowledge": knowledge.change,
     "GET /teams/{team}/settings/{section}": settings.edit,
     "POST /teams/{team}/settings/{section}": settings.edit,
-    "GET /teams/{team}/jobs/{job}": job.show,
+    "GET /teams/{team}/jobs/{job}": new_case.show_job,
     "GET /teams/{team}/runs/{run}": run.show,
     "POST /teams/{team}/runs/{run}/cancel": run.cancel,
     "POST /teams/{team}/runs/{run}/judge": run.judge,
@@ -81,7 +78,7 @@ def _answer(deps: Deps, request: Request, public: str, cookies: list[str]) -> Re
     is_form = request.method == "POST"
     if is_form and _is_from_elsewhere(request):
         raise Forbidden("this form was sent by another site, so nothing was done")
-    posted = Posted.of(request) if is_form else Posted()
+    posted = FormData.of(request) if is_form else FormData()
     if "_key" in posted.fields:
         try:
             session = sign_in(deps, posted.fields["_key"].strip())
@@ -99,16 +96,16 @@ def _answer(deps: Deps, request: Request, public: str, cookies: list[str]) -> Re
     return _visit(deps, request, session, posted, public)
 
 
-def _visit(deps: Deps, request: Request, session: Session, posted: Posted, public: str) -> Response:
-    visit = Visit(deps, session, "", {name: text for name, text in request.parameters if text}, posted, public)
+def _visit(deps: Deps, request: Request, session: Session, posted: FormData, public: str) -> Response:
+    page = PageRequest(deps, session, "", {name: text for name, text in request.parameters if text}, posted, public)
     try:
         screen, named = _screen_for(request)
         if team_id := named.pop("team", None):
-            require(session.asker, "editor" if request.method == "POST" else "viewer", team_id)
-            visit = replace(visit, team=team_id)
-        return screen(visit, **named)
+            require(session.key, "editor" if request.method == "POST" else "viewer", team_id)
+            page = replace(page, team=team_id)
+        return screen(page, **named)
     except DrylineError as error:
-        return visit.show("problem.html", error)
+        return page.show("problem.html", error)
 
 
 def _screen_for(request: Request) -> tuple[Callable[..., Response], dict[str, str]]:
@@ -127,6 +124,6 @@ def _is_from_elsewhere(request: Request) -> bool:
     return origin is not None and origin.partition("://")[2] != request.headers.get("host")
 
 
-def _ask_for_key(posted: Posted, refusal: Unauthorized | None = None) -> Response:
+def _ask_for_key(posted: FormData, refusal: Unauthorized | None = None) -> Response:
     carried = {name: value for name, value in posted.fields.items() if name != "_key" and "_token" in posted.fields}
     return render("sign_in.html", 401, refusal=refusal, carried=carried, session=None, team="")

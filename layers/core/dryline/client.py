@@ -1,0 +1,308 @@
+"""The one client, under the commands, pytest and users' own programs. It emits events, and never prints."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from os import PathLike
+from pathlib import Path
+from threading import Lock
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+
+from dryline.errors import BadInput, DrylineError, NotFound, Outage, suggestion
+from dryline.formats.credentials import lift_credentials
+from dryline.formats.folder import Folder, distinct_teams, keep_in_folder, read_folder
+from dryline.formats.result_file import Scores, read_result_file
+from dryline.local.backend import LocalBackend
+from dryline.local.home import local_deps
+from dryline.model.base import JsonObject, is_name
+from dryline.model.bundle import TeamBundle
+from dryline.model.case import Case
+from dryline.model.limits import DEFAULT_PORT
+from dryline.model.run import RunRequest
+from dryline.model.team import Team
+from dryline.model.validation import parsed
+from dryline.model.values import brief, counted
+from dryline.operations.base import Operation
+from dryline.operations.cases import list_cases
+from dryline.operations.paging import every_item
+from dryline.operations.runs import StartRun, get_run, start_run
+from dryline.platforms.recorded import read_calls_file
+from dryline.reports.report import Report
+from dryline.runs.baselines import NOTHING_FAILED, baseline_of
+
+if TYPE_CHECKING:
+    from dryline.authoring.generate.compiler import Compiled
+    from dryline.remote import RemoteBackend
+    from dryline.runs.check import CheckReport
+    from dryline.runs.doctor import Diagnosis
+
+type TeamLike = str | PathLike[str] | Team | TeamBundle
+"""A team's folder, or a team built in Python."""
+_NOT_STARTED = "interrupted before it started"
+type Backend = LocalBackend | RemoteBackend
+
+
+class RunOptions(TypedDict, total=False):
+    """The options of `dryline run`."""
+
+    config: str | None
+    suite: str | None
+    cases: Sequence[str | Case] | None
+    """Ids of the team's cases, or cases built in Python."""
+    tags: Sequence[str] | None
+    repeat: int | None
+    baseline: str | PathLike[str] | None
+    """A config, a run's id or a `--json` file."""
+    failed: bool
+    failed_in: str | PathLike[str] | None
+    voice: bool
+    concurrency: int
+    max_cost: float | None
+    fail_fast: bool
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C stopped the work, which has been torn down. `reports` holds what was decided until then."""
+
+    def __init__(self, reports: list[Report]) -> None:
+        self.reports = reports
+
+
+class Client:
+    """Calls Dryline's operations in this process, or with `remote` on a stack, with the same results."""
+
+    def __init__(
+        self,
+        remote: str | None = None,
+        *,
+        api_key: str | None = None,
+        home: str | PathLike[str] | None = None,
+        public_url: str | None = None,
+        port: int = DEFAULT_PORT,
+        on_event: Callable[[str, JsonObject], None] = lambda kind, detail: None,
+    ) -> None:
+        self.remote, self._api_key = remote, api_key
+        self._home, self._public_url, self._port = Path(home) if home else None, public_url, port
+        self._emit = on_event
+        self._opening = Lock()
+        self._backend: Backend | None = None
+
+    @property
+    def backend(self) -> Backend:
+        """Where operations are called. One that was interrupted starts nothing more, so it is replaced."""
+        with self._opening:
+            if self._backend is None or self._backend.interrupted:
+                self._backend = self.local() if self.remote is None else self._stack(self.remote)
+            return self._backend
+
+    def local(self) -> LocalBackend:
+        """Open this machine's store, which also remembers what was pushed to a stack."""
+        deps = local_deps(self._home)
+        deps.publish = self._emit
+        return LocalBackend(deps, self._public_url, self._port)
+
+    def _stack(self, url: str) -> "RemoteBackend":
+        from dryline.remote import RemoteBackend  # Its operations load code that a local run does not need.
+
+        stack = RemoteBackend.at(url, self._api_key)
+        stack.publish = self._emit
+        return stack
+
+    def call[**P, R](self, operation: Operation[P, R], /, *args: P.args, **named: P.kwargs) -> R:
+        """Call any operation of `dryline.operations`, and wait for its result."""
+        return self.backend.call(operation, *args, **named)
+
+    def run(self, team: TeamLike, **options: Unpack[RunOptions]) -> Report:
+        """Run a team's cases. A failed gate is in the report; only a run that cannot be held raises."""
+        [report] = self.run_teams([team], **options)
+        return report
+
+    def run_teams(self, teams: Iterable[TeamLike], **options: Unpack[RunOptions]) -> Iterator[Report]:
+        """Run each team in turn, and yield its report.
+
+        One that cannot start stops no other, and has an inconclusive report. If none starts, their errors are raised.
+        """
+        bundles, errors, reports = [*map(_bundle_or_error, teams)], list[DrylineError](), list[Report]()
+        distinct = {id(each) for each in distinct_teams(each for _, each in bundles if isinstance(each, TeamBundle))}
+        backend, told = self.backend, 0
+        with backend.running():
+            for name, bundle in bundles:
+                try:
+                    if isinstance(bundle, DrylineError):
+                        raise bundle
+                    if id(bundle) in distinct and (report := self._run(backend, bundle, options)):
+                        reports.append(report)
+                except DrylineError as error:
+                    errors.append(error)
+                    reports.append(Report.not_run(name, str(error)))
+                except KeyboardInterrupt:  # With no run to wait for, or after a second Ctrl-C.
+                    if not told or backend.interrupted:
+                        raise
+                    backend.interrupt()
+                    reports.append(Report.not_run(name, _NOT_STARTED))
+                if len(reports) > len(errors):  # Until one has run, they may all be refused.
+                    yield from reports[told:]
+                    told = len(reports)
+        if backend.interrupted:
+            raise Interrupted(reports[:told])
+        if not told:
+            raise _joined(errors) if errors else BadInput(NOTHING_FAILED if bundles else "no team was given")
+
+    def _run(self, backend: Backend, bundle: TeamBundle, options: RunOptions) -> Report | None:
+        """One team's report, or None if only failed cases are wanted and it has none."""
+        team = bundle.team.id
+        if backend.interrupted:
+            raise Outage(_NOT_STARTED)
+        bundle, request = _run_request(bundle, options)
+        if failed_in := options.get("failed_in") or (options.get("failed") and backend.latest_run(team, "--failed-in")):
+            earlier = read_result_file(Path(failed_in), team) if _is_file(failed_in) else str(failed_in)
+            if (
+                earlier.all_passed
+                if isinstance(earlier, Scores)
+                else set(self.call(get_run, team, earlier).counts) == {"pass"}
+            ):
+                return None
+            request = request.replace(failed_in=earlier)
+        if self.remote and isinstance(bundle, Folder):
+            self._warn_of_cases_left_out(bundle)
+        with self._progress(team):
+            started = self.call(start_run, team, request.using(bundle))
+            try:
+                try:
+                    for note in started.notes:
+                        self._emit("note", {"text": note})
+                    return backend.report(team, started.id)
+                except KeyboardInterrupt:
+                    backend.interrupt((team, started.id))
+                    return backend.report(team, started.id)
+            except DrylineError as error:
+                raise Outage(f"run {started.id} began, but its result cannot be read: {error}") from None
+
+    def _warn_of_cases_left_out(self, folder: Folder) -> None:
+        with suppress(NotFound):  # Starting the run says what to do about that.
+            stored = every_item(lambda **page: self.call(list_cases, folder.team.id, **page))
+            if lacking := [each.value.id for each in stored if each.value.id not in folder.cases]:
+                has = f"the stack has {counted(len(lacking), 'case')} that {folder.path} lacks"
+                text = f"{has}, so this run leaves out {brief(', '.join(lacking))}. `dryline pull` fetches them"
+                self._emit("warning", {"text": text})
+
+    def judge(
+        self,
+        team: TeamLike,
+        run: str | None = None,
+        *,
+        calls: str | PathLike[str] | None = None,
+        cases: Sequence[Case] = (),
+        config: str | None = None,
+        suite: str | None = None,
+        concurrency: int = 20,
+    ) -> Report:
+        """Judge a stored run, by default the latest, or a file of recorded `calls`, by today's cases and any given."""
+        from dryline.operations.judging import JudgeAgain, JudgeCalls, judge_again, judge_calls
+
+        if calls and run is not None:
+            raise BadInput("give --run or --calls, not both")
+        if not calls and (config or suite):
+            raise BadInput("a stored run keeps its own config and suite: --config and --suite go with --calls")
+        bundle = open_team(team).with_cases(cases)
+        name, backend = bundle.team.id, self.backend
+        if not any(case.rubric for case in bundle.cases.values()):
+            concurrency = 1  # With no model to wait for, threads only get in each other's way.
+        run = run if calls or run is not None else backend.latest_run(name, "--run")
+        with self._progress(name if calls else f"judging run {run} again"):
+            if calls:
+                asked = {"calls": read_calls_file(Path(calls)), "config": config, "suite": suite}
+                request = parsed(JudgeCalls.model_validate, asked | {"concurrency": concurrency})
+                judged = self.call(judge_calls, name, request.using(bundle))
+            else:
+                judged = self.call(judge_again, name, str(run), JudgeAgain().using(bundle), concurrency=concurrency)
+        report = backend.report(name, judged.id)
+        if backend.interrupted:
+            raise Interrupted([report])
+        return report
+
+    def check(self, team: TeamLike, *, config: str | None = None, cases: Sequence[Case] = ()) -> "CheckReport":
+        """Find what `dryline check` does, with no model asked. The result's `mistakes` is empty if all is well."""
+        from dryline.operations.diagnosis import CheckRequest, check_team
+
+        bundle, request = open_team(team).with_cases(cases), parsed(CheckRequest.model_validate, {"config": config})
+        return self.call(check_team, bundle.team.id, request.using(bundle))
+
+    def doctor(self, team: TeamLike, *, config: str | None = None) -> "Diagnosis":
+        """Test what Dryline assumes about the team's vendor, dispatcher and judge."""
+        from dryline.operations.diagnosis import DoctorRequest, diagnose_team
+
+        bundle, request = open_team(team), parsed(DoctorRequest.model_validate, {"config": config})
+        with self.backend.running():
+            return self.call(diagnose_team, bundle.team.id, request.using(bundle))
+
+    def generate(self, team: TeamLike, *, recipes: Sequence[str] = (), again: bool = False) -> "Compiled":
+        """Compile recipes into cases, by default all. They are written into the team's folder, if it has one."""
+        from dryline.operations.generation import CompileRequest, compile_cases
+
+        bundle = open_team(team)
+        request = parsed(CompileRequest.model_validate, {"recipes": _listed(recipes), "again": again})
+        compiled = self.call(compile_cases, bundle.team.id, request.using(bundle))
+        if isinstance(bundle, Folder):
+            keep_in_folder(bundle, compiled.results)
+        return compiled
+
+    @contextmanager
+    def _progress(self, label: str) -> Iterator[None]:
+        self._emit("started", {"label": label})
+        try:
+            yield
+        finally:
+            self._emit("ended", {"label": label})
+
+
+def open_team(team: TeamLike) -> TeamBundle:
+    """Read a team's folder, or take a team that was built in Python. A credential in it is never stored."""
+    if isinstance(team, TeamBundle):
+        return team
+    if not isinstance(team, Team):
+        return read_folder(Path(team))
+    written = team.as_written()
+    inline_secrets = lift_credentials(written)
+    return TeamBundle(Team.model_validate(written), {}, inline_secrets=inline_secrets)
+
+
+def _bundle_or_error(team: TeamLike) -> tuple[str, TeamBundle | DrylineError]:
+    try:
+        bundle = open_team(team)
+    except BadInput as error:
+        return Path(str(team)).name.removesuffix("team.yaml") or str(team), error
+    return bundle.team.id, bundle
+
+
+def _run_request(bundle: TeamBundle, options: RunOptions) -> tuple[TeamBundle, StartRun]:
+    """The request that the options stand for, and the team with the cases that they bring."""
+    if unknown := options.keys() - RunOptions.__annotations__.keys():
+        raise TypeError(f"there is no option '{min(unknown)}'. {suggestion(min(unknown), RunOptions.__annotations__)}")
+    cases = _listed(options.get("cases"))
+    if options.get("cases") is not None and not cases:
+        raise BadInput("cases: the list is empty, and an empty run proves nothing")
+    ids = [case.id if isinstance(case, Case) else case for case in cases]
+    bundle = bundle.with_cases([case for case in cases if isinstance(case, Case)])
+    baseline: Any = options.get("baseline")
+    if baseline is not None and baseline not in bundle.team.configs and _is_file(baseline):
+        baseline = baseline_of(read_result_file(Path(baseline), bundle.team.id))
+    plain = {name: value for name, value in options.items() if name in RunRequest.model_fields}
+    asked = {"cases": ids, "tags": _listed(options.get("tags")), "mode": "voice" if options.get("voice") else "chat"}
+    return bundle, parsed(StartRun.model_validate, plain | asked | {"baseline": baseline})
+
+
+def _listed(given: Any) -> list[Any]:
+    return [given] if isinstance(given, str | Case) else list(given or ())
+
+
+def _is_file(name: str | PathLike[str]) -> bool:
+    """Whether an earlier run is given as a result file, and not by its id."""
+    return not isinstance(name, str) or (
+        bool(name) and (not is_name(name) or name.endswith(".json") or Path(name).is_file())
+    )
+
+
+def _joined(errors: Sequence[DrylineError]) -> DrylineError:
+    kinds = {type(each) for each in errors}
+    lines = dict.fromkeys(line for each in errors for line in str(each).splitlines())
+    return errors[0] if len(errors) == 1 else (Outage if kinds == {Outage} else BadInput)("\n".join(lines))

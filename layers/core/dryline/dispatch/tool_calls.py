@@ -1,0 +1,193 @@
+"""Answering a test's tool calls. Every call is in the journal before it is answered or forwarded."""
+
+import json
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from threading import Lock
+from weakref import WeakKeyDictionary
+
+from dryline.deps import Deps
+from dryline.dispatch.forward import Sender, forward
+from dryline.dispatch.transfer import canned_transfer, look_up_transfer, needs_lookup
+from dryline.errors import BadInput, Closed, Outage
+from dryline.formats import vapi_webhook
+from dryline.formats.bare_webhook import bare_reply, read_bare_call
+from dryline.formats.http import Request, Response
+from dryline.formats.vapi_webhook import DESTINATION_REQUEST, Envelope
+from dryline.model import limits
+from dryline.model.base import JsonObject
+from dryline.model.ledger import Answer, Entry, ToolCall
+from dryline.model.team import NATIVE_TRANSFER, Team
+from dryline.model.values import digest, object_at, text_at
+from dryline.resolver.precedence import Candidate, Resolver
+from dryline.resolver.transfers import configured_transfer
+from dryline.store.journal import Journal, JournalRecord
+from dryline.threads import map_concurrently
+
+_GRACE_SECONDS = 2
+_POLL_SECONDS = 0.02
+_TRIES_TO_RECORD = 2
+_LOST_WRITE = Answer.error("The answer was lost. It may have gone through, so do not try it again.", unknown=True)
+_LOST_READ = Answer.error("The answer was lost before it could be recorded.", outage=True)
+type _Wait = Answer | Callable[[], Answer]
+_NEEDS_AN_ANSWER = ("function-call", "assistant-request", "handoff-destination-request", "knowledge-base-request")
+
+
+class _Resolvers:
+    def __init__(self, deps: Deps) -> None:
+        self._built: WeakKeyDictionary[Journal, Resolver] = WeakKeyDictionary()
+        self._lock = Lock()
+
+    def of(self, journal: Journal, team: Team) -> Resolver:
+        with self._lock:
+            if journal not in self._built:
+                self._built[journal] = Resolver(team, journal.trial.case, journal.trial.mode)
+            return self._built[journal]
+
+
+class ToolCallHandler:
+    """One request's worth of calls to one trial."""
+
+    def __init__(self, deps: Deps, journal: Journal, message: JsonObject | None = None) -> None:
+        self._deps = deps
+        self._journal = journal
+        self.team = deps.snapshots.get(journal.trial.team_snapshot, Team)
+        self._resolver = deps.shared(_Resolvers).of(journal, self.team)
+        self._sender = Sender.of_trial(journal.trial, self.team, message)
+
+    def answer(self, calls: Sequence[ToolCall], *, redeliverable: bool = True) -> list[Answer]:
+        """Calls are recorded in order, then those that must wait do so side by side."""
+        waits: list[_Wait] = []
+        try:
+            for call in calls:
+                waits.append(self._record(call, _delivery(call) if redeliverable else None))
+        except (Closed, Outage):
+            _answers(waits)  # The ledger says that these were sent, and a redelivery will ask for their answers.
+            raise
+        return _answers(waits)
+
+    def _record(self, call: ToolCall, delivery: str | None) -> _Wait:
+        journal, chosen = self._journal, None
+
+        def decide() -> JournalRecord | None:
+            nonlocal chosen
+            if delivery in journal.delivered:
+                return None
+            self._require_open()
+            chosen = self._resolver.decide(call, journal.progress)
+            return self._line(call, chosen, delivery)
+
+        index = journal.append(decide)
+        if index is None:
+            assert delivery is not None
+            return partial(self._first_answer, journal.delivered[delivery])
+        assert chosen is not None
+        if index in journal.due:
+            return partial(self._fetch, index, call, chosen)
+        entry = journal.entries[index]
+        return partial(_after, chosen.delay_ms, entry) if chosen.delay_ms else entry
+
+    def _require_open(self) -> None:
+        if self._journal.is_over(self._deps.clock()):
+            raise Closed("this trial is over, so nothing was done")
+        if len(self._journal.entries) >= limits.CALLS_PER_TRIAL:
+            raise Closed(f"this trial has reached its limit of {limits.CALLS_PER_TRIAL:,} tool calls")
+
+    def _line(self, call: ToolCall, chosen: Candidate, delivery: str | None) -> JournalRecord:
+        tool, now = self.team.tool(call.tool), self._deps.clock()
+        answer = chosen.answer
+        if tool.kind == "transfer" and answer:
+            answer = canned_transfer(call, answer, self.team)
+        elif tool.kind == "transfer" and not needs_lookup(call, self._sender):
+            answer = configured_transfer(call.args, tool, self.team.locale)
+        seconds = chosen.target.timeout_seconds if chosen.target else limits.TOOL_SECONDS
+        # Until the real answer is added, the entry says what is true if it never is.
+        standing = answer or (_LOST_WRITE if tool.kind == "write" else _LOST_READ)
+        entry = Entry(
+            **call.__dict__,
+            **standing.__dict__,
+            kind=tool.kind,
+            source=chosen.source,
+            why=chosen.why,
+            invalid=chosen.invalid,
+            miss=chosen.miss,
+            at=now,
+            ms=chosen.delay_ms,
+        )
+        due_at = None if answer else now + seconds + _GRACE_SECONDS
+        return JournalRecord(call=entry, delivery=delivery, claim=chosen.claim, due_at=due_at)
+
+    def _fetch(self, index: int, call: ToolCall, chosen: Candidate) -> Answer:
+        journal = self._journal
+        if chosen.target:
+            answer = forward(self._deps, call, chosen.target, self._sender)
+        else:
+            answer = look_up_transfer(self._deps, call, self._sender, self._resolver, journal.progress)
+        line = JournalRecord(answers=index, answer=answer, at=self._deps.clock())
+        # If the store will not take the answer, the agent is told what the ledger says: that it was lost.
+        for _ in range(_TRIES_TO_RECORD):
+            with suppress(Outage):
+                journal.append(lambda: line if index in journal.due and not journal.sealed else None)
+        return journal.entries[index]
+
+    def _first_answer(self, index: int) -> Answer:
+        await_answers(self._deps, self._journal, [index])
+        return self._journal.entries[index]
+
+
+def await_answers(deps: Deps, journal: Journal, indexes: Sequence[int]) -> None:
+    """Wait until each of these calls has its answer or is overdue."""
+    pause = _POLL_SECONDS
+    while not journal.sealed and any(journal.due.get(index, 0) > deps.clock() for index in indexes):
+        time.sleep(pause)
+        pause = min(pause * 2, 0.5)
+        journal.catch_up()
+    if any(index in journal.due for index in indexes):
+        journal.catch_up()
+
+
+def _answers(waits: Sequence[_Wait]) -> list[Answer]:
+    slow = [wait for wait in waits if not isinstance(wait, Answer)]
+    late = iter(map_concurrently(lambda wait: wait(), slow, len(slow)) if slow else ())
+    return [wait if isinstance(wait, Answer) else next(late) for wait in waits]
+
+
+def _after(delay_ms: int, answer: Answer) -> Answer:
+    time.sleep(delay_ms / 1000)
+    return answer
+
+
+def _delivery(call: ToolCall) -> str | None:
+    if call.id is None:
+        return None
+    return digest(json.dumps([call.id, call.turn, call.tool, call.args], sort_keys=True))
+
+
+def answer_bare(deps: Deps, journal: Journal, request: Request, name: str) -> Response:
+    handler = ToolCallHandler(deps, journal)
+    [answer] = handler.answer([read_bare_call(request, name, handler.team.tool(name))])
+    return bare_reply(answer)
+
+
+def answer_envelope(deps: Deps, journal: Journal, envelope: Envelope) -> Response:
+    handler = ToolCallHandler(deps, journal, envelope.message)
+    if envelope.type == "tool-calls":
+        calls = envelope.calls()
+        return Response.json(vapi_webhook.reply(calls, handler.answer(calls)))
+    if envelope.type == DESTINATION_REQUEST:
+        [answer] = handler.answer([_transfer_in(envelope, handler.team)])
+        # Vapi dials any `destination` that it is given, so `error` is the only reply that leaves the phone alone.
+        return Response.json({"error": answer.result})
+    if envelope.type in _NEEDS_AN_ANSWER:
+        raise BadInput(f"a trial cannot answer a message of type {envelope.type}")
+    return Response.json({})
+
+
+def _transfer_in(envelope: Envelope, team: Team) -> ToolCall:
+    """The message need not name its tool."""
+    transfers = [name for name, tool in team.tools.items() if tool.kind == "transfer"]
+    likeliest_first = [text_at(envelope.message, "functionCall", "name"), NATIVE_TRANSFER, *transfers]
+    name = next((each for each in likeliest_first if each and each in transfers), NATIVE_TRANSFER)
+    return ToolCall(tool=name, args=object_at(envelope.message, "functionCall", "parameters"), turn=envelope.turn)

@@ -1,0 +1,100 @@
+"""Calling operations in this process, on the laptop's store."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import cache, partial
+
+from dryline.deps import Deps
+from dryline.errors import Outage
+from dryline.local.driver import Driver, forget_finished_runs
+from dryline.local.expiry import expire_after
+from dryline.model.values import counted
+from dryline.operations.access import FIRST_KEY
+from dryline.operations.base import Context, Operation
+from dryline.platforms.cleanup import Cleanup
+from dryline.reports.report import Report
+from dryline.runs.baselines import finished_run
+from dryline.runs.teardown import sweep
+from dryline.store.scratch import ScratchRegistry
+from dryline.threads import background, wait_for
+from dryline.voice.lines import leases_of
+
+_SWEEP = "run `dryline sweep`"
+_KEEP_WHAT_IS_PAID_FOR = ("judge-again", "judge-calls")
+
+
+@dataclass
+class LocalBackend:
+    deps: Deps
+    public_url: str | None = None
+    port: int = 0
+    url = "http://localhost"
+    """What `push` and `pull` remember this store by."""
+
+    @property
+    def interrupted(self) -> bool:
+        return self.deps.stopping.is_set()
+
+    def call[**P, R](self, operation: Operation[P, R], /, *args: P.args, **named: P.kwargs) -> R:
+        """Call an operation as an admin, which whoever can open the store is."""
+        ctx = Context(self.deps, FIRST_KEY, self.public_url)
+        if operation.job not in _KEEP_WHAT_IS_PAID_FOR:
+            return operation(ctx, *args, **named)
+        work = background(lambda: operation(ctx, *args, **named))
+        try:
+            return wait_for(work)
+        except KeyboardInterrupt:
+            self.deps.stopping.set()
+            return wait_for(work)
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Around calls that start runs: sweep up after killed ones, serve the tunnel, and leave none going."""
+        cleanup = self.sweep()
+        if cleanup.removed:
+            self.deps.warn(
+                f"removed {counted(len(cleanup.removed), 'scratch object')} that an earlier run left at a vendor"
+            )
+        if cleanup.left:
+            self.deps.warn(f"an earlier run is not yet cleared up, as `dryline sweep` will show: {cleanup.left[0]}")
+        with ExitStack() as tunnel:
+            self.deps.expose = cache(partial(self._open_tunnel, tunnel))
+            try:
+                yield
+            finally:
+                self.deps.shared(Driver).stop()
+
+    def _open_tunnel(self, until_done: ExitStack) -> None:
+        from dryline.local.host import behind_tunnel  # It loads a web server, which other runs can do without.
+
+        until_done.enter_context(behind_tunnel(self.deps, str(self.public_url), self.port))
+
+    def sweep(self) -> Cleanup:
+        cleanup = sweep(self.deps)
+        forget_finished_runs(self.deps)
+        return cleanup
+
+    def report(self, team: str, run: str) -> Report:
+        """Wait for a run's end, and say what it could not clean up."""
+        deps, driver = self.deps, self.deps.shared(Driver)
+        if is_driven := run in driver.drives:
+            driver.wait(run)
+        for number in leases_of(deps, deps.runs.get(run)):
+            deps.publish("problem", {"text": f"test line {number} is not yet back on its own config: {_SWEEP}"})
+        if left := ScratchRegistry(deps.records).of(run):
+            deps.publish(
+                "problem", {"text": f"{counted(len(left), 'scratch object')} may still be at the vendor: {_SWEEP}"}
+            )
+        if (result := deps.runs.result(finished_run(deps, team, run).id)) is None:
+            raise Outage(f"the store has lost the result of run {run}")
+        if not is_driven:
+            expire_after(deps, result)
+        return Report.from_store(deps, result)
+
+    def interrupt(self, run: tuple[str, str] | None = None) -> None:
+        """Stop every run, and start no more."""
+        self.deps.stopping.set()
+
+    def latest_run(self, team: str, option: str) -> str:
+        return finished_run(self.deps, team).id

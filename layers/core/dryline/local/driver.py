@@ -1,0 +1,133 @@
+"""The laptop's stand-in for Step Functions: a run's steps in the state machine's order, and whether it is alive.
+
+A live run holds a lock, which the system frees if its process is killed.
+"""
+
+import sqlite3
+from collections.abc import Iterator
+from concurrent.futures import Future, wait
+from contextlib import closing, contextmanager
+from functools import partial
+from pathlib import Path
+from threading import Lock
+
+from dryline.deps import Deps
+from dryline.errors import DrylineError
+from dryline.local.expiry import expire_after
+from dryline.local.sqlite_store import sqlite_table
+from dryline.runs.teardown import tear_down
+from dryline.runs.waves import first_wave, next_wave
+from dryline.runs.worker import launch_shard
+from dryline.store.scratch import ScratchRegistry
+from dryline.threads import background, map_concurrently, wait_for
+
+INTERRUPTED = "interrupted before the gate was decided"
+_SECONDS_TO_WIND_DOWN = 10
+_SECONDS_TO_LOCK = 5
+
+
+class Driver:
+    """Drives each run on a thread of its own, so that Ctrl-C never lands in a write or a teardown."""
+
+    def __init__(self, deps: Deps) -> None:
+        self._deps = deps
+        self._lock = Lock()
+        self.drives: dict[str, Future[None]] = {}
+
+    def start(self, run: str) -> None:
+        with self._lock:
+            if run not in self.drives:
+                self.drives[run] = background(partial(drive, self._deps, run))
+
+    def wait(self, run: str) -> None:
+        """Until the run is torn down. Once `deps.stopping` is set, it takes Ctrl-C twice more to stop waiting."""
+        try:
+            wait_for(self.drives[run])
+        except KeyboardInterrupt:
+            if not self._deps.stopping.is_set():
+                raise
+            self._deps.warn("still tearing down. Ctrl-C again leaves the rest to the next run")
+            wait_for(self.drives.pop(run))
+
+    def stop(self) -> None:
+        """Interrupt the runs that are still going, and wait for their teardown."""
+        for run in [run for run, driving in list(self.drives.items()) if not driving.done()]:
+            self._deps.stopping.set()
+            self.wait(run)
+
+
+def drive(deps: Deps, run: str) -> None:
+    """Take a stored run to its end, or until `deps.stopping` is set. It is always torn down."""
+    lock = _lock_file(deps, run)
+    lock.parent.mkdir(parents=True, exist_ok=True)
+    with locked(lock, _SECONDS_TO_LOCK):
+        lock.with_suffix(".started").touch()  # Only now does a free lock mean a dead process.
+        fault: str | None = "Dryline itself failed"
+        try:
+            fault = _await_steps(deps, run)
+        except DrylineError as error:
+            fault = str(error)
+        finally:
+            result = tear_down(deps, run, fault)
+    _forget(lock)
+    expire_after(deps, result)
+
+
+def _await_steps(deps: Deps, run: str) -> str | None:
+    steps = background(partial(_steps, deps, run))
+    while not (steps.done() or deps.stopping.is_set()):
+        wait([steps], 0.05)
+    if not deps.stopping.is_set():
+        steps.result()
+        return None
+    if ScratchRegistry(deps.records).of(run):
+        wait([steps], _SECONDS_TO_WIND_DOWN)  # An object that is being created has no id to delete yet.
+    return INTERRUPTED
+
+
+def _steps(deps: Deps, run: str) -> None:
+    step = first_wave(deps, run)
+    while not step.done:
+        map_concurrently(partial(launch_shard, deps, run), step.shards, len(step.shards))
+        if deps.stopping.wait(step.wait_seconds):
+            return
+        step = (first_wave if step.generating else next_wave)(deps, run)
+
+
+def execution_status(deps: Deps, run: str) -> str | None:
+    lock = _lock_file(deps, run)
+    if not lock.with_suffix(".started").exists():
+        return None
+    try:
+        with locked(lock, 0):
+            return "KILLED"
+    except sqlite3.OperationalError:
+        return "RUNNING"
+
+
+def forget_finished_runs(deps: Deps) -> None:
+    """Delete the lock files that killed runs left, once those are swept."""
+    # Listed first, so that a run which starts meanwhile keeps its lock.
+    started = [each.with_suffix("") for each in _lock_file(deps, "").glob("*.started")]
+    unfinished = deps.runs.unfinished() if started else []
+    for lock in started:
+        if lock.name not in unfinished:
+            _forget(lock)
+
+
+@contextmanager
+def locked(path: Path, seconds: float) -> Iterator[None]:
+    """Hold an exclusive lock on a file. SQLite's works alike on every system, and between threads too."""
+    with closing(sqlite3.connect(path, timeout=seconds, isolation_level=None)) as lock:
+        lock.execute("PRAGMA journal_mode = OFF")
+        lock.execute("BEGIN EXCLUSIVE")
+        yield
+
+
+def _lock_file(deps: Deps, run: str) -> Path:
+    return sqlite_table(deps).path.parent / "running" / run
+
+
+def _forget(lock: Path) -> None:
+    lock.with_suffix(".started").unlink(missing_ok=True)
+    lock.unlink(missing_ok=True)

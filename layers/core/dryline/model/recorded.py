@@ -1,0 +1,67 @@
+"""A real call, in terms that no vendor owns."""
+
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import Field
+
+from dryline.model.base import JsonObject, Record
+from dryline.model.outcome import Attempt, EndedBy, Event, Handoff, Speech
+
+
+class RecordedAttempt(Attempt):
+    """`args` are the model's own, and `result` is what the model was shown."""
+
+    sent: JsonObject | None = None
+    """The arguments that reached the tool, where the recording shows them."""
+    is_error: bool = False
+    """The platform marked the result as an error."""
+    made_up: bool = False
+    """The platform wrote the result. No dispatcher did."""
+    destination: str | None = None
+    """Where the platform says that this call transferred the caller."""
+
+    @property
+    def sent_args(self) -> JsonObject:
+        return self.args if self.sent is None else self.sent
+
+    @property
+    def plain(self) -> Attempt:
+        return Attempt(**{name: getattr(self, name) for name in Attempt.model_fields})
+
+    @property
+    def answered(self) -> bool:
+        """The result is the tool's own."""
+        return self.result is not None and not self.made_up
+
+
+RecordedEvent = Annotated[Speech | RecordedAttempt | Handoff, Field(discriminator="type")]
+
+
+class RecordedCall(Record):
+    platform: str
+    """`prompt` stands for OpenAI-style messages."""
+    id: str = ""
+    timeline: list[RecordedEvent] = Field(default_factory=list)
+    caller: str | None = None
+    """The caller's phone number."""
+    started_at: datetime | None = None
+    seconds: float = 0
+    prompt: str = ""
+    variables: JsonObject = Field(default_factory=dict)
+    """Without those that the platform sets itself."""
+    ended_by: EndedBy | None = None
+    end_reason: str = ""
+    transferred_to: str | None = None
+    post_call: JsonObject | None = None
+    recording_url: str | None = None
+    cost: float | None = None
+    """US dollars."""
+
+    @property
+    def plain_timeline(self) -> list[Event]:
+        return [each.plain if isinstance(each, RecordedAttempt) else each for each in self.timeline]
+
+    @property
+    def attempts(self) -> list[RecordedAttempt]:
+        return [event for event in self.timeline if isinstance(event, RecordedAttempt)]

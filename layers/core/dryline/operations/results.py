@@ -1,0 +1,163 @@
+"""What a run decided, its evidence, and what changed since another run."""
+
+from collections.abc import Iterator
+from difflib import unified_diff
+from functools import lru_cache
+from itertools import batched, islice
+
+from pydantic import Field
+
+from dryline.deps import Deps
+from dryline.errors import Conflict, NotFound
+from dryline.model.base import Name, Record
+from dryline.model.config import Agent
+from dryline.model.outcome import RECORDED, Outcome, Verdicts
+from dryline.model.run import CaseHeading, CaseResult, Gate, Run, RunResult, Subject
+from dryline.operations.base import Context, operation
+from dryline.operations.paging import PAGE, Cursor, Limit, Page, page_of, past
+from dryline.reports.report import Report
+from dryline.threads import map_concurrently
+
+_READERS = 16
+_RUNS_SEARCHED = 20
+
+
+class TrialEvidence(Record):
+    outcome: Outcome
+    verdicts: Verdicts
+
+
+class _Results:
+    """A result never changes, and each page of a large one would otherwise read all of it again."""
+
+    def __init__(self, deps: Deps) -> None:
+        self._deps = deps
+        self.of = lru_cache(maxsize=4)(self._read)
+
+    def _read(self, team: str, run: str) -> RunResult:
+        self._deps.runs.of_team(team, run)
+        if result := self._deps.runs.result(run):
+            return result
+        raise Conflict(f"run {run} has not finished")
+
+
+@operation(None, role="viewer")
+def get_report(ctx: Context, team: str, run: str) -> Report:
+    """The whole result, for a caller in this process."""
+    return Report.from_store(ctx.deps, ctx.deps.shared(_Results).of(team, run))
+
+
+@operation("GET /teams/{team}/runs/{run}/result", role="viewer")
+def get_result(ctx: Context, team: str, run: str) -> RunResult:
+    """The gate, its reasons and the totals. `cases` is empty here, since they are listed a page at a time."""
+    return get_report(ctx, team, run).result.replace(cases=[])
+
+
+@operation("GET /teams/{team}/runs/{run}/cases", role="viewer")
+def list_case_results(
+    ctx: Context, team: str, run: str, *, cursor: Cursor = None, limit: Limit = PAGE
+) -> Page[CaseResult]:
+    cases = past(get_report(ctx, team, run).result.cases, cursor, lambda case: case.id)
+    return page_of(cases, limit, lambda case: case.id)
+
+
+@operation("GET /teams/{team}/runs/{run}/outcomes", role="viewer")
+def list_outcomes(
+    ctx: Context, team: str, run: str, *, cursor: Cursor = None, limit: Limit = PAGE
+) -> Page[TrialEvidence]:
+    """In the order of the result's cases and their trials. Any trial's id serves as a cursor."""
+    report = get_report(ctx, team, run)
+    trials = past([row.trial for case in report.result.cases for row in case.trials], cursor, str)
+
+    def read() -> Iterator[TrialEvidence]:
+        for batch in batched(trials[: limit + 1], _READERS, strict=False):
+            for outcome, verdicts in map_concurrently(report.evidence, batch, _READERS):
+                yield TrialEvidence(outcome=outcome, verdicts=verdicts)
+
+    return page_of(read(), limit, lambda each: each.outcome.id)
+
+
+@operation("GET /teams/{team}/runs/{run}/outcomes/{trial}", role="viewer")
+def get_outcome(ctx: Context, team: str, run: str, trial: str) -> TrialEvidence:
+    """A trial can be read as soon as it is judged, before its run has finished."""
+    ctx.deps.runs.of_team(team, run)
+    verdicts = ctx.deps.trials.verdicts(trial, run)
+    outcome = ctx.deps.trials.outcome(trial) if verdicts else None
+    if outcome is None or verdicts is None:
+        raise NotFound(f"run {run} has no finished trial '{trial}'")
+    return TrialEvidence(outcome=outcome, verdicts=verdicts)
+
+
+class ChangedCase(CaseHeading):
+    before: Gate
+    after: Gate
+
+
+class Changes(Record):
+    run: str | None = Field(None, description="What it is compared with, unless that is a config which ran beside it.")
+    config: str | None = Field(None, description="None if there is nothing to compare with.")
+    compared: int = Field(0, description="How many cases both sides ran.")
+    cases: list[ChangedCase] = Field(
+        default_factory=list, description="Those whose result differs, the newly failing first."
+    )
+    prompt_diff: list[str] | None = Field(
+        None, description="The lines of a unified diff. None if either side judged recorded calls."
+    )
+
+
+@operation("GET /teams/{team}/runs/{run}/changes", role="viewer")
+def get_changes(ctx: Context, team: str, run: str, *, against: Name | None = None) -> Changes:
+    """Against another run. By default, against this run's baseline, or else the last run of the same cases."""
+    this, cases = ctx.deps.runs.of_team(team, run), get_report(ctx, team, run).result.cases
+    before: dict[str, Gate]
+    if against is None and "baseline" in this.subjects:
+        other, subject = None, this.subjects["baseline"]
+        before = {case.id: status for case in cases if (status := _baseline_status(case))}
+    elif other := ctx.deps.runs.of_team(team, against) if against else _natural_comparison(ctx.deps, this):
+        subject, statuses = other.subjects["candidate"], ctx.deps.runs.statuses(other.id)
+        if statuses is None:
+            raise Conflict(f"run {other.id} has not finished")
+        before = statuses
+    else:
+        return Changes()
+    shared = [case for case in cases if case.id in before]
+    changed = [
+        ChangedCase(id=case.id, title=case.title, critical=case.critical, before=before[case.id], after=case.status)
+        for case in shared
+        if before[case.id] != case.status
+    ]
+    return Changes(
+        run=other.id if other else None,
+        config=subject.config,
+        compared=len(shared),
+        cases=sorted(changed, key=lambda case: case.after),
+        prompt_diff=_prompt_diff(ctx.deps, subject, this.subjects["candidate"]),
+    )
+
+
+def _baseline_status(case: CaseResult) -> Gate | None:
+    if case.baseline is None or not case.baseline.trials:
+        return None
+    return "fail" if case.known_failure or case.baseline.failures >= case.baseline.passes else "pass"
+
+
+def _natural_comparison(deps: Deps, run: Run) -> Run | None:
+    if named := run.rejudges or (run.baseline and run.baseline.run):
+        try:
+            return deps.runs.of_team(run.team, named)
+        except NotFound:  # It has expired, or its tallies came from another machine.
+            return None
+    earlier = islice(deps.runs.newest_first(run.team, run, _RUNS_SEARCHED), _RUNS_SEARCHED)
+    finished = (each for each in earlier if each.gate)
+    return min(finished, key=lambda each: _selection(each) != _selection(run), default=None)
+
+
+def _selection(run: Run) -> tuple[object, ...]:
+    return run.request.suite, run.request.cases, run.request.tags
+
+
+def _prompt_diff(deps: Deps, before: Subject, after: Subject) -> list[str] | None:
+    if RECORDED in (before.platform, after.platform):
+        return None
+    old, new = (deps.snapshots.get(each.agent_snapshot, Agent).prompt.splitlines() for each in (before, after))
+    return list(unified_diff(old, new, lineterm="", n=2))[2:]

@@ -1,0 +1,146 @@
+"""Starting, watching and cancelling runs, and how every team's latest ones stand."""
+
+from collections import Counter
+from itertools import islice
+from typing import Literal
+
+from pydantic import Field
+
+from dryline.deps import Deps
+from dryline.formats.result_file import Scores
+from dryline.model.base import Name, Record
+from dryline.model.bundle import TeamBundle
+from dryline.model.config import Agent
+from dryline.model.run import Baseline, Gate, Run, RunRequest, Trigger
+from dryline.operations.base import Context, operation
+from dryline.operations.overlay import TeamOverlay
+from dryline.operations.paging import PAGE, Cursor, Limit, Page, page_of
+from dryline.runs import start
+from dryline.runs.baselines import only_failed
+from dryline.threads import map_concurrently
+
+_MOST_COUNTED = 2_000
+type Standing = Gate | Literal["untested"]
+_TREND_RUNS = 10
+_FLEET_READERS = 16
+_WORST_FIRST: list[Standing] = ["fail", "inconclusive", "untested", "pass"]
+
+
+class StartRun(RunRequest, TeamOverlay):
+    baseline: Name | Baseline | None = Field(
+        None, description="A config or a run to compare failing cases with, or the tallies of a result file."
+    )
+    failed_in: Name | Scores | None = Field(
+        None, description="Only the cases that did not pass in this run, or in this result file."
+    )
+
+    def needs_knowledge(self, bundle: TeamBundle) -> bool:
+        has_recipes = any(suite.recipes for suite in bundle.team.suites.values())
+        return has_recipes or any(case.origin and case.origin.recipe for case in bundle.cases.values())
+
+
+class RunHeading(Record):
+    id: str
+    team: str
+    config: str
+    platform: str
+    suite: str | None
+    chosen_cases: int = Field(0, description="How many cases were asked for by id.")
+    rejudges: str | None
+    trigger: Trigger
+    reference: str | None
+    created_at: float
+    finished_at: float | None
+    gate: Gate | None
+    counts: dict[Gate, int] = Field(description="Cases by status, once finished.")
+
+    @classmethod
+    def of(cls, run: Run) -> "RunHeading":
+        subject = run.subjects["candidate"]
+        known = dict(run) | dict(subject) | {"suite": run.request.suite, "chosen_cases": len(run.request.cases)}
+        return RunHeading(**{name: known[name] for name in RunHeading.model_fields})
+
+
+class RunProgress(RunHeading):
+    state: Literal["running", "stopping", "finished"]
+    waiting: bool = Field(False, description="Other runs hold all the conversations that the stack allows at once.")
+    planned: int = Field(description="Trials so far. It grows while the gate wants more.")
+    trials: dict[str, int] = Field(description="By status, while the run goes on.")
+    notes: list[str] = Field(
+        default_factory=list, description="When the run is started: what the test copy of its config leaves out."
+    )
+
+
+@operation("GET /teams/{team}/runs", role="viewer")
+def list_runs(ctx: Context, team: str, *, cursor: Cursor = None, limit: Limit = PAGE) -> Page[RunHeading]:
+    """Newest first."""
+    ctx.deps.teams.as_written(team)
+    runs = ctx.deps.runs.newest_first(team, ctx.deps.runs.of_team(team, cursor) if cursor else None, limit + 1)
+    return page_of(map(RunHeading.of, runs), limit, lambda run: run.id)
+
+
+@operation("POST /teams/{team}/runs", role="editor", status=202)
+def start_run(ctx: Context, team: str, request: StartRun) -> RunProgress:
+    """Start a run. Whatever can be refused is refused now, before anything is spent."""
+    deps, bundle, asked = ctx.deps, request.bundle(ctx, team), request.plain()
+    asked = only_failed(deps, team, asked, request.failed_in) if request.failed_in else asked
+    run = start.start_run(deps, bundle, asked, request.baseline, ctx.public_url)
+    notes = deps.snapshots.get(run.subjects["candidate"].agent_snapshot, Agent).notes
+    return RunProgress(**dict(RunHeading.of(run)), state="running", planned=0, trials={}, notes=notes)
+
+
+@operation("GET /teams/{team}/runs/{run}", role="viewer")
+def get_run(ctx: Context, team: str, run: str, *, estimate: bool = False) -> RunProgress:
+    """Poll this until `state` is `finished`. With `estimate`, a large run tells only how many trials have `started`."""
+    return _progress(ctx.deps, ctx.deps.runs.of_team(team, run), estimate=estimate)
+
+
+@operation("POST /teams/{team}/runs/{run}/cancel", role="editor", status=202)
+def cancel_run(ctx: Context, team: str, run: str) -> RunProgress:
+    """No more trials start. Those under way finish and are kept, and the gate cannot pass."""
+    found = ctx.deps.runs.of_team(team, run)
+    if found.finished_at is None:
+        ctx.deps.runs.stop(run, f"cancelled by {ctx.key.name}")
+    return _progress(ctx.deps, found, estimate=True)
+
+
+def _progress(deps: Deps, run: Run, *, estimate: bool = False) -> RunProgress:
+    heading = dict(RunHeading.of(run))
+    if run.finished_at is not None:
+        return RunProgress(**heading, state="finished", planned=run.planned, trials={})
+    trials: dict[str, int]
+    if estimate and run.planned > _MOST_COUNTED:
+        trials = {"started": deps.runs.roughly_started(run)}
+    else:
+        trials = dict(Counter(row.status for row in deps.runs.rows(run.id)))
+    state: Literal["running", "stopping"] = "stopping" if deps.runs.stopped(run.id) else "running"
+    return RunProgress(**heading, state=state, waiting=run.waiting, planned=run.planned, trials=trials)
+
+
+class TeamStanding(Record):
+    team: str
+    gate: Standing = Field(
+        description="Of the latest finished run that was not of chosen cases, which could hide a failure."
+    )
+    runs: list[RunHeading] = Field(description="The latest ten that finished, newest first.")
+    running: list[str]
+
+
+class Fleet(Record):
+    counts: dict[Standing, int]
+    teams: list[TeamStanding] = Field(description="The failing ones first.")
+
+
+@operation("GET /fleet", role="viewer")
+def get_fleet(ctx: Context) -> Fleet:
+    """Every team that this key may see, at one store request a team."""
+
+    def standing(team: str) -> TeamStanding:
+        latest = list(islice(ctx.deps.runs.newest_first(team, page=2 * _TREND_RUNS), 2 * _TREND_RUNS))
+        finished = [RunHeading.of(run) for run in latest if run.gate and not run.request.cases][:_TREND_RUNS]
+        gate: Standing = next((run.gate for run in finished if run.gate), "untested")
+        return TeamStanding(team=team, gate=gate, runs=finished, running=[run.id for run in latest if not run.gate])
+
+    teams = map_concurrently(standing, [ctx.key.team] if ctx.key.team else ctx.deps.teams.ids(), _FLEET_READERS)
+    teams.sort(key=lambda each: _WORST_FIRST.index(each.gate))
+    return Fleet(counts=Counter(each.gate for each in teams), teams=teams)

@@ -1,0 +1,180 @@
+"""Teams, and the sections of them that are edited alone."""
+
+from collections.abc import Callable
+from typing import Any
+
+from pydantic import Field
+
+from dryline.dispatch.team_cache import TeamCache
+from dryline.errors import BadInput, NotFound
+from dryline.model.base import InputModel, JsonObject, Record
+from dryline.model.suite import Schedule
+from dryline.model.team import Team
+from dryline.model.validation import parsed, raise_field_errors
+from dryline.operations.access import check_team_change, team_as_seen, tools_as_seen
+from dryline.operations.base import Context, operation
+from dryline.operations.paging import PAGE, Cursor, Limit, Page, page_of
+from dryline.operations.team_rules import misrouted_on_hooks, out_of_reach, with_config_tools
+from dryline.store.keys import Key
+from dryline.store.teams import DefaultMocks
+from dryline.store.versions import Versioned, require_version, versioned
+
+CHANGED_BY_NAME = ("configs", "tools", "suites")
+
+
+class TeamHeading(Record):
+    id: str
+    timezone: str
+    default_config: str | None
+    configs: list[str]
+    suites: list[str]
+
+
+class Tools(Record):
+    tools: dict[str, JsonObject]
+    unread: list[str] = Field(description="Why the tools of a config are missing.")
+
+
+class Schedules(InputModel):
+    schedules: list[Schedule] = Field(default_factory=list)
+
+
+def teams_of(ctx: Context, after: str | None = None) -> list[Team]:
+    """Those that this key may see."""
+    if ctx.key.team is None:
+        return list(ctx.deps.teams.after(after))
+    return [ctx.deps.teams.as_written(ctx.key.team)] if ctx.key.team > (after or "") else []
+
+
+@operation("GET /teams", role="viewer")
+def list_teams(ctx: Context, *, cursor: Cursor = None, limit: Limit = PAGE) -> Page[TeamHeading]:
+    """The teams that this key may see."""
+    headings = (
+        TeamHeading(
+            id=team.id,
+            timezone=team.timezone,
+            default_config=team.default_config,
+            configs=list(team.configs),
+            suites=list(team.suites),
+        )
+        for team in teams_of(ctx, cursor)
+    )
+    return page_of(headings, limit, lambda each: each.id)
+
+
+@operation("GET /teams/{team}", role="viewer")
+def get_team(ctx: Context, team: str) -> Versioned[JsonObject]:
+    """Only an admin is shown addresses, headers, secrets' names, vendors' ids and agent definitions."""
+    return _as_seen(ctx.key, ctx.deps.teams.as_written(team))
+
+
+@operation("PUT /teams/{team}", role="admin")
+def save_team(ctx: Context, team: Team, *, version: str | None = None) -> Versioned[JsonObject]:
+    """Make a team, or with `version` replace it."""
+
+    def replaced(before: Team | None) -> Team:
+        if before != team:
+            require_version(f"team '{team.id}'", versioned(before).version if before else None, version)
+        return team
+
+    return _as_seen(ctx.key, _store(ctx, team.id, replaced))
+
+
+@operation("PATCH /teams/{team}", role="editor")
+def change_team(ctx: Context, team: str, changes: JsonObject, *, version: str) -> Versioned[JsonObject]:
+    """Replace the keys given, and within `configs`, `tools` and `suites` the names given. Null removes one."""
+    return _as_seen(ctx.key, _change(ctx, team, changes, version, lambda before: before))
+
+
+@operation("GET /teams/{team}/tools", role="viewer")
+def list_tools(ctx: Context, team: str) -> Tools:
+    """The tools that mocks and checks may name, including those that only a config knows of."""
+    known, unread = with_config_tools(ctx.deps, ctx.deps.teams.as_written(team))
+    return Tools(tools=tools_as_seen(known), unread=unread)
+
+
+@operation("GET /teams/{team}/schedules", role="viewer")
+def get_schedules(ctx: Context, team: str) -> Versioned[Schedules]:
+    return versioned(_schedules(ctx.deps.teams.as_written(team)))
+
+
+@operation("PUT /teams/{team}/schedules", role="editor")
+def save_schedules(ctx: Context, team: str, schedules: Schedules, *, version: str) -> Versioned[Schedules]:
+    changes = {"schedules": schedules.as_written().get("schedules")}
+    return versioned(_schedules(_change(ctx, team, changes, version, _schedules)))
+
+
+@operation("GET /teams/{team}/default-mocks", role="viewer")
+def get_team_defaults(ctx: Context, team: str) -> Versioned[DefaultMocks]:
+    return versioned(_defaults(ctx.deps.teams.as_written(team)))
+
+
+@operation("PUT /teams/{team}/default-mocks", role="editor")
+def save_team_defaults(ctx: Context, team: str, defaults: DefaultMocks, *, version: str) -> Versioned[DefaultMocks]:
+    changes = {"default_mocks": defaults.as_written().get("mocks")}
+    return versioned(_defaults(_change(ctx, team, changes, version, _defaults)))
+
+
+def _schedules(team: Team) -> Schedules:
+    return Schedules(schedules=team.schedules)
+
+
+def _defaults(team: Team) -> DefaultMocks:
+    return DefaultMocks(mocks=team.default_mocks)
+
+
+def _as_seen(asker: Key, team: Team) -> Versioned[JsonObject]:
+    return Versioned(version=versioned(team).version, value=team_as_seen(asker, team))
+
+
+def changed(team: Team, changes: JsonObject) -> Team:
+    data = team.as_written()
+    for key, value in changes.items():
+        if key in CHANGED_BY_NAME and isinstance(value, dict):
+            value = {name: each for name, each in (data.get(key, {}) | value).items() if each is not None}
+        data[key] = value
+    if data["id"] != team.id:
+        raise_field_errors([(("id",), "a team's id cannot change")])
+    return parsed(Team.model_validate, data)
+
+
+def _change(ctx: Context, team: str, changes: JsonObject, version: str, part: Callable[[Team], Any]) -> Team:
+    """`version` is that of one `part`, so edits to different parts never conflict."""
+
+    def change(before: Team | None) -> Team:
+        if before is None:
+            raise NotFound(f"there is no team '{team}'")
+        after = changed(before, changes)
+        if after != before:
+            require_version(f"team '{team}'", versioned(part(before)).version, version)
+        return after
+
+    return _store(ctx, team, change)
+
+
+def _store(ctx: Context, team: str, change: Callable[[Team | None], Team]) -> Team:
+    replaced: Team | None = None
+
+    def checked(before: Team | None) -> Team:
+        nonlocal replaced
+        replaced, after = before, change(before)
+        check_team_change(ctx.key, before, after)
+        raise_field_errors(out_of_reach(ctx.deps, before, after))
+        raise_field_errors(misrouted_on_hooks(ctx.deps, before, after))
+        named = {name for mock in after.default_mocks for name in (mock.tool, mock.after) if name}
+        known, unread = with_config_tools(ctx.deps, after, named)
+        raise_field_errors((where, " ".join([why, *unread])) for where, why in known.mistakes_in_defaults())
+        return after
+
+    stored = ctx.deps.teams.change(team, checked)
+    ctx.deps.shared(TeamCache).invalidate(replaced, stored)
+    try:
+        # Even when nothing changed: repeating an edit then mends a scheduler that was down the first time.
+        ctx.deps.sync_schedules(stored)
+    except BadInput:  # Only the scheduler knows every rule for a cron expression.
+        undone = replaced or stored.replace(schedules=[])
+        ctx.deps.sync_schedules(
+            ctx.deps.teams.change(team, lambda latest: latest if latest and latest != stored else undone)
+        )
+        raise
+    return stored

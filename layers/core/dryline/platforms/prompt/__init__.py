@@ -1,0 +1,1 @@
+"""A prompt and tools on an OpenAI-compatible endpoint."""

@@ -1,0 +1,167 @@
+"""One conversation under way: its evidence so far, taking turns, and dispatching its tool calls."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+from dryline.deps import Deps
+from dryline.dispatch.tool_calls import ToolCallHandler
+from dryline.dispatch.trials import trial_url
+from dryline.errors import BadInput, DrylineError, Outage
+from dryline.llm.caller import SimulatedCaller
+from dryline.llm.client import ChatModel, Meter
+from dryline.model.base import JsonObject
+from dryline.model.case import Case
+from dryline.model.config import Agent
+from dryline.model.ledger import Answer, ToolCall
+from dryline.model.outcome import Attempt, EndedBy, Event, Speech, Usage, VendorVerdict
+from dryline.model.team import Team
+from dryline.model.values import brief, counted
+from dryline.resolver.results import schema_violation
+from dryline.speech.utterances import is_farewell
+from dryline.store.journal import Journal
+
+_SECONDS_TO_WRAP_UP = 45
+_FAREWELLS_TO_END = 4
+
+
+@dataclass
+class Session:
+    """One conversation under way. An adapter adds to it as it goes, so that a fault keeps the evidence so far."""
+
+    deps: Deps
+    team: Team
+    agent: Agent
+    case: Case
+    journal: Journal
+    token: str
+    """Empty when a later step takes the session up again, since the store holds none."""
+    public_url: str | None
+    meter: Meter = field(default_factory=Meter)
+    timeline: list[Event] = field(default_factory=list)
+    turn: int = 0
+    ended_by: EndedBy | None = None
+    end_reason: str = ""
+    prompt: str = ""
+    """As the agent had it, with the case's context filled in."""
+    prompt_hash: str = ""
+    """Only where it is not that of `agent`'s prompt."""
+    history: list[Event] = field(default_factory=list)
+    vendor_verdict: VendorVerdict | None = None
+    recording_url: str | None = None
+    post_call: JsonObject | None = None
+    seconds: float | None = None
+    """How long the call took, if the vendor says."""
+    error: str | None = None
+    check_cost: Callable[[Usage], None] = lambda usage: None
+    """Raises if the run cannot pay for more of this conversation."""
+
+    @property
+    def url(self) -> str:
+        """Where the vendor sends this trial's tool calls."""
+        if self.public_url is None:
+            raise BadInput("this run has no public address for the vendor to send tool calls to")
+        return trial_url(self.public_url, self.token)
+
+    @property
+    def speech(self) -> list[Speech]:
+        return [event for event in self.timeline if isinstance(event, Speech)]
+
+    def agent_said(self, text: str, latency_ms: float | None = None) -> None:
+        if text.strip():
+            self.timeline.append(Speech(role="agent", text=text, turn=self.turn, latency_ms=latency_ms))
+
+    def caller_said(self, text: str) -> None:
+        self.turn += 1
+        self.timeline.append(Speech(role="caller", text=text, turn=self.turn))
+
+    def end(self, by: EndedBy, reason: str) -> None:
+        """The first ending stands."""
+        if self.ended_by is None:
+            self.ended_by, self.end_reason = by, reason
+
+    def fail(self, error: DrylineError) -> None:
+        why = self.deps.secrets.hide(str(error))
+        self.error = why.replace(self.token, "[token]") if self.token else why
+
+    def dispatch(self, calls: Sequence[ToolCall], message: JsonObject | None = None) -> list[Answer]:
+        """For calls that the platform hands to us instead of sending to `url`. Some reuse ids, so none is merged."""
+        return ToolCallHandler(self.deps, self.journal, message).answer(calls, redeliverable=False)
+
+    def call_tool(self, tool: str, args: JsonObject) -> Answer:
+        """Have one of the agent's tool calls answered, and put it on the timeline."""
+        call = ToolCall(tool=tool, args=args, turn=self.turn)
+        [answer] = self.dispatch([call])
+        self.timeline.append(Attempt(**dict(call), result=answer.result))
+        return answer
+
+    def take_turns(self, agent_replies: Callable[[str], None]) -> None:
+        """`agent_replies` takes the caller's line and adds all that the agent then does to the session."""
+        case = self.case
+        assert case.caller is not None
+        model = ChatModel(self.deps, self.team.id, self.team.models.caller, "caller") if case.caller.goal else None
+        caller = SimulatedCaller(case, model, self.meter)
+        while self.ended_by is None:
+            self.check_time()
+            said = caller.speak(self.turn + 1, self.speech)
+            if said.text:
+                # A caller who speaks and hangs up in one breath is still heard, and the agent gets its turn.
+                self.caller_said(said.text)
+                agent_replies(said.text)
+                note_ending(self)
+            if said.hangs_up:
+                self.end("caller", "the caller hung up" if model else "the script ended")
+            elif self.turn >= len(case.caller.script) and _only_farewells(self.speech[-_FAREWELLS_TO_END:]):
+                self.end("caller", "both sides kept saying goodbye")
+            elif self.turn >= case.turn_limit:
+                self.end("limit", f"the caller was still waiting after {counted(self.turn, 'turn')}")
+
+    def check_time(self) -> None:
+        if self.deps.stopping.is_set():
+            raise Outage("the run was interrupted")
+        if self.deps.seconds_left() < _SECONDS_TO_WRAP_UP or self.deps.clock() > self.journal.trial.expires_at:
+            raise Outage("the conversation ran out of time")
+        self.check_cost(self.meter.usage)
+
+
+def note_ending(session: Session) -> None:
+    """A connected transfer or a hang-up ends the call, as it would on a phone."""
+    if session.agent.platform != "prompt":
+        session.journal.catch_up()  # The vendor's calls may have reached another process.
+    for entry in session.journal.entries:
+        if entry.ok and entry.kind == "transfer":
+            session.end("transfer", f"transferred to {entry.destination}" if entry.destination else "transferred")
+        elif entry.ok and entry.kind == "end":
+            session.end("agent", "the agent hung up")
+
+
+def _only_farewells(last: list[Speech]) -> bool:
+    return len(last) == _FAREWELLS_TO_END and all(is_farewell(each.text) for each in last)
+
+
+def require_arrival(session: Session, unanswered: Iterable[Attempt]) -> None:
+    """Every tool of a scratch copy points at us, so a sound call to one that is not in the ledger was lost on the way.
+
+    `unanswered` are the calls for which the vendor says that it got no good answer.
+    """
+    session.journal.catch_up()
+    entries = session.journal.entries
+    advice = f"Check that {urlsplit(session.url).netloc} is up and can be reached from the internet"
+    missing = Counter[str]()
+    missing.subtract(entry.tool for entry in entries)
+    for event in session.timeline:
+        if isinstance(event, Attempt) and _was_sound(session, event):
+            missing[event.tool] += 1
+            if missing[event.tool] > 0:
+                raise Outage(f"a call to {event.tool} never reached Dryline ({brief(event.result or '')}). {advice}")
+    failed = Counter(attempt.tool for attempt in unanswered if _was_sound(session, attempt))
+    delayed = {mock.tool for mock in session.case.mocks + session.team.default_mocks if mock.delay_ms}
+    for tool in (failed - Counter(entry.tool for entry in entries if not entry.ok)).keys() - delayed:
+        raise Outage(f"Dryline answered a call to {tool}, but the answer never reached the agent. {advice}")
+
+
+def _was_sound(session: Session, attempt: Attempt) -> bool:
+    if not attempt.dispatched or attempt.unreadable or attempt.tool not in session.agent.tools:
+        return False
+    return not schema_violation(attempt.args, session.team.tool(attempt.tool))

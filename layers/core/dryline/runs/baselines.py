@@ -1,0 +1,73 @@
+"""What a new run takes from an earlier one: a baseline, or the cases to try again."""
+
+from dryline.deps import Deps
+from dryline.errors import BadInput, NotFound, suggestion
+from dryline.formats.result_file import Scores
+from dryline.model.run import Baseline, CheckTally, Run, RunRequest
+from dryline.model.team import Team
+
+NOTHING_FAILED = "every case passed in that run, so there is nothing to run again"
+
+
+def finished_run(deps: Deps, team: str, run: str | None = None) -> Run:
+    """By default the latest, passing over those that only judged another again."""
+    if run is None:
+        run = next((each.id for each in deps.runs.newest_first(team) if each.finished_at and not each.rejudges), None)
+        if run is None:
+            raise NotFound(f"{team} has no finished run yet")
+    found = deps.runs.of_team(team, run)
+    if found.finished_at is None:
+        raise BadInput(f"run {run} has not finished. If it was killed, 'dryline sweep' will close it")
+    return found
+
+
+def scores_of(deps: Deps, team: str, run: str | None = None) -> Scores:
+    return Scores.model_validate(deps.runs.result(finished_run(deps, team, run).id), from_attributes=True)
+
+
+def resolve_baseline(deps: Deps, team: Team, given: str | Baseline | None, request: RunRequest) -> Baseline | None:
+    """The baseline that a config's name or a run's id stands for. Tallies from a result file are taken as they are."""
+    name = given.config if isinstance(given, Baseline) else given
+    if name is None:
+        return given if isinstance(given, Baseline) else None
+    if name in team.configs:
+        if name == team.config_name(request.config):
+            raise BadInput(f"config {name} cannot be its own baseline, since that would excuse every failure")
+        return Baseline(label=f"config {name}", config=name)
+    try:
+        return baseline_of(scores_of(deps, team.id, name))
+    except NotFound:
+        raise NotFound(
+            f"the baseline '{name}' is no config, run or result file of {team.id}. {suggestion(name, team.configs)}"
+        ) from None
+
+
+def baseline_of(scores: Scores) -> Baseline:
+    tallies = {
+        case.id: CheckTally(**dict(case.tally), version=case.version, failed=case.failed) for case in scores.cases
+    }
+    return Baseline(label=f"run {scores.run}", run=scores.run, tallies=tallies)
+
+
+def only_failed(deps: Deps, team: str, request: RunRequest, earlier: str | Scores) -> RunRequest:
+    """The request, narrowed to the cases that did not pass in an earlier run.
+
+    What it leaves open is as it was in that run, so that they do not pass on another config or by an easier rule.
+    """
+    if request.cases or request.tags:
+        raise BadInput("--failed chooses the cases itself, so it takes no --case or --tag")
+    scores = scores_of(deps, team, earlier) if isinstance(earlier, str) else earlier
+    if scores.all_passed:
+        raise BadInput(NOTHING_FAILED)
+    failed = [case.id for case in scores.cases if case.status != "pass"]  # With none, it never started: all are run.
+    try:
+        before = deps.runs.of_team(team, scores.run).request
+    except NotFound:  # A result file from another machine.
+        before = RunRequest()
+    return request.replace(
+        cases=failed,
+        config=request.config or scores.config or None,
+        suite=request.suite or before.suite,
+        repeat=request.repeat or before.repeat,
+        mode="voice" if "voice" in (request.mode, before.mode) else "chat",
+    )

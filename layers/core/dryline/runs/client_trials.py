@@ -1,0 +1,101 @@
+"""Trials that a client drives itself: it sends the tool calls, then hands in the transcript."""
+
+from collections.abc import Sequence
+
+from dryline.authoring.load_config import load_config, team_with_addresses
+from dryline.checks.after_call import State
+from dryline.checks.base import checks_like
+from dryline.checks.lint import case_mistakes, tools_named
+from dryline.deps import Deps
+from dryline.dispatch.hooks import holder_of
+from dryline.dispatch.trials import new_token, open_trial, seal
+from dryline.errors import BadInput, Conflict
+from dryline.model.base import JsonObject
+from dryline.model.bundle import TeamBundle
+from dryline.model.case import Case
+from dryline.model.outcome import EndedBy, Event, Outcome, Verdicts
+from dryline.model.team import Team
+from dryline.model.trial import Mode, Trial
+from dryline.model.validation import raise_problems
+from dryline.runs.trial import judge, read_state
+from dryline.store.journal import Journal
+from dryline.store.phone_calls import LineLease
+
+
+def open_client_trial(deps: Deps, team: Team, case: Case, mode: Mode, config: str | None) -> tuple[Trial, str]:
+    """The trial and its token. A voice trial also takes the `/hooks` calls from its case's test phone."""
+    bundle = TeamBundle(team, {case.id: case})
+    team = _with_config_tools(deps, bundle, case, config)
+    raise_problems(f"{bundle.place(case.id, where)}: {why}" for where, why in case_mistakes(case, team))
+    token = new_token()
+    journal = open_trial(deps, token, deps.snapshots.put(team), case, mode)
+    trial = journal.trial
+    if (phone := _test_phone(trial, team)) and not _take(deps, phone, trial):
+        seal(deps, journal)
+        raise Conflict(f"another trial is using the test phone {phone}: finish it first")
+    return trial, token
+
+
+def _with_config_tools(deps: Deps, bundle: TeamBundle, case: Case, config: str | None) -> Team:
+    """A client needs no agent of ours, so a config that cannot be read stops only a case that depends on it."""
+    team = bundle.team
+    if config or (team.configs and any(name not in team.tools for _, name in tools_named(case))):
+        return load_config(deps, bundle, config).team
+    return team_with_addresses(deps, bundle)
+
+
+def _take(deps: Deps, phone: str, trial: Trial) -> bool:
+    # A client's trial that was sealed but never got as far as letting go. A run lets go in its teardown.
+    if (holder := holder_of(deps, phone)) and holder.trial.run is None and holder.is_over(deps.clock()):
+        deps.lines.release(phone, holder.trial.id)
+    return deps.lines.hold(phone, LineLease(team=trial.team, trial=trial.id, expires_at=trial.expires_at), deps.clock())
+
+
+def _test_phone(trial: Trial, team: Team) -> str | None:
+    typed = trial.case.context.calling_from if trial.case and trial.mode == "voice" else None
+    is_test_phone = typed and any(team.locale.same_phone(typed, number) for number in team.test_numbers)
+    return team.locale.phone(typed) if typed and is_test_phone else None
+
+
+def is_slow_to_finish(deps: Deps, journal: Journal) -> bool:
+    """Whether finishing the trial would wait for a judge, a backend's state or a tool's answer."""
+    case = _client_case(journal.trial)
+    journal.catch_up()
+    waits = case.rubric or checks_like(case, State) or journal.due
+    return bool(waits) and deps.trials.verdicts(journal.trial.id, None) is None
+
+
+def _client_case(trial: Trial) -> Case:
+    if trial.case is None or trial.run is not None:
+        raise BadInput("only a trial that was opened through the API can be finished through it")
+    return trial.case
+
+
+def finish_client_trial(
+    deps: Deps, journal: Journal, timeline: Sequence[Event], ended_by: EndedBy | None, post_call: JsonObject | None
+) -> tuple[Outcome, Verdicts]:
+    """Finishing twice gives the first result."""
+    trial, case = journal.trial, _client_case(journal.trial)
+    team = deps.snapshots.get(trial.team_snapshot, Team)
+    outcome = deps.trials.outcome(trial.id) or deps.trials.save_outcome(
+        Outcome(
+            id=trial.id,
+            team=trial.team,
+            case=case.id,
+            platform="client",
+            mode=trial.mode,
+            timeline=list(timeline),
+            ledger=seal(deps, journal),
+            state=list(read_state(deps, trial)),
+            post_call=post_call,
+            started_at=trial.opened_at,
+            seconds=deps.clock() - trial.opened_at,
+            ended_by=ended_by,
+        )
+    )
+    if phone := _test_phone(trial, team):
+        deps.lines.release(phone, trial.id)
+    verdicts = deps.trials.verdicts(trial.id, None) or judge(deps, team, case, outcome)
+    if verdicts.status != "error":  # So that finishing again can ask a judge that was down.
+        deps.trials.save_verdicts(trial.id, None, verdicts)
+    return outcome, verdicts

@@ -1,0 +1,1 @@
+"""Trials over a real phone call: test lines, dialling, polling and what follows the call."""

@@ -1,1 +1,0 @@
-"""Forms that edit a stored document and lose nothing of it."""

@@ -1,0 +1,149 @@
+"""One request for a page: the form that it posted, and rendering the reply."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from email import message_from_bytes, policy
+from functools import cache
+from importlib.resources import files
+from typing import Any, cast
+from urllib.parse import parse_qsl, quote, urlencode
+from zoneinfo import ZoneInfo
+
+from jinja2 import ChoiceLoader, Environment, PackageLoader
+
+from dryline.deps import Deps
+from dryline.errors import DrylineError
+from dryline.formats.http import Request, Response
+from dryline.model.values import counted, digest
+from dryline.operations.access import may
+from dryline.operations.base import Context
+from dryline.reports.html import stylesheet, templates
+from dryline.store.keys import Key
+from dryline.web.pages.session import Session
+
+_UNITS = (("day", 86_400), ("hour", 3_600), ("minute", 60))
+
+
+@dataclass(frozen=True)
+class Upload:
+    name: str
+    content: bytes
+
+
+@dataclass(frozen=True)
+class FormData:
+    fields: dict[str, str] = field(default_factory=dict)
+    upload: Upload | None = None
+
+    @classmethod
+    def of(cls, request: Request) -> "FormData":
+        kind = request.headers.get("content-type", "")
+        if not kind.startswith("multipart/form-data"):
+            pairs = parse_qsl(request.body.decode(errors="replace"), keep_blank_values=True)
+            return cls({name: value.replace("\r\n", "\n") for name, value in pairs})
+        fields, upload = {}, None
+        message = message_from_bytes(f"content-type: {kind}\r\n\r\n".encode() + request.body, policy=policy.HTTP)
+        for part in message.iter_parts():
+            content = cast(bytes | None, part.get_payload(decode=True)) or b""
+            if file_name := part.get_filename():
+                upload = Upload(file_name, content)
+            else:
+                fields[str(part.get_param("name", header="content-disposition"))] = content.decode(errors="replace")
+        return cls(fields, upload)
+
+
+@dataclass(frozen=True)
+class PageRequest:
+    deps: Deps
+    session: Session
+    team: str
+    """Empty on a screen that is no team's."""
+    query: dict[str, str]
+    posted: FormData
+    public_url: str
+
+    @property
+    def key(self) -> Key:
+        return self.session.key
+
+    @property
+    def scope(self) -> tuple[Context, str]:
+        """The first two arguments of a team's operations."""
+        return Context(self.deps, self.key, self.public_url), self.team
+
+    def typed(self, name: str) -> str:
+        return self.posted.fields.get(name, "").strip()
+
+    def show(self, template: str, refusal: DrylineError | None = None, status: int = 200, **values: Any) -> Response:
+        return render(
+            template,
+            refusal.http_status if refusal else status,
+            refusal=refusal,
+            session=self.session,
+            team=self.team,
+            home=f"/teams/{self.team}",
+            can_edit=may(self.key, "editor", self.team or None),
+            query=self.query,
+            typed=self.query | self.posted.fields,
+            now=self.deps.clock(),
+            **values,
+        )
+
+    def go(self, *steps: str, **query: str) -> Response:
+        """To a screen of this team."""
+        return redirect(["teams", self.team, *steps], urlencode(query))
+
+
+def redirect(path: list[str], query: str = "") -> Response:
+    location = "/" + "/".join(quote(step, safe="") for step in path if step)
+    return Response(303, b"", {"location": f"{location}?{query}" if query else location})
+
+
+@cache
+def assets() -> dict[str, Response]:
+    def own(name: str) -> str:
+        return (files(__package__) / "static" / name).read_text(encoding="utf-8")
+
+    def asset(text: str, kind: str) -> Response:
+        headers = {"content-type": f"{kind}; charset=utf-8", "cache-control": "max-age=31536000, immutable"}
+        return Response(200, text.encode(), headers)
+
+    return {
+        "page.css": asset(stylesheet() + own("page.css"), "text/css"),
+        "page.js": asset(own("page.js"), "text/javascript"),
+        "icon.svg": asset(own("icon.svg"), "image/svg+xml"),
+    }
+
+
+def render(template: str, status: int = 200, **values: Any) -> Response:
+    page = _environment().get_template(template).render(values)
+    return Response(status, page.encode(), {"content-type": "text/html; charset=utf-8"})
+
+
+@cache
+def _environment() -> Environment:
+    shared = templates()
+    assert shared.loader is not None
+    environment = shared.overlay(loader=ChoiceLoader([PackageLoader(__package__), shared.loader]))
+    addresses = {name: f"/static/{name}?v={digest(each.body.decode())[:8]}" for name, each in assets().items()}
+    environment.globals = shared.globals | {"assets": addresses}
+    environment.filters = shared.filters | {"ago": _ago, "moment": _moment, "sentence": _sentence}
+    return environment
+
+
+def _ago(then: float, now: float) -> str:
+    passed = now - then
+    return next((f"{counted(int(passed // size), unit)} ago" for unit, size in _UNITS if passed >= size), "just now")
+
+
+def _moment(then: float, timezone: str) -> str:
+    local = datetime.fromtimestamp(then, ZoneInfo(timezone))
+    return f"{local.day} {local:%b %Y, %H:%M}"
+
+
+def _sentence(text: object) -> str:
+    """Messages are written to follow a place, as in "checks[0]: …". Here they stand alone."""
+    words = str(text)
+    first = words.partition(" ")[0]
+    words = words[:1].upper() + words[1:] if first.isalpha() and first.islower() else words
+    return words if words.endswith((".", "?", "!", "…")) else words + "."
