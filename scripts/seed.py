@@ -36,7 +36,7 @@ def seed(clients, deployment, team_folder, notify_url):
 
     run, cases = plan_run(deps, folder, RunRequest(cases=["book-repair"]))
     # A trial that waits for a judge or the backend is finished by a job, and this store has no Lambda.
-    quick = cases[0].replace(rubric=[], checks=[check for check in cases[0].checks if not check.state])
+    quick = cases[0].replace(rubric=[], checks=[check for check in cases[0].checks if "state" not in check])
     open_trial(deps, TOKEN, deps.snapshots.put(team), quick, "chat")
     deps.runs.create(run.replace(id="sample-run"), cases)
     next_wave(deps, "sample-run")

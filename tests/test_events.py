@@ -52,7 +52,7 @@ def check_every_event(invoke, webhook):
     assert replies["teardown"] == {"run": "sample-run", "gate": "pass"}
     assert replies["trigger-schedule"]["run"].startswith("20270104-100000-")
     assert replies["trigger-config-published"]["run"].startswith("20270104-100000-")
-    assert replies["sweep-aborted"] == {"closed": ["aborted-run"]}
+    assert replies["sweep-aborted"] == {"closed": ["aborted-run"], "removed": 0}
     assert [seen.json["gate"] for seen in webhook.requests] == ["pass"]
 
 

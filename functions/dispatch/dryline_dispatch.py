@@ -1,6 +1,6 @@
 """Answers tool calls, for trials and on the standing routes."""
 
-from dryline import loading
+from dryline.startup import loading
 
 with loading():  # A caller is on the line during a cold start.
     from dryline.dispatch.routes import handle

@@ -16,7 +16,7 @@ def attempts(url):
         "model address": candidate(model={"name": "agent", "base_url": url}),
         "model key": candidate(model={"name": "agent", "base_url": url, "api_key": "${DISPATCH_TOKEN}"}),
         "address in model options": candidate(model={"name": "agent", "options": {"api_base": url}}),
-        "config headers": candidate(headers={"x-note": "${DISPATCH_TOKEN}"}),
+        "config headers": candidate(assistant_id="theirs", headers={"x-note": "${DISPATCH_TOKEN}"}),
         "secret in a prompt": candidate(prompt="Say ${DISPATCH_TOKEN}"),
         "inline agent": candidate(definition={"server": {"url": url}}),
         "inline tools": candidate(tool_definitions=[{"server": {"url": url}}]),

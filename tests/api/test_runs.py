@@ -46,18 +46,21 @@ def test_a_cancelled_run_keeps_its_finished_trials_and_does_not_pass(api, openai
     assert [row.status for row in result.cases[0].trials] == ["pass"]
 
 
-def test_a_folder_runs_with_its_own_cases_and_prompt_under_an_editor_key(api, openai, dispatcher, tmp_path, capsys):
+def test_a_folder_runs_with_its_own_cases_and_prompt_under_an_editor_key(api, openai, dispatcher, tmp_path):
     team = prompt_team(openai, dispatcher)
     team["configs"]["live"]["prompt"] = "A candidate."
     folder = read_folder(write_team(tmp_path / "acme", team, {"b": FAILING}))
     before = api.read("/teams/acme"), api.read("/teams/acme/cases")
 
-    report = Client(api.url, api_key=api.secret("editor")).run(folder, repeat=1)
+    events = []
+    client = Client(api.url, api_key=api.secret("editor"), on_event=lambda kind, detail: events.append(detail))
+
+    report = client.run(folder, repeat=1)
 
     [case] = report.result.cases
     assert (case.id, case.status) == ("b", "fail")
     assert "A candidate." in report.evidence(case.trials[0].trial)[0].prompt
-    assert "the stack has 1 case that" in capsys.readouterr().err
+    assert "the stack has 1 case that" in str(events)
     assert (api.read("/teams/acme"), api.read("/teams/acme/cases")) == before
 
 

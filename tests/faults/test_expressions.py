@@ -45,7 +45,7 @@ def test_an_elaborate_expression_is_taken():
     expect = "length(sort_by(jobs[1:] | [?contains(tags, 'ac')].{id: id, at: not_null(a, b, start)}, &at)) == `1`"
     jobs = [{}, {"id": 1, "start": "9", "tags": ["ac"]}]
 
-    assert holds(case_of(checks=[{"state": "find", "expect": expect}]).checks[0].expect, {"jobs": jobs})
+    assert holds(case_of(checks=[{"state": "find", "expect": expect}]).checks[0]["expect"], {"jobs": jobs})
 
 
 def test_a_number_too_large_to_round_does_not_hold():

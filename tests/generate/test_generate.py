@@ -130,7 +130,7 @@ def test_two_businesses_get_suites_on_their_own_tools_and_facts(dryline, hvac, p
         (piano, "create_job", "$185", "021", "+161755501"),
     ]:
         case = read_folder(folder).cases["gen-new-customer-booking"]
-        assert [check.as_written() for check in case.checks] == [{"succeeded": tool, "times": 1}]
+        assert case.checks == [{"succeeded": tool, "times": 1}]
         assert f"States the fee of {fee}" in case.rubric
         assert case.caller.facts.keys() >= {"customerName", "address", "serviceType"}
         assert case.caller.facts["zip"].startswith(area)
@@ -162,7 +162,7 @@ def test_a_company_adds_its_own_recipe(dryline, hvac_with, tmp_path):
     team = hvac_with(extends="../company.yaml")
 
     assert dryline("generate", team, "--recipe", "own").code == 0
-    assert read_folder(team).cases["gen-text-me"].checks[0].succeeded == "sendText"
+    assert read_folder(team).cases["gen-text-me"].checks[0]["succeeded"] == "sendText"
     assert "text-me" in dryline("recipes", team).out
 
 

@@ -116,13 +116,13 @@ def test_rows_move_and_go_and_a_recording_can_be_removed(site, editor):
 
 
 def test_two_people_editing_different_things_are_both_saved(site, editor):
-    one, other = (each.open(A).press("Add a check") for each in (editor, site.signed_in("editor")))
+    one, other = editor.open(A), site.signed_in("editor").open(A).press("Add a check")
 
-    one.press("Save", {"title": "Mine", "checks.1.kind": "says", "checks.1.words": "one"})
+    one.press("Save", {"title": "Mine"})
     other.press("Save", {"tags": "theirs", "checks.1.kind": "says", "checks.1.words": "other"})
 
     assert (site.case()["title"], site.case()["tags"]) == ("Mine", ["theirs"])
-    assert site.case()["checks"] == [{"never": "cancel"}, {"says": "one"}, {"says": "other"}]
+    assert site.case()["checks"] == [{"never": "cancel"}, {"says": "other"}]
 
 
 def test_two_people_editing_one_thing_are_shown_both(site, editor):
@@ -133,9 +133,10 @@ def test_two_people_editing_one_thing_are_shown_both(site, editor):
 
     assert (clash.status, site.case()["title"], clash.form()["title"]) == (409, "One", "Other")
     assert "changed this to “One”" in clash.text
+    assert "book" in clash.text.partition("someone else changed this to “[")[2][:30]
     clash.press("Save")
     assert (site.case()["title"], site.case()["tags"]) == ("Other", ["kept"])
-    assert site.case()["checks"] == [{"never": "book"}, {"never": "find"}]
+    assert site.case()["checks"] == [{"never": "find"}]
 
 
 def test_an_edit_outlives_the_deletion_of_its_case(site, editor):
@@ -184,8 +185,11 @@ def test_any_data_is_read_as_it_was_shown(data):
 
 
 @given(*[st.lists(st.integers(0, 7), unique=True)] * 3)
-def test_no_row_that_either_person_added_is_lost(base, mine, theirs):
-    assert set(mine + theirs) - set(base) <= set(merge(base, mine, theirs, []))
+def test_no_row_that_either_person_added_is_lost_without_a_word(base, mine, theirs):
+    clashes = []
+    merged = merge(base, mine, theirs, clashes)
+
+    assert set(mine + theirs) - set(base) <= {*merged, *(row for _, rows in clashes for row in rows)}
 
 
 def test_a_case_too_large_for_a_plain_reply_is_still_edited(site, editor):

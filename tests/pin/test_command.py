@@ -39,7 +39,7 @@ def with_model(openai):
 
 
 def checks_of(case):
-    return [check.as_written() for check in case.checks]
+    return case.checks
 
 
 def test_a_vapi_call_becomes_a_case_with_no_personal_data(pin):

@@ -156,7 +156,7 @@ def test_a_branch_needs_an_agent_s_id(run_on):
     ran = run_on({"platform": "vapi", "assistant_id": "a", "branch_id": "draft"}, ANSWERS)
 
     assert ran.code == 2
-    assert "needs an ElevenLabs 'agent_id'" in ran.err
+    assert "branch_id: this does not apply to vapi" in ran.err
 
 
 def test_a_transfer_rule_names_the_real_number(run_on):

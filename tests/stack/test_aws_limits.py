@@ -29,7 +29,7 @@ def test_finishing_answers_in_time_however_slow_the_judge_and_asks_it_once(stack
     stack.put_secret("DRYLINE_API_KEY", "the-first-admin-key")
     api, may_answer, seconds = through_lambda(stack, "the-first-admin-key"), Event(), [0]
     openai.models["judge"] = lambda body: may_answer.wait(30) and opinion(("pass", "Hello there."))
-    finish = f"/teams/acme/trials/{api.call('POST', '/teams/acme/trials', {'case': 'case-0'})['id']}/finish"
+    finish = f"/teams/acme/trials/{api.request('POST', '/teams/acme/trials', {'case': 'case-0'})['id']}/finish"
 
     def each_look_takes_ten_seconds(function, operation, request):
         if function == "ApiFunction" and request.get("Key", {}).get("sk") == {"S": "job"}:

@@ -83,7 +83,8 @@ def test_teams_that_share_only_a_store_hold_four_of_the_account_s_lines(vapi, va
 
     def run(team):
         own = local_deps()
-        return drive(own, vapi_run(own, team, repeat=8))
+        drive(own, run := vapi_run(own, team, repeat=8))
+        return own.runs.result(run)
 
     local_deps()
     results = map_concurrently(run, ["one", "two", "three"], 3)

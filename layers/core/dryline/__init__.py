@@ -1,8 +1,5 @@
 """Test voice agents through their real tool dispatcher, without touching production."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -58,17 +55,3 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module 'dryline' has no attribute '{name}'")
     modules = (vars(import_module(f"dryline.{module}")) for module in _PUBLIC_MODULES)
     return next(module[name] for module in modules if name in module)
-
-
-@contextmanager
-def loading() -> Iterator[None]:
-    """Around imports and clients that last as long as the process, which the collector would search in vain.
-
-    Use it once for each, never for each request: a cycle that exists when it ends is never collected.
-    """
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()

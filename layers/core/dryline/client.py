@@ -284,6 +284,8 @@ def _run_request(bundle: TeamBundle, options: RunOptions) -> tuple[TeamBundle, S
     ids = [case.id if isinstance(case, Case) else case for case in cases]
     bundle = bundle.with_cases([case for case in cases if isinstance(case, Case)])
     baseline: Any = options.get("baseline")
+    if baseline == "":  # As from a variable that CI left unset.
+        raise BadInput("the baseline '' is no config, run or result file")
     if baseline is not None and baseline not in bundle.team.configs and _is_file(baseline):
         baseline = baseline_of(read_result_file(Path(baseline), bundle.team.id))
     plain = {name: value for name, value in options.items() if name in RunRequest.model_fields}

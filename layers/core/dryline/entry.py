@@ -5,9 +5,9 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from dryline import loading
 from dryline.deps import Deps, Handle
 from dryline.model.base import JsonObject
+from dryline.startup import loading
 
 
 @cache

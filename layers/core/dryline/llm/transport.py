@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, cast
 
 import httpx
 
-from dryline import loading
 from dryline.deps import Deps
+from dryline.startup import loading
 
 if TYPE_CHECKING:
     import openai

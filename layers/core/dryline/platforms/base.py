@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from dryline.deps import Deps
 from dryline.errors import BadInput, suggestion
 from dryline.formats.http import Request
-from dryline.model.base import InputModel, JsonObject, refuse
+from dryline.model.base import InputModel, JsonObject, Location, refuse
 from dryline.model.case import Case
 from dryline.model.config import Agent, Config
 from dryline.model.recorded import RecordedCall
@@ -49,17 +49,17 @@ class Platform(ABC):
 
     def read_settings(self, config: Config) -> Settings:
         """Validate the config's further keys. Raises `ValidationError`."""
-        known = self.settings.written_keys()
-        refuse([((key,), self._not_a_key(key, known)) for key in config.settings if key not in known])
-        settings = self.settings.model_validate(config.settings)
+        known, mistakes = self.settings.written_keys(), list[tuple[Location, str]]()
+        for key in (key for key in config.settings if key not in known):
+            if not any(key in each.settings.written_keys() for each in all_platforms()):
+                mistakes.append(((key,), f"unknown key. {suggestion(key, known | Config.written_keys())}"))
+            elif config.settings[key]:  # Another platform's key may stay, if it is switched off.
+                mistakes.append(((key,), f"this does not apply to {self.name}"))
+        refuse(mistakes)
+        settings = self.settings.model_validate({key: config.settings[key] for key in known & config.settings.keys()})
         if self.sources and sum(bool(getattr(config, source, None)) for source in self.sources) != 1:
             refuse([((), f"give exactly one of: {', '.join(sorted(self.sources)).replace('definition', 'file')}")])
         return settings
-
-    def _not_a_key(self, key: str, known: set[str]) -> str:
-        if any(key in each.settings.written_keys() for each in all_platforms()):
-            return f"this does not apply to {self.name}"
-        return f"unknown key. {suggestion(key, known | Config.written_keys())}"
 
     def replaced_keys(self, changed: set[str]) -> set[str]:
         """The keys that a config which sets those `changed` does not inherit."""
