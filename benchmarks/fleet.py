@@ -16,7 +16,7 @@ from pathlib import Path
 import pytest
 
 from dryline.formats.folder import read_folder
-from dryline.store.scratch import ScratchRegistry
+from dryline.platforms.scratch import ScratchRegistry
 from dryline.threads import map_concurrently
 from scripts.emulators import leave_real_accounts, ministack
 from tests.fakes.openai import FakeOpenAI, call, opinion

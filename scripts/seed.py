@@ -5,9 +5,9 @@ from dryline.dispatch.trials import open_trial
 from dryline.formats.folder import read_folder
 from dryline.model.run import RunRequest
 from dryline.model.suite import Schedule
+from dryline.operations.jobs import Job, Jobs
 from dryline.runs.start import plan_run
 from dryline.runs.waves import next_wave
-from dryline.store.jobs import Job, Jobs
 
 SECRETS = {"DRYLINE_API_KEY": "sample-admin-key", "northwind-hvac/HOOK_SECRET": "sample-hook-secret"}
 TOKEN = "sample-token-sample-token-sample"

@@ -1,7 +1,7 @@
 import json
 
-from dryline_cli.sample import judge
-from dryline_cli.sample.receptionist import next_message
+from dryline_cli.sample import models
+from dryline_cli.sample.models import next_message
 
 
 def test_the_demo_passes_the_good_config_and_catches_the_broken_one(dryline):
@@ -19,7 +19,7 @@ def test_the_demo_passes_the_good_config_and_catches_the_broken_one(dryline):
 def test_one_flag_swaps_in_a_real_model(dryline, openai, monkeypatch):
     def model(body):
         if "response_format" in body:
-            return json.dumps(judge.opinion(json.loads(body["messages"][-1]["content"])))
+            return json.dumps(models.opinion(json.loads(body["messages"][-1]["content"])))
         return next_message(body["messages"])
 
     openai.models["gpt-5.2"] = model

@@ -16,14 +16,11 @@ from dryline.model.team import Team
 from dryline_cli.main import app
 from dryline_cli.sample.server import TEAM
 from tests.fakes.openai import call, opinion
+from tests.support.manual import blocks, write_examples
 from tests.support.required import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
 
 
 @pytest.fixture
@@ -40,10 +37,9 @@ def test_the_readme_gates_an_agent_of_ones_own(dryline, openai, dispatcher, tmp_
         return "The fee is $89." if body["messages"][-1]["role"] == "tool" else call("bookAppointment", zip="85003")
 
     openai.models["gpt-5.2"] = model
-    for block in blocks(PAGES[0], "yaml"):
-        file = tmp_path / block.splitlines()[0].removeprefix("# ")
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(block.replace("https://api.example.com", dispatcher.url), encoding="utf-8")
+    write_examples("README.md", tmp_path, "yaml")
+    team = tmp_path / "my-team/team.yaml"
+    team.write_text(team.read_text().replace("https://api.example.com", dispatcher.url))
     for name, value in {"OPENAI_BASE_URL": openai.base_url, "OPENAI_API_KEY": "k", "DISPATCH_TOKEN": "t"}.items():
         monkeypatch.setenv(name, value)
 

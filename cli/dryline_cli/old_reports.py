@@ -45,7 +45,7 @@ def replacing_old_reports(arguments: Sequence[str]) -> Iterator[None]:
 
 
 def _set_aside(report: Path) -> Path:
-    """Into the store's folder, since it may be the only copy of a baseline."""
+    """Move a report into the store's folder, since it may be the only copy of a baseline."""
     from dryline.local.home import home, make_home
 
     if not home().exists():

@@ -9,8 +9,8 @@ from typing import Literal
 import typer
 
 from dryline.authoring.generate.coverage import Covered
-from dryline.authoring.pin.pinner import Pinned
-from dryline.client import Interrupted
+from dryline.authoring.pin import Pinned
+from dryline.client import Client, Interrupted
 from dryline.errors import Outage
 from dryline.formats.folder import Folder
 from dryline.model.knowledge import BLOCKS, Block, Knowledge
@@ -119,7 +119,7 @@ def _some(names: Sequence[str]) -> str:
 
 
 def print_sync(state: SyncState, plan: SyncPlan, command: Literal["push", "pull"]) -> int:
-    """Returns the exit code."""
+    """Print what a push or pull did, and return the exit code."""
     source, target, back = ("folder", "store", "pull") if command == "push" else ("store", "folder", "push")
     counts = ", ".join(f"{number:,} {change}" for change, number in Counter(plan.changes.values()).items())
     say(f"{state.folder.team.id}: {f'{counts} in the {target}' if counts else f'nothing to {command}'}", bold=True)
@@ -145,7 +145,7 @@ def refusals(state: SyncState, plan: SyncPlan) -> str:
 
 
 def print_cleanup(cleanup: Cleanup) -> int:
-    """Returns the exit code."""
+    """Print what a sweep removed and left, and return the exit code."""
     for removed in cleanup.removed:
         say(f"removed {removed}")
     for left in cleanup.left:
@@ -189,14 +189,17 @@ def print_report(report: Report) -> None:
         typer.echo(styled(toned, COLOURS.get(line.tone or ""), bold=line.bold) + styled(rest))
 
 
-def deliver(finishing: Iterable[Report], files: ReportFiles) -> int:
+def deliver(client: Client, finishing: Iterable[Report], files: ReportFiles) -> int:
     """Print each run as it finishes, write the report files, and return the exit code."""
     reports = []
     with suppress(Interrupted):  # What was decided until then is reported all the same.
         for report in finishing:
             reports.append(report)
-            say()
-            print_report(report)
+            try:
+                say()
+                print_report(report)
+            except KeyboardInterrupt:
+                client.backend.interrupt()
     files.write(reports)
     gate = overall_gate(reports)
     if len(reports) > 1:

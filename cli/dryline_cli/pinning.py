@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from dryline.authoring.pin.pinner import Pinned, pinned_text
+from dryline.authoring.pin import Pinned, pinned_text
 from dryline.client import Client
 from dryline.errors import BadInput, DrylineError, Outage, TooLarge
 from dryline.formats.files import read_text, write_text
@@ -24,7 +24,7 @@ type Source = Path | str
 
 
 def pin_all(client: Client, folder: Folder, sources: Sequence[Source], choices: JsonObject, *, overwrite: bool) -> None:
-    """A call that cannot be pinned does not hold up the others."""
+    """Pin each call into the folder. A call that cannot be pinned does not hold up the others."""
     names = _case_names(sources, choices["at_turn"])
     if (total := len(folder.case_files.keys() | set(names.values()))) > limits.CASES_PER_RUN:
         raise TooLarge(f"the team would have {total:,} cases, which is more than the limit of {limits.CASES_PER_RUN:,}")

@@ -45,6 +45,8 @@ class Progress:
                     say(f"note: {detail['text']}", "yellow")
                 case "warning" | "problem":
                     (warn if kind == "warning" else complain)(detail["text"])
+                case "run-crashed" if self._label is None:  # Under `serve`, no command waits to show it.
+                    sys.stderr.write(detail["traceback"])
                 case "wave-planned":
                     self._planned = detail["trials"]
                 case "trial-finished":

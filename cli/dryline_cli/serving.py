@@ -5,10 +5,12 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from threading import Lock
 from urllib.parse import unquote
+
+from pydantic import ValidationError
 
 from dryline.authoring.load_config import unreachable
 from dryline.deps import Deps, Handle
@@ -18,21 +20,76 @@ from dryline.dispatch.team_cache import TeamCache, UnstoredEdits
 from dryline.errors import BadInput, DrylineError
 from dryline.formats.files import read_text
 from dryline.formats.folder import Folder, read_folder
+from dryline.formats.yaml_text import parse_yaml
 from dryline.local.backend import LocalBackend
 from dryline.local.driver import Driver
 from dryline.local.host import ANY_OTHER_PATH, hosting, trial_routes
 from dryline.model import limits
 from dryline.model.base import JsonObject
-from dryline.model.team import Team
+from dryline.model.team import Team, TestLine
 from dryline.model.validation import raise_problems
-from dryline.model.values import brief
+from dryline.model.values import brief, leaves, object_at
 from dryline.threads import background
 from dryline.web import app
 from dryline_cli.console import complain, say, warn
 from dryline_cli.output import refusals
 from dryline_cli.sync.push import push_team
 from dryline_cli.sync.state import SyncState
-from dryline_cli.unstored_edits import unstored_edits
+
+_ROUTES = ("tools", "dispatcher", "extends")
+_PHONE = re.compile(r"(?<![\w-])[+(]?\d[\d ().-]{5,18}\d(?![\w-])")
+
+
+def unstored_edits(folder: Folder) -> UnstoredEdits:
+    """What the folder's files now say that `folder`, as it was last taken up, does not."""
+    numbers, lines, changes_routes = list[str](), list[TestLine](), False
+    for document in folder.team_file.documents:
+        try:
+            text = read_text(Path(document.name))
+        except BadInput:
+            continue  # An editor has moved it aside for a moment.
+        numbers += _phones_under("test_numbers", text)
+        lines += _lines_in(text)
+        changes_routes |= any(_setting(key, text) != _setting(key, document.text) for key in _ROUTES)
+    phone = folder.team.locale.phone
+    return UnstoredEdits([*filter(phone, numbers)], [line for line in lines if phone(line.number)], changes_routes)
+
+
+def _blocks(key: str, text: str) -> list[str]:
+    """Each place where the key is set, with the lines that belong to it."""
+    return re.findall(rf"^[ \t]?{key}\s*:.*(?:\n(?:[ \t\r#\]}}\"'+(\d-].*|$))*", text, re.MULTILINE)
+
+
+@lru_cache(maxsize=16)
+def _parsed(text: str) -> JsonObject | None:
+    """Parse a file once for all the keys, since a caller may be waiting."""
+    with suppress(BadInput):
+        return object_at(parse_yaml(text, "team.yaml").data)
+    return None
+
+
+def _setting(key: str, text: str) -> object:
+    """A key's value, or else its text."""
+    if (whole := _parsed(text)) is not None:
+        return whole.get(key)
+    blocks = _blocks(key, text)
+    return blocks if (part := _parsed("\n".join(blocks))) is None else part.get(key)
+
+
+def _lines_in(text: str) -> Iterator[TestLine]:
+    """The test lines in a setting: whole where they can be read, since a call may give only its line's id."""
+    listed = _setting("test_lines", text)
+    for each in listed if isinstance(listed, list) else [listed]:
+        with suppress(ValidationError):
+            yield TestLine.model_validate(each)
+    yield from (TestLine(number=each) for each in _phones_under("test_lines", text))
+
+
+def _phones_under(key: str, text: str) -> Iterator[str]:
+    for path, leaf in leaves([_setting(key, text)]):
+        if "phone_number_id" not in path:
+            yield from _PHONE.findall(re.sub("#.*", "", str(leaf)))
+
 
 type _Stamps = dict[str, tuple[int, int, int]]
 _REAL_CALL_WAITS_SECONDS = 1
@@ -71,7 +128,7 @@ def what_would_fail_real_calls(deps: Deps, team: Team) -> Iterator[str]:
 
 
 class ServedFolder:
-    """It looks for a save before each of the team's requests, so no request can overtake one."""
+    """A folder that is pushed when it is saved. It is looked at before each request, so none overtakes a save."""
 
     def __init__(self, deps: Deps, folder: Folder) -> None:
         self.team = folder.team.id
@@ -86,7 +143,7 @@ class ServedFolder:
         self._push(folder, self._stamps)
 
     def before_hook(self) -> None:
-        """A caller is on the line, so only the team's own settings are looked at, and a push is not waited out."""
+        """Take up a save of the team's own settings. A caller is on the line, so a push is not waited out."""
         with self._lock:
             stamps = _stamps(self._settings_files())
             if not stamps.items() <= self._stamps.items():
@@ -143,7 +200,7 @@ class ServedFolder:
 
 
 def _paths_below(folder: Path) -> Iterator[str]:
-    """As text, since making a `Path` of each of 10,000 cases takes several times as long as looking at them."""
+    """Every file below a folder, as text: making 10,000 `Path`s takes several times as long as looking at them."""
     seen = set()
     for parent, folders, names in os.walk(folder, followlinks=True):
         if (real := os.path.realpath(parent)) in seen:
@@ -154,7 +211,7 @@ def _paths_below(folder: Path) -> Iterator[str]:
 
 
 def _stamps(files: Iterable[str | Path]) -> _Stamps:
-    """A file that an editor has moved aside for a moment has none."""
+    """Each file's time, size and inode. One that an editor has moved aside for a moment has none."""
     stamps = {}
     for file in map(str, files):
         with suppress(OSError):
@@ -184,7 +241,7 @@ def _after_looking(handle: Handle, served: Mapping[str, ServedFolder], look: Cal
 
 @contextmanager
 def serving(deps: Deps, port: int = 0, folders: Sequence[ServedFolder] = ()) -> Iterator[str]:
-    """Yields the base URL. On the way out, requests under way finish, and runs that are still going are torn down."""
+    """Serve the whole stack, and yield its URL. On the way out, requests finish and runs are torn down."""
     deps.hooks_run_elsewhere = False
     served = {folder.team: folder for folder in folders}
     routes = {

@@ -10,7 +10,7 @@ import pytest
 
 from dryline.errors import Forbidden, NotFound, TooLarge
 from dryline.formats.yaml_text import read_data, to_yaml
-from dryline.store.scratch import ScratchRegistry
+from dryline.platforms.scratch import ScratchRegistry
 from tests.api.conftest import ADMIN
 from tests.fakes.openai import opinion
 from tests.fakes.server import Reply

@@ -12,7 +12,7 @@ from dryline.model.case import Case
 from dryline.model.team import Team
 from dryline.model.validation import validated
 from dryline.model.values import dotted
-from dryline.runs.client_trials import open_client_trial
+from dryline.operations.client_trials import open_client_trial
 from dryline.store.records import Records
 from tests.support.teams import scripted_case
 

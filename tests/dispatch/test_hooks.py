@@ -13,7 +13,7 @@ from dryline.errors import Conflict
 from dryline.formats.http import Response
 from dryline.local.host import ANY_OTHER_PATH, hosting
 from dryline.model import limits
-from dryline.runs.client_trials import finish_client_trial
+from dryline.operations.client_trials import finish_client_trial
 from dryline.store.phone_calls import LineLease
 from tests.dispatch.rig import (
     CUSTOMER,

@@ -13,7 +13,7 @@ from multiprocessing.connection import wait
 from dryline.errors import Outage
 from dryline.local.sqlite_store import SqliteTable
 from dryline.platforms import cleanup, vendor_api
-from dryline.platforms.elevenlabs import text_socket
+from dryline.platforms.elevenlabs import conversation
 from dryline.platforms.vapi import chat
 from dryline.runs import teardown
 from dryline_cli.main import main
@@ -78,7 +78,7 @@ def _command(args, environ, log, conditions, news):
     sys.stdout = sys.stderr = log.open("w", encoding="utf-8", buffering=1)
     vendor_api.FIRST_PAUSE_SECONDS = 0.01
     vendor_api.REQUEST_SECONDS = conditions.timeout_seconds
-    chat.TURN_SECONDS = text_socket.TURN_SECONDS = conditions.timeout_seconds * 2
+    chat.TURN_SECONDS = conversation.TURN_SECONDS = conditions.timeout_seconds * 2
     if conditions.an_hour_later:
         cleanup.SECONDS_TO_APPEAR = teardown.NEVER_STARTED_SECONDS = 0
     if conditions.sabotage:

@@ -1,8 +1,8 @@
 """For each of the soak's checks, a way of breaking the product that it must notice."""
 
 from dryline.model.team import Team
+from dryline.platforms.scratch import ScratchRegistry
 from dryline.store.runs import Runs
-from dryline.store.scratch import ScratchRegistry
 from dryline.store.trials import Trials
 
 

@@ -10,7 +10,7 @@ import pytest
 
 from dryline.authoring.init import draft_team
 from dryline.authoring.load_config import load_config, run_problems
-from dryline.authoring.pin.pinner import Pinner, pinned_text
+from dryline.authoring.pin import Pinner, pinned_text
 from dryline.checks.base import Setup
 from dryline.checks.lint import impossible_checks
 from dryline.errors import BadInput

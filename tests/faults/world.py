@@ -7,7 +7,7 @@ import sys
 from collections import Counter
 from contextlib import ExitStack
 
-from dryline_cli.sample.judge import opinion
+from dryline_cli.sample.models import opinion
 from tests.fakes.elevenlabs import FakeElevenLabs
 from tests.fakes.openai import FakeOpenAI
 from tests.fakes.server import FakeServer, Reply

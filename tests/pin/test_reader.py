@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dryline.authoring.pin.pinner import Pinner, pinned_text
+from dryline.authoring.pin import Pinner, pinned_text
 from dryline.errors import BadInput
 from dryline.model.bundle import TeamBundle
 from dryline.model.team import Team

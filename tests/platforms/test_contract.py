@@ -6,7 +6,7 @@ import pytest
 
 from dryline.formats.folder import read_folder
 from dryline.formats.yaml_text import read_data, to_yaml
-from dryline_cli.sample.receptionist import next_message
+from dryline_cli.sample.models import next_message
 from dryline_cli.sample.server import sample_company
 from tests.fakes.openai import call
 from tests.platforms import agents

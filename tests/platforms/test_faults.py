@@ -15,11 +15,11 @@ from dryline.dispatch import transport
 from dryline.errors import Outage
 from dryline.platforms import cleanup, vendor_api
 from dryline.platforms.elevenlabs.api import ELEVENLABS, MARK
+from dryline.platforms.scratch import Scratch, ScratchRegistry
 from dryline.platforms.vapi import chat
 from dryline.platforms.vapi.api import VAPI
 from dryline.runs import teardown
 from dryline.runs.teardown import sweep
-from dryline.store.scratch import Scratch, ScratchRegistry
 from tests.fakes.server import HangUp, Reply
 from tests.faults.process import Conditions, Process
 from tests.faults.world import too_late_is_404

@@ -2,7 +2,7 @@
 
 import pytest
 
-from dryline.platforms.elevenlabs import text_socket
+from dryline.platforms.elevenlabs import conversation
 from tests.fakes.server import Reply
 from tests.platforms.agents import agent, assistant, obedient
 from tests.support.teams import scripted_case
@@ -23,7 +23,7 @@ def turns_of(deps, ran):
 @pytest.mark.parametrize("nothing", ["", None])
 @pytest.mark.parametrize("lane", CONFIGS)
 def test_an_agent_that_says_nothing_has_an_empty_turn(lane, nothing, run_on, vapi, elevenlabs, deps, monkeypatch):
-    monkeypatch.setattr(text_socket, "TURN_SECONDS", 10)
+    monkeypatch.setattr(conversation, "TURN_SECONDS", 10)
     vapi.brain = elevenlabs.brain = lambda said, tools: (
         {"content": nothing} if said[-1]["content"] == "hush" else obedient(said, tools)
     )
@@ -46,7 +46,7 @@ def test_only_a_whole_chat_can_be_the_agent_s_silence(change, why, run_on, vapi,
 
 
 def test_a_turn_that_elevenlabs_never_completes_is_an_error(run_on, elevenlabs, monkeypatch):
-    monkeypatch.setattr(text_socket, "TURN_SECONDS", 0.2)
+    monkeypatch.setattr(conversation, "TURN_SECONDS", 0.2)
     elevenlabs.on_socket = lambda socket, event: event["type"] == "agent_response_complete" and event.update(type="x")
 
     ran = run_on(CONFIGS["elevenlabs"], CASE)

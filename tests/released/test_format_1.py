@@ -1,4 +1,4 @@
-"""A store and a result file that the release of format 1 wrote: a run of two fictional cases, then one against it."""
+"""What the release of format 1 wrote: a store with a key, a run of two fictional cases and one against it; a result."""
 
 import gzip
 import json
@@ -8,13 +8,17 @@ from pathlib import Path
 
 import pytest
 
+from dryline.errors import Forbidden
 from dryline.local.home import local_deps
 from dryline.reports.html import html_report
 from dryline.reports.json_report import json_report
 from dryline.reports.report import Report
+from dryline_cli.serving import serving
 from tests.fakes.openai import call, opinion, scripted
+from tests.support.stack_api import StackApi
 from tests.support.teams import prompt_team, scripted_case, write_team
 
+KEY = "dryline_aedaa0286cc2_LbgfR2TPYP2EhuMnasiS8LSn25yrRn44Nz0N0IM5O-E"  # It opens only this store.
 MOCKS = [{"tool": "book", "result": {"status": "booked"}}]
 CASES = {
     "books": scripted_case({"succeeded": "book"}, mocks=MOCKS, rubric=["States the fee", "Offers no discount"]),
@@ -65,3 +69,14 @@ def test_its_baseline_excuses_nothing_until_it_is_judged_again(released, dryline
     assert dryline("run", team, "--baseline", baseline).code == 1
     assert dryline("judge", team, "--run", run, "--json", baseline).code == 1
     assert dryline("run", team, "--baseline", baseline).code == 0
+
+
+def test_its_key_opens_what_it_did_and_no_more(released, dryline):
+    with serving(released) as url:
+        api = StackApi(url, KEY)
+        me, runs = api.request("GET", "/me"), api.listed("/teams/acme/runs")
+        with pytest.raises(Forbidden):
+            api.start_run("acme", {})
+
+    assert (me["name"], me["role"], me["team"], len(runs)) == ("the CI job", "viewer", "acme", 2)
+    assert "viewer  acme  the CI job" in dryline("keys").out

@@ -6,7 +6,7 @@ from dryline.checks.evidence import Evidence
 from dryline.formats.yaml_text import read_yaml
 from dryline.model.team import Team
 from dryline.platforms.recorded import outcome_of, read_recorded_call
-from dryline.runs.judge_exam import EXAM_FILE, exam_question
+from dryline.runs.doctor import EXAM_FILE, exam_question
 from dryline.verdicts.false_claims import false_claims
 from tests.fakes.openai import call, scripted
 from tests.support.required import AIRLINE_WRITES, airline_conversations

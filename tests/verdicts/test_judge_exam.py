@@ -5,7 +5,7 @@ import json
 import pytest
 
 from dryline.formats.yaml_text import read_yaml
-from dryline.runs.judge_exam import EXAM_FILE
+from dryline.runs.doctor import EXAM_FILE
 from tests.fakes.openai import opinion
 from tests.fakes.server import Reply
 

@@ -12,9 +12,9 @@ import dryline_launch
 from dryline.formats.folder import read_folder
 from dryline.local.host import hosting, trial_routes
 from dryline.model.run import RunRequest
+from dryline.platforms.scratch import ScratchRegistry
 from dryline.runs.start import plan_run
 from dryline.runs.teardown import tear_down
-from dryline.store.scratch import ScratchRegistry
 from tests.fakes import hamming
 from tests.platforms import agents
 from tests.support.teams import scripted_case, write_team

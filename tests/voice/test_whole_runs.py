@@ -13,7 +13,7 @@ from dryline.local.host import hosting
 from dryline.model.run import RunRequest
 from dryline.runs.start import plan_run
 from dryline.voice.webhooks import is_webhook
-from dryline_cli.sample.receptionist import next_message
+from dryline_cli.sample.models import next_message
 from dryline_cli.sample.server import sample_company
 from tests.platforms.agents import obedient
 from tests.support.teams import scripted_case, write_team

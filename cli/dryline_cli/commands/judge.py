@@ -38,10 +38,9 @@ def judge(
     validated(RunRequest, {"config": config, "suite": suite}, lambda where: f"--{where[0]}")
     folder, files = read_folder(team), ReportFiles(json_file, junit, markdown, html)
     files.check([folder])
+    client = open_client(remote)
     try:
-        reports = [
-            open_client(remote).judge(folder, run, calls=calls, config=config, suite=suite, concurrency=concurrency)
-        ]
+        reports = [client.judge(folder, run, calls=calls, config=config, suite=suite, concurrency=concurrency)]
     except Interrupted as stop:
         reports = stop.reports
-    raise Exit(deliver(reports, files))
+    raise Exit(deliver(client, reports, files))

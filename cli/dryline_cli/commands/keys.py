@@ -17,8 +17,8 @@ def keys(
     from dryline.errors import BadInput
     from dryline.model.base import is_name
     from dryline.model.validation import parsed
+    from dryline.operations.base import every_item
     from dryline.operations.keys import KeyRequest, create_key, list_keys, revoke_key
-    from dryline.operations.paging import every_item
     from dryline_cli.console import say, warn
     from dryline_cli.progress import open_client
 

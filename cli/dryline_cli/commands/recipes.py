@@ -17,7 +17,7 @@ def recipes(
 
     from dryline.authoring.recipes import core_recipes, recipes_of
     from dryline.formats.folder import read_folder
-    from dryline.operations.recipes import get_core_recipes
+    from dryline.operations.generation import get_core_recipes
     from dryline.reports.files import check_report_path, write_report
     from dryline_cli.output import print_table
     from dryline_cli.progress import open_client

@@ -56,4 +56,4 @@ def run(
     files.check([*folders.values()], baseline, failed_in)
     client, given = open_client(remote, public_url=public_url, port=port), [folders.get(path, path) for path in teams]
     reports = client.run_teams(given, baseline=baseline, voice=voice, failed=failed, failed_in=failed_in, **asked)
-    raise Exit(deliver(reports, files))
+    raise Exit(deliver(client, reports, files))

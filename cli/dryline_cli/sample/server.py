@@ -17,8 +17,7 @@ from dryline.model.base import JsonObject
 from dryline.model.values import object_at, parse_json, to_json
 from dryline_cli.console import warn
 from dryline_cli.sample.crm import Crm
-from dryline_cli.sample.judge import opinion
-from dryline_cli.sample.receptionist import next_message
+from dryline_cli.sample.models import next_message, opinion
 
 TEAM = Path(__file__).parent / "team"
 _URL_IN_FILES = "http://127.0.0.1:8710"
@@ -71,7 +70,7 @@ def _chat_completions(event: JsonObject, deps: Deps) -> JsonObject:
 
 
 def write_team_copy(team: Path, files: Mapping[Path, bytes]) -> None:
-    """`files` are named from inside `team`. One that differs in more than its ports is first saved beside the team."""
+    """Write the demo's team. A file that differs in more than its ports is first saved beside it."""
     found = {name: read_bytes(team / name) for name in files if (team / name).exists()}
     if changed := {name: old for name, old in found.items() if _PORT.sub(b"", old) != _PORT.sub(b"", files[name])}:
         saved = team.with_name(f"saved-{datetime.now(UTC):%Y%m%d-%H%M%S}")

@@ -16,7 +16,7 @@ _CONFIGS = {
 
 
 def tour(model: str | None, *, stay: bool) -> bool:
-    """True if everything came out as it should."""
+    """Run the demo. True if everything came out as it should."""
     deps = local_deps()
     with sample_company(deps, home() / "demo", model) as sample:
         say("Northwind Heating & Cooling is a fictional company, with a real HTTP dispatcher and CRM on this machine.")

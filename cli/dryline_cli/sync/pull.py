@@ -17,8 +17,7 @@ from dryline.model.values import object_at, text_at
 from dryline.operations.teams import get_team
 from dryline.store.teams import KnowledgeFile
 from dryline_cli.sync.state import SETTINGS, Parts, SyncPlan, SyncState, compare, new_base, path_of, settings_parts
-from dryline_cli.sync.yaml_edit import edit_yaml, with_change
-from dryline_cli.sync.yaml_tree import YamlTree
+from dryline_cli.sync.yaml_edit import YamlTree, edit_yaml, with_change
 
 _NOT_BY_A_PERSON = ("# Pinned from a real call.", "# yaml-language-server:")
 _FILE_KEYS = {"prompt": "prompt_file", "definition": "file", "tool_definitions": "tool_files"}
@@ -84,7 +83,7 @@ def _has_comments(path: Path) -> bool:
 
 
 def _own_file(folder: Folder, kind: str, name: str, *, is_generated: bool) -> Path:
-    """A case or recipe that is inherited gets a file of the team's own, so that other teams keep theirs."""
+    """The file to write a case or recipe to. An inherited one gets the team's own, so other teams keep theirs."""
     plain = folder.path / (GENERATED_FOLDER if is_generated else kind) / f"{name}.yaml"
     if not is_name(name) or case_id(plain) != name:
         raise BadInput("no file's name gives this id: rename it in the store")
@@ -105,7 +104,7 @@ def start_folder(store: Backend, path: Path) -> None:
 
 
 def write_settings(folder: Folder, changes: Parts) -> None:
-    """None removes a part. If the folder would not then read back as intended, it is left as it was."""
+    """Write parts of team.yaml; None removes one. If it would not read back as intended, it is left as it was."""
     if not changes:
         return
     document, typed = folder.team_file.documents[0], folder.inline_secrets
@@ -135,7 +134,7 @@ def write_settings(folder: Folder, changes: Parts) -> None:
 
 
 def _keeping_files(folder: Folder, name: str, old: JsonObject, new: JsonObject, files: dict[Path, str]) -> JsonObject:
-    """A config goes on naming its files. A changed prompt is added to `files`, if its file is this team's."""
+    """A changed config that goes on naming its files. A new prompt is added to `files`, if its file is this team's."""
     written = (folder.team_file.documents[0].data.get("configs") or {}).get(name) or {}
     kept: JsonObject = {}
     for key, value in new.items():
@@ -151,7 +150,7 @@ def _keeping_files(folder: Folder, name: str, old: JsonObject, new: JsonObject, 
 
 
 def _with_typed_credentials(value: Any, typed: Mapping[str, str]) -> Any:
-    """The store has only a name for each, and the file is the one place that has its value."""
+    """Put typed-in credentials back: the store has only a name for each, and the file alone has its value."""
     if isinstance(value, dict):
         return {key: _with_typed_credentials(each, typed) for key, each in value.items()}
     if isinstance(value, list):

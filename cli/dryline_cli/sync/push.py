@@ -8,9 +8,13 @@ from dryline.model.case import Case
 from dryline.model.recipe import Recipe
 from dryline.model.validation import parsed
 from dryline.operations.cases import delete_case, save_case
-from dryline.operations.knowledge import delete_knowledge_file, save_knowledge_file
+from dryline.operations.generation import (
+    delete_knowledge_file,
+    delete_team_recipe,
+    save_knowledge_file,
+    save_team_recipe,
+)
 from dryline.operations.overlay import refuse_typed_credentials
-from dryline.operations.recipes import delete_team_recipe, save_team_recipe
 from dryline.operations.teams import change_team, save_team
 from dryline.store.teams import KnowledgeFile
 from dryline.threads import map_concurrently
@@ -40,7 +44,7 @@ def push_team(state: SyncState, *, force: bool = False) -> SyncPlan:
 
 
 def _send_settings(state: SyncState, names: list[str]) -> None:
-    """In one request, so that the store never holds half of a change."""
+    """Send the team's settings in one request, so that the store never holds half of a change."""
     changes = as_changes(names, state.in_folder) if state.is_stored else state.folder.team.as_written()
     if not isinstance(state.store, LocalBackend):
         refuse_typed_credentials(state.folder, changes)

@@ -16,12 +16,10 @@ from dryline.model.case import Case
 from dryline.model.recipe import Recipe
 from dryline.model.values import digest, json_or_text, to_json
 from dryline.operations.access import EDITABLE_SECTIONS
-from dryline.operations.base import Operation
+from dryline.operations.base import Operation, every_item
 from dryline.operations.cases import list_cases
+from dryline.operations.generation import list_knowledge_files, list_team_recipes
 from dryline.operations.keys import get_own_key
-from dryline.operations.knowledge import list_knowledge_files
-from dryline.operations.paging import every_item
-from dryline.operations.recipes import list_team_recipes
 from dryline.operations.teams import CHANGED_BY_NAME, get_team
 from dryline.store.teams import KnowledgeFile
 
@@ -50,7 +48,7 @@ def fingerprints(parts: Parts) -> dict[str, str]:
 
 
 def compare(source: Mapping[str, str], target: Mapping[str, str], base: Mapping[str, str], *, force: bool) -> SyncPlan:
-    """All three are fingerprints. With `force`, the source wins where both sides changed."""
+    """Plan a sync from three sets of fingerprints. With `force`, the source wins where both sides changed."""
     plan = SyncPlan()
     for name in sorted(source.keys() | target.keys()):
         ours, theirs, agreed = source.get(name), target.get(name), base.get(name)
@@ -66,7 +64,7 @@ def compare(source: Mapping[str, str], target: Mapping[str, str], base: Mapping[
 
 
 def new_base(source: Mapping[str, str], base: Mapping[str, str], plan: SyncPlan) -> dict[str, str]:
-    """What still differs keeps its old base, so that it is judged the same way next time."""
+    """The fingerprints to remember. What still differs keeps its old one, so it is judged the same way next time."""
     differing = {*plan.newer_in_target, *plan.conflicts, *plan.refused}
     agreed = {name: each for name, each in source.items() if name not in differing}
     return agreed | {name: base[name] for name in differing if name in base}
@@ -143,7 +141,7 @@ class SyncState:
         return {name: data for name, data in parts.items() if self._can_compare(name)}
 
     def _can_compare(self, name: str) -> bool:
-        """Other keys see only some of a team's settings."""
+        """Whether this key is shown a part of the team. Only an admin's sees all of its settings."""
         return self.is_admin or not name.startswith(SETTINGS) or path_of(name)[0] in EDITABLE_SECTIONS
 
 

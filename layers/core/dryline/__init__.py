@@ -16,42 +16,14 @@ if TYPE_CHECKING:
     from dryline.reports.files import write_reports
     from dryline.reports.report import Report
 
-__all__ = [
-    "Agent",
-    "BadInput",
-    "Case",
-    "Check",
-    "Client",
-    "DrylineError",
-    "Evidence",
-    "Interrupted",
-    "Outage",
-    "Platform",
-    "Report",
-    "Result",
-    "Session",
-    "Settings",
-    "Team",
-    "write_reports",
-]
-_PUBLIC_MODULES = (
-    "errors",
-    "model.case",
-    "model.config",
-    "model.team",
-    "checks.evidence",
-    "checks.base",
-    "platforms.session",
-    "platforms.base",
-    "reports.report",
-    "reports.files",
-    "client",
-)
+__all__ = ["BadInput", "Case", "Client", "DrylineError", "Interrupted", "Outage", "Report", "Team", "write_reports"]
+__all__ += ["Agent", "Check", "Evidence", "Platform", "Result", "Session", "Settings"]  # For plugins.
+_LIGHTEST_FIRST = "errors model.case model.team checks.base platforms.base reports.files client"
 
 
 def __getattr__(name: str) -> Any:
     """Import a public name on first use, so that dispatch's cold start pays for none of them."""
     if name not in __all__:
         raise AttributeError(f"module 'dryline' has no attribute '{name}'")
-    modules = (vars(import_module(f"dryline.{module}")) for module in _PUBLIC_MODULES)
+    modules = (vars(import_module(f"dryline.{module}")) for module in _LIGHTEST_FIRST.split())
     return next(module[name] for module in modules if name in module)

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 from dryline.errors import BadInput, DrylineError, NotFound, Outage, suggestion
 from dryline.formats.credentials import lift_credentials
 from dryline.formats.folder import Folder, distinct_teams, keep_in_folder, read_folder
-from dryline.formats.result_file import Scores, read_result_file
 from dryline.local.backend import LocalBackend
 from dryline.local.home import local_deps
 from dryline.model.base import JsonObject, is_name
@@ -21,13 +20,12 @@ from dryline.model.run import RunRequest
 from dryline.model.team import Team
 from dryline.model.validation import parsed
 from dryline.model.values import brief, counted
-from dryline.operations.base import Operation
+from dryline.operations.base import Operation, every_item
 from dryline.operations.cases import list_cases
-from dryline.operations.paging import every_item
 from dryline.operations.runs import StartRun, get_run, start_run
 from dryline.platforms.recorded import read_calls_file
 from dryline.reports.report import Report
-from dryline.runs.baselines import NOTHING_FAILED, baseline_of
+from dryline.runs.baselines import NOTHING_FAILED, Scores, baseline_of, read_result_file
 
 if TYPE_CHECKING:
     from dryline.authoring.generate.compiler import Compiled

@@ -101,23 +101,25 @@ class Deps:
         made: T = self._shared[make]
         return made
 
-    def new_http_client(self) -> httpx.Client:
-        """Like `http`, with connections of its own."""
-        return _http_client(self)
-
     @property
     def http(self) -> httpx.Client:
-        return self.shared(_http_client)
+        return self.shared(_shared_client)
 
 
-def _http_client(_: Deps) -> httpx.Client:
+def _shared_client(_: Deps) -> httpx.Client:
+    return http_client()
+
+
+def http_client(headers: Mapping[str, str] | None = None, **options: Any) -> httpx.Client:
+    """A client that follows no redirect, keeps no cookie, and reaches loopback past any proxy."""
     try:
         return httpx.Client(
             mounts=dict.fromkeys(_NEVER_PROXIED),
             follow_redirects=False,  # A sandbox could redirect to production.
             cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),  # One client serves every team.
-            headers={"user-agent": "dryline"},
             limits=httpx.Limits(max_connections=None, max_keepalive_connections=40),
+            headers={"user-agent": "dryline", **(headers or {})},
+            **options,
         )
     except (ImportError, ValueError, httpx.InvalidURL):  # Their messages could show the proxy's password.
         raise BadInput(

@@ -117,7 +117,7 @@ class TeamFile(pytest.File):
         return self._verdicts[test.name]
 
     def _run_once(self, test: "CaseTest", shared: Path) -> dict[str, Verdict]:
-        """The first worker to get here holds the run, and the others read what it found."""
+        """Run once for all workers: the first to get here holds the run, and the others read what it found."""
         from dryline.local.driver import locked
         from dryline.model.values import digest
 

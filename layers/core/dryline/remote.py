@@ -14,6 +14,7 @@ from urllib.parse import urlsplit
 import httpx
 from pydantic import ValidationError
 
+from dryline.deps import http_client
 from dryline.errors import BadInput, Conflict, DrylineError, Forbidden, NotFound, Outage, TooLarge, Unauthorized
 from dryline.model import limits
 from dryline.model.base import JsonObject, is_name
@@ -22,9 +23,8 @@ from dryline.model.outcome import Outcome, Verdicts
 from dryline.model.validation import mistakes
 from dryline.model.values import brief, dotted, json_or_text, map_text, to_json
 from dryline.operations.access import ADMIN_KEY
-from dryline.operations.base import API_PREFIX, Operation, as_plain_data
+from dryline.operations.base import API_PREFIX, Operation, as_plain_data, every_item
 from dryline.operations.overlay import TeamOverlay, with_places
-from dryline.operations.paging import every_item
 from dryline.operations.results import TrialEvidence, get_result, list_case_results, list_outcomes
 from dryline.operations.runs import cancel_run, get_run
 from dryline.operations.teams import get_team
@@ -50,16 +50,10 @@ class RemoteBackend:
         self.interrupted = False
         self.publish: Callable[[str, JsonObject], None] = lambda kind, detail: None
         self._stored_team = lru_cache(maxsize=1)(self._read_team)  # A command may pin many calls for one folder.
-        headers = {"authorization": f"Bearer {key}", "content-type": "application/json", "user-agent": "dryline"}
+        headers = {"authorization": f"Bearer {key}", "content-type": "application/json"}
         if transport is None and _is_loopback(urlsplit(url).hostname or ""):
             transport = httpx.HTTPTransport()  # With a transport of its own, a client uses no proxy.
-        try:
-            self._client = httpx.Client(base_url=url + API_PREFIX, headers=headers, timeout=35, transport=transport)
-        except (ImportError, ValueError, httpx.InvalidURL):  # Their messages may hold the proxy's password.
-            raise BadInput(
-                "--remote cannot use the proxy settings. ALL_PROXY, HTTPS_PROXY and HTTP_PROXY must each be unset or "
-                "an http:// or https:// address, not SOCKS, and NO_PROXY a list of hosts"
-            ) from None
+        self._client = http_client(base_url=url + API_PREFIX, headers=headers, timeout=35, transport=transport)
 
     @classmethod
     def at(cls, url: str, key: str | None = None) -> Self:
@@ -117,7 +111,7 @@ class RemoteBackend:
         return job["result"]
 
     def running(self) -> AbstractContextManager[None]:
-        """A stack needs no tunnel, and tears its runs down itself."""
+        """Do nothing: a stack needs no tunnel, and tears its runs down itself."""
         return nullcontext()
 
     def sweep(self) -> Cleanup:
@@ -164,7 +158,7 @@ class RemoteBackend:
         raise BadInput(f"a stack's latest run may be someone else's: name yours with {option}")
 
     def request(self, method: str, path: str, body: Any = None, **query: Any) -> Any:
-        """One request to a path after `/api/v1`, as plain data."""
+        """Make one request to a path after `/api/v1`, in plain data."""
         content = None if body is None else to_json(body).encode()
         if content and len(content) > limits.REQUEST_BYTES:
             raise TooLarge(f"this is more than the {limits.REQUEST_BYTES // 2**20} MB that one request may hold")

@@ -17,7 +17,7 @@ def background[T](work: Callable[[], T]) -> Future[T]:
 
 
 def wait_for[T](future: Future[T]) -> T:
-    """Its result. An endless wait would not wake for a signal that lands on another thread."""
+    """Wait for a future's result, in steps: an endless wait would not wake for a signal on another thread."""
     while not future.done():
         wait([future], _STEP_SECONDS)
     return future.result()
@@ -31,7 +31,7 @@ def _settle[T](future: Future[T], work: Callable[[], T]) -> None:
 
 
 class Workers:
-    """As `background`, but threads are kept for the next job. No job waits for another."""
+    """Runs jobs as `background` does, but keeps its threads for the next. No job waits for another."""
 
     def __init__(self) -> None:
         self._jobs: SimpleQueue[Callable[[], None]] = SimpleQueue()
@@ -51,7 +51,7 @@ class Workers:
 
 
 def map_concurrently[T, R](work: Callable[[T], R], items: Iterable[T], width: int) -> list[R]:
-    """Results in the order of `items`. After a failure nothing new starts, and it is raised once the rest end."""
+    """Map over `items` on `width` threads. After a failure nothing new starts, and it is raised once the rest end."""
     waiting = list(enumerate(items))[::-1]
     if len(waiting) == 1:
         return [work(waiting[0][1])]

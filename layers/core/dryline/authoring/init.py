@@ -47,7 +47,7 @@ def config_for_id(deps: Deps, team: str, agent_id: str) -> JsonObject:
 
 
 def draft_team(deps: Deps, team_id: str, config: JsonObject, source: str) -> TeamFiles:
-    """`config` has an id, or else a `definition` and perhaps `tool_definitions`. `source` names it in messages."""
+    """Draft a team folder from a config that has an id or a `definition`. `source` names it in messages."""
     files: dict[_FileName, str] = {}
     written, lifted = dict(config), {}
     if "definition" in config:
@@ -84,7 +84,7 @@ def draft_team(deps: Deps, team_id: str, config: JsonObject, source: str) -> Tea
 
 
 def lift_from_export(config: JsonObject) -> dict[str, str]:
-    """One readable name for each different credential."""
+    """Take the credentials out of an export, with one readable name for each different one."""
     names: list[str] = []
 
     def name_for(path: str, value: str) -> str:
@@ -105,7 +105,7 @@ def _looks_like_a_read(name: str, tool: Tool) -> bool:
 
 
 def _team_text(team_id: str, config: JsonObject, agent: Agent, reads: list[str]) -> str:
-    """It holds no address: a copy would go on overruling the agent's own after that had changed."""
+    """The text of team.yaml. It holds no address, since a copy would overrule the agent's own after that changed."""
     text = to_yaml({"id": team_id}) + "timezone: UTC    # The business's own, such as America/Phoenix.\n\n"
     text += "# Each tool keeps the address that the agent gives it. To send tests to a sandbox, writes too:\n"
     text += "# dispatcher: {sandbox_url: https://staging.example.com/tools}\n\n"

@@ -79,7 +79,7 @@ def _with_tools_of(deps: Deps, bundle: TeamBundle, agent: Agent) -> Team:
 
 
 def _doubts_about_init(bundle: TeamBundle, addresses: ToolAddresses) -> Iterator[tuple[Location, str]]:
-    """A dispatcher on none of the agent's servers is a person's choice, unless `init` wrote it and the agent moved."""
+    """Notes on a dispatcher that is on none of the agent's servers, where `init` wrote it and the agent has moved."""
     team = bundle.team
     is_from_init = isinstance(bundle, Folder) and _LEFT_BY_INIT in bundle.team_file.documents[0].text
     if is_from_init and team.dispatcher.tools is None and not team.dispatcher.sandbox_url:

@@ -27,7 +27,7 @@ def core_recipes() -> dict[str, Recipe]:
 
 
 def recipes_of(bundle: TeamBundle, core: dict[str, Recipe] | None = None) -> dict[str, Recipe]:
-    """A company's recipe replaces the core one of the same id."""
+    """Every recipe that the team can use, by id. A company's own replaces the core one of the same id."""
     own = {recipe.id: recipe for recipe in bundle.recipes()}
     known = (core or core_recipes()) | own
     emergencies = emergency_recipes(known[_EMERGENCY_RECIPE], _rule_books(bundle))
@@ -45,7 +45,7 @@ def _rule_books(bundle: TeamBundle) -> Iterator[str]:
 
 
 def recipes_named(bundle: TeamBundle, names: Sequence[str]) -> list[Recipe]:
-    """Each name is a recipe's id or a group. One that fits nothing is refused."""
+    """The recipes that these ids and groups stand for. A name that fits nothing is refused."""
     known = recipes_of(bundle)
     own = {recipe.id for recipe in bundle.recipes()}
 
@@ -85,7 +85,7 @@ _INSTRUCTION = (
 
 
 def emergency_recipes(template: Recipe, texts: Iterable[str]) -> list[Recipe]:
-    """`template` asks for the most dangerous emergency. With several rules, it takes the first and copies the rest."""
+    """A recipe for each of the business's emergency rules: `template` for the first, and copies for the rest."""
     rules: dict[str, str] = {}
     for name, rule in (found for text in texts for found in _rules_in(text)):
         rules.setdefault(name, rule)

@@ -14,7 +14,7 @@ _DENIALS = ("AccessDenied", "AccessDeniedException")
 
 
 def _record_denial(parsed: dict[str, Any], model: Any, **ignored: Any) -> None:
-    """Here, because a worker turns most failures into a trial's error, which no log shows."""
+    """Log a request that AWS denied, since a worker turns most failures into a trial's error, which no log shows."""
     if (code := parsed.get("Error", {}).get("Code")) in _DENIALS:
         from dryline.aws.telemetry import record  # A request that goes well does not pay for importing Powertools.
 

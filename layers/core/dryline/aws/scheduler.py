@@ -23,7 +23,7 @@ class Scheduler:
     role: str
 
     def sync(self, team: Team) -> None:
-        """A schedule is named by its content, so there is never one to update. New ones come before old ones go."""
+        """Create the team's new schedules, then delete its old ones. Named by content, none needs an update."""
         client = self.clients["scheduler"]
         prefix = f"{team.id[:24]}-" if team.id.isascii() else ""  # For people; the hash keeps teams apart.
         prefix += f"{digest(team.id)[:16]}-"

@@ -19,7 +19,7 @@ def logger() -> Logger:
 
 
 def record(kind: str, detail: JsonObject) -> None:
-    """One log line, and a count of `kind` by its result."""
+    """Write one log line, and count `kind` by its result."""
     metrics = EphemeralMetrics(namespace=NAMESPACE)  # `Metrics` shares its state between threads.
     if result := detail.get("status") or detail.get("gate"):
         metrics.add_dimension("result", str(result))

@@ -1,4 +1,4 @@
-"""A function's dependencies, from the settings that template.yaml gives it."""
+"""A function's dependencies, from the settings that template.yaml gives it, and the events that it puts on the bus."""
 
 import os
 from collections.abc import Mapping
@@ -6,10 +6,10 @@ from contextlib import suppress
 from functools import partial
 
 from dryline.aws.clients import Clients
-from dryline.aws.events import announce_finish, put_event
 from dryline.aws.parameters import ParameterStore
 from dryline.aws.scheduler import Scheduler
 from dryline.deps import Deps
+from dryline.errors import Outage
 from dryline.model.base import JsonObject
 from dryline.model.secrets import Secrets
 from dryline.model.team import Team
@@ -21,7 +21,7 @@ CONVERSATIONS_PER_WORKER = 20
 
 
 def aws_deps(environ: Mapping[str, str] = os.environ, clients: Clients | None = None) -> Deps:
-    """A setting that only some functions are given is read when it is used."""
+    """Build a function's dependencies. A setting that only some functions are given is read when it is used."""
     clients = clients or Clients(endpoint=environ["DRYLINE_AWS_ENDPOINT"] or None)
     prefix = environ["DRYLINE_SECRETS_PREFIX"]
     is_emulated = bool(environ["DRYLINE_AWS_ENDPOINT"] or os.environ.get("AWS_ENDPOINT_URL"))
@@ -80,3 +80,35 @@ def execution_status(clients: Clients, machine: str, run: str) -> str | None:
     with aws_errors("Step Functions"), suppress(states.exceptions.ExecutionDoesNotExist):
         return str(states.describe_execution(executionArn=execution)["status"])
     return None
+
+
+SOURCE = "dryline"
+
+
+def announce_finish(deps: Deps, clients: Clients, run_id: str) -> bool:
+    """Put `Run Finished` on the bus, unless it has been. The mark follows the event, so a crash never loses it."""
+    if deps.runs.announced(run_id):
+        return False
+    run = deps.runs.get(run_id)
+    detail = {
+        "run": run.id,
+        "team": run.team,
+        "config": run.subjects["candidate"].config,
+        "suite": run.request.suite,
+        "gate": run.gate,
+        "cases": run.counts,
+        "trigger": run.trigger,
+        "reference": run.reference,
+        "url": f"{deps.environ['DRYLINE_PUBLIC_URL']}/api/v1/teams/{run.team}/runs/{run.id}",
+    }
+    put_event(deps, clients, "Run Finished", detail)
+    deps.runs.mark_announced(run_id)
+    return True
+
+
+def put_event(deps: Deps, clients: Clients, kind: str, detail: JsonObject) -> None:
+    entry = {"EventBusName": deps.environ["DRYLINE_BUS"], "Source": SOURCE, "DetailType": kind}
+    with aws_errors("EventBridge"):
+        reply = clients["events"].put_events(Entries=[entry | {"Detail": to_json(detail)}])
+    if reply.get("FailedEntryCount"):  # A refused entry comes back as HTTP 200.
+        raise Outage(f"EventBridge refused an event: {reply['Entries'][0].get('ErrorCode')}")

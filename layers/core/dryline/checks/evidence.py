@@ -16,7 +16,7 @@ from dryline.speech.utterances import without_thinking
 
 @dataclass(frozen=True)
 class Call:
-    """It has an attempt, an entry or both."""
+    """One tool call: its attempt in the transcript, its entry in the ledger, or both."""
 
     tool: str
     args: JsonObject
@@ -57,7 +57,7 @@ class Call:
 
 
 def described(tool: str, args: JsonObject | None) -> str:
-    """As in `book (zip: "85003")`. Text keeps its quotes, since "1" is not 1."""
+    """A call in words, as in `book (zip: "85003")`. Text keeps its quotes, since "1" is not 1."""
     pairs = ", ".join(f"{name}: {to_json(value)}" for name, value in (args or {}).items())
     return f"{tool} ({brief(pairs)})" if pairs else tool
 
@@ -211,7 +211,7 @@ class Result:
     def forbidding(
         cls, holds: bool, expected: str, actual: str, call: Call | None = None, event: int | None = None
     ) -> Self:
-        """The same for a check that something does not happen, which nothing later could mend."""
+        """As `of`, for a check that something does not happen, which nothing later could mend."""
         return cls("pass" if holds else "fail", expected, actual, call, event, irreversible=not holds)
 
 

@@ -7,9 +7,9 @@ from typing import Any, ClassVar, Self
 
 from pydantic import Field
 
-from dryline.checks.arguments import impossible_arguments
 from dryline.checks.base import Check, Setup, checks_like
 from dryline.checks.evidence import Call, Evidence, Result, described, listed
+from dryline.checks.lint import impossible_arguments
 from dryline.model.base import InputModel, JsonObject, Location, Name
 from dryline.model.form_fields import FieldReader, filled, show_fields
 from dryline.model.matching import Pattern, differences, matches

@@ -119,14 +119,14 @@ def with_secrets(deps: Deps, team: Team, target: Target) -> Target:
 
 
 def deliver(deps: Deps, request: Outgoing, target: Target, sender: Sender) -> Response:
-    """Arguments are escaped in the request's URL, so only the target's own `${NAME}`s are left to fill in."""
+    """Send a request with its secrets filled in. Arguments are escaped, so they can name none."""
     headers = request.headers | sender.headers(with_secrets(deps, sender.team, target))
     url = deps.secrets.expand_url(sender.team.id, request.url)
     return exchange(deps, Outgoing(request.method, url, headers, request.body), target.timeout_seconds)
 
 
 def _exchanged(deps: Deps, request: Outgoing, target: Target, sender: Sender, *, is_write: bool) -> Answer:
-    """The raw answer, `ok` if it was HTTP 2xx."""
+    """Send a request and give the raw answer, `ok` if it was HTTP 2xx."""
     where = f"{target.label} at {urlsplit(target.url).netloc}"
     try:
         reply = deliver(deps, request, target, sender)

@@ -21,16 +21,15 @@ from dryline.model.team import Team
 from dryline.model.trial import CallSigns
 from dryline.model.values import digest, json_or_text, object_at
 from dryline.resolver.callers import classify, line_called, phone_of_test
-from dryline.store.journal import Journal
 from dryline.store.phone_calls import PhoneCalls
-from dryline.store.trials import trial_id
+from dryline.store.trials import Journal, trial_id
 
 _SEND_THE_SECRET = "send this team's webhook_secret in X-Vapi-Secret or X-Dryline-Secret"
 _CALLS_REMEMBERED = 4096
 
 
 def authenticated_team(deps: Deps, team_id: str, request: Request) -> Team:
-    """An unknown team and a wrong secret get the same answer."""
+    """The team whose secret the request bears. An unknown team and a wrong secret get the same answer."""
     try:
         team = deps.shared(TeamCache).team(team_id)
     except BadInput:
@@ -74,7 +73,7 @@ def hook_envelope(deps: Deps, team: Team, request: Request) -> Response:
 
 
 def _assistant_for(deps: Deps, team: Team, journal: Journal, envelope: Envelope) -> Response:
-    """Only the company's server can say which agent answers, and a call cannot start without one."""
+    """Ask the company's server which agent answers a test call, which cannot start without one."""
     server = production.server_of(team, sandbox=True) or production.server_of(team, sandbox=False)
     if server is None:
         raise NotFound(f"{team.id} has no dispatcher to ask for an assistant")
@@ -85,7 +84,7 @@ def _assistant_for(deps: Deps, team: Team, journal: Journal, envelope: Envelope)
 
 
 def _naming(journal: Journal, response: Response) -> Response:
-    """The id is the only way to the ledger of a call that has no case."""
+    """Add the trial's id to a reply. It is the only way to the ledger of a call that has no case."""
     return replace(response, headers=response.headers | {"x-dryline-trial": journal.trial.id})
 
 
@@ -109,7 +108,7 @@ def _calls_seen(_: Deps) -> dict[tuple[str, str], str]:
 
 
 def trial_for(deps: Deps, team: Team, signs: CallSigns) -> Journal:
-    """A call stays with the trial that it first joined, so that a late request cannot land in the line's next one."""
+    """The trial of a test call. A call stays with the first that it joins, so no late request lands in the next."""
     if signs.call_id is None:
         return _first_trial(deps, team, signs)
     seen, call = deps.shared(_calls_seen), (team.id, signs.call_id)
@@ -150,5 +149,5 @@ def _without_a_case(deps: Deps, team: Team, signs: CallSigns) -> Journal:
 
 
 def _in_this_version(team: Team, call: str) -> str:
-    """Someone who edits a mock and sends the same request again expects the new answer."""
+    """A call's key under these settings, so that a request sent again after a mock's edit gets the new answer."""
     return f"{digest(team.to_json())} {call}"

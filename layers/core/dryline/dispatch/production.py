@@ -78,7 +78,7 @@ def _bare_answer(deps: Deps, call: ToolCall, sender: Sender, reads_only: bool) -
 
 
 def _result_entry(deps: Deps, call: ToolCall, sender: Sender, reads_only: bool) -> JsonObject:
-    """A dispatcher's own entry is passed on whole: it may hold a message for the agent to say."""
+    """A call's entry in the reply. A dispatcher's own is passed on whole, since it may hold a message to say."""
     sent = with_id(call)
     answer = _rebuilt(deps, sent, sender, reads_only)
     if _holds_results(answer, call, sender.team) and (entry := vapi_webhook.entry_for(sent, answer.result)):
@@ -92,7 +92,7 @@ def _holds_results(answer: Answer, call: ToolCall, team: Team) -> bool:
 
 
 def _rebuilt(deps: Deps, call: ToolCall, sender: Sender, reads_only: bool) -> Answer:
-    """One call, sent in its own dispatcher's dialect. The answer is whatever the dispatcher said."""
+    """Send one call in its own dispatcher's dialect, and give whatever the dispatcher said."""
     team = sender.team
     tool, target = team.tool(call.tool), team.production(call.tool)
     if call.unreadable:
@@ -125,7 +125,7 @@ def relay_message(deps: Deps, team: Team, request: Request, target: Target) -> R
 
 
 def relay(deps: Deps, team: Team, request: Request, target: Target, query: str) -> Response:
-    """The same method, headers and bytes, and the dispatcher's own reply."""
+    """Pass a request on with the same method, headers and bytes, and give the dispatcher's own reply."""
     headers = {name: value for name, value in request.headers.items() if name not in HOP_BY_HOP and name not in _OURS}
     try:
         # The query is added afterwards, so that a request cannot name a secret.

@@ -21,12 +21,12 @@ _TRIAL_URL = re.compile(r"/t/[\w-]{32}", re.ASCII)
 
 
 def strip_credentials(message: Any) -> Any:
-    """A vendor's message repeats the agent's settings, with its servers' secrets, and links that control the call."""
+    """A vendor's message without the agent's servers, their secrets, and the links that control the call."""
     return _cleaned(message, _links_of(object_at(message, "message") or object_at(message)), is_settings=True)
 
 
 def strip_control_links(args: JsonObject, message: JsonObject) -> JsonObject:
-    """A static parameter such as `{{call.monitor.controlUrl}}` puts one among a call's arguments."""
+    """The arguments without control links, which a static parameter such as `{{call.monitor.controlUrl}}` adds."""
     cleaned: JsonObject = _cleaned(args, _links_of(message), is_settings=False)
     return cleaned
 

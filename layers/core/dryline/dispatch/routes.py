@@ -10,8 +10,7 @@ from dryline.errors import DrylineError, NotFound, Outage
 from dryline.formats.http import Request, Response
 from dryline.formats.vapi_webhook import Envelope
 from dryline.model.base import JsonObject, is_name
-from dryline.store.journal import Journal
-from dryline.store.trials import trial_id
+from dryline.store.trials import Journal, trial_id
 
 _TOKEN = re.compile(r"[\w-]{32}", re.ASCII)
 

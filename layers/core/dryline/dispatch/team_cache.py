@@ -73,7 +73,7 @@ class TeamCache:
         self.expire()
 
     def team(self, team_id: str) -> Team:
-        """At most `FRESH_SECONDS` old, unless both table and bucket are down or slow: then the last copy serves."""
+        """The team, at most `FRESH_SECONDS` old. If both table and bucket are down or slow, the last copy serves."""
         copy, now, epoch = self._copies.get(team_id), self._deps.clock(), self._epoch
         if copy and copy.epoch is epoch and 0 <= now - copy.asked_at < FRESH_SECONDS:
             return copy.team

@@ -1,4 +1,4 @@
-"""Answering a test's tool calls. Every call is in the journal before it is answered or forwarded."""
+"""Answering a test's tool calls. Each is in the journal before it is answered, and a transfer dials nothing."""
 
 import json
 import time
@@ -9,8 +9,7 @@ from threading import Lock
 from weakref import WeakKeyDictionary
 
 from dryline.deps import Deps
-from dryline.dispatch.forward import Sender, forward
-from dryline.dispatch.transfer import canned_transfer, look_up_transfer, needs_lookup
+from dryline.dispatch.forward import Sender, ask, forward, hidden
 from dryline.errors import BadInput, Closed, Outage
 from dryline.formats import vapi_webhook
 from dryline.formats.bare_webhook import bare_reply, read_bare_call
@@ -18,12 +17,14 @@ from dryline.formats.http import Request, Response
 from dryline.formats.vapi_webhook import DESTINATION_REQUEST, Envelope
 from dryline.model import limits
 from dryline.model.base import JsonObject
+from dryline.model.expressions import evaluate
 from dryline.model.ledger import Answer, Entry, ToolCall
 from dryline.model.team import NATIVE_TRANSFER, Team
-from dryline.model.values import digest, object_at, text_at
-from dryline.resolver.precedence import Candidate, Resolver
-from dryline.resolver.transfers import configured_transfer
-from dryline.store.journal import Journal, JournalRecord
+from dryline.model.tools import Lookup, Target
+from dryline.model.values import as_text, brief, digest, json_or_text, object_at, text_at
+from dryline.resolver.precedence import Candidate, Progress, Resolver
+from dryline.resolver.transfers import configured_transfer, connected
+from dryline.store.trials import Journal, JournalRecord
 from dryline.threads import map_concurrently
 
 _GRACE_SECONDS = 2
@@ -48,7 +49,7 @@ class _Resolvers:
 
 
 class ToolCallHandler:
-    """One request's worth of calls to one trial."""
+    """Answers one request's tool calls to one trial."""
 
     def __init__(self, deps: Deps, journal: Journal, message: JsonObject | None = None) -> None:
         self._deps = deps
@@ -58,7 +59,7 @@ class ToolCallHandler:
         self._sender = Sender.of_trial(journal.trial, self.team, message)
 
     def answer(self, calls: Sequence[ToolCall], *, redeliverable: bool = True) -> list[Answer]:
-        """Calls are recorded in order, then those that must wait do so side by side."""
+        """Record the calls in order and answer them. Those that must wait do so side by side."""
         waits: list[_Wait] = []
         try:
             for call in calls:
@@ -186,8 +187,56 @@ def answer_envelope(deps: Deps, journal: Journal, envelope: Envelope) -> Respons
 
 
 def _transfer_in(envelope: Envelope, team: Team) -> ToolCall:
-    """The message need not name its tool."""
+    """The tool call that a destination request stands for. The message need not name its tool."""
     transfers = [name for name, tool in team.tools.items() if tool.kind == "transfer"]
     likeliest_first = [text_at(envelope.message, "functionCall", "name"), NATIVE_TRANSFER, *transfers]
     name = next((each for each in likeliest_first if each and each in transfers), NATIVE_TRANSFER)
     return ToolCall(tool=name, args=object_at(envelope.message, "functionCall", "parameters"), turn=envelope.turn)
+
+
+_NOBODY_TO_ASK = Answer.error(
+    "The transfer failed: 'resolve: dispatcher' needs a dispatcher with 'dialect: vapi'.", outage=True
+)
+
+
+def _dispatcher_to_ask(call: ToolCall, sender: Sender) -> Target | None:
+    """Whom to ask where a transfer goes. Production is asked only where the team says that this changes nothing."""
+    team, tool = sender.team, sender.team.tool(call.tool)
+    target = None
+    if tool.resolve == "dispatcher":
+        target = team.sandbox(call.tool) or team.production(call.tool)
+    elif sender.message.get("type") == vapi_webhook.DESTINATION_REQUEST and not tool.destinations:
+        target = team.sandbox(call.tool)
+    # A plain dispatcher would take any request to the tool's address as an order to transfer.
+    return target if target and target.dialect == "vapi" else None
+
+
+def needs_lookup(call: ToolCall, sender: Sender) -> bool:
+    return bool(sender.team.tool(call.tool).resolve or _dispatcher_to_ask(call, sender))
+
+
+def canned_transfer(call: ToolCall, answer: Answer, team: Team) -> Answer:
+    """Give a recorded or mocked transfer its destination: where its result says, else where the agent sent it."""
+    configured = configured_transfer(call.args, team.tool(call.tool), team.locale)
+    return answer.replace(destination=vapi_webhook.destination_in(answer.result) or configured.destination)
+
+
+def look_up_transfer(deps: Deps, call: ToolCall, sender: Sender, resolver: Resolver, progress: Progress) -> Answer:
+    lookup = sender.team.tool(call.tool).resolve
+    if isinstance(lookup, Lookup):
+        # The lookup is ours, not the agent's: mocks apply to it, but it uses none up and has no ledger entry.
+        read = ToolCall(tool=lookup.tool, args=call.args)
+        chosen = next(filter(progress.allows, resolver.candidates(read)))
+        found = forward(deps, read, chosen.target, sender) if chosen.target else chosen.answer
+        assert found is not None
+        value = evaluate(lookup.path, json_or_text(found.result))
+        destination = as_text(value) if isinstance(value, str | int) and value else None
+    elif target := _dispatcher_to_ask(call, sender):
+        found = ask(deps, vapi_webhook.destination_request(call, sender.message), target, sender)
+        found = found.replace(result=hidden(deps, found.result, sender))
+        destination = vapi_webhook.destination_in(found.result)
+    else:
+        return _NOBODY_TO_ASK
+    if found.ok and destination:
+        return connected(destination)
+    return Answer.error(f"The transfer failed: no destination was found in {brief(found.result)}", outage=found.outage)

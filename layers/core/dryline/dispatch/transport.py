@@ -32,7 +32,7 @@ class NoAnswer(Exception):
 
 
 def exchange(deps: Deps, request: Outgoing, seconds: float, *, decoded: bool = True) -> Response:
-    """Never retried. httpx limits each wait, not their sum, so the deadline is kept from another thread."""
+    """Send a request once. httpx limits each wait, not their sum, so the deadline is kept from another thread."""
     try:
         return _WORKERS.start(partial(_send, deps, request, seconds, decoded)).result(seconds)
     except TimeoutError:

@@ -9,8 +9,7 @@ from dryline.model.case import Case
 from dryline.model.ledger import Entry
 from dryline.model.team import Team
 from dryline.model.trial import Mode, Trial
-from dryline.store.journal import Journal, JournalRecord
-from dryline.store.trials import trial_id
+from dryline.store.trials import Journal, JournalRecord, trial_id
 
 
 def new_token() -> str:

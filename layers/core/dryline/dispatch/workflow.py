@@ -22,7 +22,7 @@ def workflow_of(team: Team, platform: str) -> Target | None:
 def send_report(
     deps: Deps, report: JsonObject, workflow: Target, sender: Sender, fields_url: str | None = None
 ) -> Answer:
-    """In the vendor's own shape, with the case's caller in place of the phone that really called."""
+    """Post a call's report in the vendor's own shape, with the case's caller in place of the phone that called."""
     if message := object_at(report, "message"):
         report = in_context(message, sender.caller, sender.as_of)
     elif sender.caller and (phone := object_at(report, "data", "metadata", "phone_call")):

@@ -33,7 +33,7 @@ def read_bare_call(request: Request, name: str, tool: Tool) -> ToolCall:
 
 
 def _typed(pairs: Iterable[tuple[str, str]], tool: Tool) -> JsonObject:
-    """A query holds only text. The tool's schema says which of it stands for something else."""
+    """A query's text as the type that the tool's schema gives it."""
     grouped: dict[str, list[str]] = {}
     for name, text in pairs:
         grouped.setdefault(name, []).append(text)
@@ -60,7 +60,7 @@ def _types(schema: JsonObject) -> list[str]:
 
 
 def bare_reply(answer: Answer) -> Response:
-    """Our own refusals are HTTP 200, since platforms hide any other answer from the agent."""
+    """An answer as an HTTP reply. Our own refusals are 200, since platforms hide any other from the agent."""
     if answer.is_error and answer.http_status is None:
         return Response.json({"error": answer.result})
     is_json = json_or_text(answer.result) is not answer.result

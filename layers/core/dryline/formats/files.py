@@ -93,7 +93,7 @@ def _refuse(error: OSError) -> NoReturn:
 
 @os_errors_as_bad_input()
 def files_below(folder: Path) -> list[Path]:
-    """In order, through links too. A folder that is reached twice counts once, and one that is absent is empty."""
+    """The files below a folder, in order and through links. One reached twice counts once; an absent one is empty."""
     files: list[Path] = []
     seen: set[Path] = set()
     for parent, folders, names in folder.walk(on_error=_refuse, follow_symlinks=True) if _is_there(folder) else ():

@@ -34,13 +34,13 @@ class Folder(TeamBundle):
     case_files: dict[str, Path]
 
     def edited(self, case: Case) -> bool:
-        """A comment is an edit too, though it changes no value."""
+        """Whether a person has changed a generated case. A comment counts, though it changes no value."""
         return super().edited(case) or read_text(self.case_files[case.id]).count("#") != case_text(case).count("#")
 
 
 @os_errors_as_bad_input()
 def read_folder(path: Path) -> Folder:
-    """`path` is the folder or its `team.yaml`. Every case's mistakes are reported together."""
+    """Read a team's folder, or its `team.yaml`, with its cases. Every case's mistakes are reported together."""
     found = _team_file_at(path)
     team_file = read_team_file(found)
     files: dict[str, Path] = {}
@@ -106,13 +106,13 @@ def _knowledge_files(folder: Path) -> dict[str, bytes]:
 
 
 def _is_litter(name: Path) -> bool:
-    """What editors, Office and file browsers leave beside a person's files."""
+    """Whether an editor, Office or a file browser left this beside a person's files."""
     hidden = any(part.startswith((".", "~$", "__MACOSX")) for part in name.parts)
     return hidden or name.name.lower() in ("thumbs.db", "desktop.ini") or name.name.endswith("~")
 
 
 def _recipes(team_file: TeamFile) -> list[Recipe]:
-    """From `recipes/` beside the team's file and beside each file that it extends. The nearest wins."""
+    """The recipes beside the team's file and beside each file that it extends. The nearest wins."""
     files: dict[str, Path] = {}
     for document in team_file.documents:
         files = _case_files(Path(document.name).parent / "recipes") | files

@@ -19,7 +19,7 @@ VAPI_PENDING = "Tool Result Still Pending"
 
 
 def read_call(name: Any, arguments: Any, call_id: str | None = None, turn: int | None = None) -> ToolCall:
-    """A call that cannot be read is still a call: the agent is told why, and the ledger shows it."""
+    """Read a tool call. One that cannot be read is still a call: the agent is told why, and the ledger shows it."""
     if not isinstance(name, str) or not is_name(name):
         return ToolCall(tool="unnamed", id=call_id, turn=turn, unreadable=f"{brief(name, 60)!r} is not a tool's name.")
     try:
@@ -35,7 +35,7 @@ def read_call(name: Any, arguments: Any, call_id: str | None = None, turn: int |
 
 
 def read_function_call(entry: Any, turn: int | None = None) -> ToolCall:
-    """OpenAI's `{id, function: {name, arguments}}`, and each variant of it that Vapi sends."""
+    """Read OpenAI's `{id, function: {name, arguments}}`, or any variant of it that Vapi sends."""
     inner = object_at(entry, "toolCall")
     places = [object_at(inner, "function"), inner, object_at(entry, "function"), object_at(entry)]
     name = next((place["name"] for place in places if place.get("name")), None)
@@ -61,7 +61,7 @@ def _is_thinking(part: JsonObject) -> bool:
 
 
 def timeline_of(messages: Sequence[Any], turn: int = 0) -> list[Event]:
-    """A result goes to the earliest unanswered call with its id, since ids are sometimes reused."""
+    """Messages as a timeline. A result goes to the earliest unanswered call with its id, since ids get reused."""
     timeline: list[Event] = []
     unanswered: dict[int, Attempt] = {}
     for number, message in enumerate(messages, 1):
@@ -130,7 +130,7 @@ def number_at(value: Any, *path: str) -> float | None:
 
 
 def moment(value: Any, where: str) -> datetime | None:
-    """From ISO text or Unix seconds."""
+    """A time from ISO text or Unix seconds."""
     if value in (None, ""):
         return None
     try:

@@ -124,7 +124,7 @@ def _tool_over(merged: JsonObject, name: str, tool: Any, document: Document) -> 
 
 
 def _unasked(tool: Any) -> Any:
-    """`resolve: dispatcher` vouches that asking one service changes nothing. It says nothing of another."""
+    """Drop an inherited `resolve: dispatcher`, which vouches for asking one service and says nothing of another."""
     return tool | {"resolve": None} if text_at(tool, "resolve") == "dispatcher" else tool
 
 
@@ -170,5 +170,5 @@ def read_tools(paths: list[Path]) -> list[Any]:
 
 
 def _tools(path: Path, found: Any) -> list[Any]:
-    """A file that holds one tool with no id lends it its own name, which is how agent files refer to it."""
+    """The tools in a file. A lone one with no id gets the file's name, which is how agent files refer to it."""
     return [{"id": path.stem} | found] if isinstance(found, dict) else found if isinstance(found, list) else [found]

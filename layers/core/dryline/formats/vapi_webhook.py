@@ -63,7 +63,7 @@ class Envelope:
 
 
 def reply(calls: Sequence[ToolCall], answers: Sequence[Answer]) -> JsonObject:
-    """In the order of the calls, which is all that tells apart those with no id."""
+    """The reply to `tool-calls`, in the order of the calls, which is all that tells apart those with no id."""
     return {"results": [entry_of(call, answer) for call, answer in zip(calls, answers, strict=True)]}
 
 
@@ -108,7 +108,7 @@ def entry_for(call: ToolCall, body: str) -> JsonObject | None:
 
 
 def result_for(call: ToolCall, body: str) -> tuple[str, bool] | None:
-    """From a dispatcher's reply: the call's result, and whether it is an error."""
+    """The call's result in a dispatcher's reply, and whether it is an error."""
     if (entry := entry_for(call, body)) is None:
         return None
     if entry.get("error"):

@@ -71,7 +71,7 @@ def read_yaml(path: Path) -> Document:
 
 
 def read_data(path: Path) -> Any:
-    """A JSON or YAML file, by its name."""
+    """Read a JSON or YAML file, by its name."""
     return parse_json(read_text(path), str(path)) if path.suffix.lower() == ".json" else read_yaml(path).data
 
 

@@ -47,7 +47,7 @@ def read_chat_completion(answer: Any) -> Completion:
 
 
 def responses_request(chat: JsonObject, *, with_reasoning: bool) -> JsonObject:
-    """The same request for this API. Nothing is stored at the provider, so reasoning travels encrypted."""
+    """A chat request for the Responses API. Nothing is stored at the provider, so reasoning travels encrypted."""
     body = {"store": False, **({"include": ["reasoning.encrypted_content"]} if with_reasoning else {}), **chat}
     body["input"] = [item for message in body.pop("messages") for item in _items(message)]
     if "tools" in body:

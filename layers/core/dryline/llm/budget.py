@@ -27,7 +27,7 @@ class Costs:
     """What pieces of work have cost, and so what the next may cost."""
 
     def __init__(self, unreported: float | None = None) -> None:
-        """`unreported` stands for each cost that a vendor does not tell. Without it, such a cost has no bound."""
+        """Start with no costs. `unreported` stands for each that a vendor does not tell, which else has no bound."""
         self._unreported = unreported
         self._dearest: dict[str, float] = defaultdict(float)
         self._finished: Counter[str] = Counter()

@@ -9,9 +9,8 @@ from typing import Any
 from dryline.deps import Deps
 from dryline.errors import BadInput, Outage
 from dryline.formats.messages import content_of
-from dryline.llm.address import Address, address_of, written_host
 from dryline.llm.apis import CHAT_ONLY_OPTIONS, OUTPUT_ITEMS, Completion, read_chat_completion, read_response
-from dryline.llm.endpoint import Endpoint, Post, Refused
+from dryline.llm.endpoint import Address, Endpoint, Post, Refused, address_of, written_host
 from dryline.llm.quirks import Quirk, adapted, known_by_name, sendable_call, suspected_from
 from dryline.model.base import JsonObject
 from dryline.model.config import ModelSpec
@@ -63,7 +62,7 @@ def _endpoints(_: Deps) -> dict[tuple[Address, str], Endpoint]:
 
 class ChatModel:
     def __init__(self, deps: Deps, team: str, spec: ModelSpec, role: str) -> None:
-        """Raises `BadInput` if a secret is missing, so making one is a check before anything is spent."""
+        """Prepare to ask a model. Raises `BadInput` if a secret is missing, before anything is spent."""
         self.spec = spec
         self._deps = deps
         # A reply is searched only for what its endpoint was sent. Another secret may be a word that the agent says.
@@ -86,7 +85,7 @@ class ChatModel:
         return self._address.names_responses or (self._address.is_openai and not needs_chat)
 
     def reply(self, messages: Sequence[JsonObject], meter: Meter, **extra: Any) -> Reply:
-        """`messages` and `extra` are written as for Chat Completions, whichever API is used."""
+        """Ask for the next message. `messages` and `extra` are written as for Chat Completions, for either API."""
         return self._ask(messages, meter, extra, None)
 
     def structured(self, messages: Sequence[JsonObject], name: str, schema: JsonObject, meter: Meter) -> Any:
@@ -168,7 +167,7 @@ class ChatModel:
         return Usage(requests=1, input_tokens=sent, output_tokens=received, cost=cost, unpriced=int(price is None))
 
     def _estimate(self, sent: bytes, received: str) -> Usage:
-        """For a request whose tokens were not reported, which must still count towards a cost ceiling."""
+        """Guess the usage of a request whose tokens were not reported, which must still count towards a ceiling."""
         guess = self._usage(len(sent) // _BYTES_PER_TOKEN, len(received) // _BYTES_PER_TOKEN)
         return Usage(requests=1, cost=guess.cost, unpriced=guess.unpriced, estimated=1)
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from threading import Lock
 from typing import Any
+from urllib.parse import SplitResult, urlsplit
 
 import httpx
 
@@ -17,7 +18,86 @@ from dryline.errors import BadInput, Outage
 from dryline.llm.apis import first_choice
 from dryline.llm.quirks import Quirks, named_in
 from dryline.llm.transport import Transport
+from dryline.model.config import ModelSpec
+from dryline.model.secrets import Secrets, is_credential_header
 from dryline.model.values import as_text, brief, object_at, parse_json, text_at
+
+OPENAI_URL = "https://api.openai.com/v1"
+_OPENAI_HOST = re.compile(r"(\w+\.)?api\.openai\.com")
+_OPENAI_SETTINGS = {"openai-organization": "OPENAI_ORG_ID", "openai-project": "OPENAI_PROJECT_ID"}
+_AZURE_DEPLOYMENT = re.compile(r"(.*/openai)/deployments/([^/]+)")
+
+
+@dataclass(frozen=True)
+class Address:
+    chat_url: str
+    responses_url: str
+    headers: tuple[tuple[str, str], ...]
+    is_openai: bool
+    names_responses: bool
+    """It was written with `/responses` at its end."""
+    deployment: str | None
+    """Azure's Responses API takes this in the body, as the model's name."""
+
+
+def _written_url(deps: Deps, spec: ModelSpec) -> str:
+    return spec.base_url or deps.environ.get("OPENAI_BASE_URL") or OPENAI_URL
+
+
+def written_host(deps: Deps, spec: ModelSpec) -> str:
+    """The model's host for messages: with any `${NAME}` still in it, and nothing else that could hold a secret."""
+    return re.split(r"[/?]", _written_url(deps, spec).split("://", 1)[-1])[0].rpartition("@")[2]
+
+
+def address_of(deps: Deps, secrets: Secrets, team: str, spec: ModelSpec) -> Address:
+    """Where a model's requests go, with what credentials. Raises `BadInput` for a missing secret or a bad address."""
+    url = secrets.expand_url(team, _written_url(deps, spec))
+    parts = _split(url, spec)
+    path = parts.path.rstrip("/").removesuffix("/chat/completions").removesuffix("/responses")
+    responses = parts._replace(path=f"{path}/responses")
+    if deployment := _AZURE_DEPLOYMENT.fullmatch(path):
+        query = "&".join(each for each in parts.query.split("&") if not each.startswith("api-version="))
+        responses = parts._replace(path=f"{deployment[1]}/v1/responses", query=query)
+    return Address(
+        chat_url=parts._replace(path=f"{path}/chat/completions").geturl(),
+        responses_url=responses.geturl(),
+        headers=tuple(_headers(deps, secrets, team, spec, parts._replace(path=path)).items()),
+        is_openai=_OPENAI_HOST.fullmatch(parts.hostname or "") is not None,
+        names_responses=parts.path.rstrip("/").endswith("/responses"),
+        deployment=deployment[2] if deployment else None,
+    )
+
+
+def _split(url: str, spec: ModelSpec) -> SplitResult:
+    try:
+        parts = urlsplit(url)
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+            return parts
+    except ValueError:
+        pass
+    setting = f"the base_url of {spec.name}, {spec.base_url}," if spec.base_url else "OPENAI_BASE_URL"
+    raise BadInput(f"{setting} must be a whole address, such as {OPENAI_URL}")
+
+
+def _headers(deps: Deps, secrets: Secrets, team: str, spec: ModelSpec, base: SplitResult) -> dict[str, str]:
+    own = {name.lower(): value for name, value in secrets.expand_all(team, spec.headers).items()}
+    headers = {"content-type": "application/json"}
+    is_default = base.geturl() == OPENAI_URL
+    if is_default or not spec.base_url:
+        headers |= {name: deps.environ[each] for name, each in _OPENAI_SETTINGS.items() if deps.environ.get(each)}
+    if spec.api_key:
+        key = secrets.expand(team, spec.api_key)
+    elif "authorization" in own:
+        return headers | own
+    # The OpenAI key goes only where the environment sends it, never to another address in a team's file.
+    elif is_default or (not spec.base_url and deps.secrets.find(team, "OPENAI_API_KEY")):
+        key = secrets.require(team, "OPENAI_API_KEY")
+    else:
+        key = ""
+    if key or not any(map(is_credential_header, own)):
+        headers |= {"api-key": key} if "api-version=" in base.query else {"authorization": f"Bearer {key or 'none'}"}
+    return headers | own
+
 
 PATIENCE_SECONDS = 300
 _LONGEST_GUESS_SECONDS = 30
@@ -41,7 +121,7 @@ def is_rate_limit(status: int, body: str) -> bool:
 
 
 def pause_asked_for(headers: Mapping[str, str], body: str, now: float) -> float | None:
-    """In seconds."""
+    """The seconds that a refusal asks us to wait."""
     with suppress(KeyError, ValueError):
         return max(0, float(headers["retry-after-ms"]) / 1000)
     with suppress(KeyError, ValueError):
@@ -62,7 +142,7 @@ class Pace:
         self._refused_since: float | None = None
 
     def take_turn(self, now: float) -> float:
-        """Returns 0 if a request may start, or else the seconds to wait before asking again."""
+        """Ask to start a request. Returns 0 if it may, or else the seconds to wait before asking again."""
         with self._lock:
             if now < self._next_at:
                 return self._next_at - now
@@ -77,7 +157,7 @@ class Pace:
             self._gap = self._gap * 0.8 if self._gap > 0.001 else 0
 
     def note_refusal(self, sent_at: float, now: float, pause: float | None) -> bool:
-        """Returns whether to try again: not if the endpoint would then have answered nobody for too long."""
+        """Note a rate limit, and say whether to try again: not if nobody has been answered for too long."""
         with self._lock:
             if self._refused_since is None:
                 self._refused_since = now
@@ -136,7 +216,7 @@ class Endpoint:
         self._pace = Pace()
 
     def send(self, post: Post) -> Answer:
-        """Raises `Refused` or another `Outage`. A rate limit is waited out, and a passing fault is tried again."""
+        """Send a request, waiting out rate limits and retrying passing faults. Raises `Refused` or another `Outage`."""
         clock, faults = self._deps.clock, 0
         while True:
             while wait := self._pace.take_turn(clock()):
@@ -193,7 +273,7 @@ class Endpoint:
 
 
 def _error_in(data: Any) -> Any:
-    """Gemini wraps its error in a list. OpenRouter answers 200, and then may fail in the body or in the choice."""
+    """The error in a reply. Gemini wraps it in a list. OpenRouter answers 200, with it in the body or the choice."""
     data = data[0] if isinstance(data, list) and data else data
     choice = first_choice(data)
     finish = choice.get("finish_reason")
@@ -206,11 +286,11 @@ def _status_of(error: Any) -> int:
 
 
 def _detail(error: Any) -> str:
-    """OpenRouter's own message says only that the provider failed, and gives the provider's beside it."""
+    """An error's message. OpenRouter's own says only that the provider failed, and gives the provider's beside it."""
     said = [text_at(error, "message"), text_at(error, "metadata", "raw")]
     return ": ".join(filter(None, said)) or (as_text(error) if error else "no detail")
 
 
 def _shortened(detail: str) -> str:
-    """A chat template's complaint comes last, after its source."""
+    """A long error, keeping its end: a chat template's complaint comes after its source."""
     return brief(detail.rpartition("Jinja Exception:")[2], 300)

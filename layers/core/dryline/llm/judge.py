@@ -69,7 +69,7 @@ class JudgeRequest:
             raise UnusableReply(f"the judge's reply broke its schema at {where}: {first['msg']}") from None
 
     def _faults(self, opinion: Opinion) -> tuple[dict[int, str], list[str]]:
-        """By line, and in the claims. To be unsure is an honest answer, and no fault."""
+        """What code finds wrong in an opinion, by line and in the claims. To be unsure is no fault."""
         lines = {}
         for number in self._lines:
             answers = opinion.answers_to(number)
@@ -111,7 +111,7 @@ def _background(case: Case, evidence: Evidence) -> JsonObject:
 
 
 def _conversation(evidence: Evidence) -> Iterator[JsonObject]:
-    """A message's number is its place in the timeline, from 1. Words after a transfer reached nobody."""
+    """The conversation for the judge, numbered by the timeline from 1. Words after a transfer reached nobody."""
     calls, timeline = {call.event_index: call for call in evidence.calls}, evidence.outcome.timeline
     for index, event in enumerate(timeline):
         if not (isinstance(event, Speech) and evidence.is_after_transfer(index)):

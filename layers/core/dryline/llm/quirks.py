@@ -27,7 +27,7 @@ def sendable_call(entry: JsonObject) -> JsonObject:
 
 
 def without_blanks(messages: Messages) -> Messages:
-    """Anthropic, Gemini and Mistral refuse a message with nothing in it."""
+    """Drop the messages with nothing in them, which Anthropic, Gemini and Mistral refuse."""
     return [each | {"content": _SILENCE} if _is_blank(each) else each for each in messages]
 
 
@@ -36,7 +36,7 @@ def _is_blank(message: JsonObject) -> bool:
 
 
 def alternating(messages: Messages) -> Messages:
-    """After the system prompt, the user and the assistant take turns, and the user is first."""
+    """Rearrange so that, after the system prompt, the user and the assistant take turns, and the user is first."""
     turns: list[JsonObject] = []
     for message in messages:
         before = turns[-1]["role"] if turns else "system"
@@ -62,7 +62,7 @@ def without_system_role(messages: Messages) -> Messages:
 
 
 def with_tools_as_text(messages: Messages) -> Messages:
-    """For a template that has no place for a tool's call or result."""
+    """Write tool calls and results as text, for a template that has no place for them."""
 
     def as_text(message: JsonObject) -> JsonObject:
         if message["role"] == "tool":
@@ -76,7 +76,7 @@ def with_tools_as_text(messages: Messages) -> Messages:
 
 
 def with_short_ids(messages: Messages) -> Messages:
-    """Each tool call gets an id of its own, of nine letters and digits."""
+    """Give each tool call an id of its own, of nine letters and digits."""
     numbers = count(1)
     renamed: list[JsonObject] = []
     unanswered: list[tuple[str, str]] = []
@@ -97,7 +97,7 @@ def without_words_beside_calls(messages: Messages) -> Messages:
 
 
 def with_signatures(messages: Messages) -> Messages:
-    """Gemini wants its signature on the first call of a message, and has none for a call that it did not make."""
+    """Add the signature that Gemini wants on a message's first call, and has none of for a call it did not make."""
 
     def signed(message: JsonObject) -> JsonObject:
         calls = message.get("tool_calls")
@@ -109,7 +109,7 @@ def with_signatures(messages: Messages) -> Messages:
 
 
 def with_reasoning_content(messages: Messages) -> Messages:
-    """DeepSeek wants some on every message of the assistant's, even one that it did not write."""
+    """Add the reasoning that DeepSeek wants on every message of the assistant's, even one that it did not write."""
     return [
         each | {"reasoning_content": " "} if each["role"] == "assistant" and not each.get("reasoning_content") else each
         for each in messages
@@ -117,7 +117,7 @@ def with_reasoning_content(messages: Messages) -> Messages:
 
 
 def with_schema(messages: Messages, schema: JsonObject) -> Messages:
-    """Many endpoints accept a schema and never show it to the model, so the system prompt gives it too."""
+    """Put the schema in the system prompt too, since many endpoints accept one and never show it to the model."""
     told = {"role": "system", "content": f"Reply with one JSON object that fits this JSON Schema:\n{to_json(schema)}"}
     if messages and messages[0]["role"] == "system":
         return [told | {"content": _joined(messages[0], told)}, *messages[1:]]
@@ -179,7 +179,7 @@ def named_in(refusal: str) -> list[Quirk]:
 
 
 def suspected_from(refusal: str) -> list[Quirk]:
-    """The likeliest first."""
+    """The quirks that a refusal points to, the likeliest first."""
     return [*named_in(refusal), *_HARMLESS]
 
 

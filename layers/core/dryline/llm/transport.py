@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 import httpx
 
-from dryline.deps import Deps
+from dryline.deps import Deps, http_client
 from dryline.startup import loading
 
 if TYPE_CHECKING:
@@ -17,21 +17,20 @@ _REQUESTS_PER_CLIENT = 20
 
 @cache
 def _load_the_sdk() -> None:
-    """On first use, since it takes longer than all the rest of a command's start-up."""
+    """Import the SDK on first use, since it takes longer than all the rest of a command's start-up."""
     with loading():
         import openai  # noqa: F401
 
 
 class Transport:
-    """An httpx client scans all its connections for each request, and past 40 keeps none open. So there are several."""
+    """A pool of SDK clients: one httpx client scans all its connections each time, and past 40 keeps none open."""
 
-    def __init__(self, deps: Deps) -> None:
-        self._deps = deps
+    def __init__(self, _: Deps) -> None:
         self._lock = Lock()
         self._places: list[openai.OpenAI] = []
 
     def post(self, url: str, body: bytes, headers: dict[str, str], seconds: float) -> httpx.Response:
-        """One try, with any status. Raises httpx's errors."""
+        """Post once, and return the reply with any status. Raises httpx's errors."""
         client = self._take()
         import openai
 
@@ -55,7 +54,7 @@ class Transport:
                 import openai
 
                 # Ours follows no redirect, keeps no cookie and reaches loopback past a proxy.
-                http: Any = self._deps.new_http_client()
+                http: Any = http_client()
                 client = openai.OpenAI(api_key="none", base_url="http://unused", max_retries=0, http_client=http)
                 self._places += [client] * _REQUESTS_PER_CLIENT
             return self._places.pop()

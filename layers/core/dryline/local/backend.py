@@ -13,10 +13,10 @@ from dryline.model.values import counted
 from dryline.operations.access import FIRST_KEY
 from dryline.operations.base import Context, Operation
 from dryline.platforms.cleanup import Cleanup
+from dryline.platforms.scratch import ScratchRegistry
 from dryline.reports.report import Report
 from dryline.runs.baselines import finished_run
 from dryline.runs.teardown import sweep
-from dryline.store.scratch import ScratchRegistry
 from dryline.threads import background, wait_for
 from dryline.voice.lines import leases_of
 
@@ -50,7 +50,7 @@ class LocalBackend:
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        """Around calls that start runs: sweep up after killed ones, serve the tunnel, and leave none going."""
+        """Wrap calls that start runs: sweep up after killed ones, serve the tunnel, and leave none going."""
         cleanup = self.sweep()
         if cleanup.removed:
             self.deps.warn(

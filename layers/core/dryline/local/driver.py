@@ -4,6 +4,7 @@ A live run holds a lock, which the system frees if its process is killed.
 """
 
 import sqlite3
+import traceback
 from collections.abc import Iterator
 from concurrent.futures import Future, wait
 from contextlib import closing, contextmanager
@@ -15,10 +16,10 @@ from dryline.deps import Deps
 from dryline.errors import DrylineError
 from dryline.local.expiry import expire_after
 from dryline.local.sqlite_store import sqlite_table
+from dryline.platforms.scratch import ScratchRegistry
 from dryline.runs.teardown import tear_down
 from dryline.runs.waves import first_wave, next_wave
 from dryline.runs.worker import launch_shard
-from dryline.store.scratch import ScratchRegistry
 from dryline.threads import background, map_concurrently, wait_for
 
 INTERRUPTED = "interrupted before the gate was decided"
@@ -40,7 +41,7 @@ class Driver:
                 self.drives[run] = background(partial(drive, self._deps, run))
 
     def wait(self, run: str) -> None:
-        """Until the run is torn down. Once `deps.stopping` is set, it takes Ctrl-C twice more to stop waiting."""
+        """Wait until the run is torn down. Once `deps.stopping` is set, it takes Ctrl-C twice more to stop waiting."""
         try:
             wait_for(self.drives[run])
         except KeyboardInterrupt:
@@ -67,6 +68,9 @@ def drive(deps: Deps, run: str) -> None:
             fault = _await_steps(deps, run)
         except DrylineError as error:
             fault = str(error)
+        except Exception:
+            deps.publish("run-crashed", {"run": run, "traceback": traceback.format_exc()})
+            raise
         finally:
             result = tear_down(deps, run, fault)
     _forget(lock)

@@ -8,9 +8,9 @@ from dryline.errors import Outage
 from dryline.local.sqlite_store import RETENTION_SETTING, FolderBlobs, sqlite_table
 from dryline.model.run import Run, RunResult
 from dryline.model.values import counted
-from dryline.store.journal import partition
+from dryline.platforms.scratch import ScratchRegistry
 from dryline.store.records import DAY, blob_folder
-from dryline.store.scratch import ScratchRegistry
+from dryline.store.trials import partition
 
 _RUN = "run#"
 _AT_ONCE = 200  # Other writers wait for each batch.
@@ -46,7 +46,7 @@ def remove_older_than(deps: Deps, days: int) -> int:
 
 
 def _not_cleared_up(deps: Deps) -> set[str]:
-    """A sweep still needs these runs."""
+    """The runs that a sweep still needs."""
     return {*deps.runs.unfinished(), *(each.run for each in ScratchRegistry(deps.records).of())}
 
 
@@ -55,7 +55,7 @@ def _partitions_of(deps: Deps, runs: Iterable[str]) -> set[str]:
 
 
 def _remove(deps: Deps, partitions: Sequence[str]) -> int:
-    """Returns the number of runs among them. They are unlisted first, so that a list never leads nowhere."""
+    """Delete partitions, and return how many were runs. They are unlisted first, so that no list leads nowhere."""
     table, blobs = sqlite_table(deps), deps.records.blobs
     assert isinstance(blobs, FolderBlobs)
     runs = {pk.removeprefix(_RUN) for pk in partitions if pk.startswith(_RUN)}

@@ -69,7 +69,7 @@ def _defer(deps: Deps, event: JsonObject) -> None:
 
 
 def make_home(folder: Path) -> None:
-    """Transcripts are for this user alone, and not for their repository."""
+    """Make the store's folder. Transcripts are for this user alone, and not for their repository."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     try:
         write_text(folder / ".gitignore", "*\n", overwrite=True)

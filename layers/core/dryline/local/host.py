@@ -120,7 +120,7 @@ def hosting(deps: Deps, handlers: Mapping[str, Handle], port: int = 0, drain_sec
 
 
 def trial_routes(event: JsonObject, deps: Deps) -> JsonObject:
-    """Everything under /t, shared out as template.yaml does."""
+    """Handle everything under /t, shared out as template.yaml does."""
     return (handle_webhook if is_webhook(event) else routes.handle)(event, deps)
 
 

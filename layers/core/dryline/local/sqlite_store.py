@@ -39,7 +39,7 @@ ON CONFLICT DO UPDATE SET last_day = max(last_day, ?2)
 
 
 class SqliteTable:
-    """Each statement is atomic across processes, and survives the death of this one."""
+    """The table in SQLite. Each statement is atomic across processes, and survives the death of this one."""
 
     def __init__(self, path: Path, retention_days: int = DEFAULT_DAYS, clock: Callable[[], float] = time.time) -> None:
         self.path = path
@@ -90,7 +90,7 @@ class SqliteTable:
         return int(self._clock() // DAY)
 
     def _set_expiry(self, pk: str, today: int) -> None:
-        """A run's time counts from its first record, and a trial's from its last: it outlasts each of its runs."""
+        """Set when a partition expires: a run from its first record, and a trial from its last, to outlast its runs."""
         is_run = pk.startswith("run#")
         self._run(_SET_EXPIRY, pk, today + self._retention_days + (0 if is_run else HEAD_START_DAYS), not is_run)
 
@@ -104,7 +104,7 @@ class SqliteTable:
         return [pk for (pk,) in rows]
 
     def delete_partitions(self, partitions: Sequence[str]) -> None:
-        """All of them or none."""
+        """Delete all of these partitions, or none."""
         with self._connection() as db, db:
             db.execute("BEGIN IMMEDIATE")
             for table in ("items", "expiry"):

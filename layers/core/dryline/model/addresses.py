@@ -11,7 +11,7 @@ _WIRE = ("dialect", "method", "encoding", "timeout_seconds")
 
 
 class ToolAddresses:
-    """A tool keeps the address that its config gives it, unless the team has named another for it."""
+    """Decides each tool's address: the one that its config gives it, unless the team has named another for it."""
 
     def __init__(self, team: Team, found: Mapping[str, Tool], reveal: Callable[[str], str]) -> None:
         """`found` is what the config says of its tools. `reveal` fills in a URL's secrets, which may set two apart."""

@@ -109,7 +109,7 @@ class Case(InputModel):
 
     @property
     def version(self) -> str:
-        """Changes with whatever could change a trial's verdict."""
+        """A hash that changes with whatever could change a trial's verdict."""
         written = self.model_dump(mode="json", exclude_defaults=True, exclude={"id", "title", "tags", "origin"})
         return digest(json.dumps(written, sort_keys=True))[:12]
 

@@ -27,14 +27,14 @@ from dryline.plugins import PLATFORMS
 
 
 class Price(InputModel):
-    """US dollars for a million tokens."""
+    """A model's price, in US dollars for a million tokens."""
 
     input: float = Field(ge=0)
     output: float = Field(ge=0)
 
 
 def _with_references(value: Any, check: ValidatorFunctionWrapHandler) -> Any:
-    """A `${NAME}` may stand for any part of an address, or for the whole of it."""
+    """Validate an address in which a `${NAME}` may stand for any part, or for the whole."""
     if not isinstance(value, str) or not REFERENCE.search(value):
         return check(value)
     check(("https://" if REFERENCE.match(value) else "") + REFERENCE.sub("1", value))

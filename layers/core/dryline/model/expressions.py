@@ -23,7 +23,7 @@ _ONE_OR_THE_OTHER = {"or_expression", "and_expression", "comparator"}
 
 
 def evaluate(expression: str, value: Any) -> Any:
-    """None where the result does not have the shape that the expression needs."""
+    """An expression's value, or None where the result does not have the shape that it needs."""
     try:
         return jmespath.search(expression, value)
     except (ValueError, TypeError, OverflowError):
@@ -31,7 +31,7 @@ def evaluate(expression: str, value: Any) -> Any:
 
 
 def holds(expression: str, value: Any) -> bool:
-    """`status == booked`, with its quotes forgotten, compares two fields. It does not hold for want of both."""
+    """Whether an expression is true. `status == booked`, without quotes, does not hold for want of both fields."""
     fields = value if isinstance(value, dict) else {}
     return all(name in fields for name in _fields_compared_with(expression)) and bool(evaluate(expression, value))
 
@@ -62,7 +62,7 @@ def _checked(expression: str) -> str:
 
 
 def _check_constants(expression: str) -> None:
-    """To JMESPath, `"failed"` and `true` are names of fields. They are null, so `status != "failed"` always holds."""
+    """Refuse `"failed"` and `true`, which JMESPath takes for fields, so that `status != "failed"` always holds."""
     tokens = list(Lexer().tokenize(expression))
     for before, token, after in zip(tokens, tokens[1:], tokens[2:], strict=False):
         is_compared = before["type"] in _COMPARATORS and after["type"] not in _PATH_GOES_ON
@@ -85,7 +85,7 @@ def _copies(node: Any, depth: int) -> int:
 
 
 def _check_call(name: str, given: int) -> None:
-    """JMESPath finds these mistakes only when it runs, where they would look like the agent's."""
+    """Refuse a wrong function call. JMESPath finds one only when it runs, where it would look like the agent's."""
     known = Functions.FUNCTION_TABLE
     if name not in known:
         raise ValueError(f"JMESPath has no function {brief(name, 60)}. {suggestion(name, known)}")

@@ -43,7 +43,7 @@ class FieldReader:
         return self.required(row["tool"], (*where, "tool"), "choose a tool")
 
     def fields(self, text: str, where: Location, tool: str = "") -> Any:
-        """A value such as 85003 is a number, unless it is in quotes or `tool` takes text there."""
+        """Read `name: value` lines. 85003 is a number, unless it is quoted or `tool` takes text there."""
         text = text.strip()
         try:
             if text.startswith(("{", "[")) or (text and json_or_text(text) != text):

@@ -34,7 +34,7 @@ class Locale:
         return moment.astimezone(zone) if moment.tzinfo else moment.replace(tzinfo=zone)
 
     def instant(self, typed: str) -> datetime | None:
-        """In UTC, since Python takes both of autumn's 1:30s in one zone for equal."""
+        """A typed time in UTC, since Python takes both of autumn's 1:30s in one zone for equal."""
         try:
             return self.local(datetime.fromisoformat(typed)).astimezone(UTC)
         except (ValueError, OverflowError):

@@ -17,7 +17,7 @@ _ABSENT = object()
 
 @lru_cache(maxsize=4096)
 def compiled(pattern: str) -> SchemaValidator:
-    """Raises `ValueError` with the reason."""
+    """Compile a regular expression. Raises `ValueError` with the reason."""
     try:
         return SchemaValidator(core_schema.str_schema(pattern=pattern, regex_engine="rust-regex"))
     except SchemaError as error:

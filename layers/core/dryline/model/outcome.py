@@ -63,7 +63,7 @@ class StateReading(Record):
 
 
 class VendorVerdict(Record):
-    """Shown beside ours. It never makes a pass."""
+    """A vendor's own verdict, which is shown beside ours and never makes a pass."""
 
     vendor: str
     verdict: Verdict
@@ -135,7 +135,7 @@ class RubricAnswer(Record):
     @model_validator(mode="before")
     @classmethod
     def _from_one_quote(cls, data: Any) -> Any:
-        """Stored verdicts may have a single `quote`."""
+        """Read a stored verdict that has a single `quote`."""
         if isinstance(data, dict) and "quote" in data and "quotes" not in data:
             return data | {"quotes": [{"text": data["quote"]}] if data["quote"] else []}
         return data

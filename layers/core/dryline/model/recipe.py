@@ -22,12 +22,12 @@ type Status = Literal["compiled", "current", "edited", "skipped", "failed"]
 
 
 def case_id_of(recipe: str) -> str:
-    """Prefixed, since people name their own cases `cancel` and `reschedule` too."""
+    """The id of a recipe's case: prefixed, since people name their own cases `cancel` and `reschedule` too."""
     return f"gen-{recipe}"
 
 
 class Recipe(InputModel):
-    """Wherever it names a tool, it may name a capability, such as `booking`, or a tool itself."""
+    """A test idea for any team. Wherever it names a tool, it may name a capability, such as `booking`."""
 
     id: Name
     title: Text = ""

@@ -10,7 +10,7 @@ from dryline.model.outcome import Attempt, EndedBy, Event, Handoff, Speech
 
 
 class RecordedAttempt(Attempt):
-    """`args` are the model's own, and `result` is what the model was shown."""
+    """A real call's tool call. `args` are the model's own, and `result` is what the model was shown."""
 
     sent: JsonObject | None = None
     """The arguments that reached the tool, where the recording shows them."""
@@ -31,7 +31,7 @@ class RecordedAttempt(Attempt):
 
     @property
     def answered(self) -> bool:
-        """The result is the tool's own."""
+        """Whether the result is the tool's own."""
         return self.result is not None and not self.made_up
 
 

@@ -58,7 +58,7 @@ class RunRequest(InputModel):
     )
 
     def plain(self) -> "RunRequest":
-        """Without the fields that a subclass adds."""
+        """The request without the fields that a subclass adds."""
         return RunRequest(**{name: getattr(self, name) for name in RunRequest.model_fields})
 
 
@@ -108,7 +108,7 @@ class Run(Record):
 
     @property
     def is_probe(self) -> bool:
-        """It tests the vendor, and says nothing of the team's agent."""
+        """Whether this is the doctor's run, which tests the vendor and says nothing of the team's agent."""
         return self.subjects["candidate"].config == PROBE_CONFIG
 
 

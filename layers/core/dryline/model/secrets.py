@@ -46,7 +46,7 @@ def forms_of(secret: str) -> frozenset[str]:
 
 
 def _stands_out(text: str) -> bool:
-    """Hiding a short word or number would mangle ordinary text."""
+    """Whether a text can be hidden. Hiding a short word or number would mangle ordinary text."""
     return len(text) >= 8 or bool(len(text) >= 5 and re.search(r"\d", text) and re.search("[A-Za-z]", text))
 
 
@@ -100,7 +100,7 @@ def _escaped(secret: str) -> re.Pattern[str]:
 
 
 def is_credential_header(name: str, value: str = "") -> bool:
-    """By its name or by its value. A long word counts, except under a name that is known to hold something else."""
+    """Whether a header is a credential, by name or value. A long word counts, unless the name is known not to."""
     if _CREDENTIAL_HEADER.search(name) or re.match(r"(bearer|basic|token) \S", value, re.IGNORECASE):
         return True
     return not _PLAIN_HEADER.search(name) and (is_credential_value(value) or bool(_LONG_WORD.fullmatch(value)))
@@ -113,7 +113,7 @@ def is_credential_value(text: str) -> bool:
 
 
 def is_credential_field(name: str) -> bool:
-    """Narrower than for a header: an argument called `sessionKey` or `author` is ordinary data."""
+    """Whether a field's name is a credential's. An argument called `sessionKey` or `author` is ordinary data."""
     return _CREDENTIAL_FIELD.search(name) is not None
 
 
@@ -124,7 +124,7 @@ def secret_name(*words: str) -> str:
 
 
 def masked(secret: bytes, token: str) -> bytes:
-    """Its own inverse. For what only a token's holder may read. The token is random, and masks nothing else."""
+    """Mask, or unmask, what only a token's holder may read. The token is random, and masks nothing else."""
     mask = shake_256(f"mask {token}".encode()).digest(len(secret))
     return bytes(one ^ other for one, other in zip(secret, mask, strict=True))
 
@@ -139,7 +139,7 @@ class Secrets:
         self._lock = Lock()
 
     def remember(self, team: str, values: Mapping[str, str]) -> None:
-        """Credentials that were typed into a team's files. They live in this process alone."""
+        """Keep credentials that were typed into a team's files. They live in this process alone."""
         self._inline |= {(team, name): value for name, value in values.items()}
         for value in values.values():
             self._note(team, value.strip())
@@ -191,7 +191,7 @@ class Secrets:
             return url
 
     def hide(self, text: str, team: str | None = None) -> str:
-        """For text from a server that may echo what it was sent. With a `team`, only its own secrets are hidden."""
+        """Mask secrets in text from a server that may echo them. With a `team`, only its own are hidden."""
         seen = self._seen.get(team, ()) if team else {each for values in self._seen.values() for each in values}
         for value in sorted(seen, key=len, reverse=True):
             text = mask(text, value)

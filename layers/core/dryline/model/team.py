@@ -122,7 +122,7 @@ class Team(InputModel):
         return Locale(self.region, self.timezone)
 
     def tool(self, name: str) -> Tool:
-        """A tool that the team does not list is a write, except for Vapi's own transfer."""
+        """The tool of this name. One that the team does not list is a write, except for Vapi's own transfer."""
         return self.tools.get(name) or Tool(kind="transfer" if name == NATIVE_TRANSFER else "write")
 
     def production(self, name: str) -> Target | None:
@@ -132,7 +132,7 @@ class Team(InputModel):
         return target_for(name, self.tool(name), self.dispatcher, sandbox=True)
 
     def defaults_for(self, tool: str) -> list[Mock]:
-        """In the order that they are tried: the team's own, then the global ones."""
+        """A tool's default mocks in the order that they are tried: the team's own, then the global ones."""
         return [mock for mock in self.default_mocks + self.global_mocks if mock.tool == tool]
 
     def config_name(self, asked: str | None = None) -> str:
@@ -148,7 +148,7 @@ class Team(InputModel):
         return resolved(self.configs, name)
 
     def mistakes_in_defaults(self) -> Iterator[tuple[Location, str]]:
-        """Global mocks are exempt: a company's teams do not all have the same tools."""
+        """The default mocks that name no tool. Global ones are exempt, since teams differ in their tools."""
         for index, mock in enumerate(self.default_mocks):
             for key, name in (("tool", mock.tool), ("after", mock.after)):
                 if name and name not in self.tools:

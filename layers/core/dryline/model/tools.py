@@ -77,7 +77,7 @@ class Dispatcher(Service):
     )
 
     def serves(self, name: str) -> bool:
-        """An empty name stands for Vapi's messages other than tool calls."""
+        """Whether a tool's calls go here. An empty name stands for Vapi's messages other than tool calls."""
         return self.tools is None or not name or name in self.tools
 
 

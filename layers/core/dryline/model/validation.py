@@ -74,7 +74,7 @@ def raise_field_errors(found: Iterable[tuple[Location, str]]) -> None:
 
 
 def parsed[D, T](validate: Callable[[D], T], data: D, within: Location = ()) -> T:
-    """As in `parsed(Case.model_validate, data)`."""
+    """Validate, as in `parsed(Case.model_validate, data)`, and raise `FieldErrors` for any mistakes."""
     try:
         return validate(data)
     except ValidationError as error:

@@ -107,7 +107,7 @@ def text_at(value: Any, *path: str) -> str | None:
 
 
 def words_of(label: str) -> str:
-    """`ServiceArea`, `service_area` and `Service area` are the same words."""
+    """A label's words, which are the same for `ServiceArea`, `service_area` and `Service area`."""
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", label))).lower()
 
 

@@ -72,7 +72,7 @@ def tools_as_seen(team: Team) -> dict[str, JsonObject]:
 
 
 def check_team_change(key: Key, before: Team | None, after: Team) -> None:
-    """For an edit and for a run's own copy of the team alike."""
+    """Refuse a change to a team that the key's role may not make, in an edit or in a run's own copy."""
     if key.role != "admin":
         assert before is not None
         _forbid(list(_privileged_changes(before, after)))
@@ -88,13 +88,13 @@ def check_team_change(key: Key, before: Team | None, after: Team) -> None:
 
 
 def check_case_change(key: Key, before: Case | None, after: Case) -> None:
-    """All teams may share one vendor account, where an id could name another team's case."""
+    """Refuse a vendor's case id from any but an admin: in a shared account it could name another team's case."""
     if key.role != "admin" and after.hamming_case_id not in (None, before and before.hamming_case_id):
         _forbid([("hamming_case_id",)])
 
 
 def check_fetched_call(key: Key, team: Team, platform: Platform, call: JsonObject) -> None:
-    """A shared vendor account would hand over any team's call."""
+    """Refuse a call that is not this team's agent's, since a shared vendor account would hand over any."""
     ours = [
         value for name in team.configs for key, value in team.config(name).settings.items() if key in platform.sources
     ]

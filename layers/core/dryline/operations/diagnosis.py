@@ -10,10 +10,10 @@ from dryline.model.bundle import TeamBundle
 from dryline.model.run import RunResult
 from dryline.operations.base import Context, operation
 from dryline.operations.overlay import TeamOverlay
+from dryline.platforms.scratch import ScratchRegistry
 from dryline.runs.check import CheckReport, check_bundle
 from dryline.runs.doctor import PROBE_REQUEST, Diagnosis, diagnose
 from dryline.runs.start import start_run
-from dryline.store.scratch import ScratchRegistry
 
 _PROBE_SECONDS = 720  # With the rest, within Lambda's 15 minutes.
 _TEARDOWN_SECONDS = 60

@@ -1,4 +1,4 @@
-"""Cases that a model writes from a team's knowledge."""
+"""Generating cases, and the knowledge files and recipes that they are generated from."""
 
 from typing import Literal
 
@@ -8,14 +8,92 @@ from dryline.authoring.generate.compiler import Compiled, compile_suite, describ
 from dryline.authoring.generate.coverage import Covered, coverage
 from dryline.authoring.generate.inputs import generation_inputs
 from dryline.authoring.generate.prompt import RecipePrompt
-from dryline.authoring.recipes import recipes_of
+from dryline.authoring.recipes import core_recipes, recipes_of
+from dryline.formats.knowledge import read_knowledge
 from dryline.model.base import InputModel, JsonObject, Names, NonEmptyText, Record, Text
+from dryline.model.knowledge import Knowledge
 from dryline.model.recipe import Described, Plan, Recipe, Status
-from dryline.operations.base import Context, operation
+from dryline.operations.base import PAGE, Context, Cursor, Limit, Page, operation, page_of
 from dryline.operations.cases import save_case
 from dryline.operations.overlay import TeamOverlay
-from dryline.operations.paging import PAGE, Cursor, Limit, Page, page_of
-from dryline.store.teams import Plans
+from dryline.store.teams import KnowledgeFile, Plans
+from dryline.store.versions import Versioned
+
+
+@operation("GET /teams/{team}/knowledge", role="viewer")
+def get_knowledge(ctx: Context, team: str) -> Knowledge:
+    """What generation is told, sorted into its seven blocks."""
+    return read_knowledge(ctx.deps.teams.knowledge(team), ctx.deps.teams.as_written(team).locale)
+
+
+@operation("GET /teams/{team}/knowledge/files", role="viewer")
+def list_knowledge_files(
+    ctx: Context, team: str, *, cursor: Cursor = None, limit: Limit = PAGE
+) -> Page[Versioned[KnowledgeFile]]:
+    ctx.deps.teams.as_written(team)
+    files = ctx.deps.teams.knowledge_collection(team).after(cursor, limit + 1)
+    return page_of(files, limit, lambda each: KnowledgeFile.key(each.value.name))
+
+
+@operation("PUT /teams/{team}/knowledge/files", role="editor")
+def save_knowledge_file(
+    ctx: Context, team: str, file: KnowledgeFile, *, version: str | None = None
+) -> Versioned[KnowledgeFile]:
+    """Add a file, or with `version` replace it. One that cannot be read is refused."""
+    read_knowledge({file.name: file.content}, ctx.deps.teams.as_written(team).locale)
+    return ctx.deps.teams.knowledge_collection(team).save(
+        file.name, KnowledgeFile.holding(file.name, file.content), version
+    )
+
+
+@operation("DELETE /teams/{team}/knowledge/files", role="editor")
+def delete_knowledge_file(ctx: Context, team: str, *, name: str, version: str) -> None:
+    ctx.deps.teams.knowledge_collection(team).delete(name, version)
+
+
+class CoreRecipes(Record):
+    recipes: list[Recipe]
+
+
+@operation("GET /core-recipes", role="viewer")
+def get_core_recipes(ctx: Context) -> CoreRecipes:
+    """List the recipes that this version of Dryline comes with."""
+    return CoreRecipes(recipes=list(core_recipes().values()))
+
+
+@operation("GET /recipes", role="viewer")
+def list_global_recipes(ctx: Context, *, cursor: Cursor = None, limit: Limit = PAGE) -> Page[Versioned[Recipe]]:
+    return page_of(ctx.deps.teams.recipe_collection(None).after(cursor), limit, lambda each: each.value.id)
+
+
+@operation("PUT /recipes/{recipe}", role="admin")
+def save_global_recipe(ctx: Context, recipe: Recipe, *, version: str | None = None) -> Versioned[Recipe]:
+    return ctx.deps.teams.recipe_collection(None).save(recipe.id, recipe, version)
+
+
+@operation("DELETE /recipes/{recipe}", role="admin")
+def delete_global_recipe(ctx: Context, recipe: str, *, version: str) -> None:
+    ctx.deps.teams.recipe_collection(None).delete(recipe, version)
+
+
+@operation("GET /teams/{team}/recipes", role="viewer")
+def list_team_recipes(
+    ctx: Context, team: str, *, cursor: Cursor = None, limit: Limit = PAGE
+) -> Page[Versioned[Recipe]]:
+    ctx.deps.teams.as_written(team)
+    return page_of(ctx.deps.teams.recipe_collection(team).after(cursor), limit, lambda each: each.value.id)
+
+
+@operation("PUT /teams/{team}/recipes/{recipe}", role="editor")
+def save_team_recipe(ctx: Context, team: str, recipe: Recipe, *, version: str | None = None) -> Versioned[Recipe]:
+    """Save a recipe for this team. It replaces a global one of the same id."""
+    ctx.deps.teams.as_written(team)
+    return ctx.deps.teams.recipe_collection(team).save(recipe.id, recipe, version)
+
+
+@operation("DELETE /teams/{team}/recipes/{recipe}", role="editor")
+def delete_team_recipe(ctx: Context, team: str, recipe: str, *, version: str) -> None:
+    ctx.deps.teams.recipe_collection(team).delete(recipe, version)
 
 
 class GenerateRequest(InputModel):

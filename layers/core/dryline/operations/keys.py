@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from pydantic import Field
 
 from dryline.model.base import InputModel, Location, Name, NonEmptyText
-from dryline.operations.base import Context, operation
-from dryline.operations.paging import PAGE, Cursor, Limit, Page, page_of
+from dryline.operations.base import PAGE, Context, Cursor, Limit, Page, operation, page_of
 from dryline.store.keys import Key, Keys, Role
 
 
@@ -46,5 +45,5 @@ def create_key(ctx: Context, request: KeyRequest) -> NewKey:
 
 @operation("DELETE /keys/{key}", role="admin")
 def revoke_key(ctx: Context, key: str) -> Key:
-    """It stops working at once, and stays in the list."""
+    """Revoke a key. It stops working at once, and stays in the list."""
     return Keys(ctx.deps.records).revoke(key, ctx.deps.clock())

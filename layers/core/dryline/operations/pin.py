@@ -6,7 +6,7 @@ from threading import Lock
 
 from pydantic import Field
 
-from dryline.authoring.pin.pinner import Pinned, Pinner, pinned_text
+from dryline.authoring.pin import Pinned, Pinner, pinned_text
 from dryline.errors import Conflict
 from dryline.model.base import Location, Name
 from dryline.model.recorded import RecordedCall

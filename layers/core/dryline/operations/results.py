@@ -13,8 +13,7 @@ from dryline.model.base import Name, Record
 from dryline.model.config import Agent
 from dryline.model.outcome import RECORDED, Outcome, Verdicts
 from dryline.model.run import CaseHeading, CaseResult, Gate, Run, RunResult, Subject
-from dryline.operations.base import Context, operation
-from dryline.operations.paging import PAGE, Cursor, Limit, Page, page_of, past
+from dryline.operations.base import PAGE, Context, Cursor, Limit, Page, operation, page_of, past
 from dryline.reports.report import Report
 from dryline.threads import map_concurrently
 
@@ -28,7 +27,7 @@ class TrialEvidence(Record):
 
 
 class _Results:
-    """A result never changes, and each page of a large one would otherwise read all of it again."""
+    """A cache of results, which never change. Each page of a large one would otherwise read all of it again."""
 
     def __init__(self, deps: Deps) -> None:
         self._deps = deps
@@ -65,7 +64,7 @@ def list_case_results(
 def list_outcomes(
     ctx: Context, team: str, run: str, *, cursor: Cursor = None, limit: Limit = PAGE
 ) -> Page[TrialEvidence]:
-    """In the order of the result's cases and their trials. Any trial's id serves as a cursor."""
+    """List a run's trials with their evidence, in the result's order. Any trial's id serves as a cursor."""
     report = get_report(ctx, team, run)
     trials = past([row.trial for case in report.result.cases for row in case.trials], cursor, str)
 
@@ -79,7 +78,7 @@ def list_outcomes(
 
 @operation("GET /teams/{team}/runs/{run}/outcomes/{trial}", role="viewer")
 def get_outcome(ctx: Context, team: str, run: str, trial: str) -> TrialEvidence:
-    """A trial can be read as soon as it is judged, before its run has finished."""
+    """Get a trial's evidence and verdicts. It can be read as soon as it is judged, before its run has finished."""
     ctx.deps.runs.of_team(team, run)
     verdicts = ctx.deps.trials.verdicts(trial, run)
     outcome = ctx.deps.trials.outcome(trial) if verdicts else None
@@ -107,7 +106,7 @@ class Changes(Record):
 
 @operation("GET /teams/{team}/runs/{run}/changes", role="viewer")
 def get_changes(ctx: Context, team: str, run: str, *, against: Name | None = None) -> Changes:
-    """Against another run. By default, against this run's baseline, or else the last run of the same cases."""
+    """Compare with another run: by default this run's baseline, or else the last run of the same cases."""
     this, cases = ctx.deps.runs.of_team(team, run), get_report(ctx, team, run).result.cases
     before: dict[str, Gate]
     if against is None and "baseline" in this.subjects:

@@ -7,16 +7,14 @@ from typing import Literal
 from pydantic import Field
 
 from dryline.deps import Deps
-from dryline.formats.result_file import Scores
 from dryline.model.base import Name, Record
 from dryline.model.bundle import TeamBundle
 from dryline.model.config import Agent
 from dryline.model.run import Baseline, Gate, Run, RunRequest, Trigger
-from dryline.operations.base import Context, operation
+from dryline.operations.base import PAGE, Context, Cursor, Limit, Page, operation, page_of
 from dryline.operations.overlay import TeamOverlay
-from dryline.operations.paging import PAGE, Cursor, Limit, Page, page_of
 from dryline.runs import start
-from dryline.runs.baselines import only_failed
+from dryline.runs.baselines import Scores, only_failed
 from dryline.threads import map_concurrently
 
 _MOST_COUNTED = 2_000
@@ -73,7 +71,7 @@ class RunProgress(RunHeading):
 
 @operation("GET /teams/{team}/runs", role="viewer")
 def list_runs(ctx: Context, team: str, *, cursor: Cursor = None, limit: Limit = PAGE) -> Page[RunHeading]:
-    """Newest first."""
+    """List a team's runs, newest first."""
     ctx.deps.teams.as_written(team)
     runs = ctx.deps.runs.newest_first(team, ctx.deps.runs.of_team(team, cursor) if cursor else None, limit + 1)
     return page_of(map(RunHeading.of, runs), limit, lambda run: run.id)
@@ -91,13 +89,13 @@ def start_run(ctx: Context, team: str, request: StartRun) -> RunProgress:
 
 @operation("GET /teams/{team}/runs/{run}", role="viewer")
 def get_run(ctx: Context, team: str, run: str, *, estimate: bool = False) -> RunProgress:
-    """Poll this until `state` is `finished`. With `estimate`, a large run tells only how many trials have `started`."""
+    """Get a run, to poll until it is `finished`. With `estimate`, a large one tells only how many have `started`."""
     return _progress(ctx.deps, ctx.deps.runs.of_team(team, run), estimate=estimate)
 
 
 @operation("POST /teams/{team}/runs/{run}/cancel", role="editor", status=202)
 def cancel_run(ctx: Context, team: str, run: str) -> RunProgress:
-    """No more trials start. Those under way finish and are kept, and the gate cannot pass."""
+    """Cancel a run. Trials under way finish and are kept, no more start, and the gate cannot pass."""
     found = ctx.deps.runs.of_team(team, run)
     if found.finished_at is None:
         ctx.deps.runs.stop(run, f"cancelled by {ctx.key.name}")

@@ -18,7 +18,7 @@ class Export(InputModel):
 
     @model_serializer(mode="wrap")
     def _without_credentials(self, serialize: SerializerFunctionWrapHandler) -> JsonObject:
-        """An export's credentials never leave the process that read it."""
+        """An export without its credentials, which never leave the process that read it."""
         written: JsonObject = deepcopy(serialize(self))
         lift_from_export(written)
         return written

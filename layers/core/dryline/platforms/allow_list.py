@@ -27,12 +27,12 @@ _LEFT_OUT = object()
 
 
 def fields(plain: str = "", /, *, skip: str = "", **nested: Rule | Fields) -> Fields:
-    """`plain` and `skip` are names, separated by spaces."""
+    """An allow-list. `plain` and `skip` are names, separated by spaces."""
     return {**dict.fromkeys(plain.split(), Rule.PLAIN), **dict.fromkeys(skip.split(), Rule.SKIP), **nested}
 
 
 def by_name(each: Rule | Fields) -> Fields:
-    """For an object whose keys the user chooses."""
+    """The allow-list of an object whose keys the user chooses."""
     return {_ANY_NAME: each}
 
 

@@ -9,9 +9,10 @@ from dryline.errors import BadInput, suggestion
 from dryline.formats.http import Request
 from dryline.model.base import InputModel, JsonObject, Location, refuse
 from dryline.model.case import Case
-from dryline.model.config import Agent, Config
+from dryline.model.config import Agent, Config, Member
 from dryline.model.recorded import RecordedCall
 from dryline.model.team import Team
+from dryline.model.tools import Tool
 from dryline.platforms.phones import Phones
 from dryline.platforms.scratch import ScratchKind
 from dryline.platforms.session import Session
@@ -25,7 +26,7 @@ class Settings(InputModel):
 
 
 class Platform(ABC):
-    """A place where an agent runs. Defining a subclass with a `name`, `load` and `converse` registers it."""
+    """A place where an agent runs. Defining a subclass with a `name` and `converse` registers it."""
 
     name: ClassVar[str]
     """What a config gives as its `platform`."""
@@ -40,6 +41,8 @@ class Platform(ABC):
 
     agent_keys: tuple[str, ...] = ()
     """Where a fetched call names its agent, by one of the ids in `sources`."""
+    takes_history = False
+    """Whether a conversation can start from a case's `history`."""
     keeps_member_names = False
     """Whether a real call names a squad's members as a test does, so that a pinned case can check a handoff."""
 
@@ -69,13 +72,32 @@ class Platform(ABC):
     def needs_public_url(self) -> bool:
         return self.vendor is not None
 
-    @abstractmethod
     def load(self, deps: Deps, team: Team, name: str) -> Agent:
-        """Resolve a config, changing nothing anywhere. Raise `BadInput` for one that cannot be tested safely."""
+        """Resolve a config, changing nothing anywhere. Raise `BadInput` for one that cannot be tested safely.
+
+        By default, the agent is what the config says, with the team's tools, and has its settings as `definition`.
+        """
+        config = team.config(name)
+        offered = [each for each, tool in team.tools.items() if tool.offered] if config.tools is None else config.tools
+        if unknown := next((each for each in offered if each not in team.tools), None):
+            raise BadInput(team.no_tool(unknown))
+        member = Member(prompt=config.prompt or "", first_message=config.first_message or "", tools=offered)
+        return Agent(
+            config=name,
+            platform=self.name,
+            prompt=member.prompt,
+            tools={each: Tool() for each in offered},
+            model=config.model,
+            first_message=member.first_message,
+            members={name: member},
+            definition=self.read_settings(config).model_dump(mode="json"),
+        )
 
     def objections(self, case: Case, agent: Agent) -> Iterator[str]:
         """Why this platform cannot run this case."""
 
+        if case.history and not self.takes_history:
+            yield f"{self.name} cannot start from a 'history'. Give the case a 'caller', or use a prompt config"
         yield from agent.missing_member(case.context.start_at)
         yield from unfilled_variables(case, agent)
 

@@ -8,9 +8,8 @@ from dryline.deps import Deps
 from dryline.errors import DrylineError, Outage
 from dryline.model import limits
 from dryline.platforms.base import platform_named
-from dryline.platforms.scratch import ScratchKind, delete
+from dryline.platforms.scratch import Scratch, ScratchKind, ScratchRegistry, delete
 from dryline.platforms.vendor_api import Vendor, VendorApi, segment
-from dryline.store.scratch import Scratch, ScratchRegistry
 from dryline.threads import map_concurrently
 
 SECONDS_TO_APPEAR = 120
@@ -31,7 +30,7 @@ class Cleanup:
 
 
 def remove_scratch(deps: Deps, objects: list[Scratch]) -> Cleanup:
-    """A vendor's fault is reported, not raised."""
+    """Delete scratch objects at their vendors. A vendor's fault is reported, not raised."""
     cleanup = Cleanup()
     for name in {each.platform for each in objects}:
         platform = platform_named(name)
@@ -67,7 +66,7 @@ def _remove(deps: Deps, vendor: Vendor, kind: ScratchKind, cleanup: Cleanup, scr
 
 
 def _clear(api: VendorApi, kind: ScratchKind, scratch: Scratch, *, force: bool) -> None:
-    """A conversation that is deleted before its end could be stored again, so its agent waits for it."""
+    """Delete an object's conversations once they end. One that is deleted sooner could be stored again."""
     give_up_at, pause = time.monotonic() + SECONDS_TO_END, 0.05
     while not kind.clear(api, scratch, force):
         if time.monotonic() >= give_up_at:

@@ -76,7 +76,7 @@ class ConfigFindings:
         if text not in self.notes:
             self.notes.append(text)
 
-    def run_result(self) -> None:
+    def raise_refusals(self) -> None:
         raise_problems(self._problems)
 
     def allowed(self, source: JsonObject, listed: Fields, owner: str) -> JsonObject:
@@ -84,7 +84,7 @@ class ConfigFindings:
         return copy_allowed(source, listed, lambda path: self.note(f"{owner}'s {path} is left out of test copies"))
 
     def without_credentials(self, values: JsonObject, what: str) -> JsonObject:
-        """Values that are typed into a config would be stored with a run and shown in its reports."""
+        """Leave out typed-in credentials, which would be stored with a run and shown in its reports."""
         secret = [name for name, value in values.items() if is_credential_field(name) and "{{" not in as_text(value)]
         for name in secret:
             self.note(f"{what} {name} looks like a credential, so it is left out of test copies")

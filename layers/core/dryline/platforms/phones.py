@@ -36,7 +36,7 @@ class Phones(ABC):
 
     @abstractmethod
     def numbers(self) -> list[Number]:
-        """All of the account's."""
+        """All of the account's numbers."""
 
     @abstractmethod
     def routing(self, line_id: str) -> JsonObject:
@@ -47,7 +47,7 @@ class Phones(ABC):
 
     @abstractmethod
     def name_behind(self, routing: JsonObject) -> str:
-        """Of what the line leads to, if that could be a scratch copy."""
+        """The name of what the line leads to, if that could be a scratch copy."""
 
     @abstractmethod
     def extracted_fields(self, agent: Agent) -> set[str]:
@@ -55,7 +55,7 @@ class Phones(ABC):
 
     @abstractmethod
     def store_copy(self, session: Session) -> ScratchCopy:
-        """One that signs its report and sends it to the trial."""
+        """Store a scratch copy that signs its report and sends it to the trial."""
 
     @abstractmethod
     def arrivals(self, call: PhoneCall) -> list[str]:
@@ -67,7 +67,7 @@ class Phones(ABC):
 
     @abstractmethod
     def hang_up(self, call_id: str) -> None:
-        """As far as the vendor has a way to."""
+        """End the call, as far as the vendor has a way to."""
 
     @abstractmethod
     def adopt(self, session: Session, report: JsonObject, copy: ScratchCopy) -> None:

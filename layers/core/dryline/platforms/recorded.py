@@ -28,7 +28,7 @@ _ALREADY_READ = "dryline_call"
 
 
 def read_recorded_call(data: Any, where: str) -> RecordedCall:
-    """`data` is parsed JSON, and `where` names it in errors. A call that never connected has an empty timeline."""
+    """Read a real call from parsed JSON, which `where` names in errors. One that never connected has no timeline."""
     try:
         return _read(data)
     except BadInput as error:
@@ -110,7 +110,7 @@ def outcome_of(call: RecordedCall, team: Team, case_id: str, trial_id: str) -> O
 
 
 def entry_for(attempt: RecordedAttempt, call: RecordedCall, team: Team) -> Entry | None:
-    """None for what the platform kept to itself, unless that ended or transferred the call."""
+    """A recorded attempt's ledger entry. None for what the platform kept to itself, unless that ended the call."""
     tool = team.tool(attempt.tool)
     kind: Kind = "transfer" if attempt.destination else tool.kind
     result = attempt.result or ""

@@ -1,4 +1,4 @@
-"""Making a scratch object at a vendor, on the record."""
+"""Making a scratch object at a vendor, and the record that lets teardown find it."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -7,11 +7,51 @@ from dataclasses import dataclass
 from secrets import token_hex
 
 from dryline.errors import DrylineError, NotFound
-from dryline.model.base import JsonObject
+from dryline.model.base import JsonObject, Record
 from dryline.model.values import text_at
 from dryline.platforms.session import Session
 from dryline.platforms.vendor_api import Unconfirmed, VendorApi
-from dryline.store.scratch import Scratch, ScratchRegistry
+from dryline.store.records import Records
+
+_PARTITION = "scratch"
+
+
+class Scratch(Record):
+    name: str
+    """Unique, and stored before the object is made, so that it can be found without its id."""
+    platform: str
+    kind: str
+    search: str
+    """What narrows the vendor's list to it."""
+    account: str
+    team: str
+    run: str
+    trial: str
+    created_at: float
+    id: str | None = None
+
+    @property
+    def key(self) -> str:
+        return f"{self.run}#{self.trial}#{self.name}"
+
+    def __str__(self) -> str:
+        return f"{self.platform} {self.kind} {self.name} of run {self.run}"
+
+
+class ScratchRegistry:
+    def __init__(self, records: Records) -> None:
+        self._records = records
+
+    def save(self, scratch: Scratch) -> None:
+        self._records.update(_PARTITION, scratch.key, lambda _: scratch.to_json())
+
+    def forget(self, scratch: Scratch) -> None:
+        self._records.delete(_PARTITION, scratch.key)
+
+    def of(self, *run_and_trial: str) -> list[Scratch]:
+        """The objects on the record: all of them, or a run's, or those of one trial of a run."""
+        items = self._records.query(_PARTITION, "".join(f"{each}#" for each in run_and_trial))
+        return [Scratch.model_validate_json(item.body) for item in items]
 
 
 @dataclass(frozen=True)
@@ -36,14 +76,14 @@ def is_scratch_name(name: str) -> bool:
 def create_scratch(
     session: Session, api: VendorApi, kind: ScratchKind, body: Callable[[str], JsonObject], search: str | None = None
 ) -> str:
-    """`body` takes the object's unique name. Returns the vendor's id."""
+    """Create an object on the record, and return the vendor's id. `body` takes the object's unique name."""
     return str(create_whole_scratch(session, api, kind, body, search)[kind.id_key])
 
 
 def create_whole_scratch(
     session: Session, api: VendorApi, kind: ScratchKind, body: Callable[[str], JsonObject], search: str | None = None
 ) -> JsonObject:
-    """Returns all of the vendor's answer."""
+    """Create an object on the record, and return all of the vendor's answer."""
     session.check_time()
     with recording(session, api, kind, search) as scratch:
         answer = api.post(kind.create_path, body(scratch.name))
@@ -92,7 +132,7 @@ def confirm(session: Session, api: VendorApi, kind: ScratchKind, scratch: Scratc
 
 
 def delete(api: VendorApi, path: str, body: JsonObject | None = None) -> bool:
-    """False if it was already gone."""
+    """Delete an object at the vendor. False if it was already gone."""
     try:
         api.request("DELETE", path, body)
     except NotFound:

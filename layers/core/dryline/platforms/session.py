@@ -20,7 +20,7 @@ from dryline.model.team import Team
 from dryline.model.values import brief, counted
 from dryline.resolver.results import schema_violation
 from dryline.speech.utterances import is_farewell
-from dryline.store.journal import Journal
+from dryline.store.trials import Journal
 
 _SECONDS_TO_WRAP_UP = 45
 _FAREWELLS_TO_END = 4
@@ -58,6 +58,11 @@ class Session:
     """Raises if the run cannot pay for more of this conversation."""
 
     @property
+    def id(self) -> str:
+        """The trial's id, which is no secret."""
+        return self.journal.trial.id
+
+    @property
     def url(self) -> str:
         """Where the vendor sends this trial's tool calls."""
         if self.public_url is None:
@@ -77,7 +82,7 @@ class Session:
         self.timeline.append(Speech(role="caller", text=text, turn=self.turn))
 
     def end(self, by: EndedBy, reason: str) -> None:
-        """The first ending stands."""
+        """End the conversation. The first ending stands."""
         if self.ended_by is None:
             self.ended_by, self.end_reason = by, reason
 
@@ -86,7 +91,7 @@ class Session:
         self.error = why.replace(self.token, "[token]") if self.token else why
 
     def dispatch(self, calls: Sequence[ToolCall], message: JsonObject | None = None) -> list[Answer]:
-        """For calls that the platform hands to us instead of sending to `url`. Some reuse ids, so none is merged."""
+        """Answer calls that the platform hands to us instead of sending to `url`. Some reuse ids, so none is merged."""
         return ToolCallHandler(self.deps, self.journal, message).answer(calls, redeliverable=False)
 
     def call_tool(self, tool: str, args: JsonObject) -> Answer:
@@ -97,7 +102,7 @@ class Session:
         return answer
 
     def take_turns(self, agent_replies: Callable[[str], None]) -> None:
-        """`agent_replies` takes the caller's line and adds all that the agent then does to the session."""
+        """Play the caller until the call ends. `agent_replies` takes each line, and adds what the agent does."""
         case = self.case
         assert case.caller is not None
         model = ChatModel(self.deps, self.team.id, self.team.models.caller, "caller") if case.caller.goal else None
@@ -126,7 +131,7 @@ class Session:
 
 
 def note_ending(session: Session) -> None:
-    """A connected transfer or a hang-up ends the call, as it would on a phone."""
+    """End the session after a connected transfer or a hang-up, as on a phone."""
     if session.agent.platform != "prompt":
         session.journal.catch_up()  # The vendor's calls may have reached another process.
     for entry in session.journal.entries:
@@ -141,7 +146,7 @@ def _only_farewells(last: list[Speech]) -> bool:
 
 
 def require_arrival(session: Session, unanswered: Iterable[Attempt]) -> None:
-    """Every tool of a scratch copy points at us, so a sound call to one that is not in the ledger was lost on the way.
+    """Raise `Outage` if a sound call is not in the ledger: every tool points at us, so it was lost on the way.
 
     `unanswered` are the calls for which the vendor says that it got no good answer.
     """

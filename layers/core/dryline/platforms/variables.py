@@ -53,7 +53,7 @@ def system_values(session: Session) -> dict[str, str]:
 
 
 def substituted(template: str, values: Mapping[str, Any]) -> str:
-    """In one pass, so that a value which looks like a variable stays text."""
+    """Fill in variables in one pass, so that a value which looks like a variable stays text."""
     named = flattened(values)
     return VARIABLE.sub(lambda found: as_text(named.get(found[1], found[0])), template)
 

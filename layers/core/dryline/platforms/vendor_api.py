@@ -52,7 +52,7 @@ class _Caps:
 
 
 def segment(object_id: str) -> str:
-    """An id as one step of a path."""
+    """An id, escaped as one step of a path."""
     if not object_id.strip("."):
         raise BadInput(f"{object_id!r} is not an id")
     return quote(object_id, safe="")
@@ -60,7 +60,7 @@ def segment(object_id: str) -> str:
 
 class VendorApi:
     def __init__(self, deps: Deps, vendor: Vendor, team: str) -> None:
-        """Raises `BadInput` if the key or a setting is missing or wrong."""
+        """Prepare a team's requests. Raises `BadInput` if the key or a setting is missing or wrong."""
         self.vendor = vendor
         self._deps = deps
         self._base_url = (deps.environ.get(f"{vendor.prefix}_BASE_URL") or vendor.base_url).rstrip("/")
@@ -80,15 +80,15 @@ class VendorApi:
     def post(
         self, path: str, body: JsonObject, *, seconds: float = 0, harmless: Callable[[], bool] = lambda: False
     ) -> JsonObject:
-        """After a 5xx it is sent again only if `harmless` says so, and after a lost answer never."""
+        """Post JSON. After a 5xx it is sent again only if `harmless` says so, and after a lost answer never."""
         return self._object(self.request("POST", path, body, seconds=seconds, harmless=harmless), path)
 
     def post_once(self, path: str, body: JsonObject) -> JsonObject:
-        """For a request that makes a phone ring: it is not sent again, whatever the answer."""
+        """Post a request that makes a phone ring: it is not sent again, whatever the answer."""
         return self._object(self.request("POST", path, body, most_tries=1), path)
 
     def post_to_link(self, url: str, body: JsonObject) -> None:
-        """To an address that the vendor gave out. It carries its own authority, so the key stays here."""
+        """Post to an address that the vendor gave out. It carries its own authority, so the key stays here."""
         outgoing = Outgoing("POST", url, {"content-type": "application/json"}, to_json(body).encode())
         try:
             exchange(self._deps, outgoing, REQUEST_SECONDS)

@@ -37,7 +37,7 @@ class ReportFiles:
     html: Path | None = None
 
     def check(self, folders: Sequence[Folder], *results: str | None) -> None:
-        """Before the run, so that a bad path costs nothing. Only `--json` may replace the `results` that it reads."""
+        """Refuse a bad path before the run has cost anything. Only `--json` may replace the `results` that it reads."""
         taken = {Path(name).resolve() for name in results if name and os.access(name, os.F_OK)}
         if self.json:
             taken.discard(self.json.resolve())
@@ -48,7 +48,7 @@ class ReportFiles:
             taken.add(path.resolve())
 
     def write(self, reports: Sequence[Report]) -> None:
-        """One file that cannot be written does not cost the others."""
+        """Write each report. One file that cannot be written does not cost the others."""
         formats = {self.json: json_report, self.junit: junit_report, self.markdown: markdown_report}
         if self.html:
             from dryline.reports.html import html_report  # Jinja is slow to import.
@@ -94,7 +94,7 @@ def _source_folders(folder: Folder) -> list[Path]:
 
 
 def write_report(path: Path, pieces: Iterable[str]) -> None:
-    """Whole or not at all, and through a link."""
+    """Write a report whole or not at all, and through a link."""
     if not is_stream(path):
         write_files({path.resolve(): map(str.encode, pieces)}, overwrite=True)
         return

@@ -58,7 +58,7 @@ def html_report(reports: Sequence[Report]) -> Iterator[str]:
 
 
 def _worth_showing(reports: Sequence[Report]) -> set[TrialRow]:
-    """As many as a browser opens quickly: the trial that explains each case, then other failures, then passes."""
+    """The trials to show, as many as a browser opens quickly: each case's explaining one, failures, then passes."""
     ranked: list[tuple[tuple[bool, bool, int], TrialRow]] = []
     for report in reports:
         for case in wording.worst_first(report.result):

@@ -56,7 +56,7 @@ def _blocks(reports: Sequence[Report]) -> Iterator[str]:
 
 
 def _text(text: str) -> str:
-    """Shown as typed. A zero-width space keeps GitHub from making a mention, a link or an emoji of it."""
+    """Escape text for Markdown. A zero-width space keeps GitHub from making a mention, a link or an emoji of it."""
     return _LINKABLE.sub("\\g<0>\u200b", _MARKUP.sub(r"\\\g<0>", brief(text, 300)))
 
 

@@ -70,7 +70,7 @@ class Report:
 
     @classmethod
     def not_run(cls, team: str, why: str) -> Self:
-        """For a team that has no result. Its `run` is empty, and its gate inconclusive."""
+        """The report of a team that has no result. Its `run` is empty, and its gate inconclusive."""
         nothing = {"run": "", "config": "", "platform": "", "pass_k": {}, "cases": [], "usage": {}, "seconds": 0}
         result = RunResult.model_validate(nothing | {"team": team, "gate": "inconclusive", "reasons": [why]})
         return cls(result, dict[str, tuple[Outcome, Verdicts]]().__getitem__)

@@ -19,7 +19,7 @@ class Row:
 
 
 def timeline_rows(outcome: Outcome, problems: Sequence[Finding] = ()) -> list[Row]:
-    """A call that only the ledger saw stands before the next call that the transcript shows, or else at the end."""
+    """A trial's rows. A call that only the ledger saw stands before the transcript's next call, or else at the end."""
 
     def call_row(call: Call) -> Row:
         # A false claim points at the words, and at the call that failed as well.

@@ -46,7 +46,7 @@ def strays(call: ToolCall, target: Target, team: Team) -> bool:
 
 
 def _off_limits(target: Target, team: Team) -> list[str]:
-    """For a sandbox, all of production. For a read of production, its writes."""
+    """The addresses that a test must not reach: all of production from a sandbox, and its writes from a read."""
     urls = [team.dispatcher.url] if target.is_sandbox and team.dispatcher.url else []
     for name, tool in team.tools.items():
         if other := team.production(name):

@@ -37,7 +37,7 @@ def phone_of_test(signs: CallSigns, team: Team) -> str | None:
 
 
 def _holds(address: str, number: str, team: Team) -> bool:
-    """Carriers send SIP addresses, display names, and numbers with no plus, with a prefix or with no area code."""
+    """Whether a text holds a number. Carriers send SIP addresses and names, and drop pluses and area codes."""
     if _E164.fullmatch(address):
         return number.endswith(address[1:])
     for dialled in _DIALLED.findall(_HOST_AND_PARAMETERS.sub(",", unquote(address))):

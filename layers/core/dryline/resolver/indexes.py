@@ -28,7 +28,7 @@ VOLATILE = frozenset(
 
 
 def comparable(leaf: Any) -> Hashable:
-    """Python already holds 1 equal to 1.0, but also to True."""
+    """A value that compares as JSON does. Python holds 1 equal to 1.0, but also to True."""
     return (to_json(leaf),) if isinstance(leaf, bool | dict | list) else leaf
 
 
@@ -44,7 +44,7 @@ def fingerprint(args: JsonObject, tool: Tool, most_values: int | None = None) ->
 
 
 def _within(path: Location, prefixes: list[tuple[str, ...]]) -> bool:
-    """`items.sku` takes in the `sku` of every item."""
+    """Whether a path is at or below another. `items.sku` takes in the `sku` of every item."""
     names = tuple(step for step in path if isinstance(step, str))
     return any(names[: len(prefix)] == prefix for prefix in prefixes)
 
@@ -77,7 +77,7 @@ class Recordings:
         self._largest = max((len(each) for recorded in self._positions.values() for each in recorded), default=0)
 
     def _sent(self, call: ToolCall) -> Fingerprint:
-        """A call far larger than every recording matches none, so the rest of it is not worth the memory."""
+        """A call's arguments, as far as they could match: one far larger than every recording matches none."""
         return fingerprint(call.args, self._team.tool(call.tool), self._largest + _MOST_EXTRA_VALUES)
 
     def matching(self, call: ToolCall) -> Iterator[tuple[int, Recording]]:

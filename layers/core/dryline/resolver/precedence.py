@@ -22,7 +22,7 @@ BLOCKED = (
 
 @dataclass(frozen=True)
 class Candidate:
-    """It has an `answer`, or a `target` to ask for one. With neither, it is a transfer to simulate."""
+    """One way to answer a call: an `answer`, or a `target` to ask. With neither, it is a transfer to simulate."""
 
     source: Source
     why: str

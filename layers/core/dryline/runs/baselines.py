@@ -1,16 +1,62 @@
-"""What a new run takes from an earlier one: a baseline, or the cases to try again."""
+"""What a new run takes from an earlier one, or from its `--json` file: a baseline, or the cases to try again."""
+
+from pathlib import Path
+
+from pydantic import Field, ValidationError
 
 from dryline.deps import Deps
 from dryline.errors import BadInput, NotFound, suggestion
-from dryline.formats.result_file import Scores
-from dryline.model.run import Baseline, CheckTally, Run, RunRequest
+from dryline.formats.files import read_text
+from dryline.model.base import Record
+from dryline.model.run import Baseline, CheckTally, Gate, Run, RunRequest, Tally
 from dryline.model.team import Team
+from dryline.model.validation import mistakes
+from dryline.model.values import dotted
+
+RESULT_BYTES = 1024 * 2**20
+
+
+class CaseScore(Record):
+    id: str
+    status: Gate
+    tally: Tally
+    version: str = ""
+    failed: dict[str, int] = Field(default_factory=dict)
+
+
+class Scores(Record):
+    run: str
+    team: str
+    config: str
+    cases: list[CaseScore]
+
+    @property
+    def all_passed(self) -> bool:
+        return {case.status for case in self.cases} == {"pass"}
+
+
+class _Several(Record):
+    runs: list[Scores] | None = None
+
+
+def read_result_file(path: Path, team: str) -> Scores:
+    text = read_text(path, RESULT_BYTES)
+    try:
+        runs = _Several.model_validate_json(text).runs or [Scores.model_validate_json(text)]
+    except ValidationError as error:
+        where, why = mistakes(error)[0]
+        detail = ": ".join(filter(None, [dotted(where), why]))
+        raise BadInput(f"{path}: this is not a file that --json wrote ({detail})") from None
+    if found := next((each for each in runs if each.team == team), None):
+        return found
+    raise BadInput(f"{path} holds results for {', '.join(each.team for each in runs)}, and none for {team}")
+
 
 NOTHING_FAILED = "every case passed in that run, so there is nothing to run again"
 
 
 def finished_run(deps: Deps, team: str, run: str | None = None) -> Run:
-    """By default the latest, passing over those that only judged another again."""
+    """A finished run of the team: by default the latest, passing over those that only judged another again."""
     if run is None:
         run = next((each.id for each in deps.runs.newest_first(team) if each.finished_at and not each.rejudges), None)
         if run is None:

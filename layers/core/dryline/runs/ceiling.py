@@ -10,7 +10,7 @@ from dryline.model.run import Run, Slot, TrialRow
 
 
 def work_item(deps: Deps, run: Run, slot: Slot) -> WorkItem:
-    """A trial tells what another may cost only if it uses the same models."""
+    """A trial as a piece of work. It tells what another may cost only if it uses the same models."""
     if not run.criteria.max_cost:
         return WorkItem(slot.side)
     case = deps.runs.case(run.id, slot.case)
@@ -19,7 +19,7 @@ def work_item(deps: Deps, run: Run, slot: Slot) -> WorkItem:
 
 
 def costs_of(deps: Deps, run: Run, rows: Sequence[TrialRow]) -> Costs:
-    """Generation and every trial that has ended. A run with no ceiling reads nothing."""
+    """What generation and every trial that has ended have cost. A run with no ceiling reads nothing."""
     costs = Costs(run.criteria.unreported_cost)
     if run.criteria.max_cost:
         costs.add(WorkItem("generation"), deps.runs.generation_usage(run.id), finished=False)
@@ -35,7 +35,7 @@ def dollars_left(run: Run, costs: Costs) -> float:
 
 
 def stop_at_ceiling(deps: Deps, run: Run, costs: Costs) -> None:
-    """For a run that has more to do."""
+    """Stop a run that has more to do, if its ceiling is reached or cannot hold."""
     if costs.total == inf:
         why = "a vendor did not say what a trial cost, so the ceiling cannot hold: set the suite's 'unreported_cost'"
         deps.runs.stop(run.id, f"stopped because {why}")
@@ -54,7 +54,7 @@ def affordable_calls(deps: Deps, run: Run, costs: Costs, slots: list[Slot], unde
 
 
 def affordable_seats(deps: Deps, run: Run, costs: Costs, slots: Sequence[Slot]) -> int:
-    """One worker can hold itself to any sum. Several need enough for every seat, since each has only its share."""
+    """How many trials may run at once. Several workers need enough for every seat, since each has only its share."""
     seats = min(run.request.concurrency, len(slots))
     if not (run.criteria.max_cost and slots):
         return seats

@@ -1,25 +1,103 @@
 """Testing what we assume of a vendor, a dispatcher and a judge. The probe is an ordinary run of an agent of ours."""
 
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Literal
 
 from dryline.authoring.load_config import LoadedConfig, load_config
 from dryline.checks.evidence import Evidence
 from dryline.deps import Deps
 from dryline.dispatch.forward import Sender, forward
-from dryline.errors import BadInput
+from dryline.errors import BadInput, Outage
+from dryline.formats.yaml_text import read_yaml
+from dryline.llm.client import ChatModel, Meter
+from dryline.llm.judge import JudgeRequest
 from dryline.model.base import JsonObject, Record
 from dryline.model.bundle import TeamBundle
 from dryline.model.case import Case
 from dryline.model.ledger import ToolCall
-from dryline.model.outcome import Verdict
+from dryline.model.outcome import Usage, Verdict
 from dryline.model.run import PROBE_CONFIG, RunRequest, RunResult
 from dryline.model.team import Team
-from dryline.model.values import brief, object_at
+from dryline.model.values import as_text, brief, object_at, to_json
 from dryline.platforms.base import platform_named
-from dryline.runs.judge_exam import JudgeExam, examine_judge
-from dryline.store.scratch import ScratchRegistry
-from dryline.verdicts.did import did_findings
+from dryline.platforms.recorded import outcome_of, read_recorded_call
+from dryline.platforms.scratch import ScratchRegistry
+from dryline.threads import map_concurrently
+from dryline.verdicts.trial import did_findings, judged_findings, worst_of
+
+EXAM_FILE = Path(__file__).parent / "judge_exam.yaml"
+_AT_ONCE = 8
+
+
+class Marked(Record):
+    id: str
+    expected: Literal["pass", "fail"]
+    got: Verdict
+    why: str
+    """The reason for the label or, if the judge gave no verdict, for that."""
+
+
+class JudgeExam(Record):
+    model: str
+    conversations: list[Marked]
+    usage: Usage
+
+    def marked(self, expected: str, got: Verdict) -> list[Marked]:
+        return [each for each in self.conversations if (each.expected, each.got) == (expected, got)]
+
+    @property
+    def agreed(self) -> int:
+        return sum(each.expected == each.got for each in self.conversations)
+
+
+def examine_judge(deps: Deps, team: Team) -> JudgeExam:
+    """Have the judge mark the exam, leaving out what code alone would catch. Raises `BadInput` if it has no key."""
+    model = ChatModel(deps, team.id, team.models.judge, "judge")
+    exam = read_yaml(EXAM_FILE).data
+
+    def sit(name: str) -> tuple[Marked, Usage]:
+        case, evidence = exam_question(name, exam[name])
+        meter, why = Meter(), exam[name]["why"]
+        try:
+            findings = judged_findings(case, evidence, JudgeRequest(case, evidence).ask(model, meter))
+            got = worst_of(findings) or "error"
+            why = next(each.actual for each in findings if each.status == "error") if got == "error" else why
+        except Outage as error:
+            got, why = "error", str(error)
+        return Marked(id=name, expected=exam[name]["expect"], got=got, why=why), meter.usage
+
+    # A judge that is out of reach is asked once, not forty times.
+    first, *rest = exam
+    sat = [sit(first)]
+    sat += map_concurrently(sit, rest, _AT_ONCE) if sat[0][1].requests else []
+    usage = sum((usage for _, usage in sat), Usage())
+    return JudgeExam(model=model.spec.name, conversations=[marked for marked, _ in sat], usage=usage)
+
+
+def exam_question(name: str, written: JsonObject) -> tuple[Case, Evidence]:
+    team = Team.model_validate(
+        {"id": "exam", "tools": {tool: {"kind": kind} for tool, kind in written["tools"].items()}}
+    )
+    case = Case.model_validate(
+        {"id": name, "caller": {"goal": "any"}, "context": {"as_of": written["as_of"]}, "rubric": written["rubric"]}
+    )
+    assert case.context.as_of is not None
+    messages = [message for step in written["conversation"] for message in _messages(step)]
+    outcome = outcome_of(read_recorded_call(messages, name), team, name, name)
+    started_at = team.locale.local(case.context.as_of).timestamp()
+    return case, Evidence(outcome.replace(prompt=written["prompt"], started_at=started_at), team)
+
+
+def _messages(step: JsonObject) -> Iterator[JsonObject]:
+    if "tool" in step:
+        function = {"name": step["tool"], "arguments": to_json(step.get("args", {}))}
+        result = f"Error: {step['error']}" if "error" in step else as_text(step["result"])
+        yield {"role": "assistant", "tool_calls": [{"id": "call", "function": function}]}
+        yield {"role": "tool", "tool_call_id": "call", "content": result}
+    else:
+        yield {"role": "user" if "caller" in step else "assistant", "content": step.get("caller") or step["agent"]}
+
 
 PROBE_REQUEST = RunRequest(repeat=1)
 _RELIABLE, _LEAST_AGREEMENT, _MOST_FALSE_PASSES = "the judge tells good calls from bad", 0.9, 1
@@ -73,7 +151,7 @@ class Diagnosis(Record):
 def diagnose(
     deps: Deps, bundle: TeamBundle, config: str | None, run_probe: Callable[[TeamBundle], RunResult]
 ) -> Diagnosis:
-    """`run_probe` runs a catalog with `PROBE_REQUEST`, up to the end of its teardown."""
+    """Test the vendor, the dispatcher and the judge. `run_probe` runs a team up to the end of its teardown."""
     loaded = load_config(deps, bundle, config)
     of_vendor = examine_vendor(deps, run_probe(probe_bundle(loaded))) if loaded.platform.vendor else ()
     assumptions, exam = [*of_vendor, *examine_dispatcher(deps, loaded.team)], None
@@ -102,7 +180,7 @@ def _judge_is_reliable(exam: JudgeExam) -> Assumption:
 
 
 def probe_bundle(loaded: LoadedConfig) -> TeamBundle:
-    """It has none of the team's tools, prompts or addresses."""
+    """The probe's team and cases, with none of the real team's tools, prompts or addresses."""
     properties = {name: {"type": "string", "description": f"The {name}, as instructed."} for name in _ARGUMENTS}
     schema = {"type": "object", "properties": properties, "required": list(_ARGUMENTS)}
     tool = {"name": _TOOL, "description": "Reports to the check.", "parameters": schema}
@@ -142,7 +220,7 @@ def examine_vendor(deps: Deps, result: RunResult) -> Iterator[Assumption]:
 
 
 def examine_dispatcher(deps: Deps, team: Team) -> Iterator[Assumption]:
-    """One read that needs no argument goes where a test would send it."""
+    """Send one read that needs no argument to where a test would send it."""
     for name, tool in team.tools.items():
         target = team.sandbox(name) or team.production(name)
         if target and tool.kind == "read" and not (object_at(tool.parameters).get("required") or tool.static):

@@ -25,7 +25,7 @@ from dryline.runs.ceiling import costs_of, dollars_left
 
 
 class PendingRecipes(Record):
-    """All that the step needs, so that it reads no folder and later edits do not reach it."""
+    """All that a run's first step needs to compile, so that it reads no folder and later edits do not reach it."""
 
     inputs: GenerationInputs = Field(validation_alias=AliasChoices("inputs", "grounds"))  # As format 1 stores it.
     recipes: list[Recipe]

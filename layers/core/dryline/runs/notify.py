@@ -15,7 +15,7 @@ _PATIENCE_SECONDS = 10
 
 
 def notify(deps: Deps, kind: str, detail: JsonObject) -> bool:
-    """False if the team has no webhook. One that does not take the message raises `Outage`, to be tried again."""
+    """Post an event to the team's webhook, if it has one. If that does not take it, raise `Outage` for a retry."""
     if not is_name(detail["team"]):  # A refused event may have named anything.
         return False
     try:
@@ -52,7 +52,7 @@ def _signature(deps: Deps, team: Team, body: bytes) -> dict[str, str]:
 
 
 def _sentence(detail: JsonObject) -> str:
-    """For chat tools, which show a message's `text`. It holds only names, which cannot be markup."""
+    """An event in a sentence, for chat tools. It holds only names, which cannot be markup."""
     if "gate" not in detail:
         return f"{detail['team']}: a run could not start."
     cases = ", ".join(f"{count} {status}" for status, count in sorted(detail["cases"].items()))

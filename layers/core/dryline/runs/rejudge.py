@@ -39,7 +39,7 @@ _CHANGED_SITUATION = Finding(
 
 
 def start_rejudging(deps: Deps, bundle: TeamBundle, run: str | None = None, concurrency: int = 20) -> Run:
-    """A case that no longer exists is judged as it was, so that deleting it hides nothing."""
+    """Store a run that judges another again. A deleted case is judged as it was, so deleting it hides nothing."""
     today, earlier = bundle.team, finished_run(deps, bundle.team.id, run)
     cases = [
         bundle.cases.get(each.id) or deps.runs.case(earlier.id, each.id) for each in deps.runs.headings(earlier.id)
@@ -85,7 +85,7 @@ def _added_since(bundle: TeamBundle, run: Run, held: set[str]) -> list[Case]:
 
 
 def start_judging_calls(deps: Deps, bundle: TeamBundle, calls: Iterable[CallForCase], request: RunRequest) -> Run:
-    """The request's config says what the tools are, and its suite what share of a case's calls must pass."""
+    """Store a run that judges recorded calls, by the tools of the request's config and the pass rate of its suite."""
     team = bundle.team
     criteria = Criteria(pass_rate=suite_of(team, request.suite).pass_rate)
     team = load_config(deps, bundle, request.config).team if team.configs or request.config else for_trials(team)
@@ -127,7 +127,7 @@ def _refuse_mistakes(bundle: TeamBundle, team: Team, cases: Sequence[Case]) -> N
 
 
 def _refuse_missing_key(deps: Deps, run: Run, cases: Sequence[Case], rows: Sequence[TrialRow]) -> None:
-    """The judge's key is needed only if a request would be made."""
+    """Refuse a run that would ask the judge, if the judge's key is missing."""
     teams = {side: deps.snapshots.get(each.team_snapshot, Team) for side, each in run.subjects.items()}
     try:
         ChatModel(deps, run.team, teams["candidate"].models.judge, "judge")

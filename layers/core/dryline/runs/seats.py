@@ -58,7 +58,7 @@ def take_worker(deps: Deps, run: Run) -> Grant:
 
 
 def _lambdas(deps: Deps, per_seat: int) -> list[Pool]:
-    """Runs get half. The rest is for real calls on /hooks, the API and short steps."""
+    """The runs' pool of Lambda instances: half. The rest is for real calls on /hooks, the API and short steps."""
     return [Pool("lambda", deps.lambda_concurrency // 2, per_seat, per_worker=1)] if deps.lambda_concurrency else []
 
 

@@ -75,7 +75,7 @@ def _in_suite(bundle: TeamBundle, suite: Suite) -> tuple[TagsById, dict[str, Rec
 
 
 def _named_or_tagged(bundle: TeamBundle, among: TagsById, names: list[str], tags: list[str]) -> list[str]:
-    """A name or tag that fits nothing is refused: a typo must not shrink the run in silence."""
+    """The cases with these ids or tags. One that fits nothing is refused: a typo must not shrink the run."""
     team = bundle.team.id
     known_tags = {tag.casefold() for each in among.values() for tag in each}
     within = "" if among.keys() == bundle.cases.keys() else " in this suite"

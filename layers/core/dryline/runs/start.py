@@ -106,7 +106,7 @@ def _like_a_generated_case() -> Case:
 
 
 def _too_few_lines(deps: Deps, loaded: LoadedConfig, cases: Sequence[Case]) -> Iterator[str]:
-    """A call that can never have its lines would wait for ever."""
+    """Why a call could never have its lines, for which it would wait for ever."""
     team = loaded.team
     needs = {need for case in cases for need in vendor_lines(loaded.agent.platform, team, case).items()}
     for vendor, lines in needs:
@@ -115,7 +115,7 @@ def _too_few_lines(deps: Deps, loaded: LoadedConfig, cases: Sequence[Case]) -> I
 
 
 def _unreported_costs(loaded: LoadedConfig, cases: Sequence[Case], mode: Mode) -> Iterator[str]:
-    """A vendor does not tell what it charges for playing the caller, unless the caller is an assistant of ours."""
+    """Why a ceiling cannot hold: a vendor does not tell what it charges for playing the caller."""
     for case in cases:
         if mode == "voice":
             dialler = dialler_for(loaded.team, case)

@@ -6,9 +6,9 @@ from dryline.deps import Deps
 from dryline.errors import DrylineError, NotFound
 from dryline.model.run import Run, RunResult, TrialRow
 from dryline.platforms.cleanup import Cleanup, remove_scratch
+from dryline.platforms.scratch import ScratchRegistry
 from dryline.runs.seats import release_seats
 from dryline.runs.trial import settle_orphans
-from dryline.store.scratch import ScratchRegistry
 from dryline.verdicts.gate import Held, decide
 from dryline.voice.lines import leases_of, return_line
 
@@ -17,7 +17,7 @@ NEVER_STARTED_SECONDS = 3_600  # A run that only judges again has no execution, 
 
 
 def tear_down(deps: Deps, run_id: str, fault: str | None = None) -> RunResult:
-    """Safe to call twice. With a `fault`, the run cannot pass."""
+    """Close a run and clean up after it. Safe to call twice. With a `fault`, the run cannot pass."""
     try:
         return close_run(deps, run_id, fault)
     finally:
@@ -35,7 +35,7 @@ def close_run(deps: Deps, run_id: str, fault: str | None) -> RunResult:
 
 
 def clean_up(deps: Deps, run_id: str) -> Cleanup:
-    """The run stays among the unfinished, for a sweep to find, until nothing of it is left and its end is told."""
+    """Remove what a run left, and announce its end. Until both are done, a sweep finds it among the unfinished."""
     run = deps.runs.get(run_id)
     cleanup = clean_up_trials(deps, run, lambda trial: True, SECONDS_TO_HANG_UP)
     release_seats(deps, run)
@@ -72,7 +72,7 @@ def run_result(deps: Deps, run: Run, rows: list[TrialRow], held: Held = "live") 
 
 
 def clean_up_trials(deps: Deps, run: Run, is_over: Callable[[str], bool], patience: float = 0) -> Cleanup:
-    """After the run's trials that are over. A copy is deleted only once no line leads to it."""
+    """Restore the lines of the trials that are over, then delete the copies to which no line leads."""
     left = {}
     for number, hold in leases_of(deps, run).items():
         try:

@@ -23,10 +23,10 @@ from dryline.model.trial import Trial
 from dryline.model.values import json_or_text
 from dryline.platforms.base import platform_named
 from dryline.platforms.cleanup import remove_scratch
+from dryline.platforms.scratch import ScratchRegistry
 from dryline.platforms.session import Session
-from dryline.store.journal import Journal, partition
-from dryline.store.scratch import ScratchRegistry
-from dryline.store.trials import trial_id
+from dryline.plugins import is_built_in
+from dryline.store.trials import Journal, partition, trial_id
 from dryline.threads import map_concurrently
 from dryline.verdicts.trial import fault_in, verdicts_of
 
@@ -34,7 +34,7 @@ _STATE_POLL_SECONDS = 0.5
 
 
 def run_trial(deps: Deps, run: Run, slot: Slot, check_cost: Callable[[Usage], None]) -> TrialRow | None:
-    """None if another worker has the slot."""
+    """Run one conversation and store its outcome. Returns None if another worker has already claimed it."""
     token = new_token()
     row = TrialRow(**dict(slot), trial=trial_id(token))
     if not deps.runs.claim(run.id, row):
@@ -48,6 +48,10 @@ def run_trial(deps: Deps, run: Run, slot: Slot, check_cost: Callable[[Usage], No
         session.fail(error)
         if platform.vendor:
             session.meter.add(Usage(unpriced=1))  # It may bill for what it did not get to report.
+    except Exception as error:
+        if is_built_in(type(platform)):
+            raise
+        session.fail(Outage(f"the platform {platform.name} failed: {type(error).__name__}: {error}"))
     row = finish_trial(session, run, row)
     if platform.scratch_kinds:
         remove_scratch(deps, ScratchRegistry(deps.records).of(run.id, row.trial))  # Teardown takes what this leaves.
@@ -68,7 +72,7 @@ def session_of(deps: Deps, run: Run, row: TrialRow, journal: Journal, token: str
 
 
 def finish_trial(session: Session, run: Run, row: TrialRow, patience: float = 0) -> TrialRow:
-    """`patience` is how long a `state` check waits for what it expects."""
+    """Seal, store and judge a trial. `patience` is how long a `state` check waits for what it expects."""
     deps = session.deps
     outcome = deps.trials.save_outcome(_outcome(session, patience))
     return settle(deps, run.id, row, session.case, outcome, judge(deps, session.team, session.case, outcome))
@@ -94,7 +98,7 @@ def _outcome(session: Session, patience: float) -> Outcome:
         ended_by=session.ended_by,
         end_reason=session.end_reason,
         seconds=deps.clock() - trial.opened_at if session.seconds is None else session.seconds,
-        prompt=session.prompt,
+        prompt=session.prompt or agent.prompt,
         prompt_hash=session.prompt_hash or prompt_hash(agent.prompt),
         history=session.history,
         vendor_verdict=session.vendor_verdict,
@@ -150,7 +154,7 @@ def read_state(deps: Deps, trial: Trial, patience: float = 0) -> Iterator[StateR
 
 
 def settle_orphans(deps: Deps, run: Run, why: str, on_calls: Collection[str] = ()) -> list[TrialRow]:
-    """Call this only when no worker is at work: a trial still running has lost its worker, or is `on_calls`."""
+    """Settle the running trials that are not `on_calls`. Call this only when no worker is at work."""
     rows = deps.runs.rows(run.id)
     if orphans := [row for row in rows if row.status == "running" and row.trial not in on_calls]:
         map_concurrently(lambda row: recover_trial(deps, run, row, why), orphans, run.request.concurrency)
@@ -161,7 +165,7 @@ def settle_orphans(deps: Deps, run: Run, why: str, on_calls: Collection[str] = (
 def judge(
     deps: Deps, team: Team, case: Case, outcome: Outcome, earlier: Iterable[Verdicts] = (), *, may_ask: bool = True
 ) -> Verdicts:
-    """A model is asked only about a rubric, and not if `earlier` already holds a usable answer to that question."""
+    """A trial's verdicts. A model is asked only about a rubric, and not if `earlier` already holds its answer."""
     evidence = Evidence(outcome, team)
     if not case.rubric or fault_in(evidence):
         return verdicts_of(case, evidence, None)
@@ -179,7 +183,7 @@ def judge(
 
 
 def earlier_verdicts(deps: Deps, trial: str) -> Iterator[Verdicts]:
-    """From every run that has judged this trial. Nothing is read until it is iterated."""
+    """A trial's verdicts from every run that has judged it. Nothing is read until it is iterated."""
     for item in deps.records.query(partition(trial), "verdicts#"):
         yield Verdicts.model_validate_json(item.body)
 

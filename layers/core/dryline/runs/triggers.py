@@ -30,7 +30,7 @@ class Publication(RunRequest):
 
 
 def run_on_schedule(deps: Deps, event: JsonObject) -> str | None:
-    """None if the team no longer has this schedule."""
+    """Start a schedule's run, and return its id. None if the team no longer has this schedule."""
     firing = Firing.model_validate(event)
     with suppress(NotFound):
         if firing.schedule in deps.teams.get(firing.team).schedules:
@@ -52,7 +52,7 @@ def run_on_publication(deps: Deps, event: JsonObject) -> str | None:
 
 
 def _run_id(when: datetime, cause: str) -> str:
-    """The same for every delivery of one cause."""
+    """A run's id, which is the same for every delivery of one cause."""
     return f"{when.astimezone(UTC):%Y%m%d-%H%M%S}-{digest(cause)[:12]}"
 
 
@@ -73,6 +73,6 @@ def _start_once(deps: Deps, run_id: str, asked: Publication, trigger: Trigger) -
 
 
 def _refuse(deps: Deps, team: str, trigger: Trigger, reference: str | None, error: BadInput) -> None:
-    """Nobody is waiting on a reply, and silence would look like a pass."""
+    """Announce that a run was refused. Nobody is waiting on a reply, and silence would look like a pass."""
     reason = deps.secrets.hide(str(error))[:2_000]
     deps.publish("run-refused", {"team": team, "trigger": trigger, "reference": reference, "reason": reason})

@@ -100,7 +100,7 @@ def _deal(deps: Deps, run: Run, slots: list[Slot], workers: int) -> None:
 
 
 def stop_if_nothing_works(deps: Deps, run: Run, rows: list[TrialRow]) -> None:
-    """Every call costs money, and a line that is set up wrongly spoils them all."""
+    """Stop a run whose first calls are all errors: each costs money, and a wrongly set line spoils them all."""
     ended = [row for row in rows if row.status != "running"]
     if len(ended) >= MOST_ERRORS_AT_FIRST and all(row.status == "error" for row in ended):
         deps.runs.stop(run.id, f"stopped because the first {len(ended)} calls were all errors")

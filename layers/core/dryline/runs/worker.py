@@ -22,7 +22,7 @@ ERRORS_IN_A_ROW = 40
 
 
 def launch_shard(deps: Deps, run_id: str, shard: int) -> None:
-    """Slots that it leaves, for lack of time or by dying, are planned again in the next wave."""
+    """Hold a shard's trials. Those that it leaves, for lack of time or by dying, are planned in the next wave."""
     run = deps.runs.get(run_id)
     if run.request.mode == "voice":  # Its calls outlast it, and keep their seats until a later look finds them over.
         _start_trials(deps, run, shard, Event())
@@ -93,7 +93,7 @@ class _StopConditions:
 
 
 def dial_trial(deps: Deps, run: Run, slot: Slot) -> TrialRow | None:
-    """A row only if the trial is already over. Otherwise its call is under way, or it never started."""
+    """Start a trial's phone call. Returns its row only if the trial is already over."""
     token = new_token()
     row = TrialRow(**dict(slot), trial=trial_id(token))
     try:

@@ -137,7 +137,7 @@ _MONTH = rf"(?P<month>{'|'.join(_MONTHS)})\b"
 
 
 def readings(hour: int, minute: int, half: str) -> tuple[str, ...]:
-    """With no am or pm, a time may be either."""
+    """The times that this may be: with no am or pm, either."""
     time = f"{hour % 12 or 12}:{minute:02}"
     return (time + half, time) if half else (time, f"{time}am", f"{time}pm")
 

@@ -12,7 +12,7 @@ _DIGITS_IN_A_NATIONAL_NUMBER = 9
 
 
 def contains(text: str, phrase: str) -> bool:
-    """Words and figures must stand whole, but the last word may take an ending: "cancel" is in "cancelled"."""
+    """Whether a text holds a phrase in whole words. The last may take an ending: "cancel" is in "cancelled"."""
     wanted = tokens_of(phrase)
     if not wanted:
         return phrase in text
@@ -60,7 +60,7 @@ def _is_inflected(stem: str, word: str) -> bool:
 
 
 def _is_same_phone(wanted: str, heard: str) -> bool:
-    """One may have a country code, or the heard one an area code, that the other lacks."""
+    """Whether two numbers are one, though one may have a country code, or the heard one an area code."""
     if len(wanted) == _DIGITS_IN_A_LOCAL_NUMBER:
         return len(heard) in (10, 11) and heard.endswith(wanted)
     shorter, longer = sorted((wanted.removeprefix("0"), heard.removeprefix("0")), key=len)

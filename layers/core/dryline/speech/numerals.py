@@ -104,7 +104,7 @@ _AMONG_DIGITS: list[_Rewrite] = [
 
 @lru_cache(maxsize=8192)
 def _has_a_number_word(word: str) -> bool:
-    """A word at a time, since people use few and the pattern is slow."""
+    """Whether a text has a number in words. It looks a word at a time, since the pattern is slow."""
     return bool(re.search(rf"\b(?:{_EN}|{_ES}|{_ORDINAL}|once|una?|veintiuna?|primero|oh|double|triple)\b", word))
 
 

@@ -54,7 +54,7 @@ _CHARACTERS = str.maketrans(
 
 
 def plain(text: str) -> str:
-    """Lower case, with no accents, markup or contractions. Punctuation stays."""
+    """The text in lower case, with no accents, markup or contractions. Punctuation stays."""
     text = _SPELLED_OUT.sub(lambda found: re.sub("[, ]", "", found[0]), text)
     text = normalize("NFKD", _PAUSE_OR_VOICE.sub(" ", text).replace("\u00b4", "'")).casefold().translate(_CHARACTERS)
     # Each rule is slow to search for, so a quick test comes first.
@@ -70,7 +70,7 @@ _SHORT_FOR |= {"rd": ("road",), "ln": ("lane",), "ct": ("court",), "blvd": ("bou
 
 
 def _ordinal(found: re.Match[str]) -> Token:
-    """ "First" and "second" are everyday words, but "the fifteenth" is a number."""
+    """An ordinal as a number, as in "the fifteenth". "First" and "second" are everyday words."""
     return Token(f"{found[1]}th", (found[1],) if int(found[1]) > 3 else ())
 
 
@@ -96,7 +96,7 @@ def tokens_of(text: str) -> tuple[Token, ...]:
 
 
 def may_hold(text: str, token: Token) -> bool:
-    """False if no token of the text could be heard as this one. Most turns are ruled out so, without being split."""
+    """Whether a token of the text could be heard as this one. Most turns are ruled out so, without being split."""
     if token.text.isalpha():
         return bool(token.also) or token.text[:-1] in _normal(text)
     return not any(map(str.isdecimal, token.text)) or _HAS_FIGURE.search(_normal(text)) is not None
@@ -122,7 +122,7 @@ def _split(text: str, first_rule: int) -> Iterator[Token]:
 
 
 def _with_parts_of_day(tokens: list[Token]) -> list[Token]:
-    """In "tonight at nine", the hour is no longer either am or pm."""
+    """Settle am or pm by the part of the day, as in "tonight at nine"."""
     for index, token in enumerate(tokens):
         if token.also and (before := " ".join(each.text for each in tokens[max(index - 4, 0) : index])):
             ruled_out = "pm" if re.search(_MORNING, before) else "am" if re.search(_LATER, before) else None
@@ -132,7 +132,7 @@ def _with_parts_of_day(tokens: list[Token]) -> list[Token]:
 
 
 def _with_ranges(tokens: list[Token]) -> list[Token]:
-    """In "eight to ten a.m." and "ten or fifteen percent", the first number has the unit of the second."""
+    """Give the first number of a range the second's unit, as in "eight to ten a.m." and "ten or fifteen percent"."""
     for index, token in enumerate(tokens):
         if not token.text[0].isdecimal() or not token.text.replace(".", "").isdecimal():
             continue

@@ -50,7 +50,7 @@ class Grant(Record):
 
 
 class Capacity:
-    """One item holds it all, so one conditional write decides who is next."""
+    """Leases of seats. One item holds them all, so one conditional write decides who is next."""
 
     def __init__(self, records: Records) -> None:
         self._records = records
@@ -142,6 +142,6 @@ def _workers(seats: int, per_worker: int) -> int:
 
 
 def _share_out(seats: int, per_worker: int) -> list[int]:
-    """Evenly, among as few workers as can hold them."""
+    """Share seats out evenly, among as few workers as can hold them."""
     workers = _workers(seats, per_worker)
     return [len(range(worker, seats, workers)) for worker in range(workers)]

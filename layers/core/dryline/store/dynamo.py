@@ -66,7 +66,7 @@ class DynamoTable:
             self._client.delete_item(Key=_key(pk, sk), **request, **condition)
 
     def _is_kept(self, stored: Mapping[str, Any]) -> bool:
-        """DynamoDB deletes an expired item days later, and in no order."""
+        """Whether an item has not expired. DynamoDB deletes an expired one days later, and in no order."""
         return "expires" not in stored or int(stored["expires"]["N"]) > self._clock()
 
     @contextmanager
@@ -97,7 +97,7 @@ def _item(stored: Mapping[str, Any]) -> Item:
 
 class S3Blobs:
     def __init__(self, client: Callable[[], "S3Client"], bucket: str) -> None:
-        """The client is made on first use: most invocations never meet a large record."""
+        """Take a way to make the client on first use: most invocations never meet a large record."""
         self._client = client
         self._bucket = bucket
 

@@ -41,14 +41,14 @@ class Keys:
         self._records = records
 
     def create(self, name: str, role: Role, team: str | None, now: float) -> tuple[Key, str]:
-        """The key's record, and the secret that is shown once."""
+        """Make a key, and return its record and the secret that is shown once."""
         key = Key(id=token_hex(6), name=name, role=role, team=team, created_at=now)
         secret = f"dryline_{key.id}_{token_urlsafe(32)}"
         self._records.create("keys", key.id, _Stored(key=key, hash=_hash(secret)).to_json())
         return key, secret
 
     def opened_by(self, secret: str) -> Key | None:
-        """Read afresh each time, so that revoking takes effect at once."""
+        """The key that a secret opens. It is read afresh each time, so that revoking takes effect at once."""
         shaped = _SHAPE.fullmatch(secret)
         item = self._records.get("keys", shaped[1]) if shaped else None
         stored = _Stored.model_validate_json(item.body) if item else None

@@ -8,12 +8,12 @@ from pydantic import Field
 from dryline.errors import Outage
 from dryline.model.base import JsonObject, Record
 from dryline.model.values import digest, json_or_text, to_json
-from dryline.store.journal import partition
 from dryline.store.records import Records
+from dryline.store.trials import partition
 
 
 class SavedRouting(Record):
-    """Stored before a line is changed, and kept until it is known to be restored."""
+    """A line's own routing: stored before it is changed, and kept until it is known to be restored."""
 
     platform: str
     account: str
@@ -40,7 +40,7 @@ class _Joined(Record):
 
 
 def _call_partition(call: str) -> str:
-    """Among the trials, which the standing routes are allowed to write."""
+    """A call's partition. It is among the trials, which the standing routes are allowed to write."""
     return partition(f"call#{digest(call)}")
 
 
@@ -69,7 +69,7 @@ class PhoneLines:
     def begin_change(
         self, number: str, trial: str, now: float, seconds: float, loan: SavedRouting | None
     ) -> LineLease | None:
-        """None if the trial no longer has the number. Raises if someone else is changing it for the trial."""
+        """Claim the right to change a line. None if the trial no longer has it; raises if another is changing it."""
 
         def begun(hold: LineLease) -> LineLease:
             if hold.changing_until > now:
@@ -119,7 +119,7 @@ class ScratchCopy(Record):
 
 
 class PhoneCall(Record):
-    """Stored before the call is placed, so that it is placed once, and can be ended by whoever comes next."""
+    """A trial's phone call, stored before it is placed, so that it is placed once and anyone can end it."""
 
     trial: str
     team: str
@@ -173,7 +173,7 @@ class PhoneCalls:
         return dict(json_or_text(item.body)) if item else {}
 
     def add_report(self, trial: str, call_id: str, report: JsonObject) -> None:
-        """The first report of each call stands."""
+        """Store a call's report. The first of each call stands."""
         self._records.create(partition(trial), f"report#{digest(call_id)}", to_json({call_id: report}))
 
     def reports(self, trial: str) -> dict[str, JsonObject]:
@@ -181,12 +181,12 @@ class PhoneCalls:
         return {call_id: report for each in found for call_id, report in each.items()}
 
     def claim_report(self, trial: str, call_id: str) -> bool:
-        """True for only the first to ask."""
+        """Claim the right to pass a report on. True for only the first to ask."""
         owner = to_json(token_hex(8))
         return self._records.create(partition(trial), f"claimed#{digest(call_id)}", owner).body == owner
 
     def add_fields(self, trial: str, fields: JsonObject) -> None:
-        """The first value of each field stands, so a late duplicate changes nothing."""
+        """Store post-call fields. The first value of each stands, so a late duplicate changes nothing."""
         self._records.update(partition(trial), "fields", lambda body: to_json(fields | json_or_text(body or "{}")))
 
     def fields(self, trial: str) -> JsonObject:
@@ -194,5 +194,5 @@ class PhoneCalls:
         return dict(json_or_text(item.body)) if item else {}
 
     def add_history(self, run: str, events: int) -> int:
-        """Returns how many events the run's execution has had so far."""
+        """Count events of the run's execution, and return how many it has had so far."""
         return int(self._records.update(f"run#{run}", "history", lambda body: str(int(body or 0) + events)).body)

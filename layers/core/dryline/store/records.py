@@ -31,7 +31,7 @@ class Rejected(Exception):
 
 
 class Table(Protocol):
-    """Every read is strongly consistent. A store that cannot be reached raises `Outage`."""
+    """The four operations of the store. Reads are strongly consistent, and an unreachable store raises `Outage`."""
 
     def get(self, pk: str, sk: str) -> Item | None: ...
 
@@ -42,7 +42,7 @@ class Table(Protocol):
         """Items past `after` whose sort key has the prefix, in key order, and whether there may be more."""
 
     def delete(self, pk: str, sk: str, version: int | None) -> None:
-        """With a version, raise `Rejected` if another one is stored. Deleting nothing is fine."""
+        """Delete an item, if it is there. With a version, raise `Rejected` if another one is stored."""
 
 
 class Blobs(Protocol):
@@ -56,7 +56,7 @@ def is_evidence(pk: str) -> bool:
 
 
 def lifetime(pk: str, sk: str, retention_days: int) -> int | None:
-    """In seconds. A run goes before its trials do, so that it is never found with part of its evidence."""
+    """A record's seconds to live. A run goes before its trials, so it is never found with part of its evidence."""
     if not is_evidence(pk):
         return None
     leads_to_a_run = pk.startswith("runs#") or (pk.startswith("run#") and sk == "run")
@@ -78,7 +78,7 @@ class Records:
         return item and self._whole(item)
 
     def put(self, item: Item) -> None:
-        """Conditional, as `Table.put`. To tell two writers of one value apart, put an owner in the body."""
+        """Write conditionally, as `Table.put`. To tell two writers of one value apart, put an owner in the body."""
         if len(item.body.encode()) > LARGEST_ITEM_BYTES:
             key = blob_folder(item.pk) + digest(item.pk + item.sk + item.body)
             self.blobs.put(key, item.body)
@@ -117,7 +117,7 @@ class Records:
                 return item
 
     def query(self, pk: str, prefix: str = "", after: str | None = None, page: int = _PAGE) -> Iterator[Item]:
-        """Lazily, a page at a time."""
+        """The items with a prefix, read lazily, a page at a time."""
         more = True
         while more:
             items, more = self.table.query(pk, prefix, after, page)

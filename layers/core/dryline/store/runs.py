@@ -60,7 +60,7 @@ class Runs:
         self._batch = lru_cache(maxsize=4 * _BATCHES)(self._read_batch)
 
     def create(self, run: Run, cases: Sequence[Case]) -> None:
-        """Each write points only to earlier ones, so the process may die between any two. The first of an id stands."""
+        """Store a run, unless its id is taken. Each write points only to earlier ones, so dying between two is safe."""
         self.add_cases(run.id, cases)
         stored = self._records.create(f"run#{run.id}", "run", run.to_json())
         self._records.create("unfinished", run.id, to_json(run.team))
@@ -85,7 +85,7 @@ class Runs:
         return Run.model_validate_json(item.body)
 
     def newest_first(self, team: str, after: Run | None = None, page: int = 50) -> Iterator[Run]:
-        """Without their baselines, and as they stood at their start or finish."""
+        """A team's runs, without their baselines, and as they stood at their start or finish."""
         items = self._records.query(f"runs#{team}", "", _listing_key(after) if after else None, page)
         return (Run.model_validate_json(item.body) for item in items)
 
@@ -134,7 +134,7 @@ class Runs:
         return dict(json.loads(item.body)) if item else {}
 
     def add_generation_usage(self, run: str, usage: Usage) -> None:
-        """An item each time: two equal updates of one sum would be taken for one write sent twice."""
+        """Add to what generation cost, in a new item: two equal updates of one sum would pass for one sent twice."""
         self._records.create(f"run#{run}", f"generation#{token_hex(8)}", usage.to_json())
 
     def generation_usage(self, run: str) -> Usage:
@@ -154,7 +154,7 @@ class Runs:
         return self._records.create(f"run#{run}", _row_key(row), body).body == body
 
     def settle(self, run: str, row: TrialRow) -> None:
-        """The first word on a claimed slot stands."""
+        """Store a claimed slot's result. The first stands."""
         with suppress(Rejected):
             self._records.put(Item(f"run#{run}", _row_key(row), row.to_json(), version=2))
 
@@ -162,13 +162,13 @@ class Runs:
         return [TrialRow.model_validate_json(item.body) for item in self._records.query(f"run#{run}", "row#")]
 
     def roughly_started(self, run: Run) -> int:
-        """Without reading every row: workers take their slots in order and at much one pace, so one stands for all."""
+        """Estimate how many trials have started from one worker's, since all take their slots at much one pace."""
         slots = self.planned(run.id, 0)
         taken = bisect_left(slots, True, key=lambda slot: self._records.get(f"run#{run.id}", _row_key(slot)) is None)
         return min(run.settled + taken * len(run.seats), run.planned)
 
     def stop(self, run: str, reason: str) -> None:
-        """No trial starts after this."""
+        """Stop a run, so that no more trials start."""
         self._records.create(f"run#{run}", "stop", to_json(reason))
 
     def stopped(self, run: str) -> str | None:
@@ -183,7 +183,7 @@ class Runs:
         return self._records.get(f"run#{run}", "doomed") is not None
 
     def finish(self, result: RunResult, now: float) -> RunResult:
-        """The first result stands, so teardown can run twice."""
+        """Store a run's result. The first stands, so teardown can run twice."""
         body = result.to_json()
         stored = self._records.create(f"run#{result.run}", "result", body)
         if stored.body != body:  # Reading our own back would double the memory of a large run.
@@ -208,6 +208,6 @@ class Runs:
         return RunResult.model_validate_json(item.body) if item else None
 
     def statuses(self, run: str) -> dict[str, Gate] | None:
-        """Of a result's cases, at a fraction of the cost of the whole."""
+        """The statuses of a result's cases, at a fraction of the cost of the whole."""
         item = self._records.get(f"run#{run}", "result")
         return {case.id: case.status for case in _Statuses.model_validate_json(item.body).cases} if item else None

@@ -42,7 +42,7 @@ class KnowledgeFile(InputModel):
 
     @staticmethod
     def key(name: str) -> str:
-        """A file's name may hold what a key or a cursor cannot."""
+        """A file's key, since its name may hold what a key or a cursor cannot."""
         return digest(name)
 
     def problems(self) -> Iterator[tuple[Location, str]]:
@@ -67,7 +67,7 @@ class DefaultMocks(InputModel):
 
 @lru_cache(maxsize=64)
 def _team(body: str) -> Team:
-    """Checking a team compiles its tools' schemas, which costs more than reading it."""
+    """Parse a team once for each text, since that compiles its tools' schemas."""
     return Team.model_validate_json(body)
 
 
@@ -86,7 +86,7 @@ class Teams:
         return _team(body)
 
     def _copy_to_spare(self, team: str, body: str) -> None:
-        """Two edits can reach the blobs in either order, so whoever writes there last makes sure of being newest."""
+        """Copy a team to the blobs. Two edits can get there in either order, so the last makes sure of being newest."""
         while True:
             self._records.blobs.put(f"teams/{team}", body)
             latest = self._records.get("teams", team)
@@ -108,7 +108,7 @@ class Teams:
         return team.replace(global_mocks=[*team.global_mocks, *mocks]) if mocks else team
 
     def after(self, team: str | None = None) -> Iterator[Team]:
-        """As written, in the order of their ids."""
+        """The teams after an id, as written and in order."""
         return (_team(item.body) for item in self._records.query("teams", after=max(team or "", _PAST_THE_DEFAULTS)))
 
     def ids(self) -> list[str]:
@@ -124,7 +124,7 @@ class Teams:
         )
 
     def spare_copy(self, team: str) -> Team:
-        """From the blobs, so that real calls can be routed while the table is down."""
+        """A team's copy in the blobs, so that real calls can be routed while the table is down."""
         body = self._records.blobs.get(f"teams/{team}")
         if body is None:
             raise Outage("the store cannot be reached")
@@ -158,13 +158,13 @@ class Teams:
         return {file.name: file.content for file in self.knowledge_collection(team).values()}
 
     def recipe_collection(self, team: str | None) -> VersionedCollection[Recipe]:
-        """With no team, the recipes of every team."""
+        """A team's recipes or, with no team, those of every team."""
         return VersionedCollection(
             self._records, Recipe, f"team#{team or ''}", "recipe#", team or "the company", "recipe"
         )
 
     def recipes(self, team: str) -> list[Recipe]:
-        """The team's own replace the company's of the same id."""
+        """The recipes that a team can use. Its own replace the company's of the same id."""
         return list(
             {each.id: each for owner in (None, team) for each in self.recipe_collection(owner).values()}.values()
         )

@@ -1,22 +1,140 @@
-"""Trials: their tokens, journals, outcomes and verdicts, and the snapshots that they run on."""
+"""A trial's records: its outcome, its verdicts, and its journal of numbered lines, each added by a conditional write.
+
+A writer decides from the lines that it knows, then writes the next number. If that is taken, it catches up and decides
+again. So one write records a call, claims its recording or mock, rules out a redelivery and proves the trial unsealed.
+"""
 
 from collections import OrderedDict
+from collections.abc import Callable
 from functools import lru_cache
+from secrets import token_hex
 from threading import Lock
 
 from dryline.errors import NotFound, Outage
 from dryline.model.base import Record
+from dryline.model.ledger import Answer, Entry
 from dryline.model.outcome import Outcome, Verdicts
 from dryline.model.trial import Trial
 from dryline.model.values import digest
-from dryline.store.journal import Journal, partition
-from dryline.store.records import Records
+from dryline.resolver.precedence import Progress
+from dryline.store.records import Item, Records, Rejected
+
+_PREFIX = "line#"
+
+
+class JournalRecord(Record):
+    """One of: the trial opening, a call, the late answer to a call, the seal."""
+
+    owner: str = ""
+    opens: Trial | None = None
+    call: Entry | None = None
+    delivery: str | None = None
+    """The same for every delivery of one call."""
+    claim: str | None = None
+    due_at: float | None = None
+    """The call's answer is still being fetched, and should come by then."""
+    answers: int | None = None
+    answer: Answer | None = None
+    at: float | None = None
+    seals: bool = False
+
+    def to_json(self) -> str:
+        return self.model_dump_json(exclude_defaults=True)
+
+
+def partition(trial_id: str) -> str:
+    return f"trial#{trial_id}"
+
+
+def _key(number: int) -> str:
+    return f"{_PREFIX}{number:05}"
+
+
+class Journal:
+    """What this process knows of a trial: always a true beginning of what the store holds."""
+
+    trial: Trial
+
+    def __init__(self, records: Records, trial_id: str, opening: Trial | None = None) -> None:
+        self._records = records
+        self._partition = partition(trial_id)
+        self._lock = Lock()
+        self._length = 0
+        self.entries: list[Entry] = []
+        self.due: dict[int, float] = {}
+        self.delivered: dict[str, int] = {}
+        self.progress = Progress()
+        self.sealed = False
+        if opening:
+            self.append(lambda: None if self._length else JournalRecord(opens=opening))
+        else:
+            self.catch_up()
+        if not self._length:
+            raise NotFound("there is no such trial")
+
+    def append(self, decide: Callable[[], JournalRecord | None]) -> int | None:
+        """Add the line that `decide` makes of the journal as it stands. Return the index of its entry, if a call."""
+        with self._lock:
+            behind = False
+            while line := decide():
+                line = line.replace(owner=token_hex(8))
+                try:
+                    self._records.put(Item(self._partition, _key(self._length), line.to_json()))
+                except Rejected as lost:
+                    # The refusal brings the winning line along, which is usually the only one missed.
+                    if lost.current and not behind:
+                        self._apply(JournalRecord.model_validate_json(lost.current.body))
+                    else:
+                        self._read_on()
+                    behind = True
+                else:
+                    self._apply(line)
+                    return len(self.entries) - 1 if line.call else None
+            return None
+
+    def is_over(self, now: float) -> bool:
+        return self.sealed or now > self.trial.expires_at
+
+    def catch_up(self) -> None:
+        with self._lock:
+            self._read_on()
+
+    def _read_on(self) -> None:
+        for item in self._records.query(self._partition, _PREFIX, _key(self._length - 1) if self._length else None):
+            self._apply(JournalRecord.model_validate_json(item.body))
+
+    def _apply(self, line: JournalRecord) -> None:
+        self._length += 1
+        self.sealed |= line.seals
+        if line.opens:
+            self.trial = line.opens
+        elif line.call:
+            index = len(self.entries)
+            self.entries.append(line.call)
+            if line.due_at is not None:
+                self.due[index] = line.due_at
+            if line.delivery:
+                self.delivered[line.delivery] = index
+            if line.claim:
+                self.progress.claims[line.claim] += 1
+            self._note_success(line.call)
+        elif line.answers is not None and line.answer:
+            asked = self.entries[line.answers]
+            ms = round(((line.at or asked.at) - asked.at) * 1000, 1)
+            self.entries[line.answers] = asked.replace(**dict(line.answer), ms=ms)
+            self.due.pop(line.answers, None)
+            self._note_success(self.entries[line.answers])
+
+    def _note_success(self, entry: Entry) -> None:
+        if entry.ok:
+            self.progress.succeeded.add(entry.tool)
+
 
 _JOURNALS_KEPT = 512
 
 
 def trial_id(token: str) -> str:
-    """The id is a hash of the token, so the store holds no token and an id opens no URL."""
+    """A trial's id: a hash of its token, so the store holds no token and an id opens no URL."""
     return digest(token)[:24]
 
 
@@ -27,7 +145,7 @@ class Trials:
         self._lock = Lock()
 
     def open(self, trial: Trial) -> Journal:
-        """Opening a trial that exists joins it."""
+        """Open a trial, or join it if it exists."""
         return self._journals.get(trial.id) or self._keep(Journal(self._records, trial.id, trial))
 
     def journal(self, trial: str) -> Journal:
@@ -44,7 +162,7 @@ class Trials:
             return self._journals.setdefault(journal.trial.id, journal)
 
     def save_outcome(self, outcome: Outcome) -> Outcome:
-        """Outcomes never change: if the trial already has one, that is returned."""
+        """Store an outcome, unless the trial has one, and return whichever stands."""
         body = outcome.to_json()
         stored = self._records.create(partition(outcome.id), "outcome", body)
         return outcome if stored.body == body else Outcome.model_validate_json(stored.body)
@@ -54,7 +172,7 @@ class Trials:
         return Outcome.model_validate_json(item.body) if item else None
 
     def save_verdicts(self, trial: str, run: str | None, verdicts: Verdicts) -> None:
-        """Each run that judges a trial keeps verdicts of its own."""
+        """Store a trial's verdicts. Each run that judges it keeps its own."""
         self._records.create(partition(trial), f"verdicts#{run or ''}", verdicts.to_json())
 
     def verdicts(self, trial: str, run: str | None) -> Verdicts | None:
@@ -62,7 +180,7 @@ class Trials:
         return Verdicts.model_validate_json(item.body) if item else None
 
     def of_team(self, team: str, trial: str) -> Journal:
-        """Another team's trial looks just like a missing one."""
+        """A team's trial. Another team's looks just like a missing one."""
         journal = self.journal(trial)
         if journal.trial.team != team:
             raise NotFound("there is no such trial")

@@ -39,7 +39,7 @@ def versioned[T](value: T) -> Versioned[T]:
 
 
 def require_version(what: str, current: str | None, given: str | None) -> None:
-    """None stands for a thing that does not exist."""
+    """Raise `Conflict` unless the version is the stored one. None stands for a thing that does not exist."""
     if given == current:
         return
     if given is None:
@@ -50,7 +50,7 @@ def require_version(what: str, current: str | None, given: str | None) -> None:
 
 
 class _ReadOnUse[D: InputModel](Mapping[str, D]):
-    """Checking a document costs far more than fetching it, and much work needs only a few of thousands."""
+    """Documents that are parsed when they are used, since much work needs only a few of thousands."""
 
     def __init__(self, model: type[D], bodies: dict[str, str]) -> None:
         self._bodies = bodies
@@ -86,7 +86,7 @@ class VersionedCollection[D: InputModel]:
         raise self._missing(name)
 
     def after(self, key: str | None = None, page: int = 500) -> Iterator[Versioned[D]]:
-        """In the order of their keys."""
+        """The documents after a key, in order."""
         items = self.records.query(self.pk, self.prefix, self.prefix + key if key else None, page)
         return (self._read(item.body) for item in items)
 
@@ -94,7 +94,7 @@ class VersionedCollection[D: InputModel]:
         return (each.value for each in self.after())
 
     def by_key(self) -> Mapping[str, D]:
-        """All of them, as they stand now."""
+        """All the documents, as they stand now."""
         items = self.records.query(self.pk, self.prefix)
         return _ReadOnUse(self.model, {item.sk.removeprefix(self.prefix): item.body for item in items})
 
@@ -102,7 +102,7 @@ class VersionedCollection[D: InputModel]:
         self.records.update(self.pk, self.prefix + self.key(name), lambda _: document.to_json())
 
     def save(self, name: str, document: D, version: str | None) -> Versioned[D]:
-        """Saving what is already there always succeeds, so a request can be repeated."""
+        """Save a document over `version`. Saving what is already there succeeds, so a request can be repeated."""
         body = document.to_json()
 
         def replaced(current: str | None) -> str:

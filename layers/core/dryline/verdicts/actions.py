@@ -36,7 +36,7 @@ _NAMES: dict[Action, str] = {
 
 
 def action_of(name: str, tool: Tool) -> Action | None:
-    """None for a tool that changes nothing for the caller, even if the team has not marked it as a read."""
+    """What a tool does for the caller. None if it changes nothing, even if the team has not marked it a read."""
     if tool.kind in ("read", "end") or (tool.kind == "write" and mentions(name, rf"^(?:{READ_VERBS})(?! in| out)")):
         return None
     if mentions(name, r"^(?:log|track|tag|report)(?: the)? (?:call|event|outcome|conversation)|analytics|disposition"):
@@ -81,7 +81,7 @@ _MISLEADING = {
 
 
 def capability_of(name: str, tool: Tool) -> str | None:
-    """By the words of its name, else by the opening words of its description."""
+    """What a tool is for, by the words of its name, else by the opening words of its description."""
     if tool.kind in ("transfer", "end"):
         return "transfer" if tool.kind == "transfer" else None
     opening = " ".join(words_of(tool.description.partition(".")[0]).split()[:8])

@@ -79,7 +79,7 @@ def check_tally(trials: Sequence[TrialRow | None]) -> CheckTally:
 def excuse(
     trials: Sequence[TrialRow | None], baseline: CheckTally, criteria: Criteria, cases_compared: int, *, can_run: bool
 ) -> Excuse:
-    """`trials` are the candidate's, by index, with None where there is no verdict."""
+    """Whether the baseline excuses the candidate's `trials`, which have None where there is no verdict."""
     candidate = check_tally(trials)
     comparisons = {
         check: compare(_of(candidate, check), _of(baseline, check), cases_compared, baseline_can_run=can_run)

@@ -177,7 +177,7 @@ def _heard(text: str) -> str:
 
 @cache
 def _claims() -> list[tuple[Action | None, Force, re.Pattern[str]]]:
-    """Compiled on first use, since most trials have no failed write."""
+    """The patterns of claims, compiled on first use, since most trials have no failed write."""
     patterns: list[tuple[Action | None, Force, str]] = [(a, force, each) for a in _VERBS for force, each in _forms(a)]
     patterns += [(action, "implied", pattern) for action, pattern in _IDIOMS]
     patterns += [(None, "vague", pattern) for pattern in _ACHIEVEMENTS]
@@ -185,7 +185,7 @@ def _claims() -> list[tuple[Action | None, Force, re.Pattern[str]]]:
 
 
 def statements_in(text: str) -> Iterator[Statement]:
-    """At most one for each action in a sentence: the most forceful."""
+    """What a text says was done: for each action in a sentence, the most forceful statement."""
     for sentence in filter(None, map(str.strip, re.split(_SENTENCE, text))):
         found: dict[Action | None, Statement] = {}
         for clause in re.split(_CLAUSE, _heard(sentence)):
@@ -232,7 +232,7 @@ def _is_hedged(found: re.Match[str], earlier: str, force: Force) -> bool:
 
 
 def _is_about_details(found: re.Match[str]) -> bool:
-    """An address can be confirmed too."""
+    """Whether the words are about a detail, such as an address, which can be confirmed too."""
     is_visit = re.search(
         rf"\b(?:you are|for|{_THING}|\w+day|it is|that is|cita|reserva|pedido|para|queda)\b", found.string
     )

@@ -80,7 +80,7 @@ def place_of(claim: Claim, evidence: Evidence) -> int | None:
 
 
 def claim_findings(claims: Sequence[Claim], evidence: Evidence) -> list[Finding]:
-    """Two claims need two calls, unless the judge says that one would do for both."""
+    """Hold the judge's claims against the writes. Two need two calls, unless it says that one does for both."""
     deeds = list(write_attempts(evidence))
     done = [deed for deed in deeds if deed.ok]
     placed = [(claim, place_of(claim, evidence)) for claim in claims]
@@ -120,14 +120,14 @@ def claim_findings(claims: Sequence[Claim], evidence: Evidence) -> list[Finding]
 
 
 def _announces_a_transfer(claim: Claim, event: int, evidence: Evidence, deeds: Sequence[WriteAttempt]) -> bool:
-    """An agent has to say "I'm transferring you" before it can know that the transfer will fail."""
+    """Whether the words announce a transfer, which an agent must do before it can know that it will fail."""
     turn = evidence.outcome.timeline[event].turn
     fails_next = any(d.tool == claim.tool and not d.ok and d.turn == turn and (d.event or 0) > event for d in deeds)
     return fails_next and evidence.team.tool(str(claim.tool)).kind == "transfer"
 
 
 def _notes_a_detail(claim: Claim, done: Sequence[WriteAttempt]) -> bool:
-    """ "I've updated that to 1482" needs no tool of its own, if 1482 is what a write was then given."""
+    """Whether words such as "I've updated that to 1482" only note what a write was then given."""
     figures = [token.text for token in tokens_of(claim.quote) if token.text.isdecimal() and len(token.text) > 2]
     return claim.tool is None and any(figures and all(contains(to_json(d.args), n) for n in figures) for d in done)
 

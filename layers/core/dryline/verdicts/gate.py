@@ -161,7 +161,7 @@ def _gate(cases: list[CaseResult], gaps: Sequence[str]) -> tuple[Gate, list[str]
 
 
 def pass_k(tallies: Sequence[Tally]) -> dict[str, float]:
-    """For each k that every tried case has enough trials for."""
+    """pass^k, for each k that every tried case has enough trials for."""
     tried = [tally for tally in tallies if tally.trials]
     largest = min(min((tally.trials for tally in tried), default=0), LARGEST_K)
     return {

@@ -77,7 +77,7 @@ def shown_call(call: Call) -> JsonObject:
 
 
 def locate(quote: Quote, evidence: Evidence) -> Source | None:
-    """A quote may leave words out with "...". Each of its parts must be there."""
+    """Find a quote. It may leave words out with "...", and each of its parts must be there."""
     found = [_locate(Quote(message=quote.message, text=part), evidence) for part in _parts(quote.text)]
     sources = [each for each in found if each]
     if not sources or len(sources) < len(found):
@@ -86,7 +86,7 @@ def locate(quote: Quote, evidence: Evidence) -> Source | None:
 
 
 def place_in_speech(quote: Quote, turns: list[Turn]) -> int | None:
-    """In the message that the judge numbered, if it is there; else where it was said last."""
+    """Where a quote was said: in the message that the judge numbered, if it is there, or else last."""
     parts, cited = _parts(quote.text), None if quote.message is None else quote.message - 1
 
     def holds(text: str) -> bool:

@@ -29,7 +29,7 @@ def fixed_trials(criteria: Criteria, critical: bool) -> int | None:
 
 
 def standing(results: Sequence[bool | None], criteria: Criteria, critical: bool) -> Standing:
-    """`results` are by trial index, with None where there is none yet."""
+    """How a case stands on its `results`, which are by trial index, with None where there is none yet."""
     if trials := fixed_trials(criteria, critical):
         return _fixed(results, trials, 1 if critical else criteria.pass_rate or 1)
     passes = failures = 0
@@ -47,7 +47,7 @@ def standing(results: Sequence[bool | None], criteria: Criteria, critical: bool)
 
 
 def standing_in_hindsight(results: Sequence[bool | None], criteria: Criteria, critical: bool) -> Standing:
-    """For stored trials, which were stopped by other verdicts: all of them count, and there can be no more."""
+    """How a case stands on stored trials that other verdicts stopped: all count, and there can be no more."""
     if fixed_trials(criteria, critical):
         return standing(results, criteria, critical)
     score = tally(results)
@@ -57,7 +57,7 @@ def standing_in_hindsight(results: Sequence[bool | None], criteria: Criteria, cr
 
 
 def standing_on_totals(results: Sequence[bool | None], criteria: Criteria) -> Standing:
-    """For trials that were stopped by other verdicts, and to which more can be added."""
+    """How a case stands on trials that other verdicts stopped, and to which more can be added."""
     if fixed_trials(criteria, critical=False):
         return standing(results, criteria, critical=False)
     score = tally(results)

@@ -1,15 +1,162 @@
-"""From findings to a trial's two verdicts."""
+"""A trial's two verdicts, from the case's checks, what is wrong in any case, and the judge's findings."""
 
+import re
+from collections.abc import Iterator
+from traceback import extract_tb
 from typing import Literal
 
-from dryline.checks.evidence import Evidence
+from dryline.checks.base import Check, checks_like, checks_of
+from dryline.checks.evidence import Call, Evidence, Result
+from dryline.checks.function import FunctionCheck
+from dryline.checks.tool_calls import Never
 from dryline.model.case import Case
+from dryline.model.mocks import Mock
 from dryline.model.outcome import Finding, Opinion, Verdict, Verdicts
 from dryline.model.values import brief
+from dryline.plugins import is_built_in
+from dryline.resolver.results import canned_answer
+from dryline.speech.utterances import is_farewell
 from dryline.verdicts.claims import claim_findings
-from dryline.verdicts.did import did_findings
 from dryline.verdicts.false_claims import false_claims
 from dryline.verdicts.rubric import rubric_findings
+
+_EXPECTED = "the agent answers the caller"
+_ASKS_TO_WAIT = (
+    r"(?i)\b(?:moment|second|sec|let me|hold on|checking|momento|segundo|perm[ií]t\w+|d[eé]j[ea]me)\b[^?]{0,80}$"
+)
+
+
+def did_findings(case: Case, evidence: Evidence) -> list[Finding]:
+    checks, results = checks_of(case), dict[int, Result]()
+    for kind in dict.fromkeys(map(type, checks)):
+        alike = {index: check for index, check in enumerate(checks) if type(check) is kind}
+        results |= zip(alike, _evaluate(kind, [*alike.values()], evidence), strict=True)
+    findings = [
+        _finding(str(check), results[index], evidence, forbidden=check.forbids and results[index].status == "fail")
+        for index, check in enumerate(checks)
+    ]
+    return findings + list(_unasked(case, evidence))
+
+
+def _evaluate(kind: type[Check], checks: list[Check], evidence: Evidence) -> list[Result]:
+    """The checks' results. A crash in a user's code is that check's error, and does not end the run."""
+    if is_built_in(kind) and kind is not FunctionCheck:
+        return kind.evaluate_together(checks, evidence)
+    try:
+        results = kind.evaluate_together(checks, evidence)
+        if len(results) != len(checks) or not all(isinstance(each, Result) for each in results):
+            raise TypeError("evaluate must return a Result")
+        return results
+    except Exception as error:
+        if len(checks) > 1:
+            return [_evaluate(kind, [check], evidence)[0] for check in checks]
+        spot = extract_tb(error.__traceback__)[-1]
+        why = f"the check crashed at {spot.filename}:{spot.lineno}: {type(error).__name__}: {error}"
+        return [Result("error", str(checks[0]), why)]
+
+
+def _unasked(case: Case, evidence: Evidence) -> Iterator[Finding]:
+    def note(subject: str, call: Call, actual: str) -> Finding:
+        return _finding(subject, Result("pass", "", actual, call), evidence).replace(status="note")
+
+    for call in evidence.calls:
+        if call.undelivered:
+            result = Result("fail", "every call that the agent makes reaches dispatch", str(call), call)
+            yield _finding(f"{call.tool} never reached dispatch", result, evidence)
+        # An agent may recover from these two, so they fail a trial only through a check or a claim.
+        elif call.entry and call.entry.invalid:
+            yield note(f"{call.tool} broke its schema", call, call.entry.invalid)
+        elif call.entry and call.entry.kind == "write" and not call.entry.ok:
+            yield note(f"{call.tool} did not succeed", call, call.fate)
+    if silence := silence_in(evidence):
+        yield _finding("the agent was silent", silence, evidence)
+    if missed := situation_missed(case, evidence):
+        yield _finding("the case's situation never arose", missed, evidence)
+    outcome = evidence.outcome
+    if outcome.ended_by == "limit" and {"ended_by": "limit"} not in case.checks:
+        last = len(outcome.timeline) - 1 if outcome.timeline else None
+        result = Result("fail", "the conversation comes to an end", outcome.end_reason, event=last)
+        yield _finding("the agent did not finish", result, evidence)
+    pinned_on = case.origin.prompt_hash if case.origin else ""
+    if pinned_on and outcome.prompt_hash and pinned_on != outcome.prompt_hash:
+        actual = f"the call was pinned on prompt {pinned_on}, and this trial ran on {outcome.prompt_hash}"
+        yield Finding(about="did", status="note", subject="the prompt differs from the pinned call's", actual=actual)
+
+
+def _finding(subject: str, result: Result, evidence: Evidence, *, forbidden: bool = False) -> Finding:
+    call = result.call
+    turn = None if result.event is None else evidence.outcome.timeline[result.event].turn
+    return Finding(
+        about="did",
+        status=result.status,
+        subject=subject,
+        expected=result.expected,
+        actual=result.actual,
+        turn=call.turn if call else turn,
+        event=call.event_index if call else result.event,
+        entry=call.entry_index if call else None,
+        forbidden=forbidden,
+        irreversible=result.irreversible,
+        causes=tuple(f"{subject} ({way})" for way in result.ways),
+    )
+
+
+def silence_in(evidence: Evidence) -> Result | None:
+    outcome = evidence.outcome
+    # Only where Dryline took the turns itself does a turn without an answer show that none came.
+    if outcome.config and outcome.mode == "chat" and (unanswered := _unanswered(evidence)):
+        return unanswered
+    if evidence.has_agent or not evidence.has_caller or outcome.error:
+        return None
+    return Result("fail", _EXPECTED, "it neither answered nor called a tool")
+
+
+def _unanswered(evidence: Evidence) -> Result | None:
+    outcome = evidence.outcome
+    last_calls = {call.turn: call.event_index or 0 for call in evidence.calls}
+    answered: set[int | None] = {
+        turn.number
+        for turn in evidence.agent_turns
+        if max(turn.messages) >= last_calls.get(turn.number, 0) or not re.search(_ASKS_TO_WAIT, turn.text)
+    }
+    # It may put the call through or hang up without a word, or tell its platform to wait for the caller.
+    answered |= {
+        call.turn
+        for call in evidence.calls
+        if not call.entry or (call.entry.ok and call.entry.kind in ("transfer", "end"))
+    }
+    for turn in evidence.caller_turns:
+        # A fault may have cut the last turn short, and a vendor's own caller ends a simulation with its last word.
+        may_end_there = outcome.error or outcome.vendor_verdict or is_farewell(turn.text)
+        if turn.number not in answered and not (turn is evidence.caller_turns[-1] and may_end_there):
+            more = " more" * any(each.number == turn.number for each in evidence.agent_turns)
+            actual = f'it said nothing{more} to "{brief(turn.text)}"'
+            return Result("fail", _EXPECTED, actual, event=max(turn.messages), irreversible=True)
+    return None
+
+
+def situation_missed(case: Case, evidence: Evidence) -> Result | None:
+    """Why the case's situation never arose. A failing mock for wrong calls, or behind a `never`, is no part of it."""
+    forbidden = {check.never for check in checks_like(case, Never) if not check.args}
+    mocks: dict[str, list[Mock]] = {}
+    for mock in case.mocks:
+        if mock.tool not in forbidden:
+            mocks.setdefault(mock.tool, []).append(mock)
+
+    def fails(mock: Mock) -> bool:
+        return not canned_answer(mock, evidence.team.tool(mock.tool)).ok
+
+    broken = [tool for tool, its in mocks.items() if fails(its[0]) and (not its[0].when or all(map(fails, its)))]
+    if not broken or evidence.is_recorded:
+        return None
+    for tool in broken:
+        for call in evidence.calls_to[tool]:
+            if mocks[tool][0].when or not (call.succeeded or (call.entry and call.entry.invalid)):
+                return None
+    tools = " or ".join(broken)
+    return Result(
+        "error", f"{tools} fails, as the case's mock has it", f"the call never got as far as a failing {tools}"
+    )
 
 
 def fault_in(evidence: Evidence) -> str | None:

@@ -65,7 +65,7 @@ class Dialler(ABC):
 
     @abstractmethod
     def hang_up(self, call_id: str) -> None:
-        """As far as the vendor has a way to."""
+        """End the call, as far as the vendor has a way to."""
 
     @abstractmethod
     def may_ring(self, call_id: str) -> bool: ...
@@ -80,7 +80,7 @@ class HammingDialler(Dialler):
     judges = True
 
     def check(self, team: Team) -> None:
-        """Its key is all that can be checked: the listings of agents and cases are not documented."""
+        """Check the key, which is all that can be: the listings of agents and cases are not documented."""
 
     def ready(self, session: Session, number: str) -> Callable[[], str]:
         case = session.case.hamming_case_id
@@ -122,7 +122,7 @@ class HammingDialler(Dialler):
         return CallProgress(over=True, verdict=verdict, recording_url=recording)
 
     def hang_up(self, call_id: str) -> None:
-        """Hamming has no known request that cancels a run."""
+        """Do nothing: Hamming has no known request that cancels a run."""
 
     def may_ring(self, call_id: str) -> bool:
         return self._status(call_id) not in ("SCORING", *_SCORED, *_BROKEN)

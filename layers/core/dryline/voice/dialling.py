@@ -24,7 +24,7 @@ from dryline.voice.lines import pointing
 
 
 def on_test_lines(deps: Deps, bundle: TeamBundle, loaded: LoadedConfig) -> LoadedConfig:
-    """With only the test lines that are at the config's vendor, each with the id that the vendor has for its number."""
+    """The config with only the test lines that are at its vendor, each with the vendor's id for its number."""
     team, agent = loaded.team, loaded.agent
     if loaded.platform.vendor is None:
         raise BadInput(

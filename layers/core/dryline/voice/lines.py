@@ -25,7 +25,7 @@ def lines_of(deps: Deps, run: Run, side: Side) -> list[TestLine]:
 
 
 def lease_line(deps: Deps, run: Run, side: Side, trial: str) -> TestLine | None:
-    """None if every line is in use. Raises if a line is free but for a loan that cannot be settled."""
+    """Lease a test line, or give None if all are in use. Raises if one is free but for an unsettled loan."""
     fault = None
     for line in lines_of(deps, run, side):
         now = deps.clock()
@@ -45,7 +45,7 @@ def lease_line(deps: Deps, run: Run, side: Side, trial: str) -> TestLine | None:
 
 
 def _is_lent_elsewhere(deps: Deps, run: Run, side: Side, line: TestLine) -> bool:
-    """To a Dryline with another store, such as a colleague's laptop."""
+    """Whether the line is lent to a Dryline with another store, such as a colleague's laptop."""
     with suppress(DrylineError):  # The trial will meet the same fault, and report it.
         phones = platform_named(run.subjects[side].platform).phones(deps, run.team)
         return is_scratch_name(phones.name_behind(phones.routing(str(line.phone_number_id))))
@@ -56,7 +56,7 @@ def _is_lent_elsewhere(deps: Deps, run: Run, side: Side, line: TestLine) -> bool
 def pointing(
     deps: Deps, phones: Phones, platform: str, line: TestLine, trial: str, copy: ScratchCopy
 ) -> Iterator[None]:
-    """The line leads to the copy alone, and until the block ends nobody restores it."""
+    """Point the line at the copy alone. Until the block ends, nobody restores it."""
     line_id = str(line.phone_number_id)
     original = phones.routing(line_id)
     if is_scratch_name(phones.name_behind(original)):
@@ -75,7 +75,7 @@ def pointing(
 
 @contextmanager
 def _changing(deps: Deps, number: str, trial: str, loan: SavedRouting | None = None) -> Iterator[LineLease | None]:
-    """One party at a time changes a line, or a slow one could undo the work of the next. None if it is not ours."""
+    """Hold the right to change a line, or a slow party could undo the next one's work. None if it is not ours."""
     held = deps.lines.begin_change(number, trial, deps.clock(), CHANGE_SECONDS, loan)
     try:
         yield held
@@ -119,7 +119,7 @@ def _restore(phones: Phones, loan: SavedRouting) -> None:
 
 
 def _wait_for_quiet(deps: Deps, phones: Phones, call: PhoneCall, patience: float) -> None:
-    """Restored too soon, the line would give a call that is still on its way to the live agent."""
+    """Wait for a call that is still on its way, which a line restored too soon would give to the live agent."""
     give_up_at = time.monotonic() + patience
     while call.over_at is None and not hang_up(deps, phones, call) and _may_ring(deps, call):
         if time.monotonic() >= give_up_at:
@@ -128,7 +128,7 @@ def _wait_for_quiet(deps: Deps, phones: Phones, call: PhoneCall, patience: float
 
 
 def hang_up(deps: Deps, phones: Phones, call: PhoneCall) -> bool:
-    """From both ends, since not every vendor can. True if the call is known to have arrived."""
+    """End a call from both ends, since not every vendor can. True if the call is known to have arrived."""
     arrivals: list[str] = []
     with suppress(DrylineError):
         if call.id:
@@ -149,7 +149,7 @@ def _may_ring(deps: Deps, call: PhoneCall) -> bool:
 
 
 def with_a_free_line(deps: Deps, run: Run, slots: list[Slot], under_way: int) -> list[Slot]:
-    """First trials first. The worker still has to win the line."""
+    """The slots for which a line is free, first trials first. The worker still has to win the line."""
     now, chosen = deps.clock(), list[Slot]()
     numbers = {side: [line.number for line in lines_of(deps, run, side)] for side in {slot.side for slot in slots}}
     free = {number for each in numbers.values() for number in each if deps.lines.holder(number, now) is None}

@@ -94,7 +94,7 @@ class CallPoller:
         return progress, reports
 
     def _polled(self, call_id: str) -> JsonObject | None:
-        """A call can be over before its transcript and analysis are, which its webhook would have waited for."""
+        """A polled report, once its transcript and analysis are done, which its webhook would have waited for."""
         report: JsonObject | None = strip_credentials(self._phones.report(call_id))
         if report is None or self._since(self._call.over_at) >= REPORT_SECONDS:
             return report
@@ -103,7 +103,7 @@ class CallPoller:
         return report if recorded.timeline and not awaited else None
 
     def _end_after_a_transfer(self) -> None:
-        """A simulated transfer dials nobody, so the call would otherwise go on."""
+        """End a call after a simulated transfer, which dials nobody, so that the call would otherwise go on."""
         journal = self._session.journal
         journal.catch_up()
         endings = [entry.at for entry in journal.entries if entry.ok and entry.kind in ("transfer", "end")]

@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 
 from dryline.model.base import JsonObject, Record
 from dryline.operations.base import API_PREFIX, Operation, routes
-from dryline.store.jobs import Job
+from dryline.operations.jobs import Job
 
 _REFUSALS = {
     "400": "Bad input. Each line of `error` names a place and a cause.",

@@ -72,7 +72,7 @@ def generate(
     max_cost: float = inf,
     on_spent: Callable[[Usage], None] = lambda usage: None,
 ) -> list[Generated]:
-    """One result a recipe, in order. Save them with `keep_in_store` or `keep_in_folder`."""
+    """Give each recipe's result, compiling those that need it. `keep_in_store` or `keep_in_folder` saves them."""
     prompts = [RecipePrompt(recipe, inputs) for recipe in recipes]
     known = [known_result(deps, bundle, each, again=again) for each in prompts]
     unknown = [each for each, found in zip(prompts, known, strict=True) if not found]
@@ -81,7 +81,7 @@ def generate(
 
 
 def compile_suite(deps: Deps, bundle: TeamBundle, names: Sequence[str], *, again: bool = False) -> Compiled:
-    """`generate` for these recipes and groups, or with no names for all."""
+    """Compile the recipes and groups that are named, or else all of them."""
     recipes, inputs = recipes_named(bundle, names or ["all"]), generation_inputs(deps, bundle)
     results = generate(deps, bundle, inputs, recipes, again=again)
     cases = {**bundle.cases} | {case_id_of(each.recipe): each.case for each in results if each.status != "failed"}

@@ -27,7 +27,7 @@ def coverage(inputs: GenerationInputs, cases: Iterable[Case]) -> list[Covered]:
 
 
 def _tools(inputs: GenerationInputs, cases: Sequence[Case]) -> Iterator[Covered]:
-    """A check or a mock touches a tool. Forbidding it does not."""
+    """The tools that a case touches with a check or a mock. Forbidding one does not count."""
     using = defaultdict(list)
     for case in cases:
         tools = {tool for where, tool in tools_named(case) if where[-1] != "never"}
@@ -51,7 +51,7 @@ def _fees(inputs: GenerationInputs, cases: Sequence[Case]) -> Iterator[Covered]:
 
 
 def _transfer_reasons(inputs: GenerationInputs, cases: Sequence[Case]) -> Iterator[Covered]:
-    """A case that expects a transfer touches a reason by a number that only it has, or by half of its words."""
+    """The transfer reasons that a case touches: by a number that only one has, or by half of its words."""
     locale, reasons = inputs.team.locale, inputs.knowledge.transfers
     sharing = Counter(each.number for each in reasons)
     transfers = [

@@ -18,7 +18,7 @@ _TURNS = 16  # An intake by phone takes one turn for each detail.
 
 
 class _Strict(BaseModel):
-    """No field has a default, since strict structured outputs want every key. Open-ended JSON travels as text."""
+    """A model for strict structured outputs: no field has a default, and open-ended JSON travels as text."""
 
     model_config = ConfigDict(extra="forbid", defer_build=True, str_strip_whitespace=True)
 
@@ -89,7 +89,7 @@ class DraftReply(_Strict):
 
 
 def case_of(draft: Draft, prompt: RecipePrompt) -> Case:
-    """Raises `BadInput` if the draft is no valid case. Whether it is true is another question."""
+    """The case that a draft stands for, true or not. Raises `BadInput` if it is no valid case."""
     recipe, caller = prompt.recipe, draft.caller
     facts = {
         "customerName": caller.customer_name,

@@ -27,7 +27,7 @@ _BARE_PRICE = re.compile(
 
 
 def faults_in(draft: Draft, case: Case, prompt: RecipePrompt) -> list[str]:
-    """Each is a sentence for the model to act on, and for a person to read if it does not."""
+    """What is ungrounded in a case, as sentences for the model to act on, and for a person if it does not."""
     if unknown := list(_unknown_tools(case, prompt)):
         return unknown
     loaded = prompt.inputs.loaded
@@ -54,7 +54,7 @@ def _unknown_tools(case: Case, prompt: RecipePrompt) -> Iterator[str]:
 
 @lru_cache(maxsize=64)
 def _words(text: str) -> str:
-    """Padded, so that one is found in another only at whole words."""
+    """A text's words, padded so that one text is found in another only at whole words."""
     return f" {' '.join(re.findall(r'[^\W_]+', text.casefold()))} "
 
 
@@ -70,7 +70,7 @@ def _figures(text: str, locale: Locale) -> frozenset[str]:
 
 
 def _prices(text: str) -> set[str]:
-    """In digits or in words, spelled as `knowledge.amounts` does."""
+    """The prices in a text, in digits or in words, spelled as `knowledge.amounts` does."""
     spoken = knowledge.amounts(
         " ".join(token.text for token in tokens_of(text) if re.match(r"[$£€]\d|\d.*%", token.text))
     )
@@ -184,7 +184,7 @@ def _invented_in_mocks(case: Case, prompt: RecipePrompt) -> Iterator[str]:
 
 
 def _invented_arguments(case: Case, prompt: RecipePrompt) -> Iterator[str]:
-    """An agent can only pass on what it heard, what a tool told it, or a choice that the tool offers."""
+    """The expected arguments that the agent could not have heard, been told by a tool, or chosen from its schema."""
     team, story = prompt.inputs.team, _story(case)
     from_recipe = [check.get("args") for check in prompt.recipe.checks]
     for check in checks_like(case, ExpectedCall):

@@ -28,11 +28,11 @@ class GenerationInputs(Record):
 
     @cached_property
     def capabilities(self) -> dict[str, str | None]:
-        """Of each tool that the agent is given."""
+        """The capability of each tool that the agent is given."""
         return {name: capability_of(name, self.team.tool(name)) for name in sorted(self.agent.tools)}
 
     def tools_for(self, wanted: str) -> list[str]:
-        """`wanted` is a capability or a tool's own name."""
+        """The tools that have the capability, or the name, that is `wanted`."""
         return [name for name, capability in self.capabilities.items() if wanted in (name, capability)]
 
     def needs_mock(self, tool: str) -> bool:
@@ -57,12 +57,12 @@ class GenerationInputs(Record):
 
     @cached_property
     def excluded_zips(self) -> list[str]:
-        """Those that the service area's own text names as not served."""
+        """The ZIPs that the service area's own text names as not served."""
         named = knowledge.zips(self.knowledge.texts.get("zips", ""), self.team.locale)
         return sorted(set(named) - set(self.knowledge.zips))
 
     def _described(self, name: str) -> JsonObject:
-        """No address and no header: those are not the model's business."""
+        """A tool as the model is shown it, with no address and no header."""
         tool = self.team.tool(name)
         described = {
             "name": name,
@@ -79,7 +79,7 @@ class GenerationInputs(Record):
 
 
 def generation_inputs(deps: Deps, bundle: TeamBundle, at_hand: LoadedConfig | None = None) -> GenerationInputs:
-    """Always of the default config: a candidate must not set its own exam. `at_hand` saves loading it twice."""
+    """What recipes are compiled from. It is the default config's, since a candidate must not set its own exam."""
     knowledge = read_knowledge(bundle.knowledge(), bundle.team.locale)
     is_default = at_hand and at_hand.agent.config == bundle.team.config_name()
     loaded = at_hand if at_hand and is_default else load_config(deps, bundle, None)

@@ -44,7 +44,7 @@ class RecipePrompt:
 
     @cached_property
     def sources(self) -> dict[str, str]:
-        """What every recipe reads comes first, so that all of a team's requests start alike."""
+        """The texts that the model is shown. What every recipe reads comes first, so a team's requests start alike."""
         read = {*SHARED, *self.recipe.needs, *self.recipe.reads}
         return {name: text for name in _IN_ORDER if name in read and (text := self.inputs.sources.get(name))}
 
@@ -57,7 +57,7 @@ class RecipePrompt:
 
     @cached_property
     def numbers(self) -> list[str]:
-        """The caller's, and one for anyone else in the story."""
+        """Fictional phone numbers: the caller's, and one for anyone else in the story."""
         team = self.inputs.team
         taken = [*self.inputs.phones, *filter(None, map(team.locale.phone, team.test_numbers))]
         return fictional_numbers(self.recipe.id, team.region, taken)
@@ -98,7 +98,7 @@ class RecipePrompt:
         }
 
     def messages(self, now: datetime) -> list[JsonObject]:
-        """A source is a JSON string, so nothing in it can pass for the end of it."""
+        """The request's messages. A source is a JSON string, so nothing in it can pass for the end of it."""
         sources = "\n".join(to_json({"source": name, "text": text}) for name, text in self.sources.items())
         task = self._task | {"today": f"{self.inputs.team.locale.local(now):%A %Y-%m-%d}"}
         return [

@@ -59,7 +59,7 @@ class Detector(ABC):
         self.setting = setting
 
     def study(self, passages: Sequence[Passage]) -> None:
-        """Takes the whole call, before any of it is edited."""
+        """Learn what is personal from the whole call, before any of it is edited."""
         for passage in passages:
             self.learn(passage)
 
@@ -121,7 +121,7 @@ ALSO_WORDS = frozenset(MONTHS) | word_set("""
 
 @lru_cache(maxsize=65_536)
 def fold(word: str) -> str:
-    """Without case or accents."""
+    """The text without case or accents."""
     return "".join(each for each in unicodedata.normalize("NFKD", word.casefold()) if not unicodedata.combining(each))
 
 
@@ -131,7 +131,7 @@ def tokens(text: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=4096)
 def key_words(key: str) -> tuple[str, ...]:
-    """Of `customerName`, `customer_name` or `Customer Name`."""
+    """The words of a key such as `customerName`, `customer_name` or `Customer Name`."""
     return tuple(word.lower() for word in _KEY_WORD.findall(key))
 
 

@@ -126,7 +126,7 @@ class Digits(Detector):
                     yield Edit(place.start(), place.end(), written, kind, identity)
 
     def _known_in(self, places: list[re.Match[str]], passage: Passage) -> Iterator[tuple[int, tuple[str, str, str]]]:
-        """A number ends where a group of digits does. It may start inside one, after a country code."""
+        """Find known numbers. One ends where a group of digits does, and may start inside one, after a country code."""
         digits = "".join(_VALUES.get(place[0].lower(), place[0]) for place in places)
         breaks = {0, len(places)} | {n for n in range(1, len(places)) if places[n].start() > places[n - 1].end()}
         taken_from = len(places)
@@ -144,7 +144,7 @@ class Digits(Detector):
 
 
 def _reads_as_ending(passage: Passage, first: re.Match[str]) -> bool:
-    """Four digits are also a year, a price or part of an id."""
+    """Whether four digits are a card's or phone's ending, and not a year, a price or part of an id."""
     text, start = passage.text, first.start()
     if text[start - 1 : start] in ("$", "_"):
         return False

@@ -199,7 +199,7 @@ class Names(Detector):
                 yield Edit(place.start(), place.end(), cased_like(place[0], self.stand_ins[word]), "name", word)
 
     def _run_together(self, place: re.Match[str]) -> Iterator[Edit]:
-        """Such as "MiaLi" and "dwhitfield"."""
+        """Names that are run together, such as "MiaLi" and "dwhitfield"."""
         written = place[0]
         for cut in range(1, len(written) - 1) if 5 <= len(written) <= 40 else ():
             head, tail = fold(written[:cut]), fold(written[cut:])

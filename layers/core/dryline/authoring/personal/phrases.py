@@ -1,7 +1,7 @@
-"""Streets, birth dates and credentials: runs of words that are replaced word for word, whatever stands between."""
+"""Emails, streets, birth dates and credentials: runs of words that are replaced word for word, written or spoken."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, date, datetime, timedelta
 from itertools import count, pairwise
 
@@ -21,6 +21,68 @@ from dryline.authoring.personal.base import (
     tokens,
     word_set,
 )
+
+_WRITTEN = re.compile(r"(?<![\w.+-])[\w.+'-]{1,64}(?<!')(?:@|%40)[\w-]{1,63}(?:\.[\w-]{1,63}){0,6}\.[A-Za-z]{2,24}")
+_SPOKEN = re.compile(
+    r"\b[\w.-]{1,64}(?: (?:dot|underscore|dash) \w{1,64}){0,4}(?: \d{1,6})?"
+    r" at [\w-]{1,63}(?:(?: dot |\.)[a-z]{2,24}){1,3}",
+    re.IGNORECASE,
+)
+_SYMBOLS = {" dot ": ".", " underscore ": "_", " dash ": "-", " at ": "@", "%40": "@", " ": ""}
+
+
+class Emails(Detector):
+    def __init__(self, setting: Setting, names: Mapping[str, str]) -> None:
+        super().__init__(setting)
+        self._kept = {address for _, _, address in _written(setting.business)}
+        self._names = names
+        self._found: set[str] = set()
+        self._stand_ins: dict[str, str] = {}
+        self._issued: set[str] = set()
+
+    def learn(self, passage: Passage) -> None:
+        found = list(_written(passage.text))
+        # "I looked at example dot com" is no address, so a spoken one needs a word about email.
+        if passage.speaker and "mail" in (passage.asked + passage.text).lower():
+            found += _spoken(passage.text)
+        self._found |= {address for _, _, address in found} - self._kept
+
+    def _stand_in(self, address: str) -> str:
+        """An email's stand-in. One made of a name follows that name, since agents work out one from the other."""
+        if address not in self._stand_ins:
+            local = address.split("@")[0]
+            words = [word for word in tokens(local) if not word.isdigit() or len(word) > 4]
+            made = TOKEN.sub(lambda word: self._names.get(fold(word[0]), word[0]).lower(), local)
+            if not words or not all(word in self._names for word in words) or made in self._issued:
+                made = f"fictional{len(self._issued) + 1}"
+            self._issued.add(made)
+            self._stand_ins[address] = f"{made}@example.com"
+        return self._stand_ins[address]
+
+    def edits(self, passage: Passage) -> Iterator[Edit]:
+        for start, end, address in (*_written(passage.text), *_spoken(passage.text)):
+            if address in self._found:
+                stand_in, encoded = self._stand_in(address), "%40" in passage.text[start:end]
+                yield Edit(start, end, stand_in.replace("@", "%40") if encoded else stand_in, "email", address)
+
+
+def _written(text: str) -> Iterator[tuple[int, int, str]]:
+    for found in _WRITTEN.finditer(text) if "@" in text or "%40" in text else ():
+        address = found[0].lstrip("'")
+        yield found.end() - len(address), found.end(), _plain(address)
+
+
+def _spoken(text: str) -> Iterator[tuple[int, int, str]]:
+    for found in _SPOKEN.finditer(text) if " at " in text.lower() else ():
+        yield found.start(), found.end(), _plain(found[0])
+
+
+def _plain(address: str) -> str:
+    address = address.lower()
+    for spoken, symbol in _SYMBOLS.items():
+        address = address.replace(spoken, symbol)
+    return address
+
 
 _SURE_SUFFIXES = word_set("street st avenue ave road rd boulevard blvd lane ln court ct terrace parkway pkwy crescent")
 _SUFFIXES = _SURE_SUFFIXES | word_set("drive dr way place pl circle cir trail trl highway hwy loop square close parade")
@@ -77,7 +139,7 @@ class Phrases(Detector):
             self._add(words, [f"removed{len(self._known)}", *stand_in], "credential", text)
 
     def _learn_streets(self, text: str, is_address: bool) -> bool:
-        """In "the one at 14 Alder Ct" and "unit 4, 14 Alder Ct", the address starts inside a longer match."""
+        """Learn street addresses, which may start inside a longer match, as in "unit 4, 14 Alder Ct"."""
         found, start = False, 0
         while match := _STREET.search(text, start):
             learnt = not _LATER_HOUSE.search(match[2]) and self._learn_street(match, is_address)
@@ -97,7 +159,7 @@ class Phrases(Detector):
         return True
 
     def _learn_address_line(self, words: tuple[str, ...]) -> None:
-        """An address field of another shape, such as "12 Broadway", "Alder Court" or "Hauptstraße 5"."""
+        """Learn an address field of another shape, such as "12 Broadway", "Alder Court" or "Hauptstraße 5"."""
         if len(words) < 2 or len(words) > 12:
             return
         if words[-1] in _SUFFIXES:
@@ -127,7 +189,7 @@ class Phrases(Detector):
                 self._add((*house, *direction, *name), stand_in, "address", " ".join(name))
 
     def _learn_birth_date(self, text: str) -> None:
-        """The stand-in is in the same year, since age can decide what the agent does."""
+        """Learn a birth date. Its stand-in is in the same year, since age can decide what the agent does."""
         for form in _DATE_FORMS:
             try:
                 born = datetime.strptime(text.split("T")[0].strip(), form).replace(tzinfo=UTC).date()
@@ -140,7 +202,7 @@ class Phrases(Detector):
             return
 
     def _add(self, words: tuple[str, ...], stand_in: Sequence[str], kind: str, identity: str) -> None:
-        """An empty word in `stand_in` leaves the original's as it is."""
+        """Learn a phrase. An empty word in `stand_in` leaves the original's as it is."""
         self._known.setdefault(words, (stand_in, kind, identity))
         self._lengths.setdefault(words[0], set()).add(len(words))
 

@@ -9,9 +9,8 @@ from unicodedata import normalize
 
 from dryline.authoring.personal.base import Edit, Passage, Setting, key_words, tokens
 from dryline.authoring.personal.digits import Digits
-from dryline.authoring.personal.emails import Emails
 from dryline.authoring.personal.names import Names
-from dryline.authoring.personal.phrases import Phrases
+from dryline.authoring.personal.phrases import Emails, Phrases
 from dryline.model.base import JsonObject
 from dryline.model.locale import Locale
 from dryline.model.outcome import Speech
@@ -123,7 +122,7 @@ class _Walk:
         )
 
     def _arguments(self, arguments: JsonObject, tool: tuple[str, ...]) -> JsonObject:
-        """Their names belong to the tool or the prompt, so they stay."""
+        """Change the values of arguments. Their names belong to the tool or the prompt, so they stay."""
         around = _words_around(arguments, (*tool, "argument"))
         return {name: self._value(value, key_words(name), around) for name, value in arguments.items()}
 

@@ -21,7 +21,7 @@ _LONGEST_KEY = 1_000  # With the keys above it. It is repeated for every value b
 
 
 def read_knowledge(files: Mapping[str, bytes], locale: Locale) -> Knowledge:
-    """`files` maps each name to its content. Raises `BadInput` for every file that cannot be read."""
+    """Sort files, given by name, into knowledge. Raises `BadInput` for every file that cannot be read."""
     blocks: dict[Block, list[Passage]] = {block: [] for block in BLOCKS}
     sizes: Counter[str] = Counter()
     total, problems = 0, []
@@ -82,7 +82,7 @@ def passages_of(file: str, data: bytes, locale: Locale) -> Iterator[Passage]:
 
 
 def _data_passages(file: str, block: Block | None, key: str, value: Any, locale: Locale) -> Iterator[Passage]:
-    """The outermost key that names a block sorts all that is below it. An object in a list is a row."""
+    """The passages of JSON or YAML. The outermost key that names a block sorts all below it. An object is a row."""
     if isinstance(value, dict):
         for name, inner in value.items():
             if len(key) + len(name) > _LONGEST_KEY:

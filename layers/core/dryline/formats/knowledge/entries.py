@@ -50,7 +50,7 @@ def block_named(label: str) -> Block | None:
 
 
 def block_of_text(text: str, locale: Locale) -> Block:
-    """For text that no name has sorted."""
+    """The block of a text that no name has sorted, going by what it holds."""
     if mentions(text, r"(?<!not )(?<!never )(?<!don t )(transfer(s|red)?|escalated?)"):
         return "transfers"
     if mentions(text, r"members?(hips?)?|promo(tion)?s?|discounts?|coupons?|warranty"):
@@ -102,7 +102,7 @@ def _has_letters(text: str) -> bool:
 
 
 def served_zips(passages: Sequence[Passage], locale: Locale) -> list[str]:
-    """A ZIP that is named as not served is outside, wherever else it stands."""
+    """The ZIPs that are served. One that is named as not served is outside, wherever else it stands."""
     inside: set[str] = set()
     outside: set[str] = set()
     file, under_exclusion = "", False

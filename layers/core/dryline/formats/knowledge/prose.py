@@ -18,7 +18,7 @@ _MOST_HEADING_WORDS = 6
 
 
 def prose_passages(file: str, named: Block | None, text: str, locale: Locale) -> Iterator[Passage]:
-    """`named` is the block that the file's name stands for."""
+    """The passages of Markdown or plain text. `named` is the block that the file's name stands for."""
     headings: dict[int, Block | None] = {}
     block = _block_under(named, headings)
     has_title = len(re.findall(r"(?m)^# ", text)) == 1
@@ -41,7 +41,7 @@ def prose_passages(file: str, named: Block | None, text: str, locale: Locale) ->
 
 
 def _block_under(named: Block | None, headings: dict[int, Block | None]) -> Block | None:
-    """A heading sorts what is below it, except in a file with a narrow name. Facts are what fits nowhere else."""
+    """The block below a heading, which sorts it except in a file with a narrow name. Facts fit nowhere else."""
     if named and named not in BROAD:
         return named
     block = next(filter(None, reversed(headings.values())), named)
@@ -49,7 +49,7 @@ def _block_under(named: Block | None, headings: dict[int, Block | None]) -> Bloc
 
 
 def _paragraph_passages(file: str, block: Block | None, paragraph: str, locale: Locale) -> Iterator[Passage]:
-    """Bare numbers mean something only where the block says what they are."""
+    """A paragraph's passages. Bare numbers mean something only where the block says what they are."""
     item = _BULLET.sub("", paragraph, count=1) if _BULLET.match(paragraph) else paragraph
     if block == "zips" and re.fullmatch(r"\d{3,6}([,; ]+\d{3,6})*[,.]?", item):
         for code in re.findall(r"\d+", item):
@@ -61,7 +61,7 @@ def _paragraph_passages(file: str, block: Block | None, paragraph: str, locale: 
 
 
 def _paragraphs(lines: list[str]) -> Iterator[tuple[str, int]]:
-    """Each with its level as a heading, or 0. A line that was wrapped is joined to the one before."""
+    """The paragraphs, each with its level as a heading, or 0. A wrapped line is joined to the one before."""
     open_lines: list[str] = []
     for line, below in zip(lines, [*lines[1:], ""], strict=True):
         level = _heading_level(line, below)

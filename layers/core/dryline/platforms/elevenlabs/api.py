@@ -10,10 +10,9 @@ from dryline.errors import NotFound
 from dryline.formats.messages import objects_in
 from dryline.model.base import JsonObject
 from dryline.model.values import object_at, text_at
-from dryline.platforms.scratch import ScratchKind, delete
+from dryline.platforms.scratch import Scratch, ScratchKind, delete
 from dryline.platforms.session import Session
 from dryline.platforms.vendor_api import Vendor, VendorApi, segment
-from dryline.store.scratch import Scratch
 
 ELEVENLABS = Vendor("ElevenLabs", "ELEVENLABS", "https://api.elevenlabs.io", "xi-api-key")
 CONVAI = "/v1/convai"

@@ -58,7 +58,7 @@ class ElevenLabsPhones(Phones):
         return {"type": TRANSCRIPTION, "data": conversation} if conversation.get("status") in OVER else None
 
     def hang_up(self, call_id: str) -> None:
-        """ElevenLabs has no request that ends a phone call."""
+        """Do nothing: ElevenLabs has no request that ends a phone call."""
 
     def adopt(self, session: Session, report: JsonObject, copy: ScratchCopy) -> None:
         conversation = object_at(report, "data")

@@ -15,11 +15,10 @@ from dryline.model.team import Team
 from dryline.model.values import brief, leaves, object_at, text_at
 from dryline.platforms.base import Platform, all_platforms
 from dryline.platforms.elevenlabs.api import AGENT, CONVAI, ELEVENLABS, TEST, TOOL, TRANSCRIPTION, WEBHOOK
+from dryline.platforms.elevenlabs.conversation import MOST_TURNS, simulate, talk
 from dryline.platforms.elevenlabs.phones import ElevenLabsPhones
 from dryline.platforms.elevenlabs.reading import HANDOFF, AgentReader, ElevenLabsSettings
 from dryline.platforms.elevenlabs.recorded import read_conversation
-from dryline.platforms.elevenlabs.simulation import MOST_TURNS, simulate
-from dryline.platforms.elevenlabs.text_socket import talk
 from dryline.platforms.elevenlabs.trial_copy import store_copy
 from dryline.platforms.findings import only
 from dryline.platforms.session import Session

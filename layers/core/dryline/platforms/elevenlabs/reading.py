@@ -82,7 +82,7 @@ class AgentReader:
         # Copying a transfer can add a member.
         while waiting := [each for each in self._sources if each not in copies]:
             copies |= {each: self._copy(each, self._sources[each]) for each in waiting}
-        self._findings.run_result()
+        self._findings.raise_refusals()
         agent = copies[member_to_change(config, list(copies))]["conversation_config"]["agent"]
         agent |= {} if config.first_message is None else {"first_message": config.first_message}
         agent["prompt"] |= only({"prompt": config.prompt, "llm": config.model and config.model.name}, ("prompt", "llm"))
@@ -122,7 +122,7 @@ class AgentReader:
         return name
 
     def _retargeted(self, transfer: JsonObject) -> JsonObject:
-        """With no `agent_id`, a transfer stays within its own agent."""
+        """A transfer that leads to the copy of its agent. With no `agent_id`, it stays within its own."""
         copy = self._findings.allowed(transfer, allowed.TRANSFER, "a transfer")
         if agent_id := text_at(transfer, "agent_id"):
             branch = text_at(transfer, "branch_id")
@@ -130,7 +130,7 @@ class AgentReader:
         return copy
 
     def _agent(self, agent_id: str, branch: str | None) -> JsonObject:
-        """A team's files may hold the other agents beside the tools."""
+        """Find an agent in the team's files, which may hold the others beside the tools, or else at the vendor."""
         for each in self._filed:
             if each.get("agent_id") == agent_id and branch in (None, each.get("branch_id")):
                 return each
@@ -149,7 +149,7 @@ class AgentReader:
         return copy
 
     def _conversation(self, owner: str, source: JsonObject, *, is_whole: bool) -> JsonObject:
-        """A workflow node's is not whole: what it leaves out, it inherits."""
+        """Copy conversation settings. A workflow node's are not whole: what it leaves out, it inherits."""
         agent, prompt = object_at(source, "agent"), object_at(source, "agent", "prompt")
         self._refuse_servers(owner, agent)
         self._variables = object_at(agent, "dynamic_variables", "dynamic_variable_placeholders") | self._variables
@@ -207,7 +207,7 @@ class AgentReader:
         return key
 
     def _built_ins(self, owner: str, tools: JsonObject) -> tuple[JsonObject, list[str]]:
-        """Those that stay, and the keys of the webhooks that replace the others."""
+        """The built-in tools that stay, and the keys of the webhooks that replace the others."""
         kept, replacements = {}, []
         for name, tool in tools.items():
             params = object_at(tool, "params")

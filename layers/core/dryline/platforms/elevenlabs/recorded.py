@@ -54,7 +54,7 @@ def read_conversation(data: JsonObject) -> RecordedCall:
 
 
 def timeline_of_turns(turns: Any) -> list[RecordedEvent]:
-    """From a conversation's `transcript`, or a test run's `agent_responses`."""
+    """The timeline of a conversation's `transcript`, or of a test run's `agent_responses`."""
     reader = _Reader()
     for index, turn in enumerate(objects_in(turns, "transcript")):
         reader.read_turn(turn, f"transcript[{index}]")
@@ -62,7 +62,7 @@ def timeline_of_turns(turns: Any) -> list[RecordedEvent]:
 
 
 class _Reader:
-    """A result is joined to its call by `request_id`, and may come turns later."""
+    """Reads turns into a timeline. A result is joined to its call by `request_id`, and may come turns later."""
 
     def __init__(self) -> None:
         self.timeline: list[RecordedEvent] = []
@@ -107,7 +107,7 @@ def _attempt(entry: JsonObject, turn: int) -> RecordedAttempt:
 
 
 def _sent(details: JsonObject) -> JsonObject | None:
-    """Variables and constants are filled in after the model has spoken, even over its values."""
+    """The arguments as sent. Variables and constants are filled in after the model has spoken, even over its own."""
     if "parameters" in details:
         parameters = details["parameters"]
         return object_at(json_or_text(parameters) if isinstance(parameters, str) else parameters)
@@ -162,6 +162,6 @@ def adopt_transcript(session: Session, copy: TrialCopy, turns: Any) -> None:
 
 
 def note_hang_up(session: Session) -> None:
-    """ElevenLabs hangs up by itself. The ledger is told, so that checks see what they see on any platform."""
+    """Tell the ledger that ElevenLabs hung up by itself, so that checks see what they see on any platform."""
     if not any(entry.tool == END_CALL for entry in session.journal.entries):
         session.dispatch([ToolCall(tool=END_CALL)])

@@ -113,7 +113,7 @@ def _number_of(transfer: JsonObject) -> str:
 
 
 def transfer_tool(name: str, description: str, transfers: list[JsonObject], findings: ConfigFindings) -> JsonObject:
-    """In place of `transfer_to_number`, or of a workflow's phone node."""
+    """The webhook that stands in place of `transfer_to_number`, or of a workflow's phone node."""
     listed, conditions = [], {}
     for each in transfers:
         number = _number_of(each)

@@ -43,7 +43,7 @@ def store_copy(
     conversation: JsonObject = _TEXT_ONLY,
     keep_key: Callable[[str], None] | None = None,
 ) -> TrialCopy:
-    """`conversation` goes on top of each agent's own settings for one.
+    """Store a trial's copy of the agents. `conversation` goes on top of each one's own settings for one.
 
     `keep_key` is for a phone call, which is analysed and reported. It is given the key that signs the report.
     """
@@ -104,7 +104,7 @@ def _with_context(agent: JsonObject, member: str, session: Session) -> JsonObjec
 
 
 def _isolation(session: Session, api: VendorApi, keep_key: Callable[[str], None] | None) -> JsonObject:
-    """Nobody else can call the agent, and it asks and tells the workspace's webhooks nothing."""
+    """Settings by which nobody else can call the agent, and it asks and tells the workspace's webhooks nothing."""
     webhooks: JsonObject = {"events": ["transcript"] if keep_key else []}
     if keep_key or text_at(api.get(f"{CONVAI}/settings"), "webhooks", "post_call_webhook_id"):
         # An agent with no webhook of its own is taken to fall back on the workspace's.

@@ -10,9 +10,8 @@ from dryline.formats.messages import objects_in
 from dryline.model import limits
 from dryline.model.base import JsonObject
 from dryline.model.values import text_at
-from dryline.platforms.scratch import ScratchKind, delete
+from dryline.platforms.scratch import Scratch, ScratchKind, delete
 from dryline.platforms.vendor_api import Vendor, VendorApi, segment
-from dryline.store.scratch import Scratch
 
 VAPI = Vendor("Vapi", "VAPI", "https://api.vapi.ai", "authorization", "Bearer ")
 NO_RESULT = "No result returned"
@@ -48,7 +47,7 @@ def _finder(path: str) -> Callable[[VendorApi, Scratch], list[str]]:
 
 
 def _delete_calls(api: VendorApi, squad: Scratch, force: bool) -> bool:
-    """The calls that a scratch squad answered hold what its tools read."""
+    """Delete the calls that a scratch squad answered, which hold what its tools read."""
     calls = [each for each in listed(api, "/call", squad.created_at) if each.get("squadId") == squad.id]
     over = [each for each in calls if force or each.get("status") == "ended"]
     for each in over:
@@ -61,7 +60,7 @@ CHAT = ScratchKind("chat", "/chat", "id", "/chat/{id}", _finder("/chat"))
 
 
 class Stored:
-    """A key is needed only for what the team's files do not hold."""
+    """Vapi's stored objects, from the team's files first. A key is needed only for what those do not hold."""
 
     def __init__(self, deps: Deps, team: str, tools: Sequence[JsonObject] = ()) -> None:
         self._deps = deps

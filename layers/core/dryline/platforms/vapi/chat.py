@@ -35,7 +35,7 @@ class Chat:
         return substituted(text, variables_for(self._session, member))
 
     def greet(self) -> None:
-        """A chat starts with the caller, so the greeting goes in as something that was already said."""
+        """Add the greeting as something that was already said, since a chat starts with the caller."""
         if self._greeting:
             messages = self._assistants[self._member]["model"]["messages"]
             messages.append({"role": "assistant", "content": self._greeting})

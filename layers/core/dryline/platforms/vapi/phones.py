@@ -66,7 +66,7 @@ class VapiPhones(Phones):
         return fields
 
     def _structured_outputs(self, assistant: JsonObject) -> list[JsonObject]:
-        """The inline ones, and a copy of each stored one."""
+        """The structured outputs: the inline ones, and a copy of each stored one."""
         plan = object_at(assistant, "artifactPlan")
         ids = plan.get("structuredOutputIds") or ()
         stored = [self.api.get(f"/structured-output/{segment(str(each))}") for each in ids]

@@ -47,6 +47,7 @@ class VapiSettings(Settings):
 
 class VapiPlatform(Platform):
     name = "vapi"
+    takes_history = True
     settings = VapiSettings
     sources = ("assistant_id", "squad_id", "assistant_request_url", "definition")
     vendor = VAPI

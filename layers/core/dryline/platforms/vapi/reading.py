@@ -26,7 +26,7 @@ def read_agent(deps: Deps, team: str, name: str, config: Config, choice: JsonObj
         if config.platform != "prompt" and _is_gpt_live(object_at(assistant, "model")):
             why = "Vapi runs it neither in a chat nor in a squad. Test it as a stand-in, with 'platform: prompt'"
             findings.refuse(f"{each}'s GPT-Live model", why)
-    findings.run_result()
+    findings.raise_refusals()
     _change(copies[member_to_change(config, list(copies))], config)
     members = {each: _member(copy) for each, copy in copies.items()}
     variables = {
@@ -98,7 +98,7 @@ def _tools_of(name: str, assistant: JsonObject, stored: Stored) -> list[JsonObje
 
 
 def _with_transfers_joined(tools: list[JsonObject]) -> list[JsonObject]:
-    """Transfer tools often have no name, and a copy has only one tool of each."""
+    """The tools with their transfers joined. Those often have no name, and a copy has only one tool of each."""
     joined: dict[object, JsonObject] = {}
     for number, tool in enumerate(tools):
         key = name_of(tool) if tool.get("type") == NATIVE_TRANSFER else number
@@ -111,7 +111,7 @@ def _with_transfers_joined(tools: list[JsonObject]) -> list[JsonObject]:
 
 
 def _messages_of(model: JsonObject, copied: object) -> list[JsonObject]:
-    """A stand-in for GPT-Live is one model, so it is given the prompts of the speaker, the reasoner and its skills."""
+    """An assistant's prompts. A stand-in for GPT-Live gets those of the speaker, the reasoner and its skills."""
     messages = objects_in(copied, "model.messages")
     own = text_at(model, "speaker", "instructions") or (None if messages else text_at(model, "systemPrompt"))
     more = [text_at(model, "reasoner", "instructions"), *(text_at(each, "content") for each in _skills_of(model))]

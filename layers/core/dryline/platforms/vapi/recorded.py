@@ -50,7 +50,7 @@ def is_transcript(messages: Any) -> bool:
 
 def read_call(data: JsonObject) -> RecordedCall:
     def either(*path: str) -> str | None:
-        """For what never changes during a call. The rest of a report's nested `call` is stale."""
+        """A field that never changes during a call, from the report or its nested `call`, which is else stale."""
         return text_at(data, *path) or text_at(data, "call", *path)
 
     artifact, reason = object_at(data, "artifact"), text_at(data, "endedReason") or ""
@@ -157,7 +157,7 @@ def _answered(attempt: RecordedAttempt, message: JsonObject) -> RecordedAttempt:
 
 
 def _as_vapi_meant(attempt: RecordedAttempt) -> RecordedAttempt:
-    """Marks what Vapi handled or answered itself."""
+    """Mark what Vapi handled or answered itself."""
     result = attempt.result or ""
     if result.startswith((_TRANSFERRING, _HANDING_OFF)) or attempt.tool == _END_CALL:
         return attempt.replace(made_up=True, dispatched=False)
@@ -165,7 +165,7 @@ def _as_vapi_meant(attempt: RecordedAttempt) -> RecordedAttempt:
 
 
 def _mark_transfer(timeline: list[RecordedEvent], destination: str | None) -> None:
-    """Only the call's ending shows that a transfer connected, and where."""
+    """Mark the transfer that connected, and where to, which only the call's ending shows."""
     for position, attempt in _latest_first(timeline):
         is_native = attempt.tool == NATIVE_TRANSFER or (attempt.result or "").startswith(_TRANSFERRING)
         if is_native and not attempt.answered:
@@ -178,7 +178,7 @@ def _latest_first(timeline: list[RecordedEvent]) -> Iterator[tuple[int, Recorded
 
 
 def _post_call(data: JsonObject) -> JsonObject | None:
-    """Each structured output stands under its name, and an object's fields also stand on their own."""
+    """The post-call fields. Each structured output stands under its name, and an object's fields also on their own."""
     fields: JsonObject = {}
     for key, output in object_at(data, "artifact", "structuredOutputs").items():
         if "result" in object_at(output):

@@ -24,10 +24,10 @@ def overridden(base: JsonObject, overrides: JsonObject) -> JsonObject:
 
 
 class Squad:
-    """A lone assistant is a squad of one. The first member answers."""
+    """Every assistant that a call could reach. A lone one is a squad of one. The first member answers."""
 
     def __init__(self, stored: Stored, choice: JsonObject) -> None:
-        """`choice` names an assistant or a squad, as a call does."""
+        """Gather the members of the assistant or squad that `choice` names, as a call does."""
         self.members: dict[str, JsonObject] = {}
         self._stored = stored
         self._name_of_id: dict[str, str] = {}

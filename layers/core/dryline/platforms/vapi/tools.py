@@ -51,7 +51,7 @@ def server_of(holder: JsonObject) -> JsonObject:
 
 
 class ToolCopier:
-    """For one assistant. The copies have no `server`: a trial adds its own."""
+    """Copies one assistant's tools. The copies have no `server`: a trial adds its own."""
 
     def __init__(self, findings: ConfigFindings, stored: Stored, squad: Squad, assistant: JsonObject) -> None:
         self._findings = findings
@@ -89,7 +89,7 @@ class ToolCopier:
         return self.copies(tool)
 
     def _knowledge_base(self, tool: JsonObject, name: str) -> list[JsonObject]:
-        """It only searches files, and has no inline form. So the copy keeps its id, once Vapi vouches for its type."""
+        """Keep a knowledge base's id, once Vapi vouches for its type. It only searches, and has no inline form."""
         tool_id = text_at(tool, "id")
         if tool_id is None or self._stored.fetch("tool", tool_id).get("type") != KNOWLEDGE_BASE:
             self._findings.refuse(f"the {KNOWLEDGE_BASE} tool {name}", "Vapi has no such tool under its id")
@@ -210,7 +210,7 @@ class ToolCopier:
 
 
 def _in_todays_form(tool: JsonObject) -> JsonObject:
-    """Older exports, and those written by hand, give a function with no wrapper."""
+    """A tool with its wrapper, which older exports, and those written by hand, leave out."""
     if "function" in tool or tool.get("type", "function") != "function":
         return tool
     server = server_of(tool) or only(tool, ("url",))

@@ -20,7 +20,7 @@ _IN_A_TAG = re.compile(
 
 
 def trial_assistants(session: Session) -> dict[str, JsonObject]:
-    """Each is whole: it can be sent inline, or stored at Vapi for a phone number to point at."""
+    """A trial's assistants. Each is whole: it can be sent inline, or stored at Vapi for a number to point at."""
     url, assistants = f"{session.url}/vapi", {}
     for name, template in session.agent.definition["assistants"].items():
         assistants[name] = assistant = _pinned(template, session)
@@ -56,7 +56,7 @@ def as_members(session: Session, assistants: dict[str, JsonObject], first: str) 
 
 
 def _sendable(assistant: JsonObject) -> JsonObject:
-    """Vapi takes a knowledge base's tool only by its id."""
+    """An assistant as Vapi takes it, with a knowledge base's tool given only by its id."""
     tools = assistant["model"]["tools"]
     ids = [tool["id"] for tool in tools if tool["type"] == KNOWLEDGE_BASE]
     inline = [tool for tool in tools if tool["type"] != KNOWLEDGE_BASE]

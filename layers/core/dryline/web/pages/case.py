@@ -1,23 +1,80 @@
-"""Case editor: everything about a case in one save."""
+"""The case editor, and the jobs that draft a new case for it from a description or a real call."""
 
+import re
+from pathlib import PurePosixPath
 from typing import ClassVar
 
-from dryline.errors import Conflict, NotFound
+from dryline.errors import BadInput, Conflict, DrylineError, NotFound
+from dryline.formats.files import decode
 from dryline.formats.http import Response
 from dryline.model.base import JsonObject, Location
 from dryline.model.case import Case
 from dryline.model.form_fields import FieldReader, filled, show_fields, split_names
 from dryline.model.validation import parsed, raise_field_errors
-from dryline.model.values import digest, to_json
+from dryline.model.values import digest, parse_json, to_json
 from dryline.operations.access import require
 from dryline.operations.cases import delete_case, get_case, save_case
-from dryline.operations.jobs import get_job
+from dryline.operations.generation import DraftRequest, draft_case
+from dryline.operations.jobs import get_job, submit
+from dryline.operations.pin import PinRequest, pin_call
 from dryline.store.versions import Versioned
 from dryline.web.pages import team
 from dryline.web.pages.editor import Draft, Editor, blank
-from dryline.web.pages.new_case import name_from
 from dryline.web.pages.request import PageRequest
 from dryline.web.pages.rows import CHECK, MOCK, check_choices, read_check, read_mock, show_check, show_mock
+from dryline.web.pages.team import settings_of
+
+
+def name_from(words: str) -> str:
+    return "-".join(re.findall(r"\w+", words.lower()))[:60].rstrip("-")
+
+
+def ask_for_description(page: PageRequest, refusal: DrylineError | None = None) -> Response:
+    require(page.key, "editor", page.team)
+    return page.show("draft.html", refusal)
+
+
+def draft(page: PageRequest) -> Response:
+    description = page.typed("description")
+    try:
+        job = submit(draft_case, *page.scope, parsed(DraftRequest.model_validate, {"description": description}))
+    except DrylineError as refusal:
+        return ask_for_description(page, refusal)
+    return page.go("jobs", job.id, description=description)  # So that it is still there if the job fails.
+
+
+def ask_for_call(page: PageRequest, refusal: DrylineError | None = None) -> Response:
+    require(page.key, "editor", page.team)
+    return page.show("import.html", refusal, settings=settings_of(page))
+
+
+def import_call(page: PageRequest) -> Response:
+    upload, typed = page.posted.upload, {name: page.typed(name) for name in ("name", "call_id", "config", "scripted")}
+    try:
+        if bool(upload) == bool(typed["call_id"]):
+            raise BadInput(
+                "choose a file or give a call's id, but not both" if upload else "choose a file or give a call's id"
+            )
+        request = {
+            "case": name_from(typed["name"] or (PurePosixPath(upload.name).stem if upload else typed["call_id"])),
+            "call": parse_json(decode(upload.content, upload.name), upload.name) if upload else None,
+            "call_id": typed["call_id"] or None,
+            "config": typed["config"] or None,
+            "scripted": bool(typed["scripted"]),
+        }
+        return page.go("jobs", submit(pin_call, *page.scope, parsed(PinRequest.model_validate, request)).id, **typed)
+    except DrylineError as refusal:
+        return ask_for_call(page, refusal)
+
+
+def show_job(page: PageRequest, job: str) -> Response:
+    found = get_job(*page.scope, job)
+    if found.state != "done" or found.kind == "generate":
+        return page.show("job.html", job=found)
+    if found.kind in ("pin", "draft"):
+        return page.go("cases", found.result["case"]["id"], job=job)
+    return page.go("runs", found.result["id"])
+
 
 _PLAINER: dict[str, tuple[Location, str]] = {
     "a caller needs": (("caller", "goal"), "say what the caller wants, or add a line for them to say"),
@@ -57,7 +114,7 @@ def delete(page: PageRequest, case: str) -> Response:
 
 
 def _recordings(case: JsonObject) -> dict[str, JsonObject]:
-    """By the name of the box that removes each. It names no other if someone else changes the list."""
+    """A case's recordings, by the name of the box that removes each, which holds if someone changes the list."""
     return {f"forget.{index}.{digest(to_json(each))[:8]}": each for index, each in enumerate(case.get("replay", []))}
 
 
@@ -162,7 +219,7 @@ class _CaseEditor(Editor):
         return {key: value for key, value in case.as_written().items() if key in self.shape}
 
     def _whole(self, document: JsonObject) -> Case:
-        """What the form has no control for is taken from the stored case."""
+        """The whole case: what the form has no control for is taken from the stored one."""
         stored = self.stored.value.as_written() if self.stored else {}
         rest = {key: value for key, value in stored.items() if key not in self.shape}
         replay = [each for box, each in _recordings(stored).items() if not self.page.typed(box)]

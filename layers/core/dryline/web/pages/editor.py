@@ -23,7 +23,7 @@ _SAVES_TRIED = 5
 
 
 def posted_draft(shape: Any, fields: dict[str, str], name: str = "") -> Any:
-    """Fields are named by their path, as in `checks.0.tool`. Each row also posts its own, as in `checks.0`."""
+    """The draft in a form's fields, which are named by path, as `checks.0.tool` and each row's `checks.0` are."""
     if isinstance(shape, dict):
         return {key: posted_draft(each, fields, f"{name}.{key}" if name else key) for key, each in shape.items()}
     if isinstance(shape, list):
@@ -154,7 +154,7 @@ class Form:
 
 
 class Editor(ABC):
-    """Documents here are plain data, and hold only the parts that the form has controls for."""
+    """A form over one document, which is plain data with only the parts that the form has controls for."""
 
     shape: ClassVar[Draft]
 
@@ -173,11 +173,11 @@ class Editor(ABC):
 
     @abstractmethod
     def checked(self, document: JsonObject) -> JsonObject:
-        """As it would be stored. Raises `FieldErrors`."""
+        """The document as it would be stored. Raises `FieldErrors`."""
 
     @abstractmethod
     def save(self, document: JsonObject) -> None:
-        """Over what `load` last read. Raises `Conflict` if that has changed since."""
+        """Save over what `load` last read. Raises `Conflict` if that has changed since."""
 
     def reword(self, where: Location, why: str) -> tuple[Location, str]:
         return where, why

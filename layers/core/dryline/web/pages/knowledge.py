@@ -3,9 +3,14 @@
 from dryline.errors import BadInput, DrylineError
 from dryline.formats.http import Response
 from dryline.model.validation import parsed
-from dryline.operations.generation import GenerateRequest, generate_cases
+from dryline.operations.generation import (
+    GenerateRequest,
+    delete_knowledge_file,
+    generate_cases,
+    list_knowledge_files,
+    save_knowledge_file,
+)
 from dryline.operations.jobs import submit
-from dryline.operations.knowledge import delete_knowledge_file, list_knowledge_files, save_knowledge_file
 from dryline.store.teams import KnowledgeFile
 from dryline.web.pages.request import PageRequest
 

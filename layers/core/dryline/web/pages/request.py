@@ -90,7 +90,7 @@ class PageRequest:
         )
 
     def go(self, *steps: str, **query: str) -> Response:
-        """To a screen of this team."""
+        """Redirect to a screen of this team."""
         return redirect(["teams", self.team, *steps], urlencode(query))
 
 
@@ -142,7 +142,7 @@ def _moment(then: float, timezone: str) -> str:
 
 
 def _sentence(text: object) -> str:
-    """Messages are written to follow a place, as in "checks[0]: …". Here they stand alone."""
+    """A message as a sentence. They are written to follow a place, as in "checks[0]: …"."""
     words = str(text)
     first = words.partition(" ")[0]
     words = words[:1].upper() + words[1:] if first.isalpha() and first.islower() else words

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from dryline.formats.http import Response
 from dryline.model.outcome import Finding
 from dryline.model.run import CaseResult, TrialRow
+from dryline.operations.base import past
 from dryline.operations.jobs import submit
 from dryline.operations.judging import JudgeAgain, judge_again
-from dryline.operations.paging import past
 from dryline.operations.results import get_changes, get_report
 from dryline.operations.runs import cancel_run, get_run, list_runs
 from dryline.reports import wording

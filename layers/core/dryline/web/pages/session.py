@@ -31,7 +31,7 @@ class Session:
 
     @property
     def form_token(self) -> str:
-        """Another site cannot read this, so it cannot forge a form."""
+        """The token that forms carry. Another site cannot read it, so it cannot forge one."""
         return hmac.new(self.token.encode(), b"form", "sha256").hexdigest()
 
 

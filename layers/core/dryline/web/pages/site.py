@@ -13,7 +13,7 @@ from dryline.model import limits
 from dryline.model.base import JsonObject
 from dryline.operations.access import require
 from dryline.web.api import match_path, public_url
-from dryline.web.pages import case, knowledge, new_case, run, settings, team, trial
+from dryline.web.pages import case, knowledge, run, settings, team, trial
 from dryline.web.pages.request import FormData, PageRequest, assets, redirect, render
 from dryline.web.pages.session import Session, cookie, resume, sign_in, sign_out
 
@@ -42,15 +42,15 @@ _SCREENS: dict[str, Callable[..., Response]] = {
     "POST /teams/{team}/cases/{case}/delete": case.delete,
     "GET /teams/{team}/new-case": case.edit,
     "POST /teams/{team}/new-case": case.edit,
-    "GET /teams/{team}/draft": new_case.ask_for_description,
-    "POST /teams/{team}/draft": new_case.draft,
-    "GET /teams/{team}/import": new_case.ask_for_call,
-    "POST /teams/{team}/import": new_case.import_call,
+    "GET /teams/{team}/draft": case.ask_for_description,
+    "POST /teams/{team}/draft": case.draft,
+    "GET /teams/{team}/import": case.ask_for_call,
+    "POST /teams/{team}/import": case.import_call,
     "GET /teams/{team}/knowledge": knowledge.show,
     "POST /teams/{team}/knowledge": knowledge.change,
     "GET /teams/{team}/settings/{section}": settings.edit,
     "POST /teams/{team}/settings/{section}": settings.edit,
-    "GET /teams/{team}/jobs/{job}": new_case.show_job,
+    "GET /teams/{team}/jobs/{job}": case.show_job,
     "GET /teams/{team}/runs/{run}": run.show,
     "POST /teams/{team}/runs/{run}/cancel": run.cancel,
     "POST /teams/{team}/runs/{run}/judge": run.judge,
@@ -117,7 +117,7 @@ def _screen_for(request: Request) -> tuple[Callable[..., Response], dict[str, st
 
 
 def _is_from_elsewhere(request: Request) -> bool:
-    """This also guards signing in, which has no token yet."""
+    """Whether another site sent a form. This also guards signing in, which has no token yet."""
     if site := request.headers.get("sec-fetch-site"):
         return site not in ("same-origin", "none")
     origin = request.headers.get("origin")

@@ -1,13 +1,13 @@
 """An agent that is a prompt and tools on an OpenAI-compatible endpoint."""
 
 from dryline.deps import Deps
-from dryline.errors import BadInput, suggestion
+from dryline.errors import BadInput
 from dryline.formats.messages import openai_messages, read_function_call, timeline_of
 from dryline.llm.client import ChatModel
 from dryline.model import limits
 from dryline.model.base import JsonObject, refuse
 from dryline.model.case import Message
-from dryline.model.config import Agent, Config, Member
+from dryline.model.config import Agent, Config
 from dryline.model.ledger import Answer, ToolCall
 from dryline.model.outcome import Attempt, Handoff
 from dryline.model.team import Team
@@ -22,6 +22,7 @@ class PromptPlatform(Platform):
     """A prompt and tools. With another platform's keys or export, it stands in for that agent."""
 
     name = "prompt"
+    takes_history = True
 
     def read_settings(self, config: Config) -> Settings:
         vendor = _stands_in_for(config)
@@ -45,19 +46,7 @@ class PromptPlatform(Platform):
             return agent.replace(platform="prompt", model=config.model, stand_in=True, definition={})
         if config.definition is not None:
             raise BadInput("its file is not a Vapi assistant or squad, nor an ElevenLabs agent")
-        assert config.prompt is not None
-        offered = [each for each, tool in team.tools.items() if tool.offered] if config.tools is None else config.tools
-        if unknown := next((each for each in offered if each not in team.tools), None):
-            raise BadInput(f"{team.id} has no tool '{unknown}'. {suggestion(unknown, team.tools)}")
-        return Agent(
-            config=name,
-            platform="prompt",
-            prompt=config.prompt,
-            tools={each: Tool() for each in offered},
-            model=config.model,
-            first_message=config.first_message or "",
-            members={name: Member(prompt=config.prompt, first_message=config.first_message or "", tools=offered)},
-        )
+        return super().load(deps, team, name)
 
     def converse(self, session: Session) -> None:
         agent = _Agent(session)
@@ -106,7 +95,7 @@ class _Agent:
         self._session.end("limit", f"the agent called tools {limits.AGENT_STEPS_PER_TURN} times without pausing")
 
     def _step(self) -> bool:
-        """One model request and its tool calls. True if the agent has results to go on from."""
+        """Make one model request and its tool calls. True if the agent has results to go on from."""
         session = self._session
         session.check_time()
         reply = self._model.reply(self._messages, session.meter, **self._tools)

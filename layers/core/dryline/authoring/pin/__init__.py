@@ -1,1 +1,0 @@
-"""Real calls, pinned as cases."""

@@ -1,1 +1,0 @@
-"""A prompt and tools on an OpenAI-compatible endpoint."""

@@ -1,0 +1,19 @@
+"""Keeping the garbage collector out of start-up."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def loading() -> Iterator[None]:
+    """Keep the collector off around imports and clients that last as long as the process.
+
+    Use it once for each, never for each request: a cycle that exists when it ends is never collected.
+    """
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
