@@ -17,7 +17,7 @@ from dryline.deps import Deps
 from dryline.errors import BadInput, Outage
 from dryline.llm.apis import first_choice
 from dryline.llm.quirks import Quirks, named_in
-from dryline.llm.transport import Transport
+from dryline.llm.sdk import Transport
 from dryline.model.config import ModelSpec
 from dryline.model.secrets import Secrets, is_credential_header
 from dryline.model.values import as_text, brief, object_at, parse_json, text_at
