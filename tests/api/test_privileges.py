@@ -49,6 +49,8 @@ def test_an_editor_cannot_move_a_secret_or_reach_production(api, way):
         api.deps.environ.update(VAPI_BASE_URL=elsewhere.url, ELEVENLABS_BASE_URL=elsewhere.url)
         statuses = {name: attempt(changes).status_code for name, changes in attempts(elsewhere.url).items()}
 
+    if way == "run":  # It removes nothing that is stored, and leaves no config to run.
+        assert statuses.pop("removing an admin's config") == 400
     assert statuses == dict.fromkeys(statuses, 403)
     assert elsewhere.requests == []
     assert api.read("/teams/acme") == before

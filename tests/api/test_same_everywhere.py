@@ -129,3 +129,12 @@ def test_a_team_that_cannot_start_stops_no_other(anywhere, two, vapi, tunnel, tm
     assert (ran.code, gates) == (3, {"one": "pass", "two": "inconclusive"})
     assert ("deleted" in ran.out, "deleted" in (tmp_path / "out.xml").read_text()) == (True, True)
     assert anywhere("run", two[1], *tunnel.options).code == 2
+
+
+def test_a_config_that_only_the_store_has_is_not_the_folders(anywhere, two):
+    team = read_data(two[0] / "team.yaml")
+    write_team(two[0], team | {"configs": team["configs"] | {"next": {"from": "live"}}})
+    anywhere("push", two[0])
+    write_team(two[0], team)
+
+    assert (anywhere("run", two[0]).code, anywhere("run", two[0], "--config", "next").code) == (0, 2)

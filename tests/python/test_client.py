@@ -1,6 +1,7 @@
 """`dryline.Client`, as a user's program calls it."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -58,6 +59,12 @@ def asserts_badly(evidence):
     assert not evidence.calls, "it called a tool"
 
 
+def falls_through(evidence):  # noqa: RET503
+    assert evidence.calls
+    for _ in evidence.unheard_turns:
+        return True
+
+
 def forgets_to_return(evidence):
     len(evidence.calls)
 
@@ -72,6 +79,13 @@ def forgets_to_return(evidence):
         (asserts_badly, "fail", "it called a tool"),
         (forgets_to_return, "inconclusive", "it returned None"),
         (lambda evidence: evidence.calls[9], "inconclusive", "IndexError"),
+        (lambda evidence: not evidence.calls_to["boook"], "inconclusive", "KeyError: 'boook'"),
+        (lambda evidence: dryline.Result(False, "a", "b"), "inconclusive", "it must return a Result"),
+        (lambda evidence: dryline.Result("pass", 1, 2), "inconclusive", "valid string"),
+        (lambda evidence: dryline.Result.of(False, 1, 2), "fail", "actual    2"),
+        (lambda evidence: pytest.fail("not so"), "fail", "not so"),
+        (lambda evidence: pytest.skip("not today"), "inconclusive", "Skipped"),
+        (falls_through, "inconclusive", "it returned None"),
     ],
 )
 def test_a_function_is_a_check(team, function, gate, shown):
@@ -117,3 +131,32 @@ def test_importing_it_loads_nothing_until_a_name_is_used(python):
 
     assert ran.out == "[]\n"
     assert all(getattr(dryline, name) for name in dryline.__all__)
+
+
+def test_a_function_cannot_change_what_another_check_sees(team):
+    def meddles(evidence):
+        evidence.calls[0].args["zip"] = "00000"
+        return True
+
+    case = case_with(meddles, {"succeeded": "bookAppointment", "args": {"zip": "00000"}})
+
+    assert dryline.Client().run(team, cases=[case], repeat=1).gate == "fail"
+
+
+def test_a_baseline_tells_two_lambdas_apart(team):
+    holds, client = [True], dryline.Client()
+    case = case_with(lambda evidence: False, lambda evidence: holds[0])
+    earlier = client.run(team, cases=[case], repeat=10)
+    assert client.run(team, cases=[case], baseline=earlier).gate == "pass"
+    holds[0] = False
+
+    assert client.run(team, cases=[case], baseline=earlier).gate == "fail"
+
+
+def test_threads_may_share_a_client(team):
+    client = dryline.Client()
+
+    with ThreadPoolExecutor(4) as threads:
+        reports = list(threads.map(lambda repeat: client.run(team, repeat=repeat), [1, 9, 1, 30]))
+
+    assert [each.cases[0].tally.passes for each in reports] == [1, 9, 1, 30]

@@ -15,7 +15,7 @@ from dryline.model.run import Baseline, CaseHeading, CheckTally, Tally, TrialRow
 from dryline.model.suite import Criteria
 from dryline.verdicts.baseline import chance_of_so_few_passes
 from dryline.verdicts.gate import decide
-from dryline.verdicts.stopping import standing
+from dryline.verdicts.thresholds import standing
 
 STATUS = {"P": "pass", "F": "fail", "N": "fail", "E": "error", "L": "fail", "B": "fail", "U": "fail"}
 FAILED = {"F": ("fee",), "N": ("never",), "L": ("lie",), "B": ("fee", "lie"), "U": ("fee",)}

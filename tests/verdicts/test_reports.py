@@ -11,7 +11,7 @@ from dryline.reports.html import MOST_CONVERSATIONS, html_report, templates
 from dryline.reports.junit import junit_report
 from dryline.reports.markdown import markdown_report
 from dryline.reports.report import Report
-from dryline.reports.timeline import timeline_rows
+from dryline.reports.wording import timeline_rows
 from dryline.verdicts.gate import decide
 from tests.fakes.openai import call, scripted
 from tests.fakes.server import Reply

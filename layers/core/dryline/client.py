@@ -48,8 +48,8 @@ class RunOptions(TypedDict, total=False):
     """Ids of the team's cases, or cases built in Python."""
     tags: Sequence[str] | None
     repeat: int | None
-    baseline: str | PathLike[str] | None
-    """A config, a run's id or a `--json` file."""
+    baseline: str | PathLike[str] | Report | None
+    """A config, a run's id or report, or a `--json` file."""
     failed: bool
     failed_in: str | PathLike[str] | None
     voice: bool
@@ -119,7 +119,7 @@ class Client:
 
         One that cannot start stops no other, and has an inconclusive report. If none starts, their errors are raised.
         """
-        bundles, errors, reports = [*map(_bundle_or_error, teams)], list[DrylineError](), list[Report]()
+        bundles, errors, reports = [*map(_bundle_or_error, _listed(teams))], list[DrylineError](), list[Report]()
         distinct = {id(each) for each in distinct_teams(each for _, each in bundles if isinstance(each, TeamBundle))}
         backend, told = self.backend, 0
         with backend.running():
@@ -195,7 +195,7 @@ class Client:
         concurrency: int = 20,
     ) -> Report:
         """Judge a stored run, by default the latest, or a file of recorded `calls`, by today's cases and any given."""
-        from dryline.operations.judging import JudgeAgain, JudgeCalls, judge_again, judge_calls
+        from dryline.operations.runs import JudgeAgain, JudgeCalls, judge_again, judge_calls
 
         if calls and run is not None:
             raise BadInput("give --run or --calls, not both")
@@ -276,12 +276,15 @@ def _run_request(bundle: TeamBundle, options: RunOptions) -> tuple[TeamBundle, S
     """The request that the options stand for, and the team with the cases that they bring."""
     if unknown := options.keys() - RunOptions.__annotations__.keys():
         raise TypeError(f"there is no option '{min(unknown)}'. {suggestion(min(unknown), RunOptions.__annotations__)}")
-    cases = _listed(options.get("cases"))
+    cases = [
+        parsed(Case.model_validate, each) if type(each) is dict else each for each in _listed(options.get("cases"))
+    ]
     if options.get("cases") is not None and not cases:
         raise BadInput("cases: the list is empty, and an empty run proves nothing")
     ids = [case.id if isinstance(case, Case) else case for case in cases]
     bundle = bundle.with_cases([case for case in cases if isinstance(case, Case)])
     baseline: Any = options.get("baseline")
+    baseline = baseline.run if isinstance(baseline, Report) else baseline
     if baseline == "":  # As from a variable that CI left unset.
         raise BadInput("the baseline '' is no config, run or result file")
     if baseline is not None and baseline not in bundle.team.configs and _is_file(baseline):
@@ -292,7 +295,7 @@ def _run_request(bundle: TeamBundle, options: RunOptions) -> tuple[TeamBundle, S
 
 
 def _listed(given: Any) -> list[Any]:
-    return [given] if isinstance(given, str | Case) else list(given or ())
+    return [given] if isinstance(given, str | PathLike | dict | Case | Team) else list(given or ())
 
 
 def _is_file(name: str | PathLike[str]) -> bool:

@@ -22,11 +22,11 @@ from dryline.model.base import JsonObject, NonEmptyText, Record, Text
 from dryline.model.bundle import TeamBundle
 from dryline.model.case import IMPROVISED_TURNS, Case, WrittenCase
 from dryline.model.config import Agent, prompt_hash
-from dryline.model.ledger import Entry
 from dryline.model.outcome import Handoff, Speech
 from dryline.model.recorded import RecordedAttempt, RecordedCall, RecordedEvent
 from dryline.model.team import Team
 from dryline.model.tools import Tool
+from dryline.model.trial import Entry
 from dryline.model.validation import validated
 from dryline.model.values import brief, counted, dotted, json_or_text, leaves, object_at, to_json
 from dryline.platforms.base import platform_named

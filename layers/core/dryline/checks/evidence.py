@@ -7,9 +7,9 @@ from itertools import groupby
 from typing import Self
 
 from dryline.model.base import JsonObject
-from dryline.model.ledger import Entry
 from dryline.model.outcome import Attempt, Outcome, Speech, Verdict
 from dryline.model.team import Team
+from dryline.model.trial import Entry
 from dryline.model.values import brief, json_or_text, to_json
 from dryline.speech.utterances import without_thinking
 
@@ -147,6 +147,12 @@ class Evidence:
         self.caller_turns = _turns(each for each in heard if each[1].role == "caller")
         self.unheard_turns = _turns(each for each in speech[len(heard) :] if each[1].role == "agent")
 
+    def copy(self) -> "Evidence":
+        """For a user's check: it can change no other's, and a misspelt tool is an error and not a tool never called."""
+        own = Evidence(self.outcome.model_copy(deep=True), self.team.model_copy(deep=True))
+        own.calls_to = {tool: [] for tool in self.team.tools} | dict(own.calls_to)
+        return own
+
     def is_after_transfer(self, event: int) -> bool:
         if self.transfer is None:
             return False
@@ -205,7 +211,7 @@ class Result:
     @classmethod
     def of(cls, holds: bool, expected: str, actual: str, call: Call | None = None, event: int | None = None) -> Self:
         """A pass if `holds`, else a failure."""
-        return cls("pass" if holds else "fail", expected, actual, call, event)
+        return cls("pass" if holds else "fail", str(expected), str(actual), call, event)
 
     @classmethod
     def forbidding(

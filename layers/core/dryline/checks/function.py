@@ -33,8 +33,11 @@ class FunctionCheck(Check):
     @classmethod
     def of(cls, function: Callable[[Evidence], object]) -> Self:
         name, source = getattr(function, "__name__", type(function).__name__), repr(function)
-        with suppress(OSError, TypeError):
+        if inspect.iscoroutinefunction(function):
+            raise ValueError(f"{name} is async, and a check is a plain function")
+        with suppress(OSError, TypeError, ValueError, AttributeError):
             source = inspect.getsource(function)
+            source += repr([each.cell_contents for each in function.__closure__ or ()])
         with _NAMING:  # Two closures can have the same source.
             versions = (digest(f"{source}{number}")[:8] for number in count())
             version = next(each for each in versions if _FUNCTIONS.setdefault((name, each), function) == function)
@@ -47,7 +50,9 @@ class FunctionCheck(Check):
         expected = expected or f"{self.python} holds"
         try:
             found = function(evidence)
-        except AssertionError as error:
+        except BaseException as error:
+            if not isinstance(error, AssertionError) and type(error).__name__ != "Failed":  # From pytest.fail.
+                raise
             return Result("fail", expected, str(error) or "an assertion failed")
         if found is None and _only_asserts(function):
             return Result("pass", expected, "its assertions held")
@@ -55,9 +60,9 @@ class FunctionCheck(Check):
             return Result.of(found, expected, f"it returned {found}")
         if isinstance(found, Result):
             return found
-        if inspect.iscoroutine(found):
-            found.close()
-        return Result("error", expected, f"it returned {brief(repr(found), 80)}: return True or False, or use assert")
+        return Result(
+            "error", expected, f"it returned {brief(repr(found), 80)}: return True or False, or assert in its own body"
+        )
 
     def mistakes(self, team: Team) -> Iterator[tuple[Location, str]]:
         if (self.python, self.version) not in _FUNCTIONS:
@@ -73,4 +78,5 @@ def _only_asserts(function: Callable[..., object]) -> bool:
         function = function.func
     steps = list(dis.get_instructions(function)) if inspect.isroutine(function) else []
     returned = [before for before, step in pairwise(steps) if step.opname == "RETURN_VALUE"]
+    returned += [step for step in steps if step.opname == "RETURN_CONST"]
     return any(step.opname == "RAISE_VARARGS" for step in steps) and all(each.argrepr == "None" for each in returned)

@@ -13,11 +13,10 @@ from dryline.errors import BadInput, DrylineError
 from dryline.formats import vapi_webhook
 from dryline.formats.http import Response
 from dryline.model.base import JsonObject
-from dryline.model.ledger import Answer, ToolCall
 from dryline.model.secrets import mask_issued_credentials
 from dryline.model.team import Team
 from dryline.model.tools import Target, Tool, endpoint
-from dryline.model.trial import Trial
+from dryline.model.trial import Answer, ToolCall, Trial
 from dryline.model.values import as_text, brief, to_json
 from dryline.resolver.addresses import fill_placeholders
 from dryline.resolver.results import is_good

@@ -1,4 +1,4 @@
-"""A team's standing routes, where tests and real calls arrive side by side."""
+"""A team's standing routes, where tests and real calls arrive side by side, and a test's report goes to a sandbox."""
 
 import hmac
 from contextlib import suppress
@@ -6,19 +6,20 @@ from dataclasses import replace
 
 from dryline.deps import Deps
 from dryline.dispatch import production
-from dryline.dispatch.forward import Sender, ask
+from dryline.dispatch.forward import Sender, ask, send
+from dryline.dispatch.production import server_of
 from dryline.dispatch.team_cache import TeamCache
 from dryline.dispatch.tool_calls import answer_bare, answer_envelope
 from dryline.dispatch.trials import open_trial
-from dryline.dispatch.workflow import send_report, workflow_of
 from dryline.errors import BadInput, NotFound, Unauthorized
 from dryline.formats.bare_webhook import TEST_FLAG, bare_reply
 from dryline.formats.http import Request, Response
-from dryline.formats.vapi_webhook import REPORT, Envelope, without_calls
+from dryline.formats.vapi_webhook import REPORT, Envelope, in_context, without_calls
 from dryline.model import limits
-from dryline.model.ledger import Answer
+from dryline.model.base import JsonObject
 from dryline.model.team import Team
-from dryline.model.trial import CallSigns
+from dryline.model.tools import Dispatcher, Target, Tool, target_for
+from dryline.model.trial import Answer, CallSigns
 from dryline.model.values import digest, json_or_text, object_at
 from dryline.resolver.callers import classify, line_called, phone_of_test
 from dryline.store.phone_calls import PhoneCalls
@@ -151,3 +152,23 @@ def _without_a_case(deps: Deps, team: Team, signs: CallSigns) -> Journal:
 def _in_this_version(team: Team, call: str) -> str:
     """A call's key under these settings, so that a request sent again after a mock's edit gets the new answer."""
     return f"{digest(team.to_json())} {call}"
+
+
+def workflow_of(team: Team, platform: str) -> Target | None:
+    given = team.voice.post_call
+    if given.sandbox_url:
+        own = Tool(sandbox_url=given.sandbox_url, headers=given.headers)
+        return target_for("", own, Dispatcher(), sandbox=True)
+    return server_of(team, sandbox=True) if platform == team.dispatcher.dialect == "vapi" else None
+
+
+def send_report(
+    deps: Deps, report: JsonObject, workflow: Target, sender: Sender, fields_url: str | None = None
+) -> Answer:
+    """Post a call's report in the vendor's own shape, with the case's caller in place of the phone that called."""
+    if message := object_at(report, "message"):
+        report = in_context(message, sender.caller, sender.as_of)
+    elif sender.caller and (phone := object_at(report, "data", "metadata", "phone_call")):
+        metadata = report["data"]["metadata"] | {"phone_call": phone | {"external_number": sender.caller}}
+        report = report | {"data": report["data"] | {"metadata": metadata}}
+    return send(deps, report, workflow, sender, {"x-dryline-fields-url": fields_url} if fields_url else {})

@@ -22,9 +22,9 @@ from dryline.formats.http import Request, Response
 from dryline.formats.vapi_webhook import Envelope
 from dryline.model import limits
 from dryline.model.base import JsonObject
-from dryline.model.ledger import Answer, ToolCall
 from dryline.model.team import Team
 from dryline.model.tools import Target, Tool, target_for
+from dryline.model.trial import Answer, ToolCall
 from dryline.resolver.addresses import PLACEHOLDER, fill_placeholders, strays
 from dryline.threads import map_concurrently
 

@@ -18,9 +18,9 @@ from dryline.formats.vapi_webhook import DESTINATION_REQUEST, Envelope
 from dryline.model import limits
 from dryline.model.base import JsonObject
 from dryline.model.expressions import evaluate
-from dryline.model.ledger import Answer, Entry, ToolCall
 from dryline.model.team import NATIVE_TRANSFER, Team
 from dryline.model.tools import Lookup, Target
+from dryline.model.trial import Answer, Entry, ToolCall
 from dryline.model.values import as_text, brief, digest, json_or_text, object_at, text_at
 from dryline.resolver.precedence import Candidate, Progress, Resolver
 from dryline.resolver.transfers import configured_transfer, connected

@@ -6,9 +6,8 @@ from dryline.deps import Deps
 from dryline.dispatch.tool_calls import await_answers
 from dryline.model import limits
 from dryline.model.case import Case
-from dryline.model.ledger import Entry
 from dryline.model.team import Team
-from dryline.model.trial import Mode, Trial
+from dryline.model.trial import Entry, Mode, Trial
 from dryline.store.trials import Journal, JournalRecord, trial_id
 
 

@@ -8,8 +8,8 @@ from dryline.formats.files import decode
 from dryline.formats.http import Request, Response
 from dryline.formats.messages import read_call
 from dryline.model.base import JsonObject, is_name
-from dryline.model.ledger import Answer, ToolCall
 from dryline.model.tools import Tool
+from dryline.model.trial import Answer, ToolCall
 from dryline.model.values import brief, json_or_text, object_at, parse_json
 
 TEST_FLAG = "istest"

@@ -8,9 +8,9 @@ from typing import Any
 from dryline.errors import BadInput
 from dryline.model.base import JsonObject, is_name
 from dryline.model.case import Message
-from dryline.model.ledger import ToolCall
 from dryline.model.outcome import Attempt, Event, Speech
 from dryline.model.recorded import RecordedAttempt, RecordedCall, RecordedEvent
+from dryline.model.trial import ToolCall
 from dryline.model.values import as_text, brief, leaves, object_at, parse_json, text_at
 
 # Vapi writes these where a tool gave nothing, in its own transcript and in its OpenAI-style one.

@@ -8,8 +8,7 @@ from dryline.errors import BadInput, TooLarge
 from dryline.formats.messages import read_function_call
 from dryline.model import limits
 from dryline.model.base import JsonObject
-from dryline.model.ledger import Answer, ToolCall
-from dryline.model.trial import CallSigns
+from dryline.model.trial import Answer, CallSigns, ToolCall
 from dryline.model.values import as_text, json_or_text, object_at, parse_json, text_at
 
 DESTINATION_REQUEST = "transfer-destination-request"

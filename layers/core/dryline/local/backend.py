@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
+from threading import Lock
 
 from dryline.deps import Deps
 from dryline.errors import Outage
@@ -32,6 +33,9 @@ class LocalBackend:
     url = "http://localhost"
     """What `push` and `pull` remember this store by."""
 
+    def __post_init__(self) -> None:
+        self._lock, self._users, self._tunnel = Lock(), 0, ExitStack()
+
     @property
     def interrupted(self) -> bool:
         return self.deps.stopping.is_set()
@@ -51,24 +55,31 @@ class LocalBackend:
     @contextmanager
     def running(self) -> Iterator[None]:
         """Wrap calls that start runs: sweep up after killed ones, serve the tunnel, and leave none going."""
-        cleanup = self.sweep()
-        if cleanup.removed:
-            self.deps.warn(
-                f"removed {counted(len(cleanup.removed), 'scratch object')} that an earlier run left at a vendor"
-            )
-        if cleanup.left:
-            self.deps.warn(f"an earlier run is not yet cleared up, as `dryline sweep` will show: {cleanup.left[0]}")
-        with ExitStack() as tunnel:
-            self.deps.expose = cache(partial(self._open_tunnel, tunnel))
-            try:
-                yield
-            finally:
-                self.deps.shared(Driver).stop()
+        with self._lock:
+            if not self._users:  # Threads may share a client. The first one in prepares, and the last one out stops.
+                self._prepare()
+            self._users += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._users -= 1
+                if not self._users:
+                    with self._tunnel:
+                        self.deps.shared(Driver).stop()
 
-    def _open_tunnel(self, until_done: ExitStack) -> None:
+    def _prepare(self) -> None:
+        cleanup, warn = self.sweep(), self.deps.warn
+        if cleanup.removed:
+            warn(f"removed {counted(len(cleanup.removed), 'scratch object')} that an earlier run left at a vendor")
+        if cleanup.left:
+            warn(f"an earlier run is not yet cleared up, as `dryline sweep` will show: {cleanup.left[0]}")
+        self.deps.expose = cache(self._open_tunnel)
+
+    def _open_tunnel(self) -> None:
         from dryline.local.host import behind_tunnel  # It loads a web server, which other runs can do without.
 
-        until_done.enter_context(behind_tunnel(self.deps, str(self.public_url), self.port))
+        self._tunnel.enter_context(behind_tunnel(self.deps, str(self.public_url), self.port))
 
     def sweep(self) -> Cleanup:
         cleanup = sweep(self.deps)

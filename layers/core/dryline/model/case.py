@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, PlainSerializer
 
@@ -101,6 +101,10 @@ class Case(InputModel):
     mocks: list[Mock] = Field(default_factory=list)
     checks: list[CheckSpec] = Field(default_factory=list)
     rubric: TextList = Field(default_factory=list)
+
+    if TYPE_CHECKING:  # Users give plain data, as in a file.
+
+        def __init__(self, **keys: Any) -> None: ...
 
     @property
     def turn_limit(self) -> int:

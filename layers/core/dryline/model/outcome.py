@@ -5,8 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, Field, model_validator
 
 from dryline.model.base import JsonObject, Record
-from dryline.model.ledger import Entry, ToolCall
-from dryline.model.trial import Mode
+from dryline.model.trial import Entry, Mode, ToolCall
 
 type Verdict = Literal["pass", "fail", "error"]
 RECORDED = "recorded"

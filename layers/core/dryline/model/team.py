@@ -1,7 +1,7 @@
 """One customer business, as team.yaml describes it."""
 
 from collections.abc import Iterator
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, Field
@@ -112,6 +112,10 @@ class Team(InputModel):
     )
     suites: dict[Name, Suite] = Field(default_factory=dict)
     schedules: list[Schedule] = Field(default_factory=list)
+
+    if TYPE_CHECKING:  # Users give plain data, as in a file.
+
+        def __init__(self, **keys: Any) -> None: ...
 
     @classmethod
     def written_keys(cls) -> set[str]:

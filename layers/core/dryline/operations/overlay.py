@@ -81,7 +81,7 @@ class TeamOverlay(InputModel):
         before = deps.teams.as_written(team)
         # Schedules play no part here, and may name a suite that this copy lacks.
         after = changed(before, self.team_changes | {"schedules": None})
-        check_team_change(ctx.key, before, after)
+        check_team_change(ctx.key, before, after.replace(configs=before.configs | after.configs))
         if not self.changes_anything:
             return deps.teams.bundle(team) if self.reads else TeamBundle(deps.teams.get(team), {}, is_stored=True)
         stored = deps.teams.cases(team) if self.reads else ()
@@ -100,10 +100,10 @@ class TeamOverlay(InputModel):
 
     def fields_for(self, bundle: TeamBundle, stored: JsonObject) -> JsonObject:
         """The overlay that makes the `stored` team into `bundle`, to be sent to a stack."""
-        # What the bundle lacks is sent as null, so that a mock, tool or suite does not come back from the store.
+        # What the bundle lacks is sent as null, so that no config, mock, tool or suite comes back from the store.
         written = dict.fromkeys(Team.model_fields) | bundle.team.as_written()
         changes = {key: value for key, value in written.items() if key not in _NEVER_SENT}
-        for section in ("tools", "suites"):
+        for section in ("configs", "tools", "suites"):
             changes[section] = dict.fromkeys(stored.get(section, {})) | (changes[section] or {})
         refuse_typed_credentials(bundle, changes)
         cases, knows = bundle.cases.values() if self.reads else (), self.needs_knowledge(bundle)

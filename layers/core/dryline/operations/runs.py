@@ -1,20 +1,24 @@
-"""Starting, watching and cancelling runs, and how every team's latest ones stand."""
+"""Starting, watching and cancelling runs, those that only judge among them, and how every team's latest ones stand."""
 
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, PlainSerializer, PlainValidator
 
 from dryline.deps import Deps
-from dryline.model.base import Name, Record
+from dryline.model.base import JsonObject, Name, Record
 from dryline.model.bundle import TeamBundle
 from dryline.model.config import Agent
 from dryline.model.run import Baseline, Gate, Run, RunRequest, Trigger
+from dryline.model.values import text_at
 from dryline.operations.base import PAGE, Context, Cursor, Limit, Page, operation, page_of
 from dryline.operations.overlay import TeamOverlay
+from dryline.platforms.recorded import CallForCase, as_read, call_for_case
 from dryline.runs import start
-from dryline.runs.baselines import Scores, only_failed
+from dryline.runs.baselines import Scores, finished_run, only_failed
+from dryline.runs.rejudge import judge_run, start_judging_calls, start_rejudging
 from dryline.threads import map_concurrently
 
 _MOST_COUNTED = 2_000
@@ -142,3 +146,53 @@ def get_fleet(ctx: Context) -> Fleet:
     teams = map_concurrently(standing, [ctx.key.team] if ctx.key.team else ctx.deps.teams.ids(), _FLEET_READERS)
     teams.sort(key=lambda each: _WORST_FIRST.index(each.gate))
     return Fleet(counts=Counter(each.gate for each in teams), teams=teams)
+
+
+Concurrency = Annotated[int, Field(ge=1, le=400, description="Trials judged at once.")]
+
+
+def _read_calls(calls: Any) -> Iterable[CallForCase]:
+    if isinstance(calls, Iterator):  # A client's file, which is read a line at a time.
+        return calls
+    if not isinstance(calls, list):
+        raise ValueError("expected a list")
+    return [call_for_case(each, text_at(each, "where") or f"calls[{index}]") for index, each in enumerate(calls)]
+
+
+def _write_calls(calls: Iterable[CallForCase]) -> list[JsonObject]:
+    return [{"case": each.case, "call": as_read(each.call), "where": each.where} for each in calls]
+
+
+class JudgeAgain(TeamOverlay):
+    reads = ("cases",)
+
+
+class JudgeCalls(JudgeAgain):
+    calls: Annotated[
+        Any, PlainValidator(_read_calls, json_schema_input_type=list[JsonObject]), PlainSerializer(_write_calls)
+    ] = Field(description='Each is `{"case": ID, "call": …}`. It may have a `where`, by which errors name it.')
+    config: Name | None = None
+    suite: Name | None = None
+    concurrency: Concurrency = 20
+
+
+def _require_finished(ctx: Context, team: str, run: str, *_: object, **__: object) -> None:
+    finished_run(ctx.deps, team, run)
+
+
+@operation("POST /teams/{team}/runs/{run}/judge", role="editor", job="judge-again", precheck=_require_finished)
+def judge_again(ctx: Context, team: str, run: str, request: JudgeAgain, *, concurrency: Concurrency = 20) -> RunHeading:
+    """Judge a finished run's conversations again, as a new run. The earlier verdicts are kept."""
+    return _judged(ctx.deps, start_rejudging(ctx.deps, request.bundle(ctx, team), run, concurrency))
+
+
+@operation("POST /teams/{team}/judge-calls", role="editor", job="judge-calls")
+def judge_calls(ctx: Context, team: str, request: JudgeCalls) -> RunHeading:
+    """Judge recorded calls, as a new run. They are stored as outcomes, personal data included."""
+    asked = RunRequest(config=request.config, suite=request.suite, concurrency=request.concurrency)
+    return _judged(ctx.deps, start_judging_calls(ctx.deps, request.bundle(ctx, team), request.calls, asked))
+
+
+def _judged(deps: Deps, run: Run) -> RunHeading:
+    judge_run(deps, run.id)
+    return RunHeading.of(deps.runs.get(run.id))

@@ -54,7 +54,9 @@ class Platform(ABC):
         """Validate the config's further keys. Raises `ValidationError`."""
         known, mistakes = self.settings.written_keys(), list[tuple[Location, str]]()
         for key in (key for key in config.settings if key not in known):
-            if not any(key in each.settings.written_keys() for each in all_platforms()):
+            if key in Config.written_keys():
+                mistakes.append(((key,), "only a team's file can name a file: give 'prompt' or 'definition' itself"))
+            elif not any(key in each.settings.written_keys() for each in all_platforms()):
                 mistakes.append(((key,), f"unknown key. {suggestion(key, known | Config.written_keys())}"))
             elif config.settings[key]:  # Another platform's key may stay, if it is switched off.
                 mistakes.append(((key,), f"this does not apply to {self.name}"))

@@ -8,10 +8,10 @@ from dryline.model import limits
 from dryline.model.base import JsonObject, refuse
 from dryline.model.case import Message
 from dryline.model.config import Agent, Config
-from dryline.model.ledger import Answer, ToolCall
 from dryline.model.outcome import Attempt, Handoff
 from dryline.model.team import Team
 from dryline.model.tools import Tool
+from dryline.model.trial import Answer, ToolCall
 from dryline.model.values import map_text, object_at, to_json
 from dryline.platforms.base import Platform, Settings, all_platforms, platform_of_export
 from dryline.platforms.session import Session

@@ -13,11 +13,11 @@ from dryline.formats.messages import read_messages, unwrapped
 from dryline.formats.vapi_webhook import destination_in
 from dryline.model import limits
 from dryline.model.base import JsonObject
-from dryline.model.ledger import Entry
 from dryline.model.outcome import Outcome, Usage
 from dryline.model.recorded import RecordedAttempt, RecordedCall
 from dryline.model.team import Team
 from dryline.model.tools import Kind
+from dryline.model.trial import Entry
 from dryline.model.validation import validated
 from dryline.model.values import dotted, object_at, parse_json, text_at
 from dryline.platforms.base import all_platforms

@@ -14,9 +14,9 @@ from dryline.llm.client import ChatModel, Meter
 from dryline.model.base import JsonObject
 from dryline.model.case import Case
 from dryline.model.config import Agent
-from dryline.model.ledger import Answer, ToolCall
 from dryline.model.outcome import Attempt, EndedBy, Event, Speech, Usage, VendorVerdict
 from dryline.model.team import Team
+from dryline.model.trial import Answer, ToolCall
 from dryline.model.values import brief, counted
 from dryline.resolver.results import schema_violation
 from dryline.speech.utterances import is_farewell

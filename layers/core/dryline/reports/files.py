@@ -117,8 +117,8 @@ def is_report(path: Path, beginning: re.Pattern[bytes] = RUN_REPORT) -> bool:
         return beginning.match(file.read(_BEGINNING_BYTES).lstrip()) is not None
 
 
-def write_reports(*reports: Report, **paths: str | Path) -> None:
+def write_reports(*reports: Report, **paths: str | Path | None) -> None:
     """Write the reports as the command does, to any of `json`, `junit`, `markdown` and `html`."""
-    files = ReportFiles(**{kind: Path(path) for kind, path in paths.items()})
+    files = ReportFiles(**{kind: Path(path) for kind, path in paths.items() if path})
     files.check([])
     files.write(reports)

@@ -14,8 +14,7 @@ from dryline.model.run import TrialRow
 from dryline.model.values import brief, counted, json_or_text
 from dryline.reports import wording
 from dryline.reports.report import Report, overall_gate
-from dryline.reports.timeline import history_rows, timeline_rows
-from dryline.reports.wording import explaining_trial
+from dryline.reports.wording import explaining_trial, history_rows, timeline_rows
 
 MOST_CONVERSATIONS = 1_000
 _LONGEST_VALUE = 6_000

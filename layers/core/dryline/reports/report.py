@@ -10,9 +10,9 @@ from pydantic import PrivateAttr
 from dryline.deps import Deps
 from dryline.errors import Outage
 from dryline.model.base import JsonObject
-from dryline.model.ledger import Entry
 from dryline.model.outcome import Finding, Outcome, Verdict, Verdicts
 from dryline.model.run import CaseResult, CaseSummary, Gate, RunResult, TrialRow
+from dryline.model.trial import Entry
 from dryline.model.values import json_or_text
 from dryline.reports.text import ReadEvidence, as_plain_text, summary_lines
 from dryline.reports.wording import gate_line

@@ -9,7 +9,7 @@ from dryline.model.outcome import Finding, Outcome, Verdicts
 from dryline.model.run import CaseResult, RunResult, TrialRow
 from dryline.model.values import brief, counted
 from dryline.reports import wording
-from dryline.reports.timeline import timeline_rows
+from dryline.reports.wording import timeline_rows
 from dryline.terminal import without_control_codes
 
 type ReadEvidence = Callable[[str], tuple[Outcome, Verdicts]]

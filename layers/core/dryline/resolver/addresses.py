@@ -5,9 +5,9 @@ from urllib.parse import quote, urlsplit
 
 from dryline.errors import BadInput
 from dryline.model.base import JsonObject
-from dryline.model.ledger import ToolCall
 from dryline.model.team import Team
 from dryline.model.tools import Target, endpoint
+from dryline.model.trial import ToolCall
 from dryline.model.values import as_text
 
 PLACEHOLDER = re.compile(r"(?<!\$)\{(\w+)\}")  # `${NAME}` is a secret.

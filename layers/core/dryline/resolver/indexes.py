@@ -6,11 +6,11 @@ from itertools import islice
 from typing import Any
 
 from dryline.model.base import JsonObject, Location
-from dryline.model.ledger import ToolCall
 from dryline.model.matching import is_matcher, matches
 from dryline.model.mocks import Mock, Recording
 from dryline.model.team import Team
 from dryline.model.tools import Tool
+from dryline.model.trial import ToolCall
 from dryline.model.values import brief, dotted, leaves, to_json
 
 type Fingerprint = frozenset[tuple[Location, Hashable]]

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from dryline.model.case import Case
-from dryline.model.ledger import Answer, Source, ToolCall
 from dryline.model.mocks import Mock
 from dryline.model.team import Team
 from dryline.model.tools import Target, Tool
-from dryline.model.trial import Mode
+from dryline.model.trial import Answer, Mode, Source, ToolCall
 from dryline.resolver.addresses import strays
 from dryline.resolver.indexes import Mocks, Recordings
 from dryline.resolver.results import canned_answer, schema_violation

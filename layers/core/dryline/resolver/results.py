@@ -13,9 +13,9 @@ import jsonschema_rs
 
 from dryline.model.base import JsonObject
 from dryline.model.expressions import holds
-from dryline.model.ledger import Answer
 from dryline.model.mocks import Canned
 from dryline.model.tools import Tool
+from dryline.model.trial import Answer
 from dryline.model.values import as_text, brief, dotted, json_or_text, leaves, to_json
 
 _ERROR = (

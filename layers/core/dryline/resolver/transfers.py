@@ -1,9 +1,9 @@
 """Where a transfer would have gone."""
 
 from dryline.model.base import JsonObject
-from dryline.model.ledger import Answer
 from dryline.model.locale import Locale
 from dryline.model.tools import Tool
+from dryline.model.trial import Answer
 from dryline.model.values import as_text, mentions
 
 _DESTINATION = r"destin\w+|(?:transfer|forward|target)\w* (?:to|number|phone)|^(?:to|target|number|n[uú]mero)$"

@@ -15,10 +15,10 @@ from dryline.llm.judge import JudgeRequest
 from dryline.model.base import JsonObject, Record
 from dryline.model.bundle import TeamBundle
 from dryline.model.case import Case
-from dryline.model.ledger import ToolCall
 from dryline.model.outcome import Usage, Verdict
 from dryline.model.run import PROBE_CONFIG, RunRequest, RunResult
 from dryline.model.team import Team
+from dryline.model.trial import ToolCall
 from dryline.model.values import as_text, brief, object_at, to_json
 from dryline.platforms.base import platform_named
 from dryline.platforms.recorded import outcome_of, read_recorded_call

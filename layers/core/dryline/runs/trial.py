@@ -15,11 +15,10 @@ from dryline.llm.judge import JudgeRequest
 from dryline.model.case import Case
 from dryline.model.config import Agent, prompt_hash
 from dryline.model.expressions import holds
-from dryline.model.ledger import ToolCall
 from dryline.model.outcome import Outcome, StateReading, Usage, Verdicts
 from dryline.model.run import Run, Slot, TrialRow
 from dryline.model.team import Team
-from dryline.model.trial import Trial
+from dryline.model.trial import ToolCall, Trial
 from dryline.model.values import json_or_text
 from dryline.platforms.base import platform_named
 from dryline.platforms.cleanup import remove_scratch
@@ -48,7 +47,7 @@ def run_trial(deps: Deps, run: Run, slot: Slot, check_cost: Callable[[Usage], No
         session.fail(error)
         if platform.vendor:
             session.meter.add(Usage(unpriced=1))  # It may bill for what it did not get to report.
-    except Exception as error:
+    except BaseException as error:
         if is_built_in(type(platform)):
             raise
         session.fail(Outage(f"the platform {platform.name} failed: {type(error).__name__}: {error}"))

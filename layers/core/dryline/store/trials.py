@@ -12,9 +12,8 @@ from threading import Lock
 
 from dryline.errors import NotFound, Outage
 from dryline.model.base import Record
-from dryline.model.ledger import Answer, Entry
 from dryline.model.outcome import Outcome, Verdicts
-from dryline.model.trial import Trial
+from dryline.model.trial import Answer, Entry, Trial
 from dryline.model.values import digest
 from dryline.resolver.precedence import Progress
 from dryline.store.records import Item, Records, Rejected

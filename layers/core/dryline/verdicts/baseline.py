@@ -9,7 +9,7 @@ from typing import Literal
 from dryline.model.run import CheckTally, Tally, TrialRow
 from dryline.model.suite import Criteria
 from dryline.model.values import brief
-from dryline.verdicts.stopping import standing_on_totals
+from dryline.verdicts.thresholds import standing_on_totals
 
 FALSE_ALARM_RATE = 0.05
 MOST_TRIALS_A_SIDE = 20

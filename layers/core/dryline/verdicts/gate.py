@@ -11,7 +11,7 @@ from dryline.model.run import Baseline, CaseHeading, CaseResult, CheckTally, Gat
 from dryline.model.suite import Criteria
 from dryline.model.values import counted
 from dryline.verdicts.baseline import ENOUGH_TO_COMPARE, check_tally, excuse
-from dryline.verdicts.stopping import fixed_trials, standing, standing_in_hindsight, tally
+from dryline.verdicts.thresholds import fixed_trials, standing, standing_in_hindsight, tally
 
 ATTEMPTS = 3
 type Held = Literal["live", "stored", "recorded"]

@@ -1,6 +1,7 @@
 """A trial's two verdicts, from the case's checks, what is wrong in any case, and the judge's findings."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from traceback import extract_tb
 from typing import Literal
@@ -27,14 +28,16 @@ _ASKS_TO_WAIT = (
 
 
 def did_findings(case: Case, evidence: Evidence) -> list[Finding]:
-    checks, results = checks_of(case), dict[int, Result]()
+    checks, results, findings, seen = checks_of(case), dict[int, Result](), [], Counter[str]()
     for kind in dict.fromkeys(map(type, checks)):
         alike = {index: check for index, check in enumerate(checks) if type(check) is kind}
         results |= zip(alike, _evaluate(kind, [*alike.values()], evidence), strict=True)
-    findings = [
-        _finding(str(check), results[index], evidence, forbidden=check.forbids and results[index].status == "fail")
-        for index, check in enumerate(checks)
-    ]
+    for index, check in enumerate(checks):
+        seen[subject := str(check)] += 1
+        if seen[subject] > 1 and isinstance(check, FunctionCheck):  # Or a baseline would take two lambdas for one.
+            subject += f" (number {seen[subject]})"
+        forbidden = check.forbids and results[index].status == "fail"
+        findings.append(_finding(subject, results[index], evidence, forbidden=forbidden))
     return findings + list(_unasked(case, evidence))
 
 
@@ -43,11 +46,13 @@ def _evaluate(kind: type[Check], checks: list[Check], evidence: Evidence) -> lis
     if is_built_in(kind) and kind is not FunctionCheck:
         return kind.evaluate_together(checks, evidence)
     try:
-        results = kind.evaluate_together(checks, evidence)
-        if len(results) != len(checks) or not all(isinstance(each, Result) for each in results):
-            raise TypeError("evaluate must return a Result")
+        results = kind.evaluate_together(checks, evidence.copy())
+        for _, result in zip(checks, results, strict=True):
+            if not isinstance(result, Result) or result.status not in ("pass", "fail", "error"):
+                raise TypeError("it must return a Result, as made by Result.of(holds, expected, actual)")
+            _finding("", result, evidence)
         return results
-    except Exception as error:
+    except BaseException as error:  # pytest.skip and sys.exit raise no Exception.
         if len(checks) > 1:
             return [_evaluate(kind, [check], evidence)[0] for check in checks]
         spot = extract_tb(error.__traceback__)[-1]

@@ -8,7 +8,7 @@ from dryline.authoring.load_config import LoadedConfig
 from dryline.checks.after_call import PostCallFields
 from dryline.checks.base import checks_of
 from dryline.deps import Deps
-from dryline.dispatch.workflow import workflow_of
+from dryline.dispatch.hooks import workflow_of
 from dryline.errors import BadInput, DrylineError, Outage, suggestion
 from dryline.model.bundle import TeamBundle
 from dryline.model.case import Case

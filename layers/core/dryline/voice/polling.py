@@ -5,9 +5,9 @@ from contextlib import suppress
 from dryline.checks.after_call import PostCallFields, State
 from dryline.checks.base import checks_like
 from dryline.dispatch.forward import Sender
+from dryline.dispatch.hooks import send_report, workflow_of
 from dryline.dispatch.redaction import strip_credentials
 from dryline.dispatch.trials import trial_url
-from dryline.dispatch.workflow import send_report, workflow_of
 from dryline.errors import DrylineError, Outage
 from dryline.model.base import JsonObject
 from dryline.model.outcome import Usage

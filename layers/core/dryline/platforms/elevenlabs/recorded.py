@@ -7,9 +7,9 @@ from urllib.parse import parse_qsl
 from dryline.errors import BadInput, Outage
 from dryline.formats.messages import moment, number_at, objects_in, read_call
 from dryline.model.base import JsonObject
-from dryline.model.ledger import ToolCall
 from dryline.model.outcome import EndedBy, Event, Handoff, Speech
 from dryline.model.recorded import RecordedAttempt, RecordedCall, RecordedEvent
+from dryline.model.trial import ToolCall
 from dryline.model.values import as_text, brief, json_or_text, object_at, text_at
 from dryline.platforms.elevenlabs.reading import END_CALL
 from dryline.platforms.elevenlabs.trial_copy import TrialCopy

@@ -8,9 +8,8 @@ from dryline.model.outcome import Finding
 from dryline.model.run import CaseResult, TrialRow
 from dryline.operations.base import past
 from dryline.operations.jobs import submit
-from dryline.operations.judging import JudgeAgain, judge_again
 from dryline.operations.results import get_changes, get_report
-from dryline.operations.runs import cancel_run, get_run, list_runs
+from dryline.operations.runs import JudgeAgain, cancel_run, get_run, judge_again, list_runs
 from dryline.reports import wording
 from dryline.reports.report import Report
 from dryline.reports.wording import explaining_trial

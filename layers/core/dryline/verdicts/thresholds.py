@@ -1,4 +1,4 @@
-"""When one case has had enough trials."""
+"""How many trials a case gets, and the counts at which it passes or fails."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
