@@ -28,8 +28,8 @@ _warm_deps().http
 """
 _FIRST_CALL = f"""{_DISPATCH}
 from dryline.model.team import Team
-from dryline.store.trials import Line
-Team(id="a"), Line()
+from dryline.store.trials import JournalRecord
+Team(id="a"), JournalRecord()
 """
 # In a process of its own, since what it imports would count towards the peak memory of every later child.
 _SETTINGS = """

@@ -31,7 +31,7 @@ from dryline.model.validation import validated
 from dryline.model.values import brief, counted, dotted, json_or_text, leaves, object_at, to_json
 from dryline.platforms.base import platform_named
 from dryline.platforms.recorded import entry_for
-from dryline.resolver.indexes import VOLATILE
+from dryline.resolver.replay_and_mocks import VOLATILE
 from dryline.resolver.transfers import needs_resolving
 
 _TEXT = {"type": "string"}

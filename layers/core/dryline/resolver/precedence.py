@@ -10,7 +10,7 @@ from dryline.model.team import Team
 from dryline.model.tools import Target, Tool
 from dryline.model.trial import Answer, Mode, Source, ToolCall
 from dryline.resolver.addresses import strays
-from dryline.resolver.indexes import Mocks, Recordings
+from dryline.resolver.replay_and_mocks import Mocks, Recordings
 from dryline.resolver.results import canned_answer, schema_violation
 
 BLOCKED = (
