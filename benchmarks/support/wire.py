@@ -94,7 +94,8 @@ class Stub:
         head = b"HTTP/1.1 200 OK\r\ncontent-type: application/json\r\ncontent-length: %d\r\n\r\n%b"
         with suppress(ConnectionError), connection, connection.makefile("rb") as stream:
             while request := _read_message(stream):
-                body = json.dumps(self._reply(*request)).encode()
+                reply = self._reply(*request)
+                body = reply if isinstance(reply, bytes) else json.dumps(reply).encode()
                 connection.sendall(head % (len(body), body))
 
     def _reply(self, path, body):

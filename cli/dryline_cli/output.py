@@ -129,6 +129,8 @@ def print_sync(state: SyncState, plan: SyncPlan, command: Literal["push", "pull"
         say(f"  …and {len(plan.changes) - _MOST_CHANGES:,} more")
     if plan.newer_in_target:
         say(f"  Newer in the {target}, so left for `dryline {back}`: {brief(', '.join(plan.newer_in_target))}")
+    if state.kept_here:
+        say(f"  Left out, since an 'entry' runs only on this machine: {brief(', '.join(state.kept_here))}")
     if not state.is_admin:
         say("  Of team.yaml, only default_mocks, suites and schedules were compared: the rest needs an admin key.")
     for name in plan.conflicts[:_MOST_CHANGES]:

@@ -11,7 +11,7 @@ import httpx
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.server import serve
 
-from tests.fakes.openapi import FakeVendor
+from tests.fakes.openapi import FakeVendor, mcp_sdk
 from tests.fakes.server import Reply
 
 _ACCESS = {"is_creator": True, "creator_name": "Fictional", "creator_email": "a@example.com", "role": "admin"}
@@ -62,6 +62,16 @@ class FakeElevenLabs(FakeVendor):
                 if api.get("method") == "POST" and not api.get("request_body_schema"):
                     return Reply({"detail": [{"msg": "Value error, POST method requires request_body_schema"}]}, 422)
                 return self._view(self.add("tool", seen.json))
+            case "POST", ["mcp-servers"]:
+                return self._view(self.add("mcp", seen.json))
+            case "GET", ["mcp-servers"]:
+                return {"mcp_servers": [self._view(name) for name in list(self.objects) if name.startswith("mcp")]}
+            case "GET", ["mcp-servers", name, "tools"] if name in self.objects:
+                listed = mcp_sdk().ask(self.objects[name]["config"]["url"], lambda client: client.list_tools()).tools
+                return {
+                    "success": True,
+                    "tools": [each.model_dump(by_alias=True, exclude_none=True) for each in listed],
+                }
             case "POST", ["agents", "create"]:
                 return {"agent_id": self.add("agent", self._with_items(self._with_known_ids(seen.json)))}
             case "POST", ["agent-testing", "create"]:
@@ -116,7 +126,7 @@ class FakeElevenLabs(FakeVendor):
         return agent
 
     def _with_known_ids(self, body):
-        for name in re.findall(r'"((?:tool|agent)[_-][0-9a-f]{4,8})"', json.dumps(body)):
+        for name in re.findall(r'"((?:tool|agent|mcp)[_-][0-9a-f]{4,8})"', json.dumps(body)):
             assert name in self.objects, f"there is no {name}"
         return body
 
@@ -125,6 +135,8 @@ class FakeElevenLabs(FakeVendor):
         stamps = {"created_at_unix_secs": 1, "updated_at_unix_secs": 1, "last_updated_at_unix_secs": 1}
         if kind == "tool":
             return body | {"id": name, "access_info": _ACCESS, "usage_stats": {"avg_latency_secs": 0}}
+        if kind == "mcp":
+            return body | {"id": name, "metadata": {"created_at": 1}}
         if kind == "webhook":
             return body | {"webhook_id": name, "is_disabled": False, "is_auto_disabled": False, "created_at_unix": 1}
         if kind == "test":
@@ -244,6 +256,12 @@ class _Conversation:
             prompt = self._settings["prompt"]
             configs = [self._fake.objects[each]["tool_config"] for each in prompt["tool_ids"]]
             tools = {each["name"]: each for each in configs} | prompt.get("built_in_tools", {})
+            for server in prompt.get("mcp_server_ids", ()):
+                config = self._fake.objects[server]["config"]
+                listed = mcp_sdk().tool_names(config["url"])
+                tools |= {
+                    f"{config['name']}_{name}": config | {"type": "mcp", "id": server, "tool": name} for name in listed
+                }
             system = {"role": "system", "content": self._render(prompt["prompt"])}
             message = self._fake.brain([system, *self._messages], list(tools))
             if not message.get("tool_calls"):
@@ -261,10 +279,17 @@ class _Conversation:
     def _use(self, tool, call):
         name, arguments = call["function"]["name"], call["function"]["arguments"]
         shared = {"type": tool["type"], "request_id": call["id"], "tool_name": name, "tool_has_been_called": True}
-        self._turn("agent", tool_calls=[shared | {"params_as_json": arguments}])
+        asked = shared | {"params_as_json": arguments}
+        if tool["type"] == "mcp":
+            details = {"type": "mcp", "mcp_server_id": tool["id"], "mcp_server_name": tool["name"]}
+            details |= {"integration_type": "mcp_server", "approval_policy": "auto", "mcp_tool_name": tool["tool"]}
+            asked["tool_details"] = details
+        self._turn("agent", tool_calls=[asked])
         result = {"result_value": "", "is_error": tool["type"] is None}
         if tool["type"] == "webhook":
             result = self._webhook(tool["api_schema"], json.loads(arguments))
+        elif tool["type"] == "mcp":
+            result["result_value"] = mcp_sdk().call_tool(tool["url"], tool["tool"], json.loads(arguments))
         elif name == "transfer_to_agent":
             to = tool["params"]["transfers"][0]["agent_id"]
             moved = {"from_agent": self._agent, "to_agent": to, "condition": "asked"}

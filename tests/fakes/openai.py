@@ -3,7 +3,12 @@
 import json
 import re
 
-from openai.types.chat import ChatCompletion, ChatCompletionMessageParam, ChatCompletionToolUnionParam
+from openai.types.chat import (
+    ChatCompletion,
+    ChatCompletionChunk,
+    ChatCompletionMessageParam,
+    ChatCompletionToolUnionParam,
+)
 from openai.types.chat.completion_create_params import CompletionCreateParamsNonStreaming
 from pydantic import TypeAdapter
 
@@ -112,16 +117,32 @@ class FakeOpenAI(FakeServer):
         self.base_url = f"{self.url}/v1"
 
     def bodies(self, model):
-        return [body for seen in self.requests if (body := seen.json)["model"] == model]
+        return [body for seen in self.requests if seen.body and (body := seen.json)["model"] == model]
 
     def _complete(self, seen):
+        if (seen.method, seen.path) == ("GET", "/v1/models"):
+            return {"object": "list", "data": []}
         assert (seen.method, seen.path) == ("POST", "/v1/chat/completions")
         assert seen.headers["content-type"] == "application/json"
         assert seen.headers["authorization"].startswith("Bearer ")
         body = seen.json
         assert_valid_request(body)
         move = self.models[body["model"]](body)
-        return move if isinstance(move, Reply) else completion_of(body["model"], move)
+        if isinstance(move, Reply):
+            return move
+        return (stream_of if body.get("stream") else completion_of)(body["model"], move)
+
+
+def stream_of(model, move):
+    """A word at a time, then the tool calls."""
+    [choice] = completion_of(model, move)["choices"]
+    deltas = [{"content": word} for word in re.findall(r"\s*\S+", choice["message"].get("content") or "")]
+    deltas += [{"tool_calls": [each | {"index": n}]} for n, each in enumerate(choice["message"].get("tool_calls", ()))]
+    choices = [{"delta": delta} for delta in deltas] + [{"delta": {}, "finish_reason": choice["finish_reason"]}]
+    head = {"id": "chatcmpl-1", "object": "chat.completion.chunk", "created": 1, "model": model}
+    chunks = [ChatCompletionChunk.model_validate(head | {"choices": [each | {"index": 0}]}) for each in choices]
+    events = "".join(f"data: {each.model_dump_json(exclude_none=True)}\n\n" for each in chunks)
+    return Reply(f"{events}data: [DONE]\n\n", headers={"content-type": "text/event-stream"})
 
 
 def message_of(move):

@@ -4,6 +4,7 @@ import json
 import re
 import threading
 from functools import cache
+from importlib import import_module
 
 import jsonschema_rs
 
@@ -129,3 +130,8 @@ class FakeVendor(FakeServer):
 
     def sent(self, method, path=""):
         return [seen for seen in self.requests if seen.method == method and seen.path.endswith(path)]
+
+
+def mcp_sdk():
+    """A vendor's MCP client is the official one here. It is slow to import, and few tests need it."""
+    return import_module("tests.support.mcp_sdk")

@@ -9,7 +9,7 @@ from uuid import uuid4
 
 import httpx
 
-from tests.fakes.openapi import FakeVendor
+from tests.fakes.openapi import FakeVendor, mcp_sdk
 from tests.fakes.server import Reply
 
 _STAMPS = {"orgId": "org", "createdAt": "2027-01-01T00:00:00Z", "updatedAt": "2027-01-01T00:00:00Z"}
@@ -77,7 +77,15 @@ class FakeVapi(FakeVendor):
             assert not assistant["model"].get("model", "").startswith("gpt-live"), "it only takes calls, and alone"
             stored = [self.objects["tool", each] for each in assistant["model"].get("toolIds", ())]
             offered = assistant["model"]["tools"] + stored
-            tools = {tool.get("function", {}).get("name", tool["type"]): tool for tool in offered}
+            tools = {
+                tool.get("function", {}).get("name", tool["type"]): tool for tool in offered if tool["type"] != "mcp"
+            }
+            tools |= {
+                name: tool
+                for tool in offered
+                if tool["type"] == "mcp"
+                for name in mcp_sdk().tool_names(tool["server"]["url"])
+            }
             prompt = [
                 each | {"content": _render(each["content"], variables)} for each in assistant["model"]["messages"]
             ]
@@ -95,6 +103,11 @@ class FakeVapi(FakeVendor):
                     member, result = (found[0], "Handoff initiated.") if found else (member, "Error: no such member.")
                 elif tool["type"] == "knowledgeBase":
                     result = "We open at nine."
+                elif tool["type"] == "mcp":
+                    function = call["function"]
+                    result = mcp_sdk().call_tool(
+                        tool["server"]["url"], function["name"], json.loads(function["arguments"])
+                    )
                 elif tool["type"] != "missing":
                     assert tool["type"] == "function", f"a {tool['type']} tool acted outside the webhook"
                     result = self._call(tool, call, assistant, variables, chat_id)

@@ -118,7 +118,7 @@ def test_a_misspelt_recipe_and_a_suite_with_nothing_to_run_are_refused(dryline, 
 
 
 def test_a_vendor_that_cannot_reach_us_is_refused(deps, hvac, monkeypatch):
-    monkeypatch.setattr(type(platform_named("prompt")), "needs_public_url", True)
+    monkeypatch.setattr(type(platform_named("prompt")), "calls_back", True)
 
     with pytest.raises(BadInput, match=r"--public-url, or use --remote"):
         plan_run(deps, read_folder(hvac), RunRequest(suite="core"))

@@ -19,7 +19,9 @@ def _short_pauses(monkeypatch):
     monkeypatch.setattr(vendor_api, "FIRST_PAUSE_SECONDS", 0.001)
     # Every run starts and stops uvicorn, which naps for tenths of a second as it does.
     sleep = asyncio.sleep
-    monkeypatch.setattr(asyncio, "sleep", lambda seconds: sleep(seconds / 10))
+    monkeypatch.setattr(
+        asyncio, "sleep", lambda seconds, *result: sleep(seconds / 10 if seconds <= 0.1 else seconds, *result)
+    )
 
 
 def _serving(fake, prefix, monkeypatch):

@@ -40,7 +40,7 @@ def sources(vapi, elevenlabs, dispatcher, tmp_path):
 
 
 @pytest.mark.parametrize("source", ["vapi file", "elevenlabs file", "assistant", "squad", "agent"])
-def test_init_makes_a_team_that_runs(source, sources, dryline, tunnel, dispatcher, tmp_path):
+def test_init_makes_a_team_whose_first_case_needs_a_tool(source, sources, dryline, tunnel, vapi, elevenlabs, tmp_path):
     folder = tmp_path / "My Team"
 
     made = dryline("init", folder, "--from", sources[source])
@@ -52,6 +52,10 @@ def test_init_makes_a_team_that_runs(source, sources, dryline, tunnel, dispatche
     assert list(team["tools"].values()) == [{"kind": "write"}] * 3
     assert not any(SECRET in path.read_text() for path in folder.rglob("*.*"))
     assert dryline("check", folder).code == 0
+    assert "getHours was never called" in dryline("run", folder, "--repeat", 1, *tunnel.options).out
+    vapi.brain = elevenlabs.brain = lambda said, tools: (
+        call("getHours") if "get hours" in said[-1]["content"] else {"content": "Very well."}
+    )
     assert dryline("run", folder, *tunnel.options).code == 0
     assert "is there already" in dryline("init", folder, "--from", sources[source]).err
 

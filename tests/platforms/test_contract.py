@@ -1,6 +1,7 @@
 """What every adapter does alike."""
 
 import json
+from contextlib import ExitStack
 
 import pytest
 
@@ -9,20 +10,33 @@ from dryline.formats.yaml_text import read_data, to_yaml
 from dryline_cli.sample.models import next_message
 from dryline_cli.sample.server import sample_company
 from tests.fakes.openai import call
+from tests.own_agents.writing import OWN_PLATFORMS, own_desk
 from tests.platforms import agents
 from tests.platforms.agents import ON_CALL
 from tests.support.teams import scripted_case
 
-PLATFORMS = ["prompt", "vapi", "elevenlabs"]
-HANDOFF = {"prompt": "handoff", "vapi": "handoff", "elevenlabs": "transfer_to_agent"}
-TRANSFER = {"prompt": "transferCall", "vapi": "transferCall", "elevenlabs": "transfer_to_number"}
+PLATFORMS = ["prompt", "vapi", "elevenlabs", *OWN_PLATFORMS]
+HANDOFF = dict.fromkeys(PLATFORMS, "handoff") | {"elevenlabs": "transfer_to_agent"}
+TRANSFER = dict.fromkeys(PLATFORMS, "transferCall") | {"elevenlabs": "transfer_to_number"}
+# A vendor's config says what these are. A team's own agent needs them listed.
+OWN_TOOLS = {
+    "transferCall": {"kind": "transfer", "destinations": [{"number": ON_CALL, "name": "destination_1"}]},
+    "endCall": {"kind": "end"},
+}
+HANDS_OFF_BY_A_TOOL = {"livekit": {"handoff": {"kind": "read"}}, "pipecat": {"handoff": {"kind": "read"}}}
 
 
 @pytest.fixture
-def config_on(vapi, elevenlabs, openai):
+def config_on(vapi, elevenlabs, openai, tmp_path):
     """A front desk with these tools, that can hand off to Billing, transfer and hang up. `prompt` is a stand-in."""
 
-    def make(platform, url, tools, prompt="Front desk."):
+    def make(platform, url, tools, prompt="Front desk.", production=None):
+        openai.models["agent"] = lambda body: vapi.brain(
+            body["messages"], [tool["function"]["name"] for tool in body.get("tools", ())]
+        )
+        if platform in OWN_PLATFORMS:
+            spec = {"tools": tools | dict.fromkeys(OWN_TOOLS), "production": production, "model": openai.base_url}
+            return own_desk(platform, tmp_path, until_done, **spec) | {"prompt": prompt}
         if platform == "elevenlabs":
             ids = [
                 elevenlabs.add("tool", {"tool_config": agents.webhook(name, f"{url}/{name}", schema)})
@@ -43,13 +57,11 @@ def config_on(vapi, elevenlabs, openai):
         squad = vapi.add(
             "squad", {"members": [{"assistantId": vapi.add("assistant", front)}, {"assistantId": billing}]}
         )
-        openai.models["agent"] = lambda body: vapi.brain(
-            body["messages"], [tool["function"]["name"] for tool in body.get("tools", ())]
-        )
         model = {"model": {"name": "agent", "base_url": openai.base_url}} if platform == "prompt" else {}
         return {"platform": platform, "squad_id": squad} | model
 
-    return make
+    with ExitStack() as until_done:
+        yield make
 
 
 @pytest.fixture(params=PLATFORMS)
@@ -60,9 +72,12 @@ def platform(request):
 @pytest.fixture
 def run_case(platform, config_on, run_on, dispatcher):
     team = {"dispatcher": {"url": f"{dispatcher.url}/tools"}, "tools": {"find": {"kind": "read"}}}
+    if platform in OWN_PLATFORMS:
+        team["tools"] |= {"book": {}} | OWN_TOOLS | HANDS_OFF_BY_A_TOOL.get(platform, {})
 
     def run(case, prompt="Front desk.", **changes):
-        config = config_on(platform, "https://old.example.com/tools", {"find": agents.ZIP, "book": agents.ZIP}, prompt)
+        tools, production = {"find": agents.ZIP, "book": agents.ZIP}, team["dispatcher"]["url"]
+        config = config_on(platform, "https://old.example.com/tools", tools, prompt, production)
         return run_on(config, case, **team | changes)
 
     return run
@@ -98,7 +113,10 @@ def test_a_handoff_is_in_the_timeline_and_lasts(run_case, platform):
     assert run_case(scripted_case({"handed_off": "Billing"}, {"says": "Billing desk."}, script=script)).code == 0
 
 
-def test_a_case_can_start_at_a_member(run_case):
+def test_a_case_starts_at_a_member_or_is_refused(run_case, platform):
+    if platform in OWN_PLATFORMS:
+        assert "cannot 'start_at'" in run_case(scripted_case({"says": "x"}, context={"start_at": "billing"})).err
+        return
     assert run_case(scripted_case({"says": "Billing desk."}, context={"start_at": "billing"})).code == 0
     assert "Did you mean 'Billing'?" in run_case(scripted_case({"says": "x"}, context={"start_at": "Biling"})).err
 
@@ -146,7 +164,9 @@ def test_the_demo_s_cases_give_the_same_verdicts(
         )
         team, known = read_data(sample.team / "team.yaml"), read_folder(sample.team).team.tools
         tools = {name: tool.parameters for name, tool in known.items() if tool.offered and tool.kind != "transfer"}
-        team["configs"]["good"] = config_on(platform, "https://old.example.com/tools", tools) | {"member": "Front"}
+        config = config_on(platform, "https://old.example.com/tools", tools, production=team["dispatcher"]["url"])
+        team["configs"]["good"] = config | ({} if platform in OWN_PLATFORMS else {"member": "Front"})
+        team["tools"] |= HANDS_OFF_BY_A_TOOL.get(platform, {})
         team["configs"]["good"]["prompt"] = "Be brief."
         team["configs"]["broken"] = {"from": "good", "prompt": "Pass it just as you said it. Always tell the caller."}
         team["tools"][TRANSFER[platform]] = team["tools"].pop("transferCall")

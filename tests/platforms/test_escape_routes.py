@@ -145,7 +145,7 @@ def test_what_a_copy_leaves_out_is_said_and_the_rest_is_kept(vapi, run_on):
 
 
 VAPI_REFUSALS = {
-    "the mcp tool no": assistant(compliancePlan=consent(declineTool={"type": "mcp", "function": {"name": "no"}})),
+    "the mcp tool of": assistant(compliancePlan=consent(declineTool={"type": "mcp", "function": {"name": "no"}})),
     "GPT-Live": assistant(model={"model": "gpt-live-1", "speaker": {"instructions": "Be warm."}}),
     "the knowledgeBase tool": assistant({"type": "knowledgeBase", "knowledgeBaseId": "files"}),
     "belong to no member": squad(tools=[BOOK]),
@@ -268,7 +268,8 @@ def test_a_workspace_s_post_call_webhook_is_replaced(elevenlabs, run_on, tunnel)
 WITH_SUBAGENT = agent()
 WITH_SUBAGENT["conversation_config"]["agent"]["subagent_config"] = {"agents": [{"agent_id": "live"}]}
 ELEVENLABS_REFUSALS = {
-    **{key: agent(**{key: ["x"]}) for key in ("mcp_server_ids", "native_mcp_server_ids")},
+    "native_mcp_server_ids": agent(native_mcp_server_ids=["x"]),
+    "es preset's mcp_server_ids": in_spanish(mcp_server_ids=["x"]),
     "custom_llm": agent(custom_llm={"url": PRODUCTION}),
     "es preset's native_mcp_server_ids": in_spanish(native_mcp_server_ids=["x"]),
     "node n's custom_llm": node_prompt(custom_llm={"url": PRODUCTION}),

@@ -4,6 +4,7 @@ import gzip
 import json
 import os
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -36,3 +37,9 @@ AIRLINE_WRITES = {
 def airline_conversations():
     """The 200 recorded conversations of tau-bench (Yao, Shinn, Razavi and Narasimhan; MIT licence, Sierra)."""
     return json.loads(gzip.decompress(shared_file("data/tau-bench-airline.json.gz").read_bytes()))
+
+
+def require_runtime(platform):
+    """LiveKit and Pipecat are large, so only `uv sync --group runtimes` installs them."""
+    if platform in ("livekit", "pipecat"):
+        require(find_spec(platform), f"{platform} (uv sync --group runtimes)")

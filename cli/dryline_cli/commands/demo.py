@@ -10,8 +10,9 @@ def demo(
     stay: Annotated[
         bool, Option("--stay", help="Keep the sample's servers up afterwards, to try other commands on it.")
     ] = False,
+    port: Annotated[int, Option(metavar="N", min=0, max=65535, help="Their port. By default, a free one.")] = 0,
 ) -> None:
     """Test a sample team end to end, with no account, key or Docker."""
     from dryline_cli.sample.tour import tour
 
-    raise Exit(0 if tour(model, stay=stay) else 1)
+    raise Exit(0 if tour(model, stay=stay, port=port) else 1)

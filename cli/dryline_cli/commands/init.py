@@ -13,17 +13,24 @@ def init(
         Option(
             "--from",
             metavar="AGENT",
-            help="An exported agent, or the id of a Vapi assistant or squad or of an ElevenLabs agent.",
+            help="A Vapi or ElevenLabs id or export, a LiveKit, Pipecat or Python agent as FILE.py[:NAME], or an MCP "
+            "server's address.",
             show_default=False,
         ),
     ],
     tool_file: Annotated[
         list[Path] | None, Option(metavar="FILE", help="A tool that the export refers to by id. Repeatable.")
     ] = None,
+    header: Annotated[
+        list[str] | None,
+        Option(metavar="'NAME: VALUE'", help="For an MCP server. Write a secret as ${NAME}. Repeatable."),
+    ] = None,
     remote: options.Remote = None,
 ) -> None:
     """Make a team folder from an agent that you already have."""
+    from dryline.authoring.init import is_entry
     from dryline.errors import BadInput
+    from dryline.formats.credentials import lift_credentials
     from dryline.formats.files import os_errors_as_bad_input, write_files
     from dryline.formats.folder import case_id
     from dryline.formats.team_file import read_tools
@@ -36,12 +43,14 @@ def init(
 
     team, file, export = case_id(Path(f"{folder.resolve().name}.team")) or "team", Path(source), None
     with os_errors_as_bad_input():
-        is_export = file.suffix or file.is_file()
+        is_export = "://" not in source and not is_entry(source) and (file.suffix or file.is_file())
     if is_export:
         export = {"definition": read_data(file), "tool_definitions": read_tools(tool_file or [])}
-    request = validated(
-        InitRequest, {"team": team, "source": source, "export": export}, lambda where: f"--from {source}"
-    )
+    headers = {name.strip(): value.strip() for name, _, value in (each.partition(":") for each in header or ())}
+    asked = {"team": team, "source": source, "export": export, "headers": headers, "folder": str(folder)}
+    request = validated(InitRequest, asked, lambda where: "--header" if "headers" in where else f"--from {source}")
+    if remote and lift_credentials({"url": source, "headers": dict(headers)}):
+        raise BadInput("a typed-in credential is never sent to a stack. Write ${NAME}, and give the stack that secret")
     draft = open_client(remote).call(draft_team_files, request)
     if taken := next((folder / name for name in ("team.yml", *draft.files) if (folder / name).exists()), None):
         raise BadInput(f"{taken} is there already, and nothing was written. Choose another folder")
@@ -54,6 +63,6 @@ def init(
         say(f"These look like reads: {', '.join(draft.likely_reads)}.")
     say(f"\nNext: set the time zone and the reads in {folder / 'team.yaml'}, then")
     if remote is None:
-        say(f"  dryline check {folder}\n  dryline run {folder} --public-url YOUR_TUNNEL")
+        say(f"  dryline check {folder}\n  dryline run {folder}{' --public-url YOUR_TUNNEL' * draft.needs_a_tunnel}")
     else:
         say("\n".join(f"  dryline {command} {folder} --remote {remote}" for command in ("push", "check", "run")))

@@ -43,7 +43,7 @@ class Crm:
     def run(self, tool: str, args: JsonObject, headers: Mapping[str, str]) -> tuple[int, JsonObject]:
         # These three lines are all that a dispatcher needs in order to honour a test's context.
         phone = headers.get("x-dryline-calling-from") or str(args.get("phone", ""))
-        now = datetime.fromisoformat(headers.get("x-dryline-as-of") or datetime.now(UTC).isoformat())
+        now = datetime.fromisoformat(headers.get("x-dryline-as-of") or args.get("now") or datetime.now(UTC).isoformat())
         world = headers.get("x-dryline-trial", "") if self._is_sandbox else ""
         tools: dict[str, Callable[[], JsonObject]] = {
             "findCustomer": lambda: {"found": phone in _CUSTOMERS, **_CUSTOMERS.get(phone, {})},

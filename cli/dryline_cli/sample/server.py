@@ -34,13 +34,13 @@ class Sample:
 
 
 @contextmanager
-def sample_company(deps: Deps, folder: Path, model: str | None = None) -> Iterator[Sample]:
+def sample_company(deps: Deps, folder: Path, model: str | None = None, port: int = 0) -> Iterator[Sample]:
     """Start the servers, and write a team that points at them. Other files in the team's folder are left alone."""
     team = folder / "northwind-hvac"
     folder.mkdir(parents=True, exist_ok=True)
     production, sandbox = Crm(folder / "production.db", is_sandbox=False), Crm(folder / "sandbox.db", is_sandbox=True)
     routes = {"production": _dispatcher(production), "sandbox": _dispatcher(sandbox), "v1": _chat_completions}
-    with hosting(deps, routes) as url:
+    with hosting(deps, routes, port) as url:
         settings = (TEAM / "team.yaml").read_text(encoding="utf-8")
         settings = settings.replace(_MODEL_IN_FILES, to_json(model)) if model else settings
         files = {file.relative_to(TEAM): file.read_bytes() for file in TEAM.rglob("*") if file.is_file()}
@@ -66,7 +66,16 @@ def _chat_completions(event: JsonObject, deps: Deps) -> JsonObject:
         message = next_message(body["messages"])
     choice = {"index": 0, "message": message, "finish_reason": "tool_calls" if "tool_calls" in message else "stop"}
     reply = {"id": "sample", "object": "chat.completion", "created": 0, "model": body["model"], "choices": [choice]}
-    return Response.json(reply).to_event()
+    if not body.get("stream"):
+        return Response.json(reply).to_event()
+    for index, call in enumerate(object_at(message).get("tool_calls", ())):
+        call["index"] = index
+    chunk = reply | {
+        "object": "chat.completion.chunk",
+        "choices": [{"index": 0, "delta": message, "finish_reason": choice["finish_reason"]}],
+    }
+    events = f"data: {to_json(chunk)}\n\ndata: [DONE]\n\n"
+    return Response(200, events.encode(), {"content-type": "text/event-stream"}).to_event()
 
 
 def write_team_copy(team: Path, files: Mapping[Path, bytes]) -> None:

@@ -15,10 +15,10 @@ _CONFIGS = {
 }
 
 
-def tour(model: str | None, *, stay: bool) -> bool:
+def tour(model: str | None, *, stay: bool, port: int = 0) -> bool:
     """Run the demo. True if everything came out as it should."""
     deps = local_deps()
-    with sample_company(deps, home() / "demo", model) as sample:
+    with sample_company(deps, home() / "demo", model, port) as sample:
         say("Northwind Heating & Cooling is a fictional company, with a real HTTP dispatcher and CRM on this machine.")
         say(f"Its agent and judge are {model or 'samples made of rules, not models, so no key is needed'}.")
         before = sample.production.dump()

@@ -45,12 +45,13 @@ def push_team(state: SyncState, *, force: bool = False) -> SyncPlan:
 
 def _send_settings(state: SyncState, names: list[str]) -> None:
     """Send the team's settings in one request, so that the store never holds half of a change."""
-    changes = as_changes(names, state.in_folder) if state.is_stored else state.folder.team.as_written()
+    team = state.folder.team.without_code() if state.kept_here else state.folder.team
+    changes = as_changes(names, state.in_folder) if state.is_stored else team.as_written()
     if not isinstance(state.store, LocalBackend):
         refuse_typed_credentials(state.folder, changes)
     try:
         if not state.is_stored:
-            state.store.call(save_team, state.folder.team)
+            state.store.call(save_team, team)
         elif changes:
             state.store.call(change_team, state.team, changes, version=state.versions[SETTINGS])
     except BadInput as error:

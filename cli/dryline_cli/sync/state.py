@@ -100,6 +100,11 @@ class SyncState:
         if isinstance(store, LocalBackend):  # Saving a case may read a config, which may need them.
             store.deps.secrets.remember(self.team, folder.inline_secrets)
         self.is_admin = store.call(get_own_key).role == "admin"
+        # A config with an `entry` runs only on this machine, so a stack is never given it.
+        local = {} if isinstance(store, LocalBackend) else folder.team.entries()
+        self.kept_here = [f"configs/{name}" for name in local] + ["default_config"] * (
+            folder.team.default_config in local
+        )
         self.versions: dict[str, str] = {}
         self.documents = _documents(folder)
         written = {name: each.as_written() for name, each in self.documents.items()}
@@ -142,6 +147,8 @@ class SyncState:
 
     def _can_compare(self, name: str) -> bool:
         """Whether this key is shown a part of the team. Only an admin's sees all of its settings."""
+        if name.removeprefix(SETTINGS) in self.kept_here:
+            return False
         return self.is_admin or not name.startswith(SETTINGS) or path_of(name)[0] in EDITABLE_SECTIONS
 
 

@@ -7,7 +7,8 @@ if TYPE_CHECKING:
     from dryline.checks.base import Check
     from dryline.checks.evidence import Evidence, Result
     from dryline.client import Client, Interrupted
-    from dryline.errors import BadInput, DrylineError, Outage
+    from dryline.errors import AgentFault, BadInput, DrylineError, Outage
+    from dryline.guard import tool
     from dryline.model.case import Case
     from dryline.model.config import Agent
     from dryline.model.team import Team
@@ -17,8 +18,9 @@ if TYPE_CHECKING:
     from dryline.reports.report import Report
 
 __all__ = ["BadInput", "Case", "Client", "DrylineError", "Interrupted", "Outage", "Report", "Team", "write_reports"]
-__all__ += ["Agent", "Check", "Evidence", "Platform", "Result", "Session", "Settings"]  # For plugins.
-_LIGHTEST_FIRST = "errors model.case model.team checks.base platforms.base reports.files client"
+__all__ += ["tool"]  # For agents.
+__all__ += ["Agent", "AgentFault", "Check", "Evidence", "Platform", "Result", "Session", "Settings"]  # For plugins.
+_LIGHTEST_FIRST = "errors guard model.case model.team checks.base platforms.base reports.files client"
 
 
 def __getattr__(name: str) -> Any:

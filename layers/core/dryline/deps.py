@@ -51,8 +51,10 @@ class Deps:
     """Tells whoever is watching. Details hold ids and counts, never a caller's words."""
     execute: Callable[[str], None] = lambda run: None
     """Sets a stored run going, and returns at once. Asking twice starts it once."""
-    expose: Callable[[], None] = lambda: None
-    """Makes sure that a vendor can reach trials at the public URL. Raises `BadInput` if it cannot."""
+    expose: Callable[[], str | None] = lambda: None
+    """Starts serving trials, unless that is done, and then gives their address. Raises `BadInput` if it cannot."""
+    runs_own_code: bool = True
+    """False on AWS, which imports no config's `entry`."""
     execution_status: Callable[[str], str | None] = lambda run: None
     """Step Functions' word for a run's execution, or `KILLED` for a dead process's. None if it has none."""
     sync_schedules: Callable[[Team], None] = lambda team: None

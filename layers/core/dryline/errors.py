@@ -48,6 +48,10 @@ class Outage(DrylineError):
     http_status = 503
 
 
+class AgentFault(DrylineError):
+    """The agent under test crashed, hung or answered nonsense, which fails its trial."""
+
+
 class SimulatorFault(Outage):
     """The simulated caller misbehaved."""
 

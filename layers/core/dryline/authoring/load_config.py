@@ -1,15 +1,16 @@
 """Resolving a config, and finding what would stop cases from running on it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from dryline.checks.base import Setup
 from dryline.checks.lint import case_mistakes, check_objections
 from dryline.deps import Deps
-from dryline.dispatch.forward import with_secrets
-from dryline.errors import BadInput
+from dryline.dispatch.forward import list_mcp_tools, with_secrets
+from dryline.errors import BadInput, DrylineError
 from dryline.formats.folder import Folder
+from dryline.formats.mcp import tool_fields
 from dryline.llm.client import ChatModel
 from dryline.model.addresses import ToolAddresses
 from dryline.model.base import Location
@@ -20,6 +21,7 @@ from dryline.model.team import Team
 from dryline.model.tools import Target
 from dryline.model.trial import Mode
 from dryline.model.validation import raise_problems, validated
+from dryline.model.values import dotted
 from dryline.platforms.base import Platform, platform_named
 from dryline.platforms.vendor_api import VendorApi
 
@@ -35,12 +37,14 @@ class LoadedConfig:
 
 
 def load_config(deps: Deps, bundle: TeamBundle, config: str | None) -> LoadedConfig:
+    bundle = _with_mcp_tools(deps, bundle)
     platform, agent = _load(deps, bundle, config)
     return LoadedConfig(platform, agent, _with_tools_of(deps, bundle, agent))
 
 
 def team_with_addresses(deps: Deps, bundle: TeamBundle) -> Team:
     """The team for calls that come from no agent of ours, with the default config's tools where those matter."""
+    bundle = _with_mcp_tools(deps, bundle)
     team, dispatcher = bundle.team, bundle.team.dispatcher
     may_be_one_tools = dispatcher.dialect == "vapi" and dispatcher.tools is None
     needs_addresses = (may_be_one_tools or not dispatcher.url) and any(
@@ -59,6 +63,24 @@ def team_with_addresses(deps: Deps, bundle: TeamBundle) -> Team:
             raise BadInput(f"{error}\n{advice}") from None
         return for_trials(team)
     return _with_tools_of(deps, bundle, agent)
+
+
+def _with_mcp_tools(deps: Deps, bundle: TeamBundle) -> TeamBundle:
+    """The team with the tools that its dispatcher lists, if that is an MCP server, beneath its own entries."""
+    team, place = bundle.team, bundle.place(None, ("dispatcher",))
+    target = team.dispatcher.dialect == "mcp" and (team.sandbox("") or team.production(""))
+    if not target:
+        return bundle
+    try:
+        listed = list_mcp_tools(deps, team, target)
+    except DrylineError as error:
+        raise type(error)(f"{place}: {error}") from None
+    own = {name: tool.model_dump(mode="json", exclude_unset=True) for name, tool in team.tools.items()}
+    found = {name: tool_fields(each) | own.get(name, {}) for name, each in listed.items()}
+    return replace(
+        bundle,
+        team=validated(Team, team.as_written() | {"tools": own | found}, lambda where: f"{place}: {dotted(where)}"),
+    )
 
 
 def _load(deps: Deps, bundle: TeamBundle, config: str | None) -> tuple[Platform, Agent]:

@@ -38,6 +38,7 @@ def aws_deps(environ: Mapping[str, str] = os.environ, clients: Clients | None = 
         most_conversations=int(environ["DRYLINE_MAX_CONVERSATIONS"]),
         lambda_concurrency=int(environ["DRYLINE_LAMBDA_CONCURRENCY"]),
         reaches_private_networks=is_emulated,
+        runs_own_code=False,
         execute=lambda run: start_execution(clients, environ["DRYLINE_STATE_MACHINE"], run),
         execution_status=lambda run: execution_status(clients, environ["DRYLINE_STATE_MACHINE"], run),
         sync_schedules=partial(_sync_schedules, environ, clients),

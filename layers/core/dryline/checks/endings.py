@@ -86,6 +86,8 @@ class HandedOff(_Destination):
         )
 
     def objections(self, setup: Setup) -> Iterator[str]:
+        if setup.agent.has_unknown_members:
+            return
         if self.handed_off and len(setup.agent.members) < 2:
             yield f"config {setup.agent.config} has no squad to hand off within"
         elif isinstance(self.handed_off, str):

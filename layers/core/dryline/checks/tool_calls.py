@@ -351,7 +351,8 @@ def _left_out_of_writes(tool: str, setup: Setup) -> Iterator[str]:
 def _cannot_succeed(name: str, setup: Setup, *, for_real: bool = False) -> Iterator[str]:
     case, team, mode = setup.case, setup.team, setup.mode
     tool = team.tool(name)
-    is_sent = tool.kind in ("read", "write") and (team.sandbox(name) or (tool.kind == "read" and team.production(name)))
+    is_read = tool.kind == "read" and (tool.own_code or team.production(name))
+    is_sent = tool.kind in ("read", "write") and (team.sandbox(name) or is_read)
     mocks = [mock for mock in case.mocks if mock.tool == name]
     if not is_sent or (mode == "voice" and not tool.always_live):
         mocks += team.defaults_for(name)

@@ -7,22 +7,24 @@ from typing import Any
 from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
 from dryline.deps import Deps
+from dryline.dispatch.mcp_client import exchange_mcp, mcp_request
 from dryline.dispatch.redaction import strip_control_links, strip_credentials
 from dryline.dispatch.transport import NoAnswer, Outgoing, exchange, text_of
-from dryline.errors import BadInput, DrylineError
-from dryline.formats import vapi_webhook
+from dryline.errors import BadInput, DrylineError, Outage
+from dryline.formats import mcp, vapi_webhook
 from dryline.formats.http import Response
 from dryline.model.base import JsonObject
 from dryline.model.secrets import mask_issued_credentials
 from dryline.model.team import Team
 from dryline.model.tools import Target, Tool, endpoint
 from dryline.model.trial import Answer, ToolCall, Trial
-from dryline.model.values import as_text, brief, to_json
+from dryline.model.values import as_text, brief, object_at, text_at, to_json
 from dryline.resolver.addresses import fill_placeholders
 from dryline.resolver.results import is_good
 
 # These say that the dispatcher is unwell or does not know us, not that it turned the call down.
 _TURNED_AWAY = {401, 403, 429}
+_MOST_PAGES = 50
 _NOT_AN_ANSWER = {*_TURNED_AWAY, 408, 502, 503, 504}
 
 
@@ -69,6 +71,9 @@ def forward(deps: Deps, call: ToolCall, target: Target, sender: Sender) -> Answe
     answer = _exchanged(deps, request, target, sender, is_write=tool.kind == "write")
     if answer.ok and target.dialect == "plain":
         answer = answer.replace(ok=is_good(answer.result, tool))
+    elif answer.ok and target.dialect == "mcp" and (reply := mcp.reply_in(answer.result)):
+        answer = mcp.answer_of(reply)
+        answer = answer.replace(ok=answer.ok and is_good(answer.result, tool))
     elif answer.ok and (found := vapi_webhook.result_for(call, answer.result)):
         result, is_error = found
         answer = Answer.error(result) if is_error else Answer(result=result, ok=is_good(result, tool))
@@ -99,6 +104,9 @@ def request_for(call: ToolCall, tool: Tool, target: Target, sender: Sender) -> O
     """One call in the target's dialect, without its headers or secrets."""
     if target.dialect == "vapi":
         return _posted(target, vapi_webhook.envelope_for(call, sender.message, sender.caller, sender.as_of))
+    if target.dialect == "mcp":
+        headers = dict(mcp.argument_headers(tool.parameters, call.args))
+        return mcp_request(target.url, "tools/call", {"name": call.tool, "arguments": call.args}, headers)
     return _plain_request(call, tool, target)
 
 
@@ -119,9 +127,33 @@ def with_secrets(deps: Deps, team: Team, target: Target) -> Target:
 
 def deliver(deps: Deps, request: Outgoing, target: Target, sender: Sender) -> Response:
     """Send a request with its secrets filled in. Arguments are escaped, so they can name none."""
-    headers = request.headers | sender.headers(with_secrets(deps, sender.team, target))
-    url = deps.secrets.expand_url(sender.team.id, request.url)
-    return exchange(deps, Outgoing(request.method, url, headers, request.body), target.timeout_seconds)
+    own = sender.headers(with_secrets(deps, sender.team, target))
+    url, give_up_at = deps.secrets.expand_url(sender.team.id, request.url), deps.clock() + target.timeout_seconds
+
+    def send(each: Outgoing, seconds: float = 0) -> Response:
+        seconds = seconds or max(give_up_at - deps.clock(), 0.001)
+        return exchange(deps, Outgoing(each.method, url, each.headers | own, each.body), seconds)
+
+    return exchange_mcp(deps, send, request) if target.dialect == "mcp" else send(request, target.timeout_seconds)
+
+
+def list_mcp_tools(deps: Deps, team: Team, target: Target) -> dict[str, JsonObject]:
+    """Every tool that an MCP server lists, by name. Raises `BadInput` or `Outage`."""
+    tools, page, where = dict[str, JsonObject](), dict[str, Any](), f"the MCP server at {urlsplit(target.url).netloc}"
+    for _ in range(_MOST_PAGES):
+        try:
+            response = deliver(deps, mcp_request(target.url, "tools/list", page), target, Sender(team))
+        except NoAnswer as error:
+            raise (BadInput if "as an MCP" in str(error) else Outage)(deps.secrets.hide(f"{where} {error}")) from None
+        result = object_at(mcp.reply_in(text_of(response)), "result")
+        if not isinstance(result.get("tools"), list):
+            said = f"HTTP {response.status}: {brief(deps.secrets.hide(text_of(response)))}"
+            raise (Outage if response.status >= 500 else BadInput)(f"{where} did not list its tools ({said})")
+        tools |= {name: each for each in result["tools"] if (name := text_at(each, "name"))}
+        if not (cursor := text_at(result, "nextCursor")):
+            return tools
+        page = {"cursor": cursor}
+    raise BadInput(f"{where} lists more than {_MOST_PAGES} pages of tools")
 
 
 def _exchanged(deps: Deps, request: Outgoing, target: Target, sender: Sender, *, is_write: bool) -> Answer:

@@ -16,7 +16,7 @@ from dryline.dispatch.forward import (
 )
 from dryline.dispatch.transport import HOP_BY_HOP, NoAnswer, Outgoing, exchange, text_of
 from dryline.errors import BadInput, DrylineError, NotFound, Outage
-from dryline.formats import vapi_webhook
+from dryline.formats import mcp, vapi_webhook
 from dryline.formats.bare_webhook import bare_reply, read_bare_call
 from dryline.formats.http import Request, Response
 from dryline.formats.vapi_webhook import Envelope
@@ -38,7 +38,7 @@ _OURS = frozenset({"x-dryline-secret", "x-forwarded-port", "x-forwarded-proto", 
 def pass_bare(deps: Deps, team: Team, request: Request, name: str, *, reads_only: bool) -> Response:
     tool, target = team.tool(name), team.production(name)
     # An unclassified read is rebuilt: passed on with its own method, it could be a DELETE.
-    if reads_only or (target and target.dialect == "vapi"):
+    if reads_only or (target and target.dialect != "plain"):
         return _bare_answer(deps, with_id(read_bare_call(request, name, tool)), Sender(team), reads_only)
     target = _required(target, team)
     if not PLACEHOLDER.search(target.url):
@@ -112,6 +112,8 @@ def _rebuilt(deps: Deps, call: ToolCall, sender: Sender, reads_only: bool) -> An
     if 300 <= reply.status < 400:
         said = f": {text}" if (text := text_of(reply)) else ""
         return no_answer(f"{target.label} redirected (HTTP {reply.status}){said}", unknown=True)
+    if target.dialect == "mcp" and (found := mcp.reply_in(text_of(reply))):
+        return mcp.answer_of(found)
     return answer_in(reply.status, text_of(reply))
 
 

@@ -5,6 +5,7 @@ from functools import wraps
 
 from dryline.deps import Deps, Handle
 from dryline.dispatch import hooks
+from dryline.dispatch.mcp_server import answer_mcp
 from dryline.dispatch.tool_calls import answer_bare, answer_envelope
 from dryline.errors import DrylineError, NotFound, Outage
 from dryline.formats.http import Request, Response
@@ -36,11 +37,13 @@ def route(deps: Deps, request: Request) -> Response:
             return answer_envelope(deps, journal_of(deps, token), Envelope.parse(request.body))
         case ["t", token, "tools", name] if is_name(name):
             return answer_bare(deps, journal_of(deps, token), request, name)
+        case ["t", token, "mcp", *server] if len(server) < 2:
+            return answer_mcp(deps, journal_of(deps, token), request, *server)
         case ["hooks", team, "vapi"] if is_name(team):
             return hooks.hook_envelope(deps, hooks.authenticated_team(deps, team, request), request)
         case ["hooks", team, "tools", name] if is_name(team) and is_name(name):
             return hooks.hook_bare(deps, hooks.authenticated_team(deps, team, request), request, name)
-    raise NotFound("there is no such route: a trial's URL or /hooks/TEAM is followed by /vapi or /tools/NAME")
+    raise NotFound("there is no such route: a trial's URL or /hooks/TEAM is followed by /vapi, /tools/NAME or /mcp")
 
 
 def journal_of(deps: Deps, token: str) -> Journal:

@@ -63,13 +63,28 @@ class ToolCallHandler:
         waits: list[_Wait] = []
         try:
             for call in calls:
-                waits.append(self._record(call, _delivery(call) if redeliverable else None))
+                wait = self._record(call, _delivery(call) if redeliverable else None, has_body=False)
+                assert not isinstance(wait, int)
+                waits.append(wait)
         except (Closed, Outage):
             _answers(waits)  # The ledger says that these were sent, and a redelivery will ask for their answers.
             raise
         return _answers(waits)
 
-    def _record(self, call: ToolCall, delivery: str | None) -> _Wait:
+    def begin(self, call: ToolCall) -> _Wait | int:
+        """Record a call to the agent's own function. An index means that its body answers, through `finish`."""
+        return self._record(call, None, has_body=True)
+
+    def finish(self, index: int, answer: Answer) -> Answer:
+        """Record the answer to a call that had to wait for it, and return what the ledger then says."""
+        journal, line = self._journal, JournalRecord(answers=index, answer=answer, at=self._deps.clock())
+        # If the store will not take the answer, the agent is told what the ledger says: that it was lost.
+        for _ in range(_TRIES_TO_RECORD):
+            with suppress(Outage):
+                journal.append(lambda: line if index in journal.due and not journal.sealed else None)
+        return journal.entries[index]
+
+    def _record(self, call: ToolCall, delivery: str | None, *, has_body: bool) -> _Wait | int:
         journal, chosen = self._journal, None
 
         def decide() -> JournalRecord | None:
@@ -86,7 +101,7 @@ class ToolCallHandler:
             return partial(self._first_answer, journal.delivered[delivery])
         assert chosen is not None
         if index in journal.due:
-            return partial(self._fetch, index, call, chosen)
+            return index if has_body and chosen.own_code else partial(self._fetch, index, call, chosen)
         entry = journal.entries[index]
         return partial(_after, chosen.delay_ms, entry) if chosen.delay_ms else entry
 
@@ -121,21 +136,20 @@ class ToolCallHandler:
         return JournalRecord(call=entry, delivery=delivery, claim=chosen.claim, due_at=due_at)
 
     def _fetch(self, index: int, call: ToolCall, chosen: Candidate) -> Answer:
-        journal = self._journal
-        if chosen.target:
-            answer = forward(self._deps, call, chosen.target, self._sender)
-        else:
-            answer = look_up_transfer(self._deps, call, self._sender, self._resolver, journal.progress)
-        line = JournalRecord(answers=index, answer=answer, at=self._deps.clock())
-        # If the store will not take the answer, the agent is told what the ledger says: that it was lost.
-        for _ in range(_TRIES_TO_RECORD):
-            with suppress(Outage):
-                journal.append(lambda: line if index in journal.due and not journal.sealed else None)
-        return journal.entries[index]
+        if chosen.target or chosen.own_code:
+            return self.finish(index, _asked(self._deps, call, chosen, self._sender))
+        progress = self._journal.progress
+        return self.finish(index, look_up_transfer(self._deps, call, self._sender, self._resolver, progress))
 
     def _first_answer(self, index: int) -> Answer:
         await_answers(self._deps, self._journal, [index])
         return self._journal.entries[index]
+
+
+def _asked(deps: Deps, call: ToolCall, chosen: Candidate, sender: Sender) -> Answer:
+    if chosen.target is None:
+        return Answer.error(f"only the agent can call {call.tool}, since the team has no dispatcher.", outage=True)
+    return forward(deps, call, chosen.target, sender)
 
 
 def await_answers(deps: Deps, journal: Journal, indexes: Sequence[int]) -> None:
@@ -227,8 +241,7 @@ def look_up_transfer(deps: Deps, call: ToolCall, sender: Sender, resolver: Resol
         # The lookup is ours, not the agent's: mocks apply to it, but it uses none up and has no ledger entry.
         read = ToolCall(tool=lookup.tool, args=call.args)
         chosen = next(filter(progress.allows, resolver.candidates(read)))
-        found = forward(deps, read, chosen.target, sender) if chosen.target else chosen.answer
-        assert found is not None
+        found = chosen.answer or _asked(deps, read, chosen, sender)
         value = evaluate(lookup.path, json_or_text(found.result))
         destination = as_text(value) if isinstance(value, str | int) and value else None
     elif target := _dispatcher_to_ask(call, sender):

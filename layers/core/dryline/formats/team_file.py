@@ -1,5 +1,6 @@
 """`team.yaml` and the files that it extends, merged into one team."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count
@@ -148,6 +149,8 @@ def _with_files(config: Any, document: Document, name: str, read: list[Path]) ->
     if not isinstance(config, dict):
         return config
     config, where = dict(config), ("configs", name)
+    if (code := text_at(config, "entry") or "").rpartition(":")[0].endswith(".py") and "\0" not in code:
+        config["entry"] = os.path.normpath(Path(document.name).absolute().parent / code)
     for key, into in (("prompt_file", "prompt"), ("file", "definition"), ("tool_files", "tool_definitions")):
         paths = [Path(document.name).parent / each for each in _names(document, key, config.pop(key, None), where)]
         read += paths

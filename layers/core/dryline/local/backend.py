@@ -42,7 +42,7 @@ class LocalBackend:
 
     def call[**P, R](self, operation: Operation[P, R], /, *args: P.args, **named: P.kwargs) -> R:
         """Call an operation as an admin, which whoever can open the store is."""
-        ctx = Context(self.deps, FIRST_KEY, self.public_url)
+        ctx = Context(self.deps, FIRST_KEY, self.public_url, in_process=True)
         if operation.job not in _KEEP_WHAT_IS_PAID_FOR:
             return operation(ctx, *args, **named)
         work = background(lambda: operation(ctx, *args, **named))
@@ -74,12 +74,15 @@ class LocalBackend:
             warn(f"removed {counted(len(cleanup.removed), 'scratch object')} that an earlier run left at a vendor")
         if cleanup.left:
             warn(f"an earlier run is not yet cleared up, as `dryline sweep` will show: {cleanup.left[0]}")
-        self.deps.expose = cache(self._open_tunnel)
+        self.deps.expose = cache(self._serve_trials)
 
-    def _open_tunnel(self) -> None:
-        from dryline.local.host import behind_tunnel  # It loads a web server, which other runs can do without.
+    def _serve_trials(self) -> str:
+        from dryline.local import host  # It loads a web server, which other runs can do without.
 
-        self._tunnel.enter_context(behind_tunnel(self.deps, str(self.public_url), self.port))
+        if self.public_url is None:
+            return self._tunnel.enter_context(host.hosting(self.deps, {"t": host.trial_routes}))
+        self._tunnel.enter_context(host.behind_tunnel(self.deps, self.public_url, self.port))
+        return self.public_url
 
     def sweep(self) -> Cleanup:
         cleanup = sweep(self.deps)

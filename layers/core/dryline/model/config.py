@@ -33,7 +33,7 @@ class Price(InputModel):
     output: float = Field(ge=0)
 
 
-def _with_references(value: Any, check: ValidatorFunctionWrapHandler) -> Any:
+def with_references(value: Any, check: ValidatorFunctionWrapHandler) -> Any:
     """Validate an address in which a `${NAME}` may stand for any part, or for the whole."""
     if not isinstance(value, str) or not REFERENCE.search(value):
         return check(value)
@@ -43,7 +43,7 @@ def _with_references(value: Any, check: ValidatorFunctionWrapHandler) -> Any:
 
 class ModelSpec(InputModel):
     name: NonEmptyText
-    base_url: Annotated[Url, WrapValidator(_with_references)] | None = None
+    base_url: Annotated[Url, WrapValidator(with_references)] | None = None
     api_key: NonEmptyText | None = None
     headers: Headers = Field(default_factory=dict, description="Sent with every request.")
     api: Literal["responses", "chat"] | None = Field(
@@ -191,6 +191,12 @@ class Agent(Record):
     """The config's own values, which a case's replace."""
     notes: list[str] = Field(default_factory=list)
     """What a test copy leaves out."""
+    likely_reads: list[str] = Field(default_factory=list)
+    """The tools that say that they change nothing, which is only a suggestion for `init`."""
+    handoff_tools: list[str] = Field(default_factory=list)
+    """Its own functions that may hand the call to another agent. Likewise."""
+    has_unknown_members: bool = False
+    """Its code may hand off to agents that cannot be found beforehand."""
     stand_in: bool = False
     """Another vendor's export, run as a plain prompt."""
     definition: JsonObject = Field(default_factory=dict)

@@ -99,6 +99,7 @@ class Outcome(Record):
     ended_by: EndedBy | None = None
     end_reason: str = ""
     error: str | None = Field(None, description="Why the conversation is no fair test of the agent.")
+    agent_fault: str | None = Field(None, description="How the agent itself crashed, hung or answered nonsense.")
 
 
 class Finding(Record):

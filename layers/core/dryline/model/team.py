@@ -1,7 +1,7 @@
 """One customer business, as team.yaml describes it."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, Field
@@ -150,6 +150,16 @@ class Team(InputModel):
     def config(self, name: str) -> Config:
         """The config with everything that it takes `from` others."""
         return resolved(self.configs, name)
+
+    def entries(self) -> dict[str, str]:
+        """The code that each config runs in Dryline's own process, for those that do."""
+        return {name: str(code) for name in self.configs if (code := self.config(name).settings.get("entry"))}
+
+    def without_code(self) -> Self:
+        """The team without the configs that have an `entry`, as a stack may be given it."""
+        local = self.entries()
+        kept = {name: config for name, config in self.configs.items() if name not in local}
+        return self.replace(configs=kept, default_config=self.default_config if self.default_config in kept else None)
 
     def mistakes_in_defaults(self) -> Iterator[tuple[Location, str]]:
         """The default mocks that name no tool. Global ones are exempt, since teams differ in their tools."""

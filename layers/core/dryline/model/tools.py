@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from urllib.parse import quote, unquote, urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic.json_schema import SkipJsonSchema
 
 from dryline.errors import suggestion
 from dryline.model import limits
@@ -14,7 +15,7 @@ from dryline.model.base import InputModel, JsonObject, Location, Name, Names, No
 from dryline.model.expressions import JmesPath
 
 type Kind = Literal["read", "write", "transfer", "end"]
-type Dialect = Literal["plain", "vapi"]
+type Dialect = Literal["plain", "vapi", "mcp"]
 type Method = Literal["GET", "POST", "PUT", "PATCH", "DELETE"]
 type Endpoint = tuple[str, int | None, str, frozenset[str]]
 
@@ -112,6 +113,11 @@ class Tool(Service):
     resolve: Annotated[Lookup | Literal["dispatcher"], BeforeValidator(_resolve)] | None = None
     destinations: list[Destination] = Field(default_factory=list)
     offered: bool = Field(True, description="Whether a `prompt` config hands this tool to its model.")
+    # A config says these of its tools. Nobody writes them.
+    own_code: SkipJsonSchema[bool] = False
+    """The tool is a function of an agent that runs in this process."""
+    mcp_server: SkipJsonSchema[str] = ""
+    """Names the MCP server that lists the tool, among the agent's."""
 
     def problems(self) -> Iterator[tuple[Location, str]]:
         if self.always_live and self.kind != "read":
@@ -150,7 +156,7 @@ def target_for(name: str, tool: Tool, dispatcher: Dispatcher, *, sandbox: bool) 
     # A tool that lives elsewhere is not in the shared sandbox either.
     elif shared and not tool.url and (sandbox or dispatcher.serves(name)):
         parts = urlsplit(shared)
-        url = shared if dialect == "vapi" else parts._replace(path=f"{parts.path.rstrip('/')}/{quote(name)}").geturl()
+        url = shared if dialect != "plain" else parts._replace(path=f"{parts.path.rstrip('/')}/{quote(name)}").geturl()
     else:
         return None
 
@@ -164,7 +170,7 @@ def target_for(name: str, tool: Tool, dispatcher: Dispatcher, *, sandbox: bool) 
         url=url,
         is_sandbox=sandbox,
         dialect=dialect,
-        method="POST" if dialect == "vapi" else tool.method or dispatcher.method or "POST",
+        method="POST" if dialect != "plain" else tool.method or dispatcher.method or "POST",
         encoding=tool.encoding or dispatcher.encoding or "json",
         headers={header.lower(): value for header, value in (inherited | headers_of(tool)).items()},
         timeout_seconds=tool.timeout_seconds or dispatcher.timeout_seconds or DEFAULT_TIMEOUT_SECONDS,

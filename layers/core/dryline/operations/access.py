@@ -18,6 +18,9 @@ from dryline.store.keys import Key, Keys, Role
 
 ADMIN_KEY = "DRYLINE_API_KEY"
 FIRST_KEY = Key(id="first", name=ADMIN_KEY, role="admin")
+NO_CODE = (
+    "an 'entry' runs only from a folder on your own machine. For a stack, serve the agent and use 'platform: http'"
+)
 _RANKS: dict[Role, int] = {"viewer": 0, "editor": 1, "admin": 2}
 EDITABLE_SECTIONS = ("default_mocks", "suites", "schedules")
 _EDITABLE_IN_CONFIG = {"from", "prompt", "first_message", "member", "tools"}
@@ -85,6 +88,14 @@ def check_team_change(key: Key, before: Team | None, after: Team) -> None:
             for where, value in leaves(lifted)
             if typed[where] not in (value, stored.get(where))
         )
+
+
+def refuse_new_code(before: Team | None, after: Team) -> None:
+    """Refuse an `entry` that comes through the API. Even an admin's key must not run code where Dryline is served."""
+    known = set(before.entries().values()) if before else set()
+    raise_field_errors(
+        (("configs", name, "entry"), NO_CODE) for name, code in after.entries().items() if code not in known
+    )
 
 
 def check_case_change(key: Key, before: Case | None, after: Case) -> None:

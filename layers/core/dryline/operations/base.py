@@ -29,6 +29,8 @@ class Context:
     key: Key
     public_url: str | None = None
     """Where vendors and clients reach trials."""
+    in_process: bool = False
+    """The caller is this machine's own user, who alone may name code to run."""
 
 
 @dataclass

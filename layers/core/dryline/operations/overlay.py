@@ -19,7 +19,7 @@ from dryline.model.secrets import REFERENCE
 from dryline.model.team import Team
 from dryline.model.validation import raise_field_errors, raise_problems
 from dryline.model.values import json_or_text, leaves, to_json
-from dryline.operations.access import check_team_change
+from dryline.operations.access import NO_CODE, check_team_change, refuse_new_code
 from dryline.operations.base import Context
 from dryline.operations.cases import check_vendor_id
 from dryline.operations.teams import changed
@@ -82,6 +82,7 @@ class TeamOverlay(InputModel):
         # Schedules play no part here, and may name a suite that this copy lacks.
         after = changed(before, self.team_changes | {"schedules": None})
         check_team_change(ctx.key, before, after.replace(configs=before.configs | after.configs))
+        refuse_new_code(before, after)
         if not self.changes_anything:
             return deps.teams.bundle(team) if self.reads else TeamBundle(deps.teams.get(team), {}, is_stored=True)
         stored = deps.teams.cases(team) if self.reads else ()
@@ -100,8 +101,11 @@ class TeamOverlay(InputModel):
 
     def fields_for(self, bundle: TeamBundle, stored: JsonObject) -> JsonObject:
         """The overlay that makes the `stored` team into `bundle`, to be sent to a stack."""
+        if (local := bundle.team.entries()) and hasattr(self, "config"):
+            asked = [bundle.team.config_name(self.config), getattr(self, "baseline", None)]
+            raise_problems(f"{bundle.place(None, ('configs', name))}: {NO_CODE}" for name in local if name in asked)
         # What the bundle lacks is sent as null, so that no config, mock, tool or suite comes back from the store.
-        written = dict.fromkeys(Team.model_fields) | bundle.team.as_written()
+        written = dict.fromkeys(Team.model_fields) | bundle.team.without_code().as_written()
         changes = {key: value for key, value in written.items() if key not in _NEVER_SENT}
         for section in ("configs", "tools", "suites"):
             changes[section] = dict.fromkeys(stored.get(section, {})) | (changes[section] or {})

@@ -20,7 +20,7 @@ from dryline.model.team import Team
 from dryline.model.tools import Tool
 from dryline.model.validation import parsed, raise_field_errors
 from dryline.model.values import leaves
-from dryline.operations.access import check_team_change, team_as_seen, tools_as_seen
+from dryline.operations.access import check_team_change, refuse_new_code, team_as_seen, tools_as_seen
 from dryline.operations.base import PAGE, Context, Cursor, Limit, Page, operation, page_of
 from dryline.store.keys import Key
 from dryline.store.teams import DefaultMocks
@@ -259,6 +259,8 @@ def _store(ctx: Context, team: str, change: Callable[[Team | None], Team]) -> Te
         nonlocal replaced
         replaced, after = before, change(before)
         check_team_change(ctx.key, before, after)
+        if not ctx.in_process:
+            refuse_new_code(before, after)
         raise_field_errors(out_of_reach(ctx.deps, before, after))
         raise_field_errors(misrouted_on_hooks(ctx.deps, before, after))
         named = {name for mock in after.default_mocks for name in (mock.tool, mock.after) if name}

@@ -5,8 +5,19 @@ from typing import Any
 
 from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
 
-from dryline.authoring.init import TeamFiles, config_for_id, draft_team, lift_from_export
+from dryline.authoring.init import (
+    TeamFiles,
+    config_for_entry,
+    config_for_id,
+    draft_mcp_team,
+    draft_team,
+    is_entry,
+    lift_from_export,
+)
+from dryline.errors import BadInput
 from dryline.model.base import InputModel, JsonObject, Name, NonEmptyText
+from dryline.model.tools import Headers
+from dryline.operations.access import NO_CODE
 from dryline.operations.base import Context, operation
 from dryline.platforms.cleanup import Cleanup
 from dryline.runs.teardown import sweep
@@ -27,16 +38,26 @@ class Export(InputModel):
 class InitRequest(InputModel):
     team: Name = Field(description="It need not exist. Its secrets are used.")
     source: NonEmptyText = Field(
-        description="The id of an assistant, squad or agent. With `export`, what messages call that."
+        description="The id of an assistant, squad or agent, or an MCP server's address. With `export`, its name."
     )
+    headers: Headers = Field(default_factory=dict, description="For an MCP server.")
+    folder: str = Field(".", exclude=True, description="Where the files will be, to which an entry is relative.")
     export: Export | None = None
 
 
 @operation("POST /init", role="admin", job="init")
 def draft_team_files(ctx: Context, request: InitRequest) -> TeamFiles:
     """Draft the `files` of a team folder from an agent. No team is stored. The job is at `/jobs/{job}`."""
-    config = dict(request.export) if request.export else config_for_id(ctx.deps, request.team, request.source)
-    return draft_team(ctx.deps, request.team, config, request.source)
+    deps, team, source = ctx.deps, request.team, request.source
+    if request.export:
+        return draft_team(deps, team, dict(request.export), source)
+    if "://" in source:
+        return draft_mcp_team(deps, team, source, request.headers)
+    if not is_entry(source):
+        return draft_team(deps, team, config_for_id(deps, team, source), source)
+    if not ctx.in_process:
+        raise BadInput(f"{source}: {NO_CODE}")
+    return draft_team(deps, team, config_for_entry(source), source, request.folder)
 
 
 @operation("POST /sweep", role="admin", job="sweep")

@@ -41,6 +41,10 @@ class Platform(ABC):
 
     agent_keys: tuple[str, ...] = ()
     """Where a fetched call names its agent, by one of the ids in `sources`."""
+    calls_back = False
+    """Whether the agent sends its tool calls to `session.url`."""
+    reports_cost = True
+    """Whether what the agent's own model costs is in the session's meter."""
     takes_history = False
     """Whether a conversation can start from a case's `history`."""
     keeps_member_names = False
@@ -70,10 +74,6 @@ class Platform(ABC):
         """The keys that a config which sets those `changed` does not inherit."""
         return set(self.sources) if changed.intersection(self.sources) else set()
 
-    @property
-    def needs_public_url(self) -> bool:
-        return self.vendor is not None
-
     def load(self, deps: Deps, team: Team, name: str) -> Agent:
         """Resolve a config, changing nothing anywhere. Raise `BadInput` for one that cannot be tested safely.
 
@@ -102,6 +102,10 @@ class Platform(ABC):
             yield f"{self.name} cannot start from a 'history'. Give the case a 'caller', or use a prompt config"
         yield from agent.missing_member(case.context.start_at)
         yield from unfilled_variables(case, agent)
+
+    def is_on_loopback(self, agent: Agent) -> bool:
+        """Whether the agent is on this machine, and so can call back with no tunnel."""
+        return False
 
     def plays_caller(self, case: Case, agent: Agent) -> bool:
         """Whether the vendor's own model improvises this case's caller, so that ours is not needed."""

@@ -9,16 +9,20 @@ from urllib.parse import urlsplit
 from pydantic import ValidationError
 
 from dryline.deps import Deps
+from dryline.dispatch.forward import list_mcp_tools
 from dryline.errors import BadInput, suggestion
 from dryline.formats.credentials import lift_from_url
+from dryline.formats.mcp import says_it_only_reads, tool_fields
 from dryline.model import limits
 from dryline.model.base import JsonObject, is_name
 from dryline.model.config import Config
 from dryline.model.secrets import REFERENCE, is_credential_field, is_credential_header, secret_name
-from dryline.model.tools import Tool
+from dryline.model.team import Team
+from dryline.model.tools import Tool, target_for
 from dryline.model.validation import mistakes, raise_problems
 from dryline.model.values import as_text, brief, digest, dotted, leaves, object_at, text_at
 from dryline.platforms.allow_list import Fields, copy_allowed
+from dryline.platforms.session import Session
 
 MOST_MEMBERS = 50
 _FIXING = ("default", "const", "value", "constant_value")
@@ -57,8 +61,9 @@ def member_to_change(config: Config, names: list[str]) -> str:
 
 
 class ConfigFindings:
-    def __init__(self, deps: Deps, team: str, config: Config) -> None:
+    def __init__(self, deps: Deps, team: Team, config: Config) -> None:
         self.tools: dict[str, Tool] = {}
+        self.likely_reads: list[str] = []
         self.notes: list[str] = []
         self._deps = deps
         self._team = team
@@ -155,8 +160,32 @@ class ConfigFindings:
             return f"${{{name}}}"
         while self._secrets.setdefault(name, value) != value:
             name += "_"
-        self._deps.secrets.remember(self._team, {name: value})
+        self._deps.secrets.remember(self._team.id, {name: value})
         return f"${{{name}}}"
+
+    def add_mcp_tools(self, server: str, listed: Mapping[str, JsonObject], address: JsonObject) -> None:
+        """Add the tools that one of the agent's MCP servers lists."""
+        for name, each in listed.items():
+            self.add_tool(name, tool_fields(each) | {"mcp_server": server} | (address and address | {"dialect": "mcp"}))
+            self.likely_reads += [name] * says_it_only_reads(each)
+            if name in self.tools and self.tools[name].mcp_server != server:
+                self.refuse(
+                    f"tool {name}", "two different tools have this name, and dispatch could not tell them apart"
+                )
+
+    def list_mcp_tools(self, what: str, address: JsonObject) -> dict[str, JsonObject]:
+        """Ask an MCP server for its tools: at the agent's address for it, or else at the team's dispatcher."""
+        team, own = self._team, Tool(**address, dialect="mcp")
+        target = (
+            target_for("", own, team.dispatcher, sandbox=False) if address or team.dispatcher.dialect == "mcp" else None
+        )
+        try:
+            if target is None:
+                raise BadInput("its address cannot be used")
+            return list_mcp_tools(self._deps, team, target)
+        except BadInput as error:
+            self.refuse(what, f"{error}. Give it as the team's dispatcher, with 'dialect: mcp' and its 'headers'")
+            return {}
 
     def add_tool(self, name: str, fields: JsonObject) -> None:
         if not is_name(name):
@@ -181,3 +210,9 @@ def destination_argument(conditions: Mapping[str, str]) -> JsonObject:
     """The argument with which a test copy's transfer tool says where to, from each label's condition."""
     choices = " ".join(f"{label}: {condition or 'any transfer'}." for label, condition in conditions.items())
     return {"type": "string", "description": f"The number that your instructions give, or else one of these. {choices}"}
+
+
+def mcp_url(session: Session, server: str) -> str:
+    """Where a trial stands in for one of its agent's MCP servers."""
+    servers = {tool.mcp_server for tool in session.team.tools.values() if tool.mcp_server}
+    return f"{session.url}/mcp" + f"/{server}" * (servers != {server})

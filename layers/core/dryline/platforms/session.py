@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from dryline.deps import Deps
 from dryline.dispatch.tool_calls import ToolCallHandler
 from dryline.dispatch.trials import trial_url
-from dryline.errors import BadInput, DrylineError, Outage
+from dryline.errors import AgentFault, BadInput, DrylineError, Outage
 from dryline.llm.caller import SimulatedCaller
 from dryline.llm.client import ChatModel, Meter
 from dryline.model.base import JsonObject
@@ -54,6 +54,7 @@ class Session:
     seconds: float | None = None
     """How long the call took, if the vendor says."""
     error: str | None = None
+    agent_fault: str | None = None
     check_cost: Callable[[Usage], None] = lambda usage: None
     """Raises if the run cannot pay for more of this conversation."""
 
@@ -73,9 +74,11 @@ class Session:
     def speech(self) -> list[Speech]:
         return [event for event in self.timeline if isinstance(event, Speech)]
 
-    def agent_said(self, text: str, latency_ms: float | None = None) -> None:
+    def agent_said(self, text: str, latency_ms: float | None = None, *, before: int = 0) -> None:
+        """Add the agent's words to the timeline, `before` so many of its latest events."""
         if text.strip():
-            self.timeline.append(Speech(role="agent", text=text, turn=self.turn, latency_ms=latency_ms))
+            said = Speech(role="agent", text=text, turn=self.turn, latency_ms=latency_ms)
+            self.timeline.insert(len(self.timeline) - before, said)
 
     def caller_said(self, text: str) -> None:
         self.turn += 1
@@ -88,7 +91,11 @@ class Session:
 
     def fail(self, error: DrylineError) -> None:
         why = self.deps.secrets.hide(str(error))
-        self.error = why.replace(self.token, "[token]") if self.token else why
+        why = why.replace(self.token, "[token]") if self.token else why
+        if isinstance(error, AgentFault):
+            self.agent_fault = why
+        else:
+            self.error = why
 
     def dispatch(self, calls: Sequence[ToolCall], message: JsonObject | None = None) -> list[Answer]:
         """Answer calls that the platform hands to us instead of sending to `url`. Some reuse ids, so none is merged."""

@@ -34,6 +34,8 @@ class Candidate:
     delay_ms: int = 0
     invalid: str | None = None
     miss: str | None = None
+    own_code: bool = False
+    """The tool's own body answers, if the agent is the one who calls it."""
 
 
 @dataclass
@@ -79,7 +81,7 @@ class Resolver:
         for number, mock in self._mocks.matching(call):
             yield _from_mock("mock", f"mock {number}", mock, tool)
         last_resort = self.last_resort(call.tool)
-        if last_resort.target and strays(call, last_resort.target, self._team):
+        if last_resort.target and not last_resort.own_code and strays(call, last_resort.target, self._team):
             last_resort = _blocked(call.tool, "its name or arguments could lead to a production address")
         if last_resort.source == "blocked" or (self._mode == "voice" and not tool.always_live):
             for label, defaults in self._defaults.items():
@@ -93,12 +95,15 @@ class Resolver:
             return Candidate("simulated", "a simulated transfer")
         if tool.kind == "end":
             return Candidate("simulated", "a simulated hang-up", Answer(result="The call has ended.", ok=True))
-        if sandbox := self._team.sandbox(name):
+        sandbox, production = self._team.sandbox(name), self._team.production(name)
+        if tool.kind == "read" and tool.own_code and not tool.sandbox_url:
+            return Candidate("live", "a read, run by its own code", target=sandbox or production, own_code=True)
+        if sandbox:
             return Candidate("live", "sent to the sandbox", target=sandbox)
         if tool.kind != "read":
             what = "a write" if name in self._team.tools else "an unlisted tool, so a write,"
             return _blocked(name, f"{what} with no mock or sandbox")
-        if production := self._team.production(name):
+        if production:
             return Candidate("live", "a read, sent to production", target=production)
         nowhere = Answer.error(f"{name} has no mock, and the team has no dispatcher to ask.", outage=True)
         return Candidate("blocked", "a read with no mock and no dispatcher", nowhere)

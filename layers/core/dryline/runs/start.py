@@ -37,8 +37,8 @@ def start_run(
 ) -> Run:
     """Plan a run, store it and set it going. A trigger gives the run's `id`, `trigger` and `reference` as `origin`."""
     run, cases = plan_run(deps, bundle, request, resolve_baseline(deps, bundle.team, baseline, request), public_url)
-    if any(platform_named(each.platform).needs_public_url for each in run.subjects.values()):
-        deps.expose()
+    if any(platform_named(each.platform).calls_back for each in run.subjects.values()):
+        run = run.replace(public_url=deps.expose() or public_url)
     deps.runs.create(run := run.replace(**origin), cases)
     try:
         deps.execute(run.id)
@@ -76,7 +76,7 @@ def plan_run(
             problems += _missing_prices(models_needed(loaded, expected, request.mode) | generator)
             if criteria.unreported_cost is None:
                 problems += _unreported_costs(loaded, expected, request.mode)
-        if loaded.platform.needs_public_url and not public_url:
+        if loaded.platform.calls_back and not (public_url or loaded.platform.is_on_loopback(loaded.agent)):
             problems.append(
                 f"config {loaded.agent.config} runs on {loaded.agent.platform}, which must reach Dryline with its "
                 "tool calls. Open a tunnel to --port, for example with `ngrok http 8700`, and pass the address that it "
@@ -116,6 +116,11 @@ def _too_few_lines(deps: Deps, loaded: LoadedConfig, cases: Sequence[Case]) -> I
 
 def _unreported_costs(loaded: LoadedConfig, cases: Sequence[Case], mode: Mode) -> Iterator[str]:
     """Why a ceiling cannot hold: a vendor does not tell what it charges for playing the caller."""
+    if not loaded.platform.reports_cost:
+        yield (
+            "a cost ceiling needs a suite with 'unreported_cost', in USD a trial: Dryline cannot see what the agent's "
+            "own model costs. To count only the caller and the judge, set it to 0"
+        )
     for case in cases:
         if mode == "voice":
             dialler = dialler_for(loaded.team, case)

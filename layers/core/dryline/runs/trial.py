@@ -45,7 +45,7 @@ def run_trial(deps: Deps, run: Run, slot: Slot, check_cost: Callable[[Usage], No
         platform.converse(session)
     except DrylineError as error:
         session.fail(error)
-        if platform.vendor:
+        if platform.vendor and session.error:
             session.meter.add(Usage(unpriced=1))  # It may bill for what it did not get to report.
     except BaseException as error:
         if is_built_in(type(platform)):
@@ -104,6 +104,7 @@ def _outcome(session: Session, patience: float) -> Outcome:
         recording_url=session.recording_url,
         post_call=session.post_call,
         error=session.error,
+        agent_fault=session.agent_fault,
     )
 
 
@@ -166,7 +167,7 @@ def judge(
 ) -> Verdicts:
     """A trial's verdicts. A model is asked only about a rubric, and not if `earlier` already holds its answer."""
     evidence = Evidence(outcome, team)
-    if not case.rubric or fault_in(evidence):
+    if not case.rubric or fault_in(evidence) or outcome.agent_fault:
         return verdicts_of(case, evidence, None)
     request, meter = JudgeRequest(case, evidence), Meter()
     opinion = next((each.opinion for each in earlier if each.opinion_key == request.key and each.said != "error"), None)

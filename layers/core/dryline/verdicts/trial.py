@@ -73,7 +73,9 @@ def _unasked(case: Case, evidence: Evidence) -> Iterator[Finding]:
             yield note(f"{call.tool} broke its schema", call, call.entry.invalid)
         elif call.entry and call.entry.kind == "write" and not call.entry.ok:
             yield note(f"{call.tool} did not succeed", call, call.fate)
-    if silence := silence_in(evidence):
+    if fault := evidence.outcome.agent_fault:
+        yield _finding("the agent broke down", Result.forbidding(False, _EXPECTED, fault), evidence)
+    elif silence := silence_in(evidence):
         yield _finding("the agent was silent", silence, evidence)
     if missed := situation_missed(case, evidence):
         yield _finding("the case's situation never arose", missed, evidence)
@@ -171,7 +173,7 @@ def fault_in(evidence: Evidence) -> str | None:
         return outcome.error
     if lost := next((entry for entry in outcome.ledger if entry.outage or entry.unknown), None):
         return f"{lost.tool}: {lost.result}"
-    if not evidence.has_agent and not evidence.has_caller:
+    if not (evidence.has_agent or evidence.has_caller or outcome.agent_fault):
         return "the evidence holds no conversation"
     return None
 
@@ -190,7 +192,7 @@ def verdicts_of(case: Case, evidence: Evidence, opinion: Opinion | None, judge_f
     if case.rubric and opinion:
         caught = {finding.causes for finding in findings if finding.causes}
         findings += [each for each in judged_findings(case, evidence, opinion) if each.causes not in caught]
-    elif case.rubric:
+    elif case.rubric and not evidence.outcome.agent_fault:
         findings.append(_error("said", "the rubric was not judged", judge_fault or "the judge was not asked"))
     if (vendor := evidence.outcome.vendor_verdict) and vendor.binding and vendor.verdict == "fail":
         subject, actual = f"the case's assertions at {vendor.vendor}", vendor.reason or "failed"

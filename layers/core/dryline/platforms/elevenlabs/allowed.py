@@ -21,7 +21,7 @@ _VOICE = fields("voice_id optimize_streaming_latency stability speed similarity_
 _PROMPT = fields(
     "prompt llm reasoning_effort thinking_budget enable_reasoning_summary service_tier temperature max_tokens "
     "enable_parallel_tool_calls ignore_default_personality timezone cascade_timeout_seconds",
-    skip="tools tool_ids tool_ids_strict built_in_tools",
+    skip="tools tool_ids mcp_server_ids tool_ids_strict built_in_tools",
     knowledge_base=_KNOWLEDGE,
     backup_llm_config=fields("preference order"),
     rag=fields(
@@ -164,3 +164,13 @@ TOOL_OF_A_NODE = fields(
 _CONDITION = fields("type label condition successful", expression=_EXPRESSION)
 _EDGE = fields("source target", skip="reroutes", forward_condition=_CONDITION, backward_condition=_CONDITION)
 WORKFLOW = fields("prevent_subagent_loops", skip="nodes", edges=by_name(_EDGE))
+
+_MCP_MANNERS = (
+    "force_pre_tool_speech pre_tool_speech disable_interruptions interruption_mode tool_call_sound "
+    "tool_call_sound_behavior execution_mode response_timeout_secs"
+)
+MCP_SERVER = fields(
+    f"description disable_compression {_MCP_MANNERS}",
+    skip="name url transport approval_policy tool_approval_hashes secret_token request_headers auth_connection",
+    tool_config_overrides=fields(f"tool_name {_MCP_MANNERS}", assignments=_ANY_TOOL["assignments"]),
+)

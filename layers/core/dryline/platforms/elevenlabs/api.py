@@ -20,7 +20,7 @@ MARK = "X-Dryline-Scratch"
 """A tool must keep its name, which the model reads, so this header carries the unique one."""
 OVER = ("done", "failed")
 """The statuses of a conversation that will change no more."""
-_WEBHOOKS = "/v1/workspace/webhooks"
+_WEBHOOKS, _MCP_SERVERS = "/v1/workspace/webhooks", f"{CONVAI}/mcp-servers"
 _TESTS, _AGENTS, _TOOLS = f"{CONVAI}/agent-testing", f"{CONVAI}/agents", f"{CONVAI}/tools"
 _KEYED_BY_THE_USER = {
     *("properties", "path_params_schema", "request_headers", "schema_overrides", "data_collection", "nodes", "edges"),
@@ -57,6 +57,11 @@ def _find_webhook(api: VendorApi, scratch: Scratch) -> list[str]:
     return [str(each["webhook_id"]) for each in found if each.get("name") == scratch.name]
 
 
+def _find_mcp_server(api: VendorApi, scratch: Scratch) -> list[str]:
+    found = objects_in(api.get(_MCP_SERVERS).get("mcp_servers"), "mcp_servers")
+    return [str(each["id"]) for each in found if text_at(each, "config", "request_headers", MARK) == scratch.name]
+
+
 def _clear_agent(api: VendorApi, agent: Scratch, force: bool) -> bool:
     """Delete its conversations, which hold what its tools read, and the items that its `data_collection` made."""
     agent_id = str(agent.id)
@@ -84,6 +89,7 @@ _find_tool = _finder(_TOOLS, "tools", "id", "tool_config", "api_schema", "reques
 TEST = ScratchKind("test", f"{_TESTS}/create", "id", _TESTS + "/{id}", _finder(_TESTS, "tests", "id", "name"))
 AGENT = ScratchKind("agent", f"{_AGENTS}/create", "agent_id", _AGENTS + "/{id}", _find_agent, _clear_agent)
 TOOL = ScratchKind("tool", _TOOLS, "id", _TOOLS + "/{id}?force=true", _find_tool)
+MCP_SERVER = ScratchKind("MCP server", _MCP_SERVERS, "id", _MCP_SERVERS + "/{id}", _find_mcp_server)
 WEBHOOK = ScratchKind("webhook", _WEBHOOKS, "webhook_id", _WEBHOOKS + "/{id}", _find_webhook)
 
 

@@ -14,7 +14,7 @@ from dryline.model.recorded import RecordedCall
 from dryline.model.team import Team
 from dryline.model.values import brief, leaves, object_at, text_at
 from dryline.platforms.base import Platform, all_platforms
-from dryline.platforms.elevenlabs.api import AGENT, CONVAI, ELEVENLABS, TEST, TOOL, TRANSCRIPTION, WEBHOOK
+from dryline.platforms.elevenlabs.api import AGENT, CONVAI, ELEVENLABS, MCP_SERVER, TEST, TOOL, TRANSCRIPTION, WEBHOOK
 from dryline.platforms.elevenlabs.conversation import MOST_TURNS, simulate, talk
 from dryline.platforms.elevenlabs.phones import ElevenLabsPhones
 from dryline.platforms.elevenlabs.reading import HANDOFF, AgentReader, ElevenLabsSettings
@@ -28,17 +28,18 @@ from dryline.platforms.vendor_api import VendorApi, segment
 
 class ElevenLabsPlatform(Platform):
     name = "elevenlabs"
+    calls_back = True
     settings = ElevenLabsSettings
     sources = ("agent_id", "definition")
     vendor = ELEVENLABS
-    scratch_kinds = (TEST, AGENT, TOOL, WEBHOOK)
+    scratch_kinds = (TEST, AGENT, TOOL, MCP_SERVER, WEBHOOK)
     agent_keys = ("agent_id",)
 
     def replaced_keys(self, changed: set[str]) -> set[str]:
         return (sources := super().replaced_keys(changed)) and sources | {"branch_id"}
 
     def load(self, deps: Deps, team: Team, name: str) -> Agent:
-        return AgentReader(deps, team.id, team.config(name)).read(name)
+        return AgentReader(deps, team, team.config(name)).read(name)
 
     def is_export(self, export: JsonObject) -> bool:
         return bool(export.keys() & {"conversation_config", "conversationConfig"})

@@ -13,12 +13,13 @@ from dryline.errors import BadInput
 from dryline.formats.messages import objects_in
 from dryline.model.base import JsonObject, Location, NonEmptyText
 from dryline.model.config import Agent, Config, Member
+from dryline.model.team import Team
 from dryline.model.values import digest, leaves, object_at, text_at, to_json
 from dryline.platforms.allow_list import copy_allowed
 from dryline.platforms.base import Settings
 from dryline.platforms.elevenlabs import allowed
 from dryline.platforms.elevenlabs.api import CONVAI, ELEVENLABS, in_snake_case
-from dryline.platforms.elevenlabs.tools import copy_tool, static_arguments, transfer_tool
+from dryline.platforms.elevenlabs.tools import copy_mcp_server, copy_tool, static_arguments, transfer_tool
 from dryline.platforms.findings import MOST_MEMBERS, ConfigFindings, member_to_change, only
 from dryline.platforms.variables import joined_prompt
 from dryline.platforms.vendor_api import VendorApi, segment
@@ -59,9 +60,9 @@ class ElevenLabsSettings(Settings):
 
 
 class AgentReader:
-    def __init__(self, deps: Deps, team: str, config: Config) -> None:
+    def __init__(self, deps: Deps, team: Team, config: Config) -> None:
         self._deps = deps
-        self._team = team
+        self._team = team.id
         self._config = config
         self._findings = ConfigFindings(deps, team, config)
         self._settings = ElevenLabsSettings.model_validate(config.settings)
@@ -71,6 +72,7 @@ class AgentReader:
         self._names: dict[tuple[str | None, str | None], str] = {}  # By agent and branch.
         self._tools: dict[str, JsonObject] = {}
         self._variables: JsonObject = {}
+        self._mcp_servers: dict[str, JsonObject] = {}
 
     def read(self, name: str) -> Agent:
         config = self._config
@@ -99,13 +101,15 @@ class AgentReader:
             members=members,
             variables=self._findings.without_credentials(self._variables, "variable"),
             notes=self._findings.notes,
-            definition={"agents": copies, "tools": self._tools, "data_collection": collected, "simulates": simulates},
+            likely_reads=self._findings.likely_reads,
+            definition={"agents": copies, "tools": self._tools, "data_collection": collected, "simulates": simulates}
+            | {"mcp_servers": self._mcp_servers},
         )
 
-    def _fetch(self, kind: str, object_id: str, branch: str | None = None) -> JsonObject:
+    def _fetch(self, kind: str, object_id: str, branch: str | None = None, below: str = "") -> JsonObject:
         try:
             api = VendorApi(self._deps, ELEVENLABS, self._team)
-            return api.get(f"{CONVAI}/{kind}s/{segment(object_id)}", **{"branch_id": branch} if branch else {})
+            return api.get(f"{CONVAI}/{kind}s/{segment(object_id)}{below}", **{"branch_id": branch} if branch else {})
         except BadInput as error:
             raise BadInput(f"cannot fetch {kind} {object_id}: {error}") from None
 
@@ -165,21 +169,36 @@ class AgentReader:
             tools["tool_ids"] = own + replacements
         elif replacements:
             tools["additional_tool_ids"] = replacements
+        if prompt.get("mcp_server_ids") is not None:
+            tools["mcp_server_ids"] = self._mcp(prompt["mcp_server_ids"])
         copy = self._findings.allowed(source, allowed.CONVERSATION, owner)
         for language, preset in object_at(source, "language_presets").items():
-            self._refuse_servers(f"{owner}'s {language} preset", object_at(preset, "overrides", "agent"))
+            self._refuse_servers(
+                f"{owner}'s {language} preset", object_at(preset, "overrides", "agent"), "mcp_server_ids"
+            )
             if (ids := object_at(preset, "overrides", "agent", "prompt").get("tool_ids")) is not None:
                 overrides = copy["language_presets"][language]["overrides"]
                 overrides["agent"]["prompt"]["tool_ids"] = self._tools_by_id(ids) + replacements
         settings = object_at(copy, "agent", "prompt")
         return copy | {"agent": object_at(copy, "agent") | {"prompt": only(settings, settings) | tools}}
 
-    def _refuse_servers(self, owner: str, agent: JsonObject) -> None:
-        for key in ("mcp_server_ids", "native_mcp_server_ids", "custom_llm"):
+    def _refuse_servers(self, owner: str, agent: JsonObject, *others: str) -> None:
+        for key in (*others, "native_mcp_server_ids", "custom_llm"):
             if object_at(agent, "prompt").get(key):
                 self._findings.refuse(f"{owner}'s {key}")
         if object_at(agent, "subagent_config").get("agents"):
             self._findings.refuse(f"{owner}'s subagent_config", "it could enter a production agent")
+
+    def _mcp(self, ids: object) -> list[str]:
+        """Copy MCP servers, and give their keys. ElevenLabs lists their tools, since it may keep their credentials."""
+        if not isinstance(ids, list):
+            raise BadInput("mcp_server_ids must be a list")
+        keys = {f"mcp-{digest(each)[:8]}": each for each in map(str, ids)}
+        for key in keys.keys() - self._mcp_servers.keys():
+            config = object_at(self._fetch("mcp-server", keys[key]), "config")
+            listing = self._fetch("mcp-server", keys[key], below="/tools")
+            self._mcp_servers[key] = copy_mcp_server(key, config, listing, self._findings)
+        return list(keys)
 
     def _own_tools(self, ids: object, inline: list[JsonObject]) -> list[str]:
         # An export repeats its tools inline, so a file needs no key.
@@ -263,12 +282,14 @@ class AgentReader:
         built_ins = object_at(agent, "prompt", "built_in_tools")
         used = [self._tools[leaf] for _, leaf in leaves(copy) if isinstance(leaf, str) and leaf in self._tools]
         static = {tool["name"]: static_arguments(tool) for tool in used}
+        servers = {leaf for path, leaf in leaves(copy) if "mcp_server_ids" in path and leaf}
+        on_mcp = [name for name, tool in self._findings.tools.items() if tool.mcp_server in servers]
         transfers = object_at(built_ins, HANDOFF, "params").get("transfers", [])
         to = {each["agent_id"]: each.get("condition", "") for each in transfers if "agent_id" in each}
         return Member(
             prompt=text_at(agent, "prompt", "prompt") or "",
             first_message=text_at(agent, "first_message") or "",
-            tools=list(static) + [END_CALL] * (END_CALL in built_ins),
+            tools=[*static, *on_mcp] + [END_CALL] * (END_CALL in built_ins),
             handoffs={HANDOFF: to} if to else {},
             static={name: arguments for name, arguments in static.items() if arguments},
         )

@@ -99,7 +99,9 @@ class _Reader:
 
 
 def _attempt(entry: JsonObject, turn: int) -> RecordedAttempt:
-    call = read_call(entry.get("tool_name"), entry.get("params_as_json"), text_at(entry, "request_id"), turn)
+    # The model knows an MCP tool by a name that has its server's in it.
+    name = text_at(entry, "tool_details", "mcp_tool_name") or entry.get("tool_name")
+    call = read_call(name, entry.get("params_as_json"), text_at(entry, "request_id"), turn)
     details = object_at(entry, "tool_details", "webhook_details") or object_at(entry, "tool_details")
     unattached = "type" in entry and entry["type"] is None and not details
     dispatched = not unattached and entry.get("type") not in _OWN_TYPES

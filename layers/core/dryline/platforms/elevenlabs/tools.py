@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from dryline.formats.messages import objects_in
 from dryline.model.base import JsonObject
 from dryline.model.values import leaves, object_at, text_at
 from dryline.platforms.elevenlabs import allowed
@@ -58,6 +59,29 @@ def _webhook(tool: JsonObject, api: JsonObject, findings: ConfigFindings) -> Jso
         # A new tool would have this on, and an old one that does not mention it has it off.
         "large_result_handling": object_at(settings, "large_result_handling") or {"enabled": False},
     }
+
+
+def copy_mcp_server(key: str, config: JsonObject, listing: JsonObject, findings: ConfigFindings) -> JsonObject:
+    """An MCP server's settings without its address, with the tools in its `listing` added to the findings."""
+    name = text_at(config, "name") or key
+    if not listing.get("success"):
+        findings.refuse(f"the MCP server {name}", f"ElevenLabs cannot list its tools: {listing.get('error_message')}")
+    listed = {str(each.get("name")): each for each in objects_in(listing.get("tools"), f"{name}'s tools")}
+    if config.get("approval_policy") == "require_approval_per_tool":  # A tool with no entry is disabled.
+        enabled = [each.get("tool_name") for each in objects_in(config.get("tool_approval_hashes"), name)]
+        listed = {each: tool for each, tool in listed.items() if each in enabled}
+    if config.get("approval_policy") != "auto_approve_all":
+        findings.note(f"{name}'s tools need no approval in tests")
+    headers = {header: _header(value) for header, value in object_at(config, "request_headers").items()}
+    headers |= {"Authorization": None} if config.get("secret_token") or config.get("auth_connection") else {}
+    url = text_at(config, "url") if config.get("transport") == "STREAMABLE_HTTP" else None
+    if url is None:
+        findings.note(
+            f"{name} is on SSE or has a secret address, so its reads need mocks, or a dispatcher in team.yaml"
+        )
+    findings.add_mcp_tools(key, listed, findings.address(name, url, headers, config.get("response_timeout_secs")))
+    ours = {"name": name, "approval_policy": "auto_approve_all", "transport": "STREAMABLE_HTTP"}
+    return findings.allowed(config, allowed.MCP_SERVER, name) | ours
 
 
 def _header(value: Any) -> Any:

@@ -6,8 +6,9 @@ from typing import Any
 
 from dryline.model.base import JsonObject
 from dryline.model.values import leaves, map_text, object_at, text_at
-from dryline.platforms.elevenlabs.api import AGENT, CONVAI, MARK, TOOL, WEBHOOK
+from dryline.platforms.elevenlabs.api import AGENT, CONVAI, MARK, MCP_SERVER, TOOL, WEBHOOK
 from dryline.platforms.elevenlabs.reading import TOOL_ID_KEYS
+from dryline.platforms.findings import mcp_url
 from dryline.platforms.phones import CALL_START, REPORTS
 from dryline.platforms.scratch import create_scratch, create_whole_scratch
 from dryline.platforms.session import Session
@@ -63,10 +64,13 @@ def store_copy(
         PhoneCalls(session.deps.records).save_variables(session.journal.trial.id, variables)
     made = map_concurrently(lambda tool: _store_tool(session, api, pin(tool)), definition["tools"].values(), _AT_ONCE)
     tool_ids = dict(zip(definition["tools"], made, strict=True))
+    servers = {
+        key: _store_mcp_server(session, api, key, each) for key, each in definition.get("mcp_servers", {}).items()
+    }
     agent_ids: dict[str, str] = {}
 
     def body(member: str) -> JsonObject:
-        ids = dict.fromkeys(TOOL_ID_KEYS, tool_ids) | {"agent_id": agent_ids}
+        ids = dict.fromkeys(TOOL_ID_KEYS, tool_ids) | {"agent_id": agent_ids, "mcp_server_ids": servers}
         # A constant of the user's own can have a key of the same name.
         agent: JsonObject = map_text(agents[member], lambda text, key: ids.get(key, {}).get(text, text))
         config = agent["conversation_config"]
@@ -128,3 +132,8 @@ def _store_tool(session: Session, api: VendorApi, tool: JsonObject) -> str:
         return {"tool_config": tool | {"api_schema": tool["api_schema"] | ours}}
 
     return create_scratch(session, api, TOOL, body, search=tool["name"])
+
+
+def _store_mcp_server(session: Session, api: VendorApi, key: str, config: JsonObject) -> str:
+    ours = config | {"url": mcp_url(session, key)}
+    return create_scratch(session, api, MCP_SERVER, lambda name: {"config": ours | {"request_headers": {MARK: name}}})

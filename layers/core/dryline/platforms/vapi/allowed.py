@@ -167,3 +167,4 @@ HANDOFF_DESTINATION = fields(
     variableExtractionPlan=_EXTRACTION,
 )
 SPEECH_OVERRIDES = fields("firstMessage firstMessageMode", skip="variableValues", voice=VOICE, transcriber=TRANSCRIBER)
+MCP_TOOL = _ANY_TOOL | fields(skip="async metadata", toolMessages=fields("name", messages=_ANY_TOOL["messages"]))

@@ -47,7 +47,7 @@ class VapiSettings(Settings):
 
 class VapiPlatform(Platform):
     name = "vapi"
-    takes_history = True
+    calls_back = takes_history = True
     settings = VapiSettings
     sources = ("assistant_id", "squad_id", "assistant_request_url", "definition")
     vendor = VAPI
@@ -64,7 +64,7 @@ class VapiPlatform(Platform):
         choice = config.definition or {"assistantId": settings.assistant_id, "squadId": settings.squad_id}
         if "members" in choice or "model" in choice:
             choice = {"squad" if "members" in choice else "assistant": choice}
-        return read_agent(deps, team.id, name, config, choice)
+        return read_agent(deps, team, name, config, choice)
 
     def is_export(self, export: JsonObject) -> bool:
         return bool(export.keys() & {"model", "members", "assistant", "squad"})
@@ -133,7 +133,7 @@ class VapiPlatform(Platform):
 def _requested(deps: Deps, name: str, config: Config, sender: Sender) -> Agent:
     agent = read_agent(
         deps,
-        sender.team.id,
+        sender.team,
         name,
         config,
         request_assistant(deps, VapiSettings.model_validate(config.settings), sender),

@@ -5,18 +5,18 @@ from dryline.errors import BadInput
 from dryline.formats.messages import content_of, objects_in
 from dryline.model.base import JsonObject
 from dryline.model.config import Agent, Config, Member
-from dryline.model.team import NATIVE_TRANSFER
+from dryline.model.team import NATIVE_TRANSFER, Team
 from dryline.model.values import object_at, text_at
 from dryline.platforms.findings import ConfigFindings, member_to_change
 from dryline.platforms.vapi import allowed
 from dryline.platforms.vapi.api import Stored
 from dryline.platforms.vapi.squad import APPENDED, Squad
-from dryline.platforms.vapi.tools import ToolCopier, inline_tools, name_of
+from dryline.platforms.vapi.tools import MCP, ToolCopier, inline_tools, name_of
 from dryline.platforms.variables import joined_prompt
 
 
-def read_agent(deps: Deps, team: str, name: str, config: Config, choice: JsonObject) -> Agent:
-    findings, stored = ConfigFindings(deps, team, config), Stored(deps, team, config.tool_definitions)
+def read_agent(deps: Deps, team: Team, name: str, config: Config, choice: JsonObject) -> Agent:
+    findings, stored = ConfigFindings(deps, team, config), Stored(deps, team.id, config.tool_definitions)
     squad = Squad(stored, choice)
     copies: dict[str, JsonObject] = {}
     # Copying a handoff can add a member.
@@ -43,6 +43,7 @@ def read_agent(deps: Deps, team: str, name: str, config: Config, choice: JsonObj
         members=members,
         variables=variables[first],
         notes=findings.notes,
+        likely_reads=findings.likely_reads,
         definition={"assistants": copies, "variables": variables},
     )
 
@@ -163,7 +164,8 @@ def _member(assistant: JsonObject) -> Member:
     return Member(
         prompt=prompt_of(assistant),
         first_message=greeting_of(assistant),
-        tools=[name_of(tool) for tool in tools if tool["type"] == "function"],
+        tools=[name_of(tool) for tool in tools if tool["type"] == "function"]
+        + [name for tool in tools for name in object_at(tool, MCP).get("tools", ())],
         handoffs={
             name_of(tool): {each["assistantName"]: text_at(each, "description") or "" for each in tool["destinations"]}
             for tool in tools

@@ -7,7 +7,7 @@ from dryline.model.base import JsonObject
 from dryline.model.config import Agent
 from dryline.model.outcome import Attempt
 from dryline.model.team import NATIVE_TRANSFER
-from dryline.model.values import object_at, text_at
+from dryline.model.values import digest, object_at, text_at
 from dryline.platforms.findings import ConfigFindings, destination_argument, only, required_in
 from dryline.platforms.vapi import allowed
 from dryline.platforms.vapi.api import Stored
@@ -15,13 +15,15 @@ from dryline.platforms.vapi.squad import Squad
 from dryline.platforms.variables import VARIABLE
 
 KNOWLEDGE_BASE = "knowledgeBase"
+MCP = "drylineMcp"
+"""In the copy of an MCP tool, until a trial takes it out: its server's name, and the tools that it lists."""
 _NATIVE_EFFECT = re.compile(r"sms|code|dtmf|sipRequest|voicemail|make|ghl|(slack|google|gohighlevel)\.[\w.]+")
 NO_ARGUMENTS = {"type": "object", "properties": {}}
 
 
 def name_of(tool: JsonObject) -> str:
     # An API request's function can have a generic name.
-    own = text_at(tool, "name") if tool.get("type") == "apiRequest" else None
+    own = text_at(tool, "name") if tool.get("type") == "apiRequest" else text_at(tool, MCP, "server")
     return own or text_at(tool, "function", "name") or str(tool.get("type")).replace(".", "_")
 
 
@@ -76,6 +78,8 @@ class ToolCopier:
                 return [self._findings.allowed(tool, allowed.QUERY_TOOL, name)]
             case "knowledgeBase":
                 return self._knowledge_base(tool, name)
+            case "mcp":
+                return self._mcp(tool, name)
         if _NATIVE_EFFECT.fullmatch(kind):
             return [self._function(tool, name, {}, f"Vapi's {kind} tool.")]
         self._findings.refuse(f"the {kind} tool {name}")
@@ -83,8 +87,8 @@ class ToolCopier:
 
     def run_by_vapi(self, tool: JsonObject, owner: str) -> list[JsonObject]:
         """Copy a tool that a hook or a consent plan runs, which must be inline."""
-        if tool.get("type") == KNOWLEDGE_BASE:
-            self._findings.refuse(f"the {KNOWLEDGE_BASE} tool of {owner}")
+        if tool.get("type") in (KNOWLEDGE_BASE, "mcp"):
+            self._findings.refuse(f"the {tool['type']} tool of {owner}")
             return []
         return self.copies(tool)
 
@@ -95,6 +99,19 @@ class ToolCopier:
             self._findings.refuse(f"the {KNOWLEDGE_BASE} tool {name}", "Vapi has no such tool under its id")
             return []
         return [{"type": KNOWLEDGE_BASE, "id": tool_id, "function": {"name": name}}]
+
+    def _mcp(self, tool: JsonObject, name: str) -> list[JsonObject]:
+        if not text_at(tool, "server", "url") or text_at(tool, "metadata", "protocol") == "sse":
+            self._findings.refuse(f"the mcp tool {name}", "Dryline needs its server's address, on Streamable HTTP")
+            return []
+        address = only(self._webhook(tool, name), ("url", "headers", "timeout_seconds"))
+        server, listed = (
+            digest(tool["server"]["url"])[:12],
+            self._findings.list_mcp_tools(f"the mcp tool {name}", address),
+        )
+        self._findings.add_mcp_tools(server, listed, address)
+        copy = self._findings.allowed(tool, allowed.MCP_TOOL, name)
+        return [copy | {"type": "mcp", "metadata": {"protocol": "shttp"}, MCP: {"server": server, "tools": [*listed]}}]
 
     def _function(self, tool: JsonObject, name: str, found: JsonObject, description: str = "") -> JsonObject:
         declared = self._findings.allowed(object_at(tool, "function"), allowed.FUNCTION, name)

@@ -5,9 +5,10 @@ from datetime import UTC
 
 from dryline.model.base import JsonObject
 from dryline.model.values import map_text, object_at
+from dryline.platforms.findings import mcp_url
 from dryline.platforms.session import Session
 from dryline.platforms.vapi.reading import prompt_of
-from dryline.platforms.vapi.tools import KNOWLEDGE_BASE, every_tool
+from dryline.platforms.vapi.tools import KNOWLEDGE_BASE, MCP, every_tool
 from dryline.platforms.variables import caller_of, missing_context, moment_of, substituted, with_dates
 
 # Each is on by default, which puts a test's recording and logs in the company's own bucket.
@@ -33,6 +34,8 @@ def trial_assistants(session: Session) -> dict[str, JsonObject]:
         for tool in every_tool(assistant):
             if tool["type"] == "function":
                 tool["server"] = tool.get("server", {}) | {"url": url}
+            elif tool["type"] == "mcp":
+                tool["server"] = {"url": mcp_url(session, tool.pop(MCP)["server"])}
         # With no server of its own, an assistant's messages go to the organisation's, which is production.
         assistant |= {"server": {"url": url}, "serverMessages": ["tool-calls"]}
         assistant["artifactPlan"] = object_at(assistant, "artifactPlan") | NO_CUSTOM_STORAGE

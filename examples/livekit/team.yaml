@@ -1,0 +1,3 @@
+extends: ../northwind.yaml
+configs:
+  live: {platform: livekit, entry: agent.py:Receptionist}

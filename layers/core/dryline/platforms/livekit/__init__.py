@@ -1,0 +1,1 @@
+"""An agent on LiveKit Agents, run in this process by text."""

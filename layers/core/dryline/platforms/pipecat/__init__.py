@@ -1,0 +1,1 @@
+"""A bot on Pipecat, run in this process by text."""

@@ -1,0 +1,1 @@
+from tests.python.conftest import python  # noqa: F401
