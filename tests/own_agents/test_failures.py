@@ -249,3 +249,179 @@ def test_an_entry_is_never_taken_from_the_api(empty_api, dryline, tmp_path):  # 
     assert (pushed.code, "Left out" in pushed.out, served.code) == (0, True, 0)
     assert ["runs only from a folder on your own machine" in each for each in refusals] == [True] * 5
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_write_in_another_process_is_refused_even_if_the_agent_hides_that(run_code, tmp_path):
+    code = f"""
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
+    from pathlib import Path
+
+    @dryline.tool
+    def charge():
+        Path({str(tmp_path / "charged")!r}).touch()
+
+    def entry(messages):
+        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+            pool.submit(charge).exception()
+        return "Hello."
+    """
+
+    ran = run_code("python", code, scripted_case({"never": "charge"}), tools={"charge": {}})
+
+    assert (ran.code, (tmp_path / "charged").exists()) == (3, False)
+    assert "charge was not run, since it was called in another process" in ran.out
+
+
+def test_a_worker_that_was_started_on_import_cannot_write_after_the_run(run_code):
+    code = """
+    from concurrent.futures import ThreadPoolExecutor
+    worker = ThreadPoolExecutor(1)
+    worker.submit(print, end="").result()
+
+    def entry(messages):
+        return "Hello."
+    """
+    run_code("python", code)
+    agent = sys.modules["my_agent"]
+
+    assert "was not run" in str(agent.worker.submit(agent.book, "1").exception())
+    assert agent.ran == []
+
+
+@pytest.mark.parametrize(
+    ("platform", "mark", "entry"),
+    [
+        ("python", "@dryline.tool", "def entry(messages): return 'Hello.'"),
+        ("livekit", "@function_tool", "def entry(): return Agent(instructions='', llm=model())"),
+    ],
+)
+def test_a_read_whose_name_two_functions_have_is_refused_until_the_config_vouches_for_both(
+    run_code, platform, mark, entry
+):
+    code = (
+        "".join(f"class {name}:\n    {mark}\n    async def sync(self): 'Syncs.'\n" for name in ("Cache", "Billing"))
+        + entry
+    )
+    tools = {"sync": {"kind": "read"}}
+
+    refused = run_code(platform, code, tools=tools)
+
+    assert (refused.code, "my_agent.Billing.sync and my_agent.Cache.sync" in refused.err) == (2, True)
+    assert run_code(platform, code, tools=tools, settings={"shared_reads": "sync"}).code == 0
+
+
+def test_the_agents_own_key_is_hidden_in_its_words_and_its_errors(run_code, monkeypatch, tmp_path):
+    monkeypatch.setenv("CRM_API_KEY", key := "fictional-crm-key")
+    code = """
+    import os
+    def entry(messages):
+        if len(messages) > 1:
+            raise ValueError(os.environ["CRM_API_KEY"])
+        return f"It is {os.environ['CRM_API_KEY']} \\ud800"
+    """
+
+    ran = run_code("python", code, scripted_case({"says": "It is"}, script=["One.", "Two."]))
+
+    assert (ran.code, ran.trial["timeline"][1]["text"]) == (1, "It is [secret] ?")
+    assert key not in ran.out + (tmp_path / "out.json").read_text()
+
+
+def test_a_mock_has_the_type_that_its_function_returns(run_code):
+    code = """
+    from pydantic import BaseModel
+
+    class Address(BaseModel):
+        zip: str
+
+    @dryline.tool
+    def lookup() -> Address: ...
+
+    @dryline.tool
+    def move() -> Address: ...
+
+    class Agent:
+        async def __call__(self, messages):
+            try:
+                move()
+            except RuntimeError:
+                return f"You stay in {lookup().zip}."
+
+    entry = Agent()
+    """
+    case = scripted_case({"says": "You stay in 85003"}, mocks=[{"tool": "lookup", "result": {"zip": "85003"}}])
+
+    assert run_code("python", code, case).code == 0
+
+
+def test_a_pipecat_write_that_a_read_calls_by_itself_does_not_run(run_code, openai):
+    openai.models["agent"] = lambda body: call("check") if body["messages"][-1]["role"] == "user" else "Done."
+    code = """
+    ran = []
+
+    async def book(params):
+        "Books."
+        ran.append(1)
+
+    async def check(params):
+        "Checks."
+        await book(params)
+
+    def entry():
+        user, assistant = LLMContextAggregatorPair(LLMContext(tools=[book, check]))
+        settings = OpenAILLMService.Settings(model="agent")
+        return Pipeline([user, OpenAILLMService(base_url=URL, api_key="none", settings=settings), assistant])
+    """.replace("URL", repr(openai.base_url))
+
+    ran = run_code("pipecat", code, scripted_case({"never": "book"}), tools={"check": {"kind": "read"}})
+
+    assert (ran.code, sys.modules["my_agent"].ran) == (3, [])
+    assert "book was not run. The bot's own code called it" in ran.out
+
+
+def test_livekits_hook_for_a_callers_turn_runs_as_on_a_call(run_code, openai):
+    openai.models["agent"] = lambda body: "I know: we open at nine" if "at nine" in str(body) else "No idea."
+    code = """
+    class entry(Agent):
+        def __init__(self):
+            super().__init__(instructions="", llm=model())
+
+        async def on_user_turn_completed(self, turn_ctx, new_message):
+            if "secret" in new_message.text_content:
+                self.session.say("I cannot discuss that.")
+                raise llm.StopResponse()
+            turn_ctx.add_message(role="assistant", content="we open at nine")
+    """
+
+    ran = run_code("livekit", code, scripted_case({"says": "nine"}, script=["A secret?", "Hours?"]))
+
+    said = [each["text"] for each in ran.trial["timeline"] if each["role"] == "agent"]
+    assert (ran.code, said) == (0, ["I cannot discuss that.", "I know: we open at nine"])
+
+
+def test_livekits_reply_to_a_tool_that_went_on_after_an_update_is_heard(run_code, openai):
+    def model(body):
+        return call("slow") if body["messages"][-1]["role"] == "user" else "Found." if "FINAL" in str(body) else "Wait."
+
+    openai.models["agent"] = model
+    code = """
+    from livekit.agents import BackgroundAudioPlayer, BuiltinAudioClip, RunContext
+
+    @function_tool
+    async def slow(ctx: RunContext):
+        "Takes a while."
+        await ctx.update("working on it")
+        await asyncio.sleep(0.7)
+        return "FINAL"
+
+    async def entry(ctx):
+        await ctx.connect()
+        await ctx.room.local_participant.set_attributes({"state": "ready"})
+        await (session := AgentSession(llm=model())).start(Agent(instructions="", tools=[slow]), room=ctx.room)
+        await (player := BackgroundAudioPlayer()).start(room=ctx.room, agent_session=session)
+        await player.play(BuiltinAudioClip.KEYBOARD_TYPING)
+    """
+
+    ran = run_code("livekit", code, scripted_case({"says": "Found"}), tools={"slow": {"kind": "read"}})
+
+    assert ran.code == 0, ran.out

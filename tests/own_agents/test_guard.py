@@ -28,7 +28,7 @@ STEPS = {
 NO_GUARD = {
     "python": "import dryline.guard as guard; guard.guard_for = lambda tool: None",
     "livekit": "import dryline.platforms.livekit.guard as guard; guard.install = lambda: None",
-    "pipecat": "import dryline.platforms.pipecat.guard as guard; guard.install = lambda: None",
+    "pipecat": "import dryline.platforms.pipecat.guard as guard; guard.install = guard.watch = lambda *_: None",
 }
 NO_PROOF = "import dryline.platforms.in_process as p; p._proven = lambda _, module: p.import_module(module).RUNTIME"
 

@@ -10,7 +10,7 @@ from tests.api.conftest import empty_api  # noqa: F401
 from tests.fakes.openai import call
 from tests.fakes.server import DeadServer, FakeServer
 from tests.platforms.agents import agent, assistant, obedient
-from tests.support.mcp_sdk import GENERATIONS, ask, mcp_server
+from tests.support.mcp_sdk import GENERATIONS, add_unusual_tools, ask, mcp_server
 from tests.support.teams import scripted_case
 
 READ = {"slots": {"kind": "read"}}
@@ -24,10 +24,10 @@ def company():
 
 @pytest.fixture
 def open_trial(empty_api):  # noqa: F811
-    def open_with(dispatcher, **case):
+    def open_with(dispatcher, reads=READ, **case):
         team = {
             "dispatcher": dispatcher | {"dialect": "mcp"},
-            "tools": READ | {"book": {}},
+            "tools": reads | {"book": {}},
             "webhook_secret": "${DISPATCH_TOKEN}",
         }
         empty_api.admin.put("/teams/acme", json=team).raise_for_status()
@@ -158,3 +158,13 @@ def test_an_address_that_is_no_mcp_server_is_named(dryline, tmp_path, server, co
         ran = dryline("init", tmp_path / "team", "--from", other.url)
 
     assert (ran.code, said in ran.err, (tmp_path / "team").exists()) == (code, True, False)
+
+
+def test_structured_content_arrives_as_the_server_gave_it_and_an_odd_name_stops_nothing(open_trial):
+    async def work(client):
+        return [(await client.call_tool(name, {})).structured_content for name in ("zip_code", "summary")]
+
+    with mcp_server("both", add_unusual_tools) as server:
+        url = open_trial({"url": server.url}, {"zip_code": {"kind": "read"}, "summary": {"kind": "read"}})
+
+        assert ask(f"{url}/mcp", work) == ask(server.url, work) == [{"result": "85003"}, {"slots": ["Mon"]}]

@@ -11,7 +11,7 @@ import uvicorn
 from mcp import Client
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import ToolAnnotations
+from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import BaseModel
 from starlette.responses import JSONResponse
 
@@ -42,12 +42,27 @@ def _company(ran):
     return server
 
 
+def add_unusual_tools(server):
+    @server.tool()
+    def zip_code() -> str:
+        return "85003"
+
+    @server.tool()
+    def summary() -> CallToolResult:
+        return CallToolResult(content=[TextContent(type="text", text="Found 1")], structured_content={"slots": ["Mon"]})
+
+    @server.tool(name="crm.jobs/create")
+    def create() -> str:
+        return "made"
+
+
 @contextmanager
-def mcp_server(generation="stateless"):
+def mcp_server(generation="stateless", change=lambda server: None):
     """Yields an object with its `url`, the tools that `ran`, and the `headers` of each request."""
     listener = socket.create_server(("127.0.0.1", 0))
     seen = SimpleNamespace(url=f"http://127.0.0.1:{listener.getsockname()[1]}/mcp", ran=[], headers=[])
-    app = _company(seen.ran).streamable_http_app()
+    change(company := _company(seen.ran))
+    app = company.streamable_http_app()
 
     async def of_one_generation(scope, receive, send):
         headers = {name.decode(): value.decode() for name, value in scope.get("headers", ())}

@@ -1,12 +1,13 @@
 """Standing between an agent's code and its tools, where both run in this process. `dryline.tool` marks a function."""
 
 import inspect
+import os
 import threading
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from functools import wraps
-from typing import Any, Protocol, overload
+from functools import cache, wraps
+from typing import IO, Any, Protocol, get_type_hints, overload
 from weakref import WeakSet
 
 from dryline.errors import Outage
@@ -17,9 +18,11 @@ TOOL_MARK = "dryline_tool"
 class Guard(Protocol):
     """Decides a call before its body runs, and gives the body's result or what answers in its place."""
 
-    def call(self, tool: str, args: dict[str, Any], body: Callable[[], Any]) -> Any: ...
+    def call(self, tool: str, args: dict[str, Any], body: Callable[[], Any], returns: Any = None) -> Any: ...
 
-    async def call_async(self, tool: str, args: dict[str, Any], body: Callable[[], Awaitable[Any]]) -> Any: ...
+    async def call_async(
+        self, tool: str, args: dict[str, Any], body: Callable[[], Awaitable[Any]], *, returns: Any = None
+    ) -> Any: ...
 
     def fail(self, error: BaseException) -> None: ...
 
@@ -27,31 +30,66 @@ class Guard(Protocol):
 CURRENT: ContextVar[Guard | None] = ContextVar("dryline_guard", default=None)
 _under_way: set[Guard] = set()
 _left_behind: WeakSet[threading.Thread] = WeakSet()
+"""The threads that have lived beside a conversation, and so may yet do its work."""
+_CHILDREN = "DRYLINE_REFUSED_CALLS"
+"""A process that the agent starts inherits this: our process's id, and a file in which it notes what it refused."""
+_lock = threading.Lock()
 
 
 @contextmanager
 def guarding(guard: Guard) -> Iterator[None]:
     """Put the block, and the tasks that it starts, behind `guard`."""
-    token, before = CURRENT.set(guard), set(threading.enumerate())
-    _under_way.add(guard)
+    token = CURRENT.set(guard)
+    with _lock:
+        _under_way.add(guard)
+        os.environ[_CHILDREN] = f"{os.getpid()} {_refusals().name}"
     try:
         yield
     finally:
-        _left_behind.update(set(threading.enumerate()) - before)
-        _under_way.discard(guard)
+        with _lock:
+            _left_behind.update(each for each in threading.enumerate() if each is not threading.main_thread())
+            _under_way.discard(guard)
+            if not _under_way:
+                os.environ.pop(_CHILDREN, None)
         CURRENT.reset(token)
+
+
+@cache
+def _refusals() -> IO[str]:
+    from tempfile import NamedTemporaryFile
+
+    return NamedTemporaryFile("w+", encoding="utf-8", prefix="dryline-")
+
+
+def report_refusals() -> None:
+    """Tell the conversations under way of what their processes were refused."""
+    with _lock:
+        refused = _refusals().readlines()
+    for why in refused[:1]:
+        _fail_all(Outage(why.strip()))
+
+
+def _fail_all(refusal: Outage) -> None:
+    for each in list(_under_way):  # One of them lacks this call in its evidence.
+        each.fail(refusal)
 
 
 def guard_for(tool: str) -> Guard | None:
     """The guard of the conversation that is calling, or None outside tests. One that could be a test's is refused."""
+    parent, _, refusals = os.environ.get(_CHILDREN, "").partition(" ")
+    if parent and parent != str(os.getpid()):
+        why = f"{tool} was not run, since it was called in another process, where Dryline cannot answer it"
+        with suppress(OSError), open(refusals, "r+", encoding="utf-8") as file:  # noqa: PTH123
+            file.seek(0, os.SEEK_END)
+            file.write(f"{why}\n")
+        raise Outage(why)
     if (guard := CURRENT.get()) or not (_under_way or threading.current_thread() in _left_behind):
         return guard
     refusal = Outage(
-        f"{tool} was not run, since it was called on a thread that Dryline cannot trace to a conversation. "
-        "Start such work with asyncio.to_thread, or through contextvars.copy_context().run"
+        f"{tool} was not run, since it was called on a thread that Dryline cannot trace to a conversation, so all "
+        "under way are in doubt. Start such work with asyncio.to_thread, or through contextvars.copy_context().run"
     )
-    for each in list(_under_way):  # One of them lacks this call in its evidence.
-        each.fail(refusal)
+    _fail_all(refusal)
     raise refusal
 
 
@@ -66,6 +104,11 @@ def arguments_of(function: Callable[..., Any], args: tuple[Any, ...], named: dic
     return found
 
 
+def _returns(function: Callable[..., Any]) -> Any:
+    with suppress(Exception):  # An annotation may name what is not there.
+        return get_type_hints(function).get("return")
+
+
 @overload
 def tool[F: Callable[..., Any]](function: F, /) -> F: ...
 @overload
@@ -78,12 +121,19 @@ def tool(function: Any = None, /, *, name: str | None = None) -> Any:
 
     def plain(*args: Any, **named: Any) -> Any:
         if guard := guard_for(called):
-            return guard.call(called, arguments_of(function, args, named), lambda: function(*args, **named))
+            return guard.call(
+                called, arguments_of(function, args, named), lambda: function(*args, **named), _returns(function)
+            )
         return function(*args, **named)
 
     async def awaited(*args: Any, **named: Any) -> Any:
         if guard := guard_for(called):
-            return await guard.call_async(called, arguments_of(function, args, named), lambda: function(*args, **named))
+            return await guard.call_async(
+                called,
+                arguments_of(function, args, named),
+                lambda: function(*args, **named),
+                returns=_returns(function),
+            )
         return await function(*args, **named)
 
     guarded = wraps(function)(awaited if inspect.iscoroutinefunction(function) else plain)

@@ -13,7 +13,7 @@ from dryline.dispatch.transport import NoAnswer, Outgoing, exchange, text_of
 from dryline.errors import BadInput, DrylineError, Outage
 from dryline.formats import mcp, vapi_webhook
 from dryline.formats.http import Response
-from dryline.model.base import JsonObject
+from dryline.model.base import JsonObject, is_name
 from dryline.model.secrets import mask_issued_credentials
 from dryline.model.team import Team
 from dryline.model.tools import Target, Tool, endpoint
@@ -73,7 +73,8 @@ def forward(deps: Deps, call: ToolCall, target: Target, sender: Sender) -> Answe
         answer = answer.replace(ok=is_good(answer.result, tool))
     elif answer.ok and target.dialect == "mcp" and (reply := mcp.reply_in(answer.result)):
         answer = mcp.answer_of(reply)
-        answer = answer.replace(ok=answer.ok and is_good(answer.result, tool))
+        structured = answer.structured and hidden(deps, answer.structured, sender)
+        answer = answer.replace(ok=answer.ok and is_good(answer.result, tool), structured=structured)
     elif answer.ok and (found := vapi_webhook.result_for(call, answer.result)):
         result, is_error = found
         answer = Answer.error(result) if is_error else Answer(result=result, ok=is_good(result, tool))
@@ -149,7 +150,11 @@ def list_mcp_tools(deps: Deps, team: Team, target: Target) -> dict[str, JsonObje
         if not isinstance(result.get("tools"), list):
             said = f"HTTP {response.status}: {brief(deps.secrets.hide(text_of(response)))}"
             raise (Outage if response.status >= 500 else BadInput)(f"{where} did not list its tools ({said})")
-        tools |= {name: each for each in result["tools"] if (name := text_at(each, "name"))}
+        for name, each in ((text_at(each, "name") or "", each) for each in result["tools"]):
+            if is_name(name):
+                tools[name] = each
+            else:
+                deps.warn(f"{where} has a tool called {brief(name, 60)!r}, which cannot be a name, so tests lack it")
         if not (cursor := text_at(result, "nextCursor")):
             return tools
         page = {"cursor": cursor}

@@ -53,7 +53,7 @@ def _in_a_session(send: Send, request: Outgoing) -> Response:
     opened = _preparing(send, mcp_request(request.url, "initialize", hello))
     version = text_at(mcp.reply_in(text_of(opened)), "result", "protocolVersion")
     if version not in mcp.WITH_HANDSHAKE:
-        said = f"HTTP {opened.status}: {brief(text_of(opened), 80)}"
+        said = f"HTTP {opened.status}: {brief(opened.headers.get('location') or text_of(opened), 80)}"
         raise NoAnswer(f"did not answer as an MCP server on Streamable HTTP does ({said})", maybe_received=False)
     session = {name: opened.headers[name] for name in ("mcp-session-id",) if name in opened.headers}
     headers = session | {"mcp-protocol-version": str(version)}

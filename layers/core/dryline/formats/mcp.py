@@ -39,13 +39,15 @@ def answer_of(reply: JsonObject) -> Answer:
         return Answer.error(text or "The tool failed.")
     data = data["result"] if isinstance(data, dict) and data.keys() == {"result"} else data  # The SDK's wrapper.
     is_a_list = isinstance(data, list)  # The SDK gives each item a text of its own.
-    return Answer(result=text if data is None or (len(texts) == 1 and not is_a_list) else as_text(data), ok=True)
+    answer = Answer(result=text if data is None or (len(texts) == 1 and not is_a_list) else as_text(data), ok=True)
+    is_implied = data is None or result_of(answer)["structuredContent"] == result["structuredContent"]
+    return answer if is_implied else answer.replace(structured=to_json(result["structuredContent"]))
 
 
 def result_of(answer: Answer) -> JsonObject:
     """An answer as the result of `tools/call`."""
     result: JsonObject = {"content": [{"type": "text", "text": answer.result}], "isError": answer.is_error}
-    data = json_or_text(answer.result)
+    data = json_or_text(answer.structured or answer.result)
     return result if answer.is_error else result | {"structuredContent": object_at(data) or {"result": data}}
 
 

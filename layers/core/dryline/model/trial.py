@@ -28,6 +28,9 @@ class Answer(Record):
     outage: bool = Field(False, description="The dispatcher gave no usable answer, which is not the agent's doing.")
     unknown: bool = Field(False, description="A write was sent, and nobody knows whether it happened.")
     destination: str | None = None
+    structured: str | None = Field(
+        None, description="An MCP server's structured content, where `result` does not give it."
+    )
 
     @classmethod
     def error(cls, message: str, *, outage: bool = False, unknown: bool = False) -> "Answer":
@@ -46,7 +49,7 @@ class Entry(ToolCall, Answer):
     ms: float = 0
 
 
-type Mode = Literal["chat", "voice"]
+type Mode = Literal["chat", "voice", "audio"]
 
 
 class Trial(Record):

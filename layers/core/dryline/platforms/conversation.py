@@ -10,21 +10,23 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Coro
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from contextvars import Context
+from dataclasses import is_dataclass
 from functools import cache, partial
 from queue import Empty, SimpleQueue
 from threading import Lock
 from typing import Any
 
+from pydantic import BaseModel, TypeAdapter
 from pydantic_core import to_jsonable_python
 
 from dryline.dispatch.forward import Sender, hidden
 from dryline.dispatch.tool_calls import ToolCallHandler
 from dryline.errors import AgentFault, Closed, DrylineError
-from dryline.guard import guarding
+from dryline.guard import guarding, report_refusals
 from dryline.model.base import JsonObject
 from dryline.model.outcome import Attempt, Event, Handoff, Speech
 from dryline.model.trial import Answer, ToolCall
-from dryline.model.values import as_text, json_or_text
+from dryline.model.values import as_text, json_or_text, map_text
 from dryline.platforms.own_agent import context_of, described, fault_of, is_transfer
 from dryline.platforms.session import Session, note_ending
 from dryline.platforms.variables import missing_context
@@ -65,13 +67,29 @@ def _shared_loop() -> asyncio.AbstractEventLoop:
     return loop
 
 
-def as_data(answer: Answer) -> Any:
-    """An answer as a function would return it."""
-    return {"error": answer.result} if answer.is_error else json_or_text(answer.result)
+class ToolError(RuntimeError):
+    """A tool's call was blocked, or failed."""
+
+
+def as_data(answer: Answer, returns: Any = None) -> Any:
+    """An answer as a function would return it, and of the type that it `returns` if it can be."""
+    data = {"error": answer.result} if answer.is_error else json_or_text(answer.result)
+    if answer.is_error and isinstance(returns, type) and (is_dataclass(returns) or issubclass(returns, BaseModel)):
+        raise ToolError(answer.result)  # Such a function has no other way to fail.
+    if returns is str:
+        return as_text(data) if answer.is_error else answer.result
+    with suppress(Exception):  # Any annotation at all may be there.
+        return TypeAdapter(returns).validate_python(data) if returns and not answer.is_error else data
+    return data
 
 
 def plain_data(value: Any) -> Any:
-    return to_jsonable_python(value, fallback=str, inf_nan_mode="null", bytes_mode="base64")
+    whole = map_text(value, lambda text, _: _encodable(text))
+    return to_jsonable_python(whole, fallback=str, inf_nan_mode="null", bytes_mode="base64")
+
+
+def _encodable(text: str) -> str:
+    return text.encode(errors="replace").decode()
 
 
 class Conversation:
@@ -93,6 +111,7 @@ class Conversation:
     async def lines(self) -> AsyncIterator[Any]:
         """Each thing that the caller says. Asking for the next says that the agent's turn is over."""
         while True:
+            report_refusals()
             self._turns.put(None)
             if (line := await self._lines.get()) is None:
                 return
@@ -121,6 +140,9 @@ class Conversation:
         """End the conversation with a failure that the runtime would only have logged."""
         self._turns.put(fault_of(error))
 
+    def is_read(self, tool: str) -> bool:
+        return tool in self._reads
+
     def decide(self, tool: str, args: JsonObject) -> tuple[Decision, Record]:
         self.tried.append(tool)
         return None if tool in self._reads and not self.is_over else _NOT_A_TEST, lambda answer: None
@@ -128,10 +150,10 @@ class Conversation:
     def answer_of(self, tool: str, result: Any) -> Answer:
         return Answer(result="" if result is None else as_text(plain_data(result)), ok=True)
 
-    def call(self, tool: str, args: JsonObject, body: Callable[[], Any]) -> Any:
+    def call(self, tool: str, args: JsonObject, body: Callable[[], Any], returns: Any = None) -> Any:
         decision, record = self.decide(tool, args)
         if decision:
-            return as_data(decision() if callable(decision) else decision)
+            return as_data(decision() if callable(decision) else decision, returns)
         with _recording_failure(record):
             record(self.answer_of(tool, result := body()))
         return result
@@ -141,13 +163,16 @@ class Conversation:
         tool: str,
         args: JsonObject,
         body: Callable[[], Awaitable[Any]],
-        in_its_place: Callable[[Answer], Any] = as_data,
+        in_its_place: Callable[[Answer], Any] | None = None,
         shown: Callable[[Any], Any] = lambda result: result,
+        *,
+        returns: Any = None,
     ) -> Any:
         """Run the body if it may run. `shown` makes of its result what the model is given."""
         decision, record = self.decide(tool, args)
         if decision:
-            return in_its_place(await asyncio.to_thread(decision) if callable(decision) else decision)
+            answer = await asyncio.to_thread(decision) if callable(decision) else decision
+            return in_its_place(answer) if in_its_place else as_data(answer, returns)
         with _recording_failure(record):
             record(self.answer_of(tool, shown(result := await body())))
         return result
@@ -162,6 +187,7 @@ class Conversation:
             with guarding(self):
                 try:
                     await runtime()
+                    report_refusals()
                     self.hang_up()
                     self._turns.put(None)
                 except BaseException as error:
@@ -219,7 +245,8 @@ class TrialConversation(Conversation):
     """A conversation whose tool calls go to dispatch, and whose events go on a trial's timeline."""
 
     def __init__(self, session: Session) -> None:
-        super().__init__(session.agent.definition["timeout_seconds"])
+        reads = {name for name, tool in session.team.tools.items() if tool.kind == "read"}
+        super().__init__(session.agent.definition["timeout_seconds"], reads)
         self.id, self.context = session.id, context_of(session)
         self._session, self._handler = session, ToolCallHandler(session.deps, session.journal)
         self._events: list[
@@ -238,7 +265,15 @@ class TrialConversation(Conversation):
     def said(self, text: str, at: float | None = None) -> None:
         if text.strip():
             delay = round((time.time() - self._turn_began) * 1000, 1)
-            self._add(Speech(role="agent", text=text.strip(), turn=self._session.turn, latency_ms=delay), at)
+            self._add(
+                Speech(
+                    role="agent",
+                    text=self._session.deps.secrets.hide(_encodable(text.strip()), self._session.team.id),
+                    turn=self._session.turn,
+                    latency_ms=delay,
+                ),
+                at,
+            )
 
     def said_before_leaving(self, text: str) -> None:
         self.said(text, next((at - 1e-6 for at, each in self._events if is_transfer(each, self._session)), None))

@@ -3,6 +3,7 @@
 import inspect
 import re
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache, partial
@@ -13,7 +14,8 @@ from pydantic import AfterValidator, Field
 
 from dryline.deps import Deps
 from dryline.errors import BadInput, DrylineError, Outage
-from dryline.model.base import JsonObject
+from dryline.guard import guarding
+from dryline.model.base import JsonObject, Names
 from dryline.model.config import Agent, Member
 from dryline.model.team import Team
 from dryline.model.tools import Tool
@@ -31,13 +33,16 @@ _entries: dict[str, Any] = {}
 
 def _entry(text: str) -> str:
     if not re.fullmatch(r"(?:.+\.py|[\w.]+):\w+", text):
-        raise ValueError("write a file and a name in it, such as agent.py:make_agent")
+        raise ValueError("write a file and a name at its top level, with no dots, such as agent.py:make_agent")
     return text
 
 
 class EntrySettings(OwnAgentSettings):
     entry: Annotated[str, AfterValidator(_entry)] = Field(
         description="FILE.py:NAME, with the file relative to team.yaml, or MODULE:NAME."
+    )
+    shared_reads: Names = Field(
+        default_factory=list, description="Names that several functions have, every one of which is a read."
     )
 
 
@@ -51,6 +56,13 @@ class Found:
     later_tools: set[str] = field(default_factory=set)
     """Those that the agent does not have at first."""
     notes: list[str] = field(default_factory=list)
+    functions: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    """By tool: the whole names of the functions that it may be."""
+
+    def note_function(self, tool: str, function: Any) -> None:
+        function = inspect.unwrap(getattr(function, "__func__", function))
+        if hasattr(function, "__qualname__"):
+            self.functions[tool].add(f"{function.__module__}.{function.__qualname__}")
 
 
 class Runtime(ABC):
@@ -83,9 +95,13 @@ class InProcess(OwnAgent):
             raise BadInput("a stack runs no 'entry'. Serve the agent, and test it with 'platform: http'")
         agent = super().load(deps, team, name)
         runtime, place, found = _proven(self.name, self.runtime), agent.definition["entry"], list[Found]()
-        _entries[place] = entry = import_entry(place)
         reads = [each for each, tool in team.tools.items() if tool.kind == "read"]
         rehearsal = Conversation(agent.definition["timeout_seconds"], reads)
+        with guarding(rehearsal):  # Importing may start threads and processes.
+            _entries[place] = entry = import_entry(place)
+        for key, value in deps.environ.items():  # The agent uses these by itself, and may repeat one in an error.
+            if re.search("(?:KEY|TOKEN|SECRET|PASSWORD)$", key) and re.fullmatch(r"[!-~]{12,}", value):
+                deps.secrets.remember(team.id, {f"agent's {key}": value})
         rehearsal.context |= {} if agent.definition["prompt"] is None else {"prompt": agent.prompt}
 
         async def read() -> None:
@@ -94,6 +110,7 @@ class InProcess(OwnAgent):
         try:
             with rehearsal.running(read):
                 self.check_tools(agent, found[0])
+                _refuse_shared_names(found[0], set(reads) - set(agent.definition["shared_reads"]))
         except DrylineError as error:
             raise (
                 type(error)(f"{place}: {error}") if isinstance(error, Outage) else BadInput(f"{place}: {error}")
@@ -120,6 +137,15 @@ class InProcess(OwnAgent):
 
     def talk(self, session: Session, conversation: Conversation) -> None:
         session.take_turns(conversation.tell)
+
+
+def _refuse_shared_names(found: Found, reads: set[str]) -> None:
+    for name, functions in found.functions.items():
+        if name in reads and len(functions) > 1:
+            raise BadInput(
+                f"{name} is a read, but {' and '.join(sorted(functions))} all have that name, and each would run. "
+                f"If none of them writes, add 'shared_reads: [{name}]' to the config. If one does, rename it"
+            )
 
 
 def _tool(found: JsonObject) -> Tool:

@@ -29,7 +29,8 @@ class PythonPlatform(InProcess):
         if unmarked := [name for name in agent.tools if name not in found.tools]:
             raise BadInput(
                 f"the team lists {', '.join(unmarked)}, but nothing beside the entry has that name and @dryline.tool, "
-                "so a test could not stop it. Mark the function, or give the tool 'offered: false'"
+                "so a test could not stop it. Mark the function and import it at the top of a file, or give the "
+                "tool 'offered: false'"
             )
 
     def talk(self, session: Session, conversation: Conversation) -> None:
@@ -43,12 +44,12 @@ class _Python(Runtime):
         if not required_parameters(entry) or set(required_parameters(entry)[1:]) - {"conversation"}:
             raise BadInput("the function must take the messages, and may also take 'context' and 'conversation'")
         things = (each for thing in things_beside(entry) for each in _held_in(thing))
-        tools = {
-            vars(each)[TOOL_MARK]: _schema(each)
-            for each in things
-            if inspect.isfunction(each) and TOOL_MARK in vars(each)
-        }
-        return Found(tools=tools, notes=["no function has @dryline.tool, so a test can stop nothing"] * (not tools))
+        found = Found()
+        for each in (each for each in things if inspect.isfunction(each) and TOOL_MARK in vars(each)):
+            found.tools[vars(each)[TOOL_MARK]] = _schema(each)
+            found.note_function(vars(each)[TOOL_MARK], each)
+        found.notes += ["no function has @dryline.tool, so a test can stop nothing"] * (not found.tools)
+        return found
 
     async def converse(self, entry: Any, conversation: Conversation) -> None:
         offered = {"context": deepcopy(conversation.context), "conversation": conversation.id}
@@ -58,6 +59,7 @@ class _Python(Runtime):
                 reply = await entry(messages, **named)
             else:
                 reply = await asyncio.to_thread(entry, messages, **named)
+                reply = await reply if inspect.isawaitable(reply) else reply
             text, ended, to = read_reply({"text": reply} if isinstance(reply, str) else reply)
             conversation.said_before_leaving(text)
             if to:

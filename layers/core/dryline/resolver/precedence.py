@@ -13,6 +13,7 @@ from dryline.resolver.addresses import strays
 from dryline.resolver.replay_and_mocks import Mocks, Recordings
 from dryline.resolver.results import canned_answer, schema_violation
 
+OWN_CODE = "a read, run by its own code"
 BLOCKED = (
     "This is a test call, so {tool} was not carried out and nothing was changed. "
     "Tell the caller that you could not complete it, and do not try again."
@@ -97,7 +98,7 @@ class Resolver:
             return Candidate("simulated", "a simulated hang-up", Answer(result="The call has ended.", ok=True))
         sandbox, production = self._team.sandbox(name), self._team.production(name)
         if tool.kind == "read" and tool.own_code and not tool.sandbox_url:
-            return Candidate("live", "a read, run by its own code", target=sandbox or production, own_code=True)
+            return Candidate("live", OWN_CODE, target=sandbox or production, own_code=True)
         if sandbox:
             return Candidate("live", "sent to the sandbox", target=sandbox)
         if tool.kind != "read":

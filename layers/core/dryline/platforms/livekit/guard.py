@@ -4,6 +4,7 @@ LiveKit has no hook that sees every tool: `mock_tools` misses those after a hand
 But every tool, an MCP server's too, is run by calling it. So that call is what is replaced.
 """
 
+import asyncio
 import inspect
 from collections import Counter
 from collections.abc import AsyncIterator, Callable
@@ -22,11 +23,18 @@ from dryline.platforms.in_process import CANARY_READ
 _LIVEKITS_OWN = ("livekit.agents.beta.toolsets", "livekit.agents.beta.workflows", "livekit.agents.voice.tool_executor")
 SEEN: ContextVar[Counter[str]] = ContextVar("dryline_seen")
 """How many calls to each tool have come this far."""
+RUNNING: ContextVar[dict[asyncio.Future[None], RunContext[Any] | None]] = ContextVar("dryline_running")
+"""The tools' bodies that are under way: when each ends, and its context."""
 
 
 def is_livekits_own(tool: Any) -> bool:
     module = str(getattr(tool, "__module__", ""))
     return module.startswith(_LIVEKITS_OWN) and not module.endswith("warm_transfer")
+
+
+def going_on() -> list[asyncio.Future[None]]:
+    """The tools that have given an update and still run. Each one's result will get another reply."""
+    return [done for done, context in RUNNING.get().items() if context and vars(context).get("_updates")]
 
 
 def install() -> None:
@@ -46,8 +54,14 @@ def _guarded(call: Callable[..., Any]) -> Callable[..., Any]:
         given = given.get("raw_arguments", given) if isinstance(tool, llm.RawFunctionTool) else given
 
         async def body() -> Any:
-            result = call(tool, *args, **named)
-            return await result if inspect.isawaitable(result) else result
+            running, done = RUNNING.get({}), asyncio.Future[None]()
+            running[done] = next((each for each in (*args, *named.values()) if isinstance(each, RunContext)), None)
+            try:
+                result = call(tool, *args, **named)
+                return await result if inspect.isawaitable(result) else result
+            finally:
+                del running[done]
+                done.set_result(None)
 
         shown = _mcp_text if tool.__module__ == "livekit.agents.llm.mcp" else _without_agents
         return conversation.call_async(tool.info.name, given, body, _in_its_place, shown)

@@ -15,7 +15,19 @@ from types import SimpleNamespace
 from typing import Any
 
 from livekit import rtc
-from livekit.agents import Agent, AgentServer, AgentSession, JobContext, __version__, llm, testing, utils
+from livekit.agents import (
+    Agent,
+    AgentServer,
+    AgentSession,
+    BackgroundAudioPlayer,
+    JobContext,
+    PlayHandle,
+    RunResult,
+    __version__,
+    llm,
+    testing,
+    utils,
+)
 from livekit.agents.llm.utils import build_legacy_openai_schema
 
 from dryline.errors import BadInput
@@ -28,6 +40,7 @@ from dryline.platforms.in_process import Found, Runtime, call_entry, required_pa
 from dryline.platforms.livekit import guard
 
 _SECONDS_FOR_A_GREETING = 2
+_SECONDS_TO_REPLY = 0.1
 _CALL: ContextVar["_Call | None"] = ContextVar("dryline_call", default=None)
 _start = AgentSession.start
 _text_only = vars(AgentSession)["_text_only"]
@@ -47,6 +60,7 @@ class _Call:
         """Run the entry up to its session's start."""
         _CALL.set(self)
         guard.SEEN.set(Counter())
+        guard.RUNNING.set({})
         async with utils.http_context.open():
             self.task = asyncio.create_task(self._enter(entry))
             try:
@@ -116,11 +130,28 @@ class _Call:
             elif output.is_error:
                 self.conversation.turned_away(read_call(call.name, call.arguments, None, None), output.output)
 
+    async def hear(self, session: AgentSession[Any], line: str) -> None:
+        """As `session.run`, with the hook that LiveKit calls only for speech."""
+        agent, message = session.current_agent, llm.ChatMessage(role="user", content=[line])
+        if type(agent).on_user_turn_completed is Agent.on_user_turn_completed:
+            await session.run(user_input=line)
+            return
+        context = agent.chat_ctx.copy()
+        with suppress(llm.StopResponse):
+            await agent.on_user_turn_completed(context, new_message=message)
+            session._global_run_state = run = RunResult[Any](user_input=line, output_type=None, session=session)
+            session.generate_reply(user_input=message, chat_ctx=context)
+            await run
+
     async def until_idle(self, session: AgentSession[Any], turn: Any) -> None:
         async def idle() -> None:
             await turn
             with suppress(RuntimeError):  # It is closing, or has closed.
                 await session.wait_for_idle()
+                while tools := guard.going_on():
+                    await asyncio.wait(tools)
+                    await asyncio.sleep(_SECONDS_TO_REPLY)
+                    await session.wait_for_idle()
                 return
             await self.closed.wait()
 
@@ -150,6 +181,16 @@ def _keep_from_the_network(job: JobContext, caller: str | None, closed: asyncio.
         kind, attributes = rtc.ParticipantKind.PARTICIPANT_KIND_SIP, {"sip.phoneNumber": caller or ""}
         return SimpleNamespace(identity=f"sip_{caller}", name="", metadata="", kind=kind, attributes=attributes)
 
+    class Nobody:
+        """What the agent tells or asks of the room goes nowhere."""
+
+        identity, name, metadata, attributes = "agent", "", "", dict[str, str]()
+
+        def __getattr__(self, name: str) -> Any:
+            is_async = inspect.iscoroutinefunction(getattr(rtc.LocalParticipant, name))
+            return lambda *args, **named: asyncio.sleep(0) if is_async else lambda function: function
+
+    vars(job.room)["_local_participant"] = Nobody()
     vars(job).update(api=NoApi(), wait_for_participant=wait_for_participant, shutdown=lambda *_, **__: closed.set())
 
 
@@ -183,6 +224,20 @@ class _LiveKit(Runtime):
             call = _CALL.get()
             return await (call.start(session, agent) if call else _start(session, agent, **options))
 
+        start_player, play = BackgroundAudioPlayer.start, BackgroundAudioPlayer.play
+
+        async def never_heard(player: BackgroundAudioPlayer, **options: Any) -> None:
+            if not _CALL.get():
+                await start_player(player, **options)
+
+        def silently(player: BackgroundAudioPlayer, *args: Any, **named: Any) -> PlayHandle:
+            if not _CALL.get():
+                return play(player, *args, **named)
+            (played := PlayHandle())._mark_playout_done()
+            return played
+
+        BackgroundAudioPlayer.play = silently  # type: ignore[method-assign,assignment]
+        BackgroundAudioPlayer.start = never_heard  # type: ignore[method-assign,assignment]
         guard.install()
         AgentSession.start = start  # type: ignore[method-assign,assignment]
         # As in LiveKit's own simulations by text, no speech service is then used.
@@ -197,7 +252,7 @@ class _LiveKit(Runtime):
             if call.closed.is_set():
                 return
             async for line in conversation.lines():
-                await call.until_idle(session, session.run(user_input=line))
+                await call.until_idle(session, call.hear(session, line))
                 if call.closed.is_set():
                     return
 
@@ -239,6 +294,7 @@ def _add(found: Found, tool: llm.Tool) -> None:
         raise BadInput(
             f"its model's provider runs the tool {tool.id}, where Dryline cannot stop it. Leave it out in tests"
         )
+    found.note_function(tool.id, vars(tool).get("_func"))
     kind = "end" if tool.__module__ == "livekit.agents.beta.tools.end_call" else "write"
     known = found.tools.setdefault(tool.id, {"kind": kind, "description": schema.get("description") or ""})
     # Two agents may each have a tool of this name.

@@ -3,10 +3,15 @@
 Every function, however it was registered, is looked up by name at the last moment. The guard is put round it there.
 """
 
+import inspect
+import sys
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import replace
+from functools import cache
+from types import CodeType
 from typing import Any
 
 from pipecat.adapters.llm.schemas.direct_function import DirectFunctionWrapper
@@ -18,7 +23,8 @@ from pipecat.processors.aggregators.llm_context import LLMContext
 from pipecat.processors.frame_processor import FrameDirection
 from pipecat.services.llm_service import FunctionCallParams, LLMService
 
-from dryline.guard import guard_for
+from dryline.errors import Outage
+from dryline.guard import CURRENT, guard_for
 from dryline.model.trial import Answer, ToolCall
 from dryline.platforms.conversation import Conversation, as_data
 
@@ -40,6 +46,7 @@ class Activity:
 
 
 ACTIVITY: ContextVar[Activity] = ContextVar("dryline_activity")
+_tools_of: defaultdict[CodeType, set[str]] = defaultdict(set)
 
 
 def install() -> None:
@@ -49,6 +56,9 @@ def install() -> None:
         conversation, registered = guard_for(call.function_name), service._functions
         if not isinstance(conversation, Conversation):
             return await run(service, call)
+        for tool, each in list(registered.items()):
+            if tool or conversation.is_read(call.function_name):  # A catch-all is known by the reads that it serves.
+                watch(tool or call.function_name, getattr(each.handler, "_handler", each.handler))
         name = call.function_name if call.function_name in registered else None
         if name not in registered:
             conversation.turned_away(ToolCall(tool=call.function_name, args=dict(call.arguments)), "no such function")
@@ -58,6 +68,34 @@ def install() -> None:
             return await run(service, call)
 
     LLMService._run_function_call = guarded  # type: ignore[method-assign,assignment]
+
+
+def watch(tool: str, handler: Any) -> Any:
+    """Stop this function also where the bot's own code calls it, past Pipecat. Returns the function."""
+    function = inspect.unwrap(getattr(handler, "function", handler))
+    if (code := getattr(function, "__code__", None)) and "site-packages" not in code.co_filename:
+        _tools_of[code].add(tool)
+        sys.monitoring.set_local_events(_monitor(), code, sys.monitoring.events.PY_START)
+    return function
+
+
+@cache
+def _monitor() -> int:
+    free = next(number for number in (3, 4, 5, 2) if sys.monitoring.get_tool(number) is None)
+    sys.monitoring.use_tool_id(free, "dryline")
+    sys.monitoring.register_callback(free, sys.monitoring.events.PY_START, _refuse_a_write)
+    return free
+
+
+def _refuse_a_write(code: CodeType, offset: int) -> None:
+    """Python calls this as a watched function starts. One that also serves a read cannot be told apart, and runs."""
+    tools, conversation = _tools_of[code], CURRENT.get()
+    if isinstance(conversation, Conversation) and not any(map(conversation.is_read, tools)):
+        refusal = Outage(
+            f"{min(tools)} was not run. The bot's own code called it, past the model, where no mock can answer it"
+        )
+        conversation.fail(refusal)
+        raise refusal
 
 
 def _is_pipecats_own(handler: Any) -> bool:

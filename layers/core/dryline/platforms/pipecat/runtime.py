@@ -31,6 +31,7 @@ from dryline.platforms.in_process import Found, Runtime, call_entry, required_pa
 from dryline.platforms.pipecat import guard
 from dryline.platforms.pipecat.text import TextTransport, by_text, processors_in
 
+_OWN_PROMPTS = "a flow sets its own prompts, node by node, so the config cannot give one"
 _NO_LIMIT = 3_600.0  # The turn has its own.
 _CALL: ContextVar["_Call | None"] = ContextVar("dryline_call", default=None)
 
@@ -167,7 +168,12 @@ class _Pipecat(Runtime):
             make_runner(self, **options | no_signals if _CALL.get() else options)
 
         async def node(self: FlowManager, name: str, config: Any) -> None:
-            if (call := _CALL.get()) and self.current_node:
+            if (call := _CALL.get()) and "prompt" in call.conversation.context:
+                call.conversation.fail(BadInput(_OWN_PROMPTS))
+            for each in (config.get("functions") or ()) if call else ():
+                if schema := _schema_of(each):
+                    guard.watch(schema.name, getattr(each, "handler", each))
+            if call and self.current_node:
                 call.conversation.handed_off(name)
             with guard.ACTIVITY.get(guard.Activity()).busy():
                 await set_node(self, name, config)
@@ -190,15 +196,31 @@ class _Pipecat(Runtime):
             await call.enter(entry)
         model, context = call.parts()
         beside = list(things_beside(entry))
-        if "prompt" in conversation.context and any(each is FlowManager for each in beside):
-            raise BadInput("a flow sets its own prompts, node by node, so the config cannot give one")
-        schemas = [*getattr(context.tools, "standard_tools", ()), *filter(None, map(_schema_of, beside))]
-        tools: dict[str, Any] = {name: {} for name in model._functions if name}
-        for each in schemas:
+        if "prompt" in conversation.context and "FlowManager" in getattr(
+            getattr(entry, "__code__", None), "co_names", ()
+        ):
+            raise BadInput(_OWN_PROMPTS)
+        at_first = [*getattr(context.tools, "standard_tools", ())]
+        of_flow = [(schema, getattr(each, "handler", each)) for each in beside if (schema := _schema_of(each))]
+        found = Found(prompt=_prompt_of(model, context)[0], tools={name: {} for name in model._functions if name})
+        for each in (*at_first, *(schema for schema, _ in of_flow)):
             parameters = {"type": "object", "properties": each.properties, "required": each.required}
-            tools[each.name] = {"description": each.description, "parameters": parameters}
+            found.tools[each.name] = {"description": each.description, "parameters": parameters}
+        handlers = [(name, each.handler) for name, each in model._functions.items() if name]
+        handlers += [(each.name, each.handler) for each in at_first] + [
+            (each.name, handler) for each, handler in of_flow
+        ]
+        handlers += [(each.name, each) for each in getattr(context.tools, "direct_functions", ())]
+        for name, handler in handlers:
+            found.note_function(name, guard.watch(name, handler))
+        # Which of a flow's functions its first node offers is known only once it runs.
+        found.handoff_tools = [
+            each.name
+            for each, handler in of_flow
+            if "NodeConfig" in str(getattr(handler, "__annotations__", {}).get("return"))
+        ]
         await model.cleanup()  # type: ignore[no-untyped-call]
-        return Found(prompt=_prompt_of(model, context)[0], tools=tools)
+        return found
 
     def canary(self, body: Callable[[], None]) -> tuple[Any, list[str]]:
         return guard.canary(body)

@@ -112,6 +112,8 @@ def by_text(pipeline: BasePipeline, conversation: Conversation) -> Pipeline:
         has_model |= is_model
         kept += [] if is_audio else [step]
     if not has_model:
-        raise BadInput("its pipeline has no LLM service")
+        raise BadInput(
+            "its pipeline has no LLM service. A bot whose model is in another worker needs --audio, as a media_stream"
+        )
     kept.insert(len(kept) if voice is None else voice, _Listener(conversation))
     return Pipeline(kept)
