@@ -184,8 +184,7 @@ class FakeElevenLabs(FakeVendor):
             self.failures.append(error)
 
     def _talk(self, socket):
-        agent, name = socket.request.path.strip("/"), f"conv_{next(self._ids)}"
-        settings = self.objects[agent]["conversation_config"]["conversation"]
+        settings = self.objects[socket.request.path.strip("/")]["conversation_config"]["conversation"]
         assert settings["text_only"] is True
 
         def send(event):
@@ -193,6 +192,15 @@ class FakeElevenLabs(FakeVendor):
                 self.on_socket(socket, event)
                 socket.send(json.dumps(event))
 
+        call = self._open(socket, send, {})
+        for message in map(json.loads, socket):
+            if message["type"] == "pong":
+                assert message["event_id"] == 7
+            elif not call.hear(message["text"]):
+                return
+
+    def _open(self, socket, send, formats):
+        agent, name = socket.request.path.strip("/"), f"conv_{next(self._ids)}"
         start = json.loads(socket.recv())
         assert start["type"] == "conversation_initiation_client_data"
         audio = dict.fromkeys(("has_audio", "has_user_audio", "has_response_audio", "has_auxiliary_audio"), False)
@@ -201,16 +209,12 @@ class FakeElevenLabs(FakeVendor):
         self._slow[name] = record | {"status": "processing"}
         self.conversations[name] = done = record | {"status": "done"}
         kind = "conversation_initiation_metadata"
-        send({"type": kind, f"{kind}_event": {"conversation_id": name}})
+        send({"type": kind, f"{kind}_event": {"conversation_id": name} | formats})
         send({"type": "ping", "ping_event": {"event_id": 7}})
         call = _Conversation(self, agent, start["dynamic_variables"], send)
         if not self.objects[agent]["platform_settings"].get("privacy", {}).get("zero_retention_mode"):
             done["transcript"] = call.turns
-        for message in map(json.loads, socket):
-            if message["type"] == "pong":
-                assert message["event_id"] == 7
-            elif not call.hear(message["text"]):
-                return
+        return call
 
 
 def _summary(record):

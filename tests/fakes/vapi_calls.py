@@ -87,9 +87,13 @@ class FakeVapiWithPhones(FakeVapi):
         [line] = [each for each in self.stored("phone-number") if each["number"] == call.number]
         if "assistantId" in line:
             return line["assistantId"], lambda said: True, lambda: None
-        members = self.objects["squad", line["squadId"]]["members"]
         about = {"type": "inboundPhoneCall", "phoneNumberId": line["id"], "squadId": line["squadId"]}
         name = self._record(call, **about, customer={"number": call.from_number}, status="in-progress")
+        assistant, messages, hear = self._pick_up(line["squadId"])
+        return line["squadId"], hear, lambda: self._end(name, assistant, messages)
+
+    def _pick_up(self, squad):
+        members = self.objects["squad", squad]["members"]
         assistant, ticks, previous = members[0]["assistant"], count(), {}
         messages = [_timed("bot", assistant["firstMessage"], next(ticks))] if "firstMessage" in assistant else []
 
@@ -103,7 +107,7 @@ class FakeVapiWithPhones(FakeVapi):
                 messages.append(_as_heard(each, next(ticks)))
             return True
 
-        return line["squadId"], hear, lambda: self._end(name, assistant, messages)
+        return assistant, messages, hear
 
     def _end(self, name, assistant, messages):
         analysed = assistant.get("analysisPlan", {}).get("structuredDataPlan", {}).get("enabled")

@@ -1,4 +1,6 @@
-from typer import Exit
+from typing import Annotated
+
+from typer import Exit, Option
 
 from dryline.model.limits import DEFAULT_PORT
 from dryline_cli import options
@@ -7,6 +9,7 @@ from dryline_cli import options
 def doctor(
     team: options.Team,
     config: options.Config = None,
+    audio: Annotated[bool, Option("--audio", help="Test the vendor's WebSocket for audio, in place of text.")] = False,
     public_url: options.PublicUrl = None,
     port: options.Port = DEFAULT_PORT,
     remote: options.Remote = None,
@@ -22,7 +25,7 @@ def doctor(
     from dryline_cli.progress import open_client
 
     folder = read_folder(team)
-    diagnosis = open_client(remote, public_url=public_url, port=port).doctor(folder, config=config)
+    diagnosis = open_client(remote, public_url=public_url, port=port).doctor(folder, config=config, audio=audio)
     print_diagnosis(folder.team.id, diagnosis)
     found = {each.status for each in diagnosis.assumptions}
     raise Exit(1 if "fail" in found else 3 if "error" in found or "pass" not in found else 0)

@@ -18,6 +18,7 @@ def run(
         str | None,
         Option(metavar="CONFIG|RUN|FILE", help="A failing case fails the gate only if it is worse than it is here."),
     ] = None,
+    audio: Annotated[bool, Option("--audio", help="Speak each conversation over a WebSocket.")] = False,
     voice: Annotated[bool, Option("--voice", help="Hold each conversation on a real call to a test line.")] = False,
     failed: Annotated[bool, Option("--failed", help="Run only the cases that did not pass in the latest run.")] = False,
     failed_in: Annotated[str | None, Option(metavar="RUN|FILE", help="Likewise, for this run or --json file.")] = None,
@@ -55,5 +56,6 @@ def run(
     files = ReportFiles(json_file, junit, markdown, html)
     files.check([*folders.values()], baseline, failed_in)
     client, given = open_client(remote, public_url=public_url, port=port), [folders.get(path, path) for path in teams]
-    reports = client.run_teams(given, baseline=baseline, voice=voice, failed=failed, failed_in=failed_in, **asked)
+    asked |= {"baseline": baseline, "audio": audio, "voice": voice, "failed": failed, "failed_in": failed_in}
+    reports = client.run_teams(given, **asked)
     raise Exit(deliver(client, reports, files))

@@ -53,6 +53,7 @@ class RunOptions(TypedDict, total=False):
     failed: bool
     failed_in: str | PathLike[str] | None
     voice: bool
+    audio: bool
     concurrency: int
     max_cost: float | None
     fail_fast: bool
@@ -225,11 +226,11 @@ class Client:
         bundle, request = open_team(team).with_cases(cases), parsed(CheckRequest.model_validate, {"config": config})
         return self.call(check_team, bundle.team.id, request.using(bundle))
 
-    def doctor(self, team: TeamLike, *, config: str | None = None) -> "Diagnosis":
+    def doctor(self, team: TeamLike, *, config: str | None = None, audio: bool = False) -> "Diagnosis":
         """Test what Dryline assumes about the team's vendor, dispatcher and judge."""
         from dryline.operations.diagnosis import DoctorRequest, diagnose_team
 
-        bundle, request = open_team(team), parsed(DoctorRequest.model_validate, {"config": config})
+        bundle, request = open_team(team), parsed(DoctorRequest.model_validate, {"config": config, "audio": audio})
         with self.backend.running():
             return self.call(diagnose_team, bundle.team.id, request.using(bundle))
 
@@ -290,7 +291,10 @@ def _run_request(bundle: TeamBundle, options: RunOptions) -> tuple[TeamBundle, S
     if baseline is not None and baseline not in bundle.team.configs and _is_file(baseline):
         baseline = baseline_of(read_result_file(Path(baseline), bundle.team.id))
     plain = {name: value for name, value in options.items() if name in RunRequest.model_fields}
-    asked = {"cases": ids, "tags": _listed(options.get("tags")), "mode": "voice" if options.get("voice") else "chat"}
+    if options.get("voice") and options.get("audio"):
+        raise BadInput("give --voice or --audio, not both")
+    mode = "voice" if options.get("voice") else "audio" if options.get("audio") else "chat"
+    asked = {"cases": ids, "tags": _listed(options.get("tags")), "mode": mode}
     return bundle, parsed(StartRun.model_validate, plain | asked | {"baseline": baseline})
 
 

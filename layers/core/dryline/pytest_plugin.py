@@ -38,6 +38,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--dryline", action="store_true", help="Collect a test for each case of the teams under the given paths.")
     for name, (kind, text) in _RUN_OPTIONS.items():
         add(f"--dryline-{name}", type=kind, metavar=name.upper(), help=text)
+    add("--dryline-audio", action="store_true", help="Speak each conversation over a WebSocket.")
     add(
         "--dryline-remote",
         metavar="URL",
@@ -136,6 +137,7 @@ class TeamFile(pytest.File):
 
         wanted = [each.name for each in self.session.items if isinstance(each, CaseTest) and each.path == self.path]
         options = {key: self.config.getoption(f"dryline_{key}") for key in (n.replace("-", "_") for n in _RUN_OPTIONS)}
+        options["audio"] = self.config.getoption("dryline_audio")
         options["cases"] = None if set(wanted) == self._tags.keys() else wanted
         try:
             report = _client(test).run(self._folder, fail_fast=False, **options)

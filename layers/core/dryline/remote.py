@@ -2,6 +2,7 @@
 
 import os
 import time
+from base64 import b64decode
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
@@ -25,7 +26,7 @@ from dryline.model.values import brief, dotted, json_or_text, map_text, to_json
 from dryline.operations.access import ADMIN_KEY
 from dryline.operations.base import API_PREFIX, Operation, as_plain_data, every_item
 from dryline.operations.overlay import TeamOverlay, with_places
-from dryline.operations.results import TrialEvidence, get_result, list_case_results, list_outcomes
+from dryline.operations.results import TrialEvidence, get_recording, get_result, list_case_results, list_outcomes
 from dryline.operations.runs import cancel_run, get_run
 from dryline.operations.teams import get_team
 from dryline.operations.vendor_account import sweep_scratch
@@ -132,7 +133,10 @@ class RemoteBackend:
                 held.update({each.outcome.id: each for each in page.items})
             return held[trial].outcome, held[trial].verdicts
 
-        return Report(result, evidence)
+        def recording_part(trial: str, number: int) -> bytes:
+            return b64decode(self.call(get_recording, team, run, trial, part=number).mu_law)
+
+        return Report(result, evidence, recording_part)
 
     def _await_run(self, team: str, run: str) -> None:
         """Poll a run, and publish the events that it would in this process."""

@@ -129,9 +129,15 @@ def run_problems(bundle: TeamBundle, loaded: LoadedConfig, cases: Sequence[Case]
 
 def models_needed(loaded: LoadedConfig, cases: Sequence[Case], mode: Mode) -> dict[str, ModelSpec]:
     needed = {"agent": loaded.agent.model} if loaded.agent.model else {}
-    improvised = (case for case in cases if case.caller and case.caller.goal)
-    if mode == "chat" and not all(loaded.platform.plays_caller(case, loaded.agent) for case in improvised):
+    improvised = [case for case in cases if case.caller and case.caller.goal]
+    if any(
+        mode == "audio" or (mode == "chat" and not loaded.platform.plays_caller(each, loaded.agent))
+        for each in improvised
+    ):
         needed["caller"] = loaded.team.models.caller
+    if mode == "audio" and loaded.team.models.speech:
+        needed["speech"] = loaded.team.models.speech
+        needed |= {} if loaded.platform.vendor else {"transcription": loaded.team.models.transcription}
     if any(case.rubric for case in cases):
         needed["judge"] = loaded.team.models.judge
     return needed

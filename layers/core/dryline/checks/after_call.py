@@ -74,7 +74,7 @@ class PostCallFields(Check):
         return Result.of(not wrong, expected, listed(wrong) or "just so")
 
     def objections(self, setup: Setup) -> Iterator[str]:
-        if setup.mode == "chat":
+        if setup.mode != "voice":
             yield "only a --voice run has post-call fields. Choose other cases with --tag or --suite"
 
     def to_row(self) -> JsonObject:

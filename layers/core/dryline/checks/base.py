@@ -63,6 +63,10 @@ class Check(InputModel):
         """Decide all of a case's checks of this kind. Override it where they compete for the same evidence."""
         return [check.evaluate(evidence) for check in checks]
 
+    def left_out(self, evidence: Evidence) -> str | None:
+        """Why it does not apply to this trial, which then gets a note in place of a result."""
+        return None
+
     def tools_named(self) -> Iterator[tuple[Location, str]]:
         """The tools that it names, each with its place. The team must have them."""
         return iter(())

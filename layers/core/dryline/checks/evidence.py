@@ -43,7 +43,10 @@ class Call:
         """What became of the call, in words."""
         entry = self.entry
         if entry is None:
-            return f"attempted, {'but it never reached dispatch' if self.undelivered else 'and left to the platform'}"
+            if self.undelivered:
+                return "attempted, but it never reached dispatch"
+            said = f", which said: {brief(self.attempt.result)}" if self.attempt and self.attempt.result else ""
+            return f"attempted, and left to the platform{said}"
         if entry.unknown:
             return "sent, but its answer was lost"
         if entry.source == "blocked":
@@ -164,7 +167,9 @@ class Evidence:
     def has_agent(self) -> bool:
         """Whether the agent answered or called a tool. A greeting is part of the config, and shows neither."""
         greeting_turn = 0 if self.outcome.config else -1
-        return bool(self.calls) or any(turn.number > greeting_turn for turn in self.agent_turns)
+        sounds = self.outcome.audio.sounds if self.outcome.audio else ()
+        turns = [*(each.number for each in self.agent_turns), *(each.turn for each in sounds if each.role == "agent")]
+        return bool(self.calls) or any(turn > greeting_turn for turn in turns)
 
     @property
     def has_caller(self) -> bool:

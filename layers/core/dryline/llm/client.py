@@ -19,7 +19,7 @@ from dryline.model.secrets import Secrets
 from dryline.model.values import as_text, brief, map_text, object_at, parse_json, text_at, to_json
 from dryline.speech.utterances import CLOSING_MARK, without_thinking
 
-_BYTES_PER_TOKEN = 4
+BYTES_PER_TOKEN = 4
 _FENCE = re.compile(r"```(?:json)?(.*)```", re.IGNORECASE | re.DOTALL)
 
 
@@ -60,7 +60,9 @@ def _endpoints(_: Deps) -> dict[tuple[Address, str], Endpoint]:
     return {}
 
 
-class ChatModel:
+class Model:
+    """One of a team's models, at its address."""
+
     def __init__(self, deps: Deps, team: str, spec: ModelSpec, role: str) -> None:
         """Prepare to ask a model. Raises `BadInput` if a secret is missing, before anything is spent."""
         self.spec = spec
@@ -72,6 +74,24 @@ class ChatModel:
         self._label = f"the {role} model ({spec.name} at {written_host(deps, spec)})"
         fresh = Endpoint(deps, dict(self._address.headers))
         self._endpoint = deps.shared(_endpoints).setdefault((self._address, spec.name), fresh)
+
+    def _hidden(self, value: Any) -> Any:
+        return map_text(value, lambda text, _: self._secrets.hide(text))
+
+    def _usage(self, sent: int, received: int) -> Usage:
+        price = self.spec.price
+        cost = (sent * price.input + received * price.output) / 1e6 if price else 0
+        return Usage(requests=1, input_tokens=sent, output_tokens=received, cost=cost, unpriced=int(price is None))
+
+    def _guessed_usage(self, sent: int, received: int) -> Usage:
+        """For a request whose tokens were not reported, which must still count towards a ceiling."""
+        guess = self._usage(sent, received)
+        return Usage(requests=1, cost=guess.cost, unpriced=guess.unpriced, estimated=1)
+
+
+class ChatModel(Model):
+    def __init__(self, deps: Deps, team: str, spec: ModelSpec, role: str) -> None:
+        super().__init__(deps, team, spec, role)
         self._known = known_by_name(spec.name)
         if role == "caller":  # It often hears two lines in a row. An agent's messages stay as production sends them.
             self._known |= {Quirk.ALTERNATING}
@@ -158,18 +178,8 @@ class ChatModel:
             message["content"] = message.pop("refusal", "")
         return Reply(hide(text), hide(calls), refusal and hide(refusal), completion.cut_off, message, seconds)
 
-    def _hidden(self, value: Any) -> Any:
-        return map_text(value, lambda text, _: self._secrets.hide(text))
-
-    def _usage(self, sent: int, received: int) -> Usage:
-        price = self.spec.price
-        cost = (sent * price.input + received * price.output) / 1e6 if price else 0
-        return Usage(requests=1, input_tokens=sent, output_tokens=received, cost=cost, unpriced=int(price is None))
-
     def _estimate(self, sent: bytes, received: str) -> Usage:
-        """Guess the usage of a request whose tokens were not reported, which must still count towards a ceiling."""
-        guess = self._usage(len(sent) // _BYTES_PER_TOKEN, len(received) // _BYTES_PER_TOKEN)
-        return Usage(requests=1, cost=guess.cost, unpriced=guess.unpriced, estimated=1)
+        return self._guessed_usage(len(sent) // BYTES_PER_TOKEN, len(received) // BYTES_PER_TOKEN)
 
 
 def json_in(text: str, what: str) -> Any:

@@ -18,6 +18,7 @@ from dryline.errors import BadInput, Outage
 from dryline.llm.apis import first_choice
 from dryline.llm.quirks import Quirks, named_in
 from dryline.llm.sdk import Transport
+from dryline.model.base import JsonObject
 from dryline.model.config import ModelSpec
 from dryline.model.secrets import Secrets, is_credential_header
 from dryline.model.values import as_text, brief, object_at, parse_json, text_at
@@ -38,6 +39,10 @@ class Address:
     """It was written with `/responses` at its end."""
     deployment: str | None
     """Azure's Responses API takes this in the body, as the model's name."""
+
+    def url_of(self, path: str) -> str:
+        """Another route of the same API."""
+        return path.join(self.chat_url.rsplit("/chat/completions", 1))
 
 
 def _written_url(deps: Deps, spec: ModelSpec) -> str:
@@ -184,6 +189,7 @@ class Answer:
     data: Any
     seconds: float
     """Of the request that was answered, without the waits before it."""
+    content: bytes
 
 
 @dataclass(frozen=True)
@@ -203,6 +209,8 @@ class Post:
     label: str
     """The model, as a message names it."""
     on_timeout: Callable[[], None]
+    form: JsonObject | None = None
+    """If set, `body` is a WAV file, which is uploaded with these fields."""
 
 
 class Endpoint:
@@ -252,7 +260,7 @@ class Endpoint:
         seconds = min(post.timeout_seconds, max(1, deps.seconds_left() - _SECONDS_TO_STORE))
         started = time.perf_counter()
         try:
-            reply = self._transport.post(post.url, post.body, self._headers, seconds)
+            reply = self._transport.post(post.url, post.body, self._headers, seconds, post.form)
         except httpx.ReadTimeout:
             post.on_timeout()
             return _Failure(f"did not answer within {seconds:.3g} s")
@@ -265,7 +273,7 @@ class Endpoint:
             data = reply.text
         error = _error_in(data)
         if reply.is_success and not error:
-            return Answer(data, took)
+            return Answer(data, took, reply.content)
         status = _status_of(error) if reply.is_success else reply.status_code
         detail = _shortened(deps.secrets.hide(_detail(error or data)))
         pause = pause_asked_for(reply.headers, reply.text, deps.clock())

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, cast
 import httpx
 
 from dryline.deps import Deps, http_client
+from dryline.model.base import JsonObject
 from dryline.startup import loading
 
 if TYPE_CHECKING:
@@ -29,7 +30,9 @@ class Transport:
         self._lock = Lock()
         self._places: list[openai.OpenAI] = []
 
-    def post(self, url: str, body: bytes, headers: dict[str, str], seconds: float) -> httpx.Response:
+    def post(
+        self, url: str, body: bytes, headers: dict[str, str], seconds: float, form: JsonObject | None = None
+    ) -> httpx.Response:
         """Post once, and return the reply with any status. Raises httpx's errors."""
         client = self._take()
         import openai
@@ -37,9 +40,13 @@ class Transport:
         # The SDK's own headers hold OpenAI's settings from the environment, which other addresses must not get.
         omitted = {name.lower(): openai.omit for name in ("authorization", *client.default_headers)}
         sent = omitted | {"accept": "application/json", "user-agent": "dryline"} | headers
+        given: JsonObject = {"content": body}
+        if form is not None:
+            given = {"body": form, "files": [("file", ("speech.wav", body, "audio/wav"))]}
+            sent["content-type"] = "multipart/form-data"
         try:
             # Untyped both ways: building the SDK's models is most of its cost.
-            return client.post(url, content=body, cast_to=httpx.Response, options={"headers": sent, "timeout": seconds})
+            return client.post(url, cast_to=httpx.Response, options={"headers": sent, "timeout": seconds}, **given)
         except openai.APIStatusError as error:
             return cast(httpx.Response, error.response)
         except openai.APIConnectionError as error:

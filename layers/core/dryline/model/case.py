@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, PlainSerializer
 
 from dryline.model import limits
+from dryline.model.audio import AudioSettings
 from dryline.model.base import InputModel, JsonObject, Location, Name, NonEmptyText, Text, TextList
 from dryline.model.check_spec import CheckSpec
 from dryline.model.mocks import Mock, Recording
@@ -97,6 +98,7 @@ class Case(InputModel):
     )
     max_turns: int | None = Field(None, ge=1, le=limits.TURNS)
     context: Context = Field(default_factory=Context)
+    audio: AudioSettings | None = None
     replay: list[Recording] = Field(default_factory=list)
     mocks: list[Mock] = Field(default_factory=list)
     checks: list[CheckSpec] = Field(default_factory=list)

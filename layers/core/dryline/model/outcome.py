@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, model_validator
 
+from dryline.model.audio import Audio
 from dryline.model.base import JsonObject, Record
 from dryline.model.trial import Entry, Mode, ToolCall
 
@@ -93,6 +94,7 @@ class Outcome(Record):
     post_call: JsonObject | None = None
     state: list[StateReading] = Field(default_factory=list)
     recording_url: str | None = None
+    audio: Audio | None = None
     usage: Usage = Field(default_factory=Usage)
     started_at: float = 0
     seconds: float = 0

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from dryline.model.audio import Audio
 from dryline.model.base import JsonObject, Record
 from dryline.model.outcome import Attempt, EndedBy, Event, Handoff, Speech
 
@@ -55,6 +56,8 @@ class RecordedCall(Record):
     transferred_to: str | None = None
     post_call: JsonObject | None = None
     recording_url: str | None = None
+    audio: Audio | None = None
+    """What the vendor's timings show."""
     cost: float | None = None
     """US dollars."""
 

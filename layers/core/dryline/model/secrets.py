@@ -179,7 +179,8 @@ class Secrets:
         if "${" not in url:
             return url
         try:
-            return whole_url(REFERENCE.sub(escaped, url))
+            whole = REFERENCE.sub(escaped, url)
+            return "ws" + whole_url("http" + whole[2:])[4:] if whole.startswith(("ws:", "wss:")) else whole_url(whole)
         except ValueError:
             raise BadInput(f"{team}: with its secrets filled in, {url} is not a whole address") from None
 

@@ -2,6 +2,7 @@
 
 from pydantic import Field
 
+from dryline.model.audio import AudioSettings
 from dryline.model.base import InputModel, Name, Names, Text, TextList
 
 MAX_REPEAT = 1_000
@@ -23,6 +24,7 @@ class Criteria(InputModel):
     unreported_cost: float | None = Field(
         None, ge=0, description="US dollars that `max_cost` counts for a conversation whose vendor reports no cost."
     )
+    audio: AudioSettings | None = Field(None, description="For an `--audio` run. A case's own keys go on top.")
 
 
 class Suite(Criteria):

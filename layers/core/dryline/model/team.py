@@ -84,6 +84,10 @@ class Models(InputModel):
     caller: ModelChoice = Field(default_factory=_default_model)
     judge: ModelChoice = Field(default_factory=_default_model)
     generator: ModelChoice = Field(default_factory=_default_model)
+    speech: ModelChoice | None = Field(None, description="Speaks the caller's lines in an `--audio` run.")
+    transcription: ModelChoice = Field(
+        default_factory=lambda: ModelSpec(name="gpt-transcribe"), description="Hears a `media_stream` agent."
+    )
 
 
 class Team(InputModel):

@@ -3,16 +3,18 @@
 from collections.abc import Callable
 from functools import partial
 
+from pydantic import Field
+
 from dryline.deps import Deps
 from dryline.errors import Outage
 from dryline.model.base import Name
 from dryline.model.bundle import TeamBundle
-from dryline.model.run import RunResult
+from dryline.model.run import RunRequest, RunResult
 from dryline.operations.base import Context, operation
 from dryline.operations.overlay import TeamOverlay
 from dryline.platforms.scratch import ScratchRegistry
 from dryline.runs.check import CheckReport, check_bundle
-from dryline.runs.doctor import PROBE_REQUEST, Diagnosis, diagnose
+from dryline.runs.doctor import Diagnosis, diagnose
 from dryline.runs.start import start_run
 
 _PROBE_SECONDS = 720  # With the rest, within Lambda's 15 minutes.
@@ -25,6 +27,7 @@ class CheckRequest(TeamOverlay):
 
 class DoctorRequest(CheckRequest):
     reads = ()
+    audio: bool = Field(False, description="Talk to the probe by audio.")
 
 
 @operation("POST /teams/{team}/check", role="editor", job="check")
@@ -36,12 +39,13 @@ def check_team(ctx: Context, team: str, request: CheckRequest) -> CheckReport:
 @operation("POST /teams/{team}/doctor", role="editor", job="doctor")
 def diagnose_team(ctx: Context, team: str, request: DoctorRequest) -> Diagnosis:
     """Test Dryline's `assumptions`: talk to a probe agent, call one read and examine the judge."""
-    return diagnose(ctx.deps, request.bundle(ctx, team), request.config, partial(_run_probe, ctx))
+    run_probe = partial(_run_probe, ctx, RunRequest(repeat=1, mode="audio" if request.audio else "chat"))
+    return diagnose(ctx.deps, request.bundle(ctx, team), request.config, run_probe, audio=request.audio)
 
 
-def _run_probe(ctx: Context, probe: TeamBundle) -> RunResult:
+def _run_probe(ctx: Context, request: RunRequest, probe: TeamBundle) -> RunResult:
     deps = ctx.deps
-    run = start_run(deps, probe, PROBE_REQUEST, None, ctx.public_url)
+    run = start_run(deps, probe, request, None, ctx.public_url)
     _wait_until(deps, lambda: deps.runs.result(run.id) is not None, _PROBE_SECONDS)
     result = deps.runs.result(run.id)
     if result is None:

@@ -1,9 +1,11 @@
 """What a run decided, its evidence, and what changed since another run."""
 
+from base64 import b64encode
 from collections.abc import Iterator
 from difflib import unified_diff
 from functools import lru_cache
 from itertools import batched, islice
+from typing import Annotated
 
 from pydantic import Field
 
@@ -15,6 +17,7 @@ from dryline.model.outcome import RECORDED, Outcome, Verdicts
 from dryline.model.run import CaseHeading, CaseResult, Gate, Run, RunResult, Subject
 from dryline.operations.base import PAGE, Context, Cursor, Limit, Page, operation, page_of, past
 from dryline.reports.report import Report
+from dryline.store.recordings import recording_part
 from dryline.threads import map_concurrently
 
 _READERS = 16
@@ -85,6 +88,19 @@ def get_outcome(ctx: Context, team: str, run: str, trial: str) -> TrialEvidence:
     if outcome is None or verdicts is None:
         raise NotFound(f"run {run} has no finished trial '{trial}'")
     return TrialEvidence(outcome=outcome, verdicts=verdicts)
+
+
+class RecordingPart(Record):
+    mu_law: str = Field(description="Base64 of up to 30 s at 8 kHz. The caller's and the agent's samples alternate.")
+
+
+@operation("GET /teams/{team}/runs/{run}/outcomes/{trial}/recording", role="viewer")
+def get_recording(
+    ctx: Context, team: str, run: str, trial: str, *, part: Annotated[int, Field(ge=0)] = 0
+) -> RecordingPart:
+    """Get a part of an audio trial's recording. The outcome's `audio.recorded_ms` says how long the whole is."""
+    get_outcome(ctx, team, run, trial)
+    return RecordingPart(mu_law=b64encode(recording_part(ctx.deps.records, trial, part)).decode())
 
 
 class ChangedCase(CaseHeading):

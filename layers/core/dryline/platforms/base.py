@@ -47,6 +47,8 @@ class Platform(ABC):
     """Whether what the agent's own model costs is in the session's meter."""
     takes_history = False
     """Whether a conversation can start from a case's `history`."""
+    takes_text, takes_audio = True, False
+    """Whether it has `converse`, and `converse_aloud`."""
     keeps_member_names = False
     """Whether a real call names a squad's members as a test does, so that a pinned case can check a handoff."""
 
@@ -152,6 +154,10 @@ class Platform(ABC):
     @abstractmethod
     def converse(self, session: Session) -> None:
         """Hold the conversation. Raise `Outage` for a fault that is not the agent's."""
+
+    def converse_aloud(self, session: Session) -> None:
+        """Hold the conversation by audio, with `dryline.platforms.aloud.hold_aloud`."""
+        raise BadInput(f"{self.name} takes no audio")
 
 
 def platform_named(name: str | None) -> Platform:

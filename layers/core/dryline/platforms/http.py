@@ -14,7 +14,7 @@ from dryline.model.base import JsonObject
 from dryline.model.config import Agent, with_references
 from dryline.model.outcome import Attempt, Handoff
 from dryline.model.team import Team
-from dryline.model.tools import Headers, Url, endpoint
+from dryline.model.tools import Headers, Url
 from dryline.model.values import brief, json_or_text, to_json
 from dryline.platforms.own_agent import (
     OwnAgent,
@@ -23,6 +23,8 @@ from dryline.platforms.own_agent import (
     is_transfer,
     read_reply,
     talk_in_messages,
+    tool_urls,
+    with_checked_address,
 )
 from dryline.platforms.session import Session, note_ending
 
@@ -41,13 +43,7 @@ class HttpPlatform(OwnAgent):
     calls_back = True
 
     def load(self, deps: Deps, team: Team, name: str) -> Agent:
-        agent = super().load(deps, team, name)
-        url = deps.secrets.expand_url(team.id, agent.definition["url"])
-        deps.secrets.expand_all(team.id, agent.definition["headers"])
-        return agent.replace(definition=agent.definition | {"on_loopback": endpoint(url)[0] == "localhost"})
-
-    def is_on_loopback(self, agent: Agent) -> bool:
-        return bool(agent.definition["on_loopback"])
+        return with_checked_address(deps, team, super().load(deps, team, name))
 
     def hold(self, session: Session) -> None:
         talk_in_messages(session, partial(_take_turn, session, context_of(session)))
@@ -57,7 +53,7 @@ def _take_turn(session: Session, context: JsonObject, messages: list[JsonObject]
     journal, started = session.journal, time.perf_counter()
     body = {"conversation": session.id, "messages": messages, "context": context}
     try:
-        reply = _post(session, body | {"tools_url": f"{session.url}/tools", "mcp_url": f"{session.url}/mcp"})
+        reply = _post(session, body | tool_urls(session))
     finally:
         journal.catch_up()
         known = sum(isinstance(event, Attempt) for event in session.timeline)

@@ -16,6 +16,7 @@ from dryline.model.case import Case
 from dryline.model.config import Agent, Config
 from dryline.model.outcome import Attempt, Event, Usage
 from dryline.model.team import Team
+from dryline.model.tools import endpoint
 from dryline.model.values import brief
 from dryline.platforms.base import Platform, Settings
 from dryline.platforms.session import Session, note_ending
@@ -56,6 +57,9 @@ class OwnAgent(Platform):
         ):  # Braces in its own prompt are its own affair.
             yield from unfilled_variables(case, agent)
 
+    def is_on_loopback(self, agent: Agent) -> bool:
+        return bool(agent.definition.get("on_loopback"))
+
     def converse(self, session: Session) -> None:
         session.meter.add(Usage(unpriced=1))
         self.hold(session)
@@ -63,6 +67,17 @@ class OwnAgent(Platform):
     @abstractmethod
     def hold(self, session: Session) -> None:
         """Hold the conversation."""
+
+
+def with_checked_address(deps: Deps, team: Team, agent: Agent) -> Agent:
+    """An agent that has a `url` and `headers`, once their secrets are known to be set."""
+    url = deps.secrets.expand_url(team.id, agent.definition["url"])
+    deps.secrets.expand_all(team.id, agent.definition["headers"])
+    return agent.replace(definition=agent.definition | {"on_loopback": endpoint(url)[0] == "localhost"})
+
+
+def tool_urls(session: Session) -> dict[str, str]:
+    return {"tools_url": f"{session.url}/tools", "mcp_url": f"{session.url}/mcp"}
 
 
 def context_of(session: Session) -> JsonObject:
@@ -132,7 +147,9 @@ def described(error: BaseException) -> str:
     """An exception in a line, with the last place in the user's own code that it passed through."""
     theirs = [frame for frame in extract_tb(error.__traceback__) if not _NOT_THEIRS.search(frame.filename)]
     place = f" (at {theirs[-1].filename}:{theirs[-1].lineno})" if theirs else ""
-    return f"{type(error).__name__}: {brief(str(error), 300)}".removesuffix(": ") + place
+    return (
+        f"{type(error).__name__}: {brief(str(error).encode(errors='replace').decode(), 300)}".removesuffix(": ") + place
+    )
 
 
 def is_transfer(event: Event, session: Session) -> bool:

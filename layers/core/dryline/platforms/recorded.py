@@ -100,6 +100,7 @@ def outcome_of(call: RecordedCall, team: Team, case_id: str, trial_id: str) -> O
         prompt=call.prompt,  # With no hash: its variables are filled in, so it would match no template's.
         post_call=call.post_call,
         recording_url=call.recording_url,
+        audio=call.audio,
         usage=Usage(cost=call.cost or 0),
         started_at=call.started_at.timestamp() if call.started_at else 0,
         seconds=call.seconds,

@@ -9,8 +9,9 @@ from dryline.deps import Deps
 from dryline.dispatch.tool_calls import ToolCallHandler
 from dryline.dispatch.trials import trial_url
 from dryline.errors import AgentFault, BadInput, DrylineError, Outage
-from dryline.llm.caller import SimulatedCaller
+from dryline.llm.caller import SimulatedCaller, Utterance
 from dryline.llm.client import ChatModel, Meter
+from dryline.model.audio import Audio, AudioSettings
 from dryline.model.base import JsonObject
 from dryline.model.case import Case
 from dryline.model.config import Agent
@@ -51,6 +52,10 @@ class Session:
     vendor_verdict: VendorVerdict | None = None
     recording_url: str | None = None
     post_call: JsonObject | None = None
+    audio_settings: AudioSettings = field(default_factory=AudioSettings)
+    seed: str = ""
+    """Differs between a case's trials, and not between runs."""
+    audio: Audio | None = None
     seconds: float | None = None
     """How long the call took, if the vendor says."""
     error: str | None = None
@@ -108,15 +113,23 @@ class Session:
         self.timeline.append(Attempt(**dict(call), result=answer.result))
         return answer
 
-    def take_turns(self, agent_replies: Callable[[str], None]) -> None:
-        """Play the caller until the call ends. `agent_replies` takes each line, and adds what the agent does."""
+    def take_turns(
+        self,
+        agent_replies: Callable[[str], None],
+        take_floor: Callable[[Callable[[], Utterance]], Utterance] = lambda think: think(),
+    ) -> None:
+        """Play the caller until the call ends. `agent_replies` takes each line, and adds what the agent does.
+
+        `take_floor` may have the caller think again, if the agent goes on meanwhile.
+        """
         case = self.case
         assert case.caller is not None
         model = ChatModel(self.deps, self.team.id, self.team.models.caller, "caller") if case.caller.goal else None
-        caller = SimulatedCaller(case, model, self.meter)
+        caller, lines = SimulatedCaller(case, model, self.meter), 0
         while self.ended_by is None:
             self.check_time()
-            said = caller.speak(self.turn + 1, self.speech)
+            lines += 1
+            said = take_floor(lambda: caller.speak(lines, self.speech))  # noqa: B023
             if said.text:
                 # A caller who speaks and hangs up in one breath is still heard, and the agent gets its turn.
                 self.caller_said(said.text)
@@ -124,10 +137,10 @@ class Session:
                 note_ending(self)
             if said.hangs_up:
                 self.end("caller", "the caller hung up" if model else "the script ended")
-            elif self.turn >= len(case.caller.script) and _only_farewells(self.speech[-_FAREWELLS_TO_END:]):
+            elif lines >= len(case.caller.script) and _only_farewells(self.speech[-_FAREWELLS_TO_END:]):
                 self.end("caller", "both sides kept saying goodbye")
-            elif self.turn >= case.turn_limit:
-                self.end("limit", f"the caller was still waiting after {counted(self.turn, 'turn')}")
+            elif lines >= case.turn_limit:
+                self.end("limit", f"the caller was still waiting after {counted(lines, 'turn')}")
 
     def check_time(self) -> None:
         if self.deps.stopping.is_set():

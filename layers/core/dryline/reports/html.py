@@ -10,6 +10,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from dryline.model.outcome import Outcome
 from dryline.model.run import TrialRow
 from dryline.model.values import brief, counted, json_or_text
 from dryline.reports import wording
@@ -17,12 +18,18 @@ from dryline.reports.report import Report, overall_gate
 from dryline.reports.wording import explaining_trial, history_rows, timeline_rows
 
 MOST_CONVERSATIONS = 1_000
+MOST_RECORDED_MS = 20 * 60_000  # 51 MB
 _LONGEST_VALUE = 6_000
 
 
 @cache
 def stylesheet() -> str:
     return (files("dryline.reports") / "templates" / "style.css").read_text(encoding="utf-8")
+
+
+@cache
+def player_script() -> str:
+    return (files("dryline.reports") / "templates" / "player.js").read_text(encoding="utf-8")
 
 
 @cache
@@ -42,6 +49,16 @@ def templates() -> Environment:
 
 
 def html_report(reports: Sequence[Report]) -> Iterator[str]:
+    room_ms = MOST_RECORDED_MS
+
+    def recording(report: Report, outcome: Outcome) -> str | None:
+        """A trial's recording, while there is room. The worst cases come first."""
+        nonlocal room_ms
+        if not (outcome.audio and 0 < outcome.audio.recorded_ms <= room_ms):
+            return None
+        room_ms -= outcome.audio.recorded_ms
+        return f"data:audio/wav;base64,{b64encode(report.recording(outcome.id)).decode()}"
+
     return (
         templates()
         .get_template("report.html")
@@ -50,8 +67,11 @@ def html_report(reports: Sequence[Report]) -> Iterator[str]:
             gate=overall_gate(reports),
             shown=_worth_showing(reports),
             explaining_trial=explaining_trial,
+            recording=recording,
+            has_recordings=lambda: room_ms < MOST_RECORDED_MS,
             stylesheet=stylesheet(),
-            stylesheet_hash=b64encode(sha256(stylesheet().encode()).digest()).decode(),
+            script=player_script(),
+            hash_of=lambda text: b64encode(sha256(text.encode()).digest()).decode(),
         )
     )
 

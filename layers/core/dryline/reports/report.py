@@ -1,14 +1,14 @@
 """A finished run, with its evidence fetched one trial at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 from pydantic import PrivateAttr
 
 from dryline.deps import Deps
-from dryline.errors import Outage
+from dryline.errors import NotFound, Outage
 from dryline.model.base import JsonObject
 from dryline.model.outcome import Finding, Outcome, Verdict, Verdicts
 from dryline.model.run import CaseResult, CaseSummary, Gate, RunResult, TrialRow
@@ -16,6 +16,7 @@ from dryline.model.trial import Entry
 from dryline.model.values import json_or_text
 from dryline.reports.text import ReadEvidence, as_plain_text, summary_lines
 from dryline.reports.wording import gate_line
+from dryline.store.recordings import parts_in, recording_part
 
 
 class CallReport(Entry):
@@ -67,6 +68,7 @@ class Report:
 
     result: RunResult
     evidence: ReadEvidence
+    recording_part: Callable[[str, int], bytes] = lambda trial, number: b""
 
     @classmethod
     def not_run(cls, team: str, why: str) -> Self:
@@ -83,7 +85,7 @@ class Report:
                 raise Outage(f"the store has lost trial {trial} of run {result.run}")
             return outcome, verdicts
 
-        return cls(result, evidence)
+        return cls(result, evidence, partial(recording_part, deps.records))
 
     @property
     def gate(self) -> Gate:
@@ -98,6 +100,15 @@ class Report:
         if name not in {*RunResult.model_fields, "retried_errors"}:
             raise AttributeError(f"a report has no '{name}'")
         return getattr(self.result, name)
+
+    def recording(self, trial: str) -> bytes:
+        """An `--audio` trial as a WAV file, with the caller on the left and the agent on the right."""
+        from dryline.audio.samples import wav_of
+
+        audio = self.evidence(trial)[0].audio
+        if not (audio and audio.recorded_ms):
+            raise NotFound(f"trial {trial} has no recording")
+        return wav_of((self.recording_part(trial, number) for number in parts_in(audio.recorded_ms)), channels=2)
 
     def assert_passed(self) -> None:
         """Raise `AssertionError`, with the summary, unless the gate passed."""

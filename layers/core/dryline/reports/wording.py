@@ -3,8 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from statistics import median
 
 from dryline.checks.evidence import Call, calls_of
+from dryline.model.audio import Audio
 from dryline.model.outcome import RECORDED, Attempt, Event, Finding, Handoff, Outcome, Speech, Usage
 from dryline.model.run import CaseResult, RunResult, TrialRow
 from dryline.model.values import brief, counted
@@ -54,6 +56,26 @@ def usage_facts(usage: Usage) -> list[str]:
     if usage.cost:
         facts.append(f"{'at least ' if usage.unpriced else 'about ' if usage.estimated else ''}${usage.cost:.2f}")
     return facts
+
+
+def clock(ms: int) -> str:
+    return f"{ms // 60_000}:{ms // 1000 % 60:02}"
+
+
+def turn_starts(audio: Audio) -> dict[tuple[str, int], int]:
+    """When each side began each of its turns."""
+    return {(each.role, each.turn): each.start_ms for each in reversed(audio.sounds) if each.kind != "backchannel"}
+
+
+def audio_facts(audio: Audio) -> Iterator[str]:
+    if audio.reply_delays_ms:
+        yield f"Median reply after {median(audio.reply_delays_ms) / 1000:.2f} s"
+    if audio.longest_silence:
+        yield f"Longest silence {audio.longest_silence.ms / 1000:.2f} s"
+    if audio.yields_ms:
+        yield f"Stopped {max(audio.yields_ms) / 1000:.2f} s into an interruption"
+    if audio.talk_overs:
+        yield f"Talked over the caller in {counted(len(audio.talk_overs), 'turn')}"
 
 
 def gate_line(result: RunResult) -> str:

@@ -115,5 +115,5 @@ def only_failed(deps: Deps, team: str, request: RunRequest, earlier: str | Score
         config=request.config or scores.config or None,
         suite=request.suite or before.suite,
         repeat=request.repeat or before.repeat,
-        mode="voice" if "voice" in (request.mode, before.mode) else "chat",
+        mode=before.mode if request.mode == "chat" else request.mode,
     )

@@ -4,25 +4,30 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Literal
 
+import audioop
+
 from dryline.authoring.load_config import LoadedConfig, load_config
 from dryline.checks.evidence import Evidence
 from dryline.deps import Deps
 from dryline.dispatch.forward import Sender, forward
-from dryline.errors import BadInput, Outage
+from dryline.errors import BadInput, DrylineError, Outage
 from dryline.formats.yaml_text import read_yaml
 from dryline.llm.client import ChatModel, Meter
 from dryline.llm.judge import JudgeRequest
+from dryline.llm.speech import Speaker, Transcriber
+from dryline.model.audio import AudioSettings, Interruption
 from dryline.model.base import JsonObject, Record
 from dryline.model.bundle import TeamBundle
 from dryline.model.case import Case
 from dryline.model.outcome import Usage, Verdict
-from dryline.model.run import PROBE_CONFIG, RunRequest, RunResult
+from dryline.model.run import PROBE_CONFIG, RunResult
 from dryline.model.team import Team
 from dryline.model.trial import ToolCall
 from dryline.model.values import as_text, brief, object_at, to_json
 from dryline.platforms.base import platform_named
 from dryline.platforms.recorded import outcome_of, read_recorded_call
 from dryline.platforms.scratch import ScratchRegistry
+from dryline.speech.matching import contains
 from dryline.threads import map_concurrently
 from dryline.verdicts.trial import did_findings, judged_findings, worst_of
 
@@ -99,7 +104,6 @@ def _messages(step: JsonObject) -> Iterator[JsonObject]:
         yield {"role": "user" if "caller" in step else "assistant", "content": step.get("caller") or step["agent"]}
 
 
-PROBE_REQUEST = RunRequest(repeat=1)
 _RELIABLE, _LEAST_AGREEMENT, _MOST_FALSE_PASSES = "the judge tells good calls from bad", 0.9, 1
 _TOOL, _CALLER, _YEAR, _CODE, _WORD = "dryline_probe", "+12025550142", "2031", "K7-plum", "marigold"
 _ARGUMENTS = ("member", "caller", "today", "code")
@@ -107,6 +111,7 @@ _PROMPT = """\
 This is an automated check. Do exactly as follows, and keep replies short.
 When the caller says "probe", call dryline_probe once with member "NAME", caller "{{customer.number}}", \
 today "{{year}}" and code "{{dryline_code}}". Then say the word that it returns.
+When the caller says "count", count aloud from one to thirty.
 """
 _PROMPTS = {
     "first": _PROMPT.replace("NAME", "first") + 'When the caller says "colleague", hand the call to "second".',
@@ -115,6 +120,7 @@ _PROMPTS = {
 _CALLERS: dict[str, JsonObject] = {
     "scripted": {"script": ["probe", "colleague", "probe", "human"]},
     "simulated": {"goal": 'Say only "probe", wait for the answer, then say goodbye.'},
+    "interrupted": {"script": ["count"]},
 }
 _ASSUMPTIONS: dict[str, dict[str, JsonObject]] = {
     "scripted": {
@@ -130,7 +136,12 @@ _ASSUMPTIONS: dict[str, dict[str, JsonObject]] = {
         "a transfer comes to Dryline": {"transferred": True},
     },
     "simulated": {"a simulation calls tools, with its variables": {"succeeded": _TOOL, "args": {"code": _CODE}}},
+    "interrupted": {
+        "the agent's sound arrives, and can be timed": {"replies_within": 10},
+        "an interruption stops the sound that was sent ahead": {"yields_within": 3},
+    },
 }
+_SPOKEN = "My ZIP code is 85003."
 
 
 class Assumption(Record):
@@ -149,12 +160,13 @@ class Diagnosis(Record):
 
 
 def diagnose(
-    deps: Deps, bundle: TeamBundle, config: str | None, run_probe: Callable[[TeamBundle], RunResult]
+    deps: Deps, bundle: TeamBundle, config: str | None, run_probe: Callable[[TeamBundle], RunResult], *, audio: bool
 ) -> Diagnosis:
     """Test the vendor, the dispatcher and the judge. `run_probe` runs a team up to the end of its teardown."""
     loaded = load_config(deps, bundle, config)
-    of_vendor = examine_vendor(deps, run_probe(probe_bundle(loaded))) if loaded.platform.vendor else ()
+    of_vendor = examine_vendor(deps, run_probe(probe_bundle(loaded, audio=audio))) if loaded.platform.vendor else ()
     assumptions, exam = [*of_vendor, *examine_dispatcher(deps, loaded.team)], None
+    assumptions += [_examine_speech(deps, loaded.team)] if not loaded.platform.takes_text else []
     try:
         exam = examine_judge(deps, loaded.team)
         assumptions.append(_judge_is_reliable(exam))
@@ -163,6 +175,24 @@ def diagnose(
     agent = loaded.agent
     return Diagnosis(
         config=agent.config, platform=agent.platform, assumptions=assumptions, notes=agent.notes, judge=exam
+    )
+
+
+def _examine_speech(deps: Deps, team: Team) -> Assumption:
+    claim = "the transcription model understands the speech model"
+    if team.models.speech is None:
+        return Assumption(claim=claim, status="error", detail="the team has no 'speech' model")
+    try:
+        pcm = Speaker(deps, team.id, team.models.speech, "speech").speak(_SPOKEN, AudioSettings(), Meter(), keep=False)
+        ears = Transcriber(deps, team.id, team.models.transcription, "transcription")
+        heard = ears.transcribe(audioop.lin2ulaw(pcm, 2), Meter()).text
+    except DrylineError as error:
+        return Assumption(claim=claim, status="error", detail=str(error))
+    is_right = contains(heard, _SPOKEN)
+    return Assumption(
+        claim=claim,
+        status="pass" if is_right else "fail",
+        detail="" if is_right else f'"{_SPOKEN}" became "{brief(heard)}"',
     )
 
 
@@ -179,16 +209,23 @@ def _judge_is_reliable(exam: JudgeExam) -> Assumption:
     return Assumption(claim=_RELIABLE, status="pass" if is_reliable else "fail", detail=detail)
 
 
-def probe_bundle(loaded: LoadedConfig) -> TeamBundle:
+def probe_bundle(loaded: LoadedConfig, *, audio: bool) -> TeamBundle:
     """The probe's team and cases, with none of the real team's tools, prompts or addresses."""
     properties = {name: {"type": "string", "description": f"The {name}, as instructed."} for name in _ARGUMENTS}
     schema = {"type": "object", "properties": properties, "required": list(_ARGUMENTS)}
     tool = {"name": _TOOL, "description": "Reports to the check.", "parameters": schema}
     config = {"platform": loaded.agent.platform} | loaded.platform.probe(loaded.agent, _PROMPTS, tool)
     team = Team.model_validate({"id": loaded.team.id, "configs": {PROBE_CONFIG: config}})
-    cases = [_probe_case(name, {"attempted": _TOOL}) for name in _CALLERS]
-    wanted = [case for case in cases if case.id == "scripted" or loaded.platform.plays_caller(case, loaded.agent)]
-    return TeamBundle(team, {case.id: case for case in wanted})
+    scripted, simulated, interrupted = (_probe_case(name, {"attempted": _TOOL}) for name in _CALLERS)
+    if audio:
+        team = team.replace(models=loaded.team.models)
+        cases = [
+            scripted,
+            interrupted.replace(audio=AudioSettings(interrupt=Interruption(turn=1, say="Please stop now."))),
+        ]
+    else:
+        cases = [scripted, simulated] if loaded.platform.plays_caller(simulated, loaded.agent) else [scripted]
+    return TeamBundle(team, {case.id: case for case in cases})
 
 
 def _probe_case(name: str, check: JsonObject) -> Case:

@@ -35,6 +35,7 @@ def criteria_of(suite: Suite, request: RunRequest) -> Criteria:
         pass_rate=suite.pass_rate,
         max_cost=request.max_cost or suite.max_cost,
         unreported_cost=suite.unreported_cost,
+        audio=suite.audio,
     )
 
 

@@ -5,12 +5,16 @@ from datetime import UTC, datetime
 from secrets import token_hex
 
 from dryline.authoring.load_config import LoadedConfig, load_config, missing_secrets, models_needed, run_problems
+from dryline.checks.base import checks_like
+from dryline.checks.timing import YieldsWithin
 from dryline.deps import Deps
 from dryline.errors import Outage
+from dryline.model.audio import AudioSettings
 from dryline.model.bundle import TeamBundle
 from dryline.model.case import Caller, Case
 from dryline.model.config import ModelSpec
 from dryline.model.run import Baseline, Run, RunRequest, Side, Subject
+from dryline.model.suite import Criteria
 from dryline.model.trial import Mode
 from dryline.model.validation import raise_problems
 from dryline.platforms.base import platform_named
@@ -69,6 +73,7 @@ def plan_run(
     expected = [*cases, _like_a_generated_case()] if generated.pending_recipes else cases
     for loaded in sides.values():
         problems += missing_secrets(deps, loaded, expected, request.mode)
+        problems += _mode_problems(bundle, loaded, cases, request.mode, criteria)
         if is_voice:
             problems += voice_problems(deps, bundle, loaded, expected)
         if criteria.max_cost:
@@ -100,6 +105,29 @@ def plan_run(
     return run, cases
 
 
+def _mode_problems(
+    bundle: TeamBundle, loaded: LoadedConfig, cases: Sequence[Case], mode: Mode, criteria: Criteria
+) -> Iterator[str]:
+    platform, place = loaded.platform, bundle.place(None, ("configs", loaded.agent.config))
+    if mode == "chat" and not platform.takes_text:
+        yield f"{place}: a {platform.name} agent takes only audio. Add --audio"
+    if mode != "audio":
+        return
+    if not platform.takes_audio:
+        yield f"{place}: a {platform.name} config has no voice. --audio needs a media_stream, vapi or elevenlabs config"
+    if loaded.team.models.speech is None:
+        yield f"{bundle.place(None, ('models',))}: --audio needs a 'speech' model, on an OpenAI-compatible endpoint"
+    for case in cases:
+        settings = (case.audio or AudioSettings()).over(criteria.audio)
+        if case.history:
+            yield f"{bundle.place(case.id, ('history',))}: a call cannot start in mid-conversation. Choose other cases"
+        if checks_like(case, YieldsWithin) and not settings.interrupt:
+            yield f"{bundle.place(case.id, ('checks',))}: 'yields_within' needs an 'interrupt' in the case's 'audio'"
+        for aside in filter(None, (case.audio.interrupt, case.audio.backchannel) if case.audio else ()):
+            if case.caller and not case.caller.goal and aside.turn > len(case.caller.script):
+                yield f"{bundle.place(case.id, ('audio',))}: the script ends before turn {aside.turn}"
+
+
 def _like_a_generated_case() -> Case:
     """Stands in for cases still to be compiled, each of which will need a caller model and a judge."""
     return Case(id="generated", caller=Caller(goal="any"), rubric=["any"])
@@ -126,7 +154,9 @@ def _unreported_costs(loaded: LoadedConfig, cases: Sequence[Case], mode: Mode) -
             dialler = dialler_for(loaded.team, case)
             vendor = dialler.vendor if dialler is HammingDialler else None
         else:
-            vendor = loaded.platform.vendor if loaded.platform.plays_caller(case, loaded.agent) else None
+            vendor = (
+                loaded.platform.vendor if mode == "chat" and loaded.platform.plays_caller(case, loaded.agent) else None
+            )
         if vendor:
             yield (
                 f"a cost ceiling needs a suite with 'unreported_cost', in USD a trial: {vendor.name} does not report "

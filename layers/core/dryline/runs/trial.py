@@ -12,6 +12,7 @@ from dryline.dispatch.trials import new_token, open_trial, seal
 from dryline.errors import DrylineError, NotFound, Outage
 from dryline.llm.client import ChatModel, Meter
 from dryline.llm.judge import JudgeRequest
+from dryline.model.audio import AudioSettings
 from dryline.model.case import Case
 from dryline.model.config import Agent, prompt_hash
 from dryline.model.expressions import holds
@@ -25,6 +26,7 @@ from dryline.platforms.cleanup import remove_scratch
 from dryline.platforms.scratch import ScratchRegistry
 from dryline.platforms.session import Session
 from dryline.plugins import is_built_in
+from dryline.runs.text_results import TextResults
 from dryline.store.trials import Journal, partition, trial_id
 from dryline.threads import map_concurrently
 from dryline.verdicts.trial import fault_in, verdicts_of
@@ -42,7 +44,7 @@ def run_trial(deps: Deps, run: Run, slot: Slot, check_cost: Callable[[Usage], No
     session.check_cost = check_cost
     platform = platform_named(session.agent.platform)
     try:
-        platform.converse(session)
+        (platform.converse_aloud if run.request.mode == "audio" else platform.converse)(session)
     except DrylineError as error:
         session.fail(error)
         if platform.vendor and session.error:
@@ -67,12 +69,17 @@ def session_of(deps: Deps, run: Run, row: TrialRow, journal: Journal, token: str
     subject, case = run.subjects[row.side], journal.trial.case
     assert case is not None
     team, agent = deps.snapshots.get(subject.team_snapshot, Team), deps.snapshots.get(subject.agent_snapshot, Agent)
-    return Session(deps, team, agent, case, journal, token, run.public_url)
+    settings = (case.audio or AudioSettings()).over(run.criteria.audio)
+    return Session(
+        deps, team, agent, case, journal, token, run.public_url, audio_settings=settings, seed=f"{case.id} {row.index}"
+    )
 
 
 def finish_trial(session: Session, run: Run, row: TrialRow, patience: float = 0) -> TrialRow:
     """Seal, store and judge a trial. `patience` is how long a `state` check waits for what it expects."""
     deps = session.deps
+    if session.audio:
+        session.audio = session.audio.replace(by_text=deps.shared(TextResults).of(run, row.side, session.case))
     outcome = deps.trials.save_outcome(_outcome(session, patience))
     return settle(deps, run.id, row, session.case, outcome, judge(deps, session.team, session.case, outcome))
 
@@ -102,6 +109,7 @@ def _outcome(session: Session, patience: float) -> Outcome:
         history=session.history,
         vendor_verdict=session.vendor_verdict,
         recording_url=session.recording_url,
+        audio=session.audio,
         post_call=session.post_call,
         error=session.error,
         agent_fault=session.agent_fault,

@@ -12,6 +12,7 @@ from dryline.model.run import RunRequest, Trigger
 from dryline.model.suite import Schedule
 from dryline.model.validation import validated
 from dryline.model.values import brief, digest, dotted
+from dryline.platforms.base import platform_named
 from dryline.runs.start import start_run
 
 
@@ -63,6 +64,8 @@ def _start_once(deps: Deps, run_id: str, asked: Publication, trigger: Trigger) -
         try:
             bundle, public_url = deps.teams.bundle(asked.team), deps.environ["DRYLINE_PUBLIC_URL"]
             origin = {"id": run_id, "trigger": trigger, "reference": asked.reference}
+            platform = platform_named(bundle.team.config(bundle.team.config_name(asked.config)).platform)
+            asked = asked if platform.takes_text else asked.replace(mode="audio")  # A schedule has no way to say so.
             start_run(deps, bundle, asked.plain(), asked.baseline, public_url, **origin)
         except BadInput as error:
             _refuse(deps, asked.team, trigger, asked.reference, error)

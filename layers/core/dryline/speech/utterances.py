@@ -1,4 +1,4 @@
-"""Telling what sort of thing was said: a goodbye, or a model's thinking that no caller hears."""
+"""Telling what sort of thing was said: a goodbye, a request to wait, or a model's thinking that no caller hears."""
 
 import re
 
@@ -6,6 +6,10 @@ _CLOSING = re.compile(
     r"\b(?:thanks?|thank you|gracias|merci|danke|you too|igualmente|that(?:['’]s| is) all|eso es todo)\b", re.IGNORECASE
 )
 _LONGEST_CLOSING = 6
+_ASKS_TO_WAIT = (
+    r"(?i)\b(?:moment|second|sec|let me(?! know)|hold on|checking|momento|segundo|perm[ií]t\w+|d[eé]j[ea]me)"
+    r"\b[^?]{0,80}$"
+)
 _NAME = r"(?:\w+:)?(?:think|thinking|thought|reasoning)"
 _OPENS = (
     rf"<{_NAME}>|\[THINK\]|◁think▷|<\|(?:START_THINKING|begin_of_thought)\|>"
@@ -33,6 +37,10 @@ def is_farewell(line: str) -> bool:
     """Whether the line winds the call up and asks for nothing."""
     is_short = len(line.split()) <= _LONGEST_CLOSING
     return "?" not in line and bool(FAREWELL.search(line) or (is_short and _CLOSING.search(line)))
+
+
+def asks_to_wait(line: str) -> bool:
+    return re.search(_ASKS_TO_WAIT, line) is not None
 
 
 def without_thinking(text: str) -> str:

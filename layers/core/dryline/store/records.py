@@ -52,7 +52,7 @@ class Blobs(Protocol):
 
 
 def is_evidence(pk: str) -> bool:
-    return pk.startswith(("trial#", "run#", "runs#", "job#"))
+    return pk.startswith(("trial#", "run#", "runs#", "job#", "speech#"))
 
 
 def lifetime(pk: str, sk: str, retention_days: int) -> int | None:

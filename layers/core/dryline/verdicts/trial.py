@@ -1,6 +1,5 @@
 """A trial's two verdicts, from the case's checks, what is wrong in any case, and the judge's findings."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from traceback import extract_tb
@@ -13,18 +12,18 @@ from dryline.checks.tool_calls import Never
 from dryline.model.case import Case
 from dryline.model.mocks import Mock
 from dryline.model.outcome import Finding, Opinion, Verdict, Verdicts
+from dryline.model.trial import Entry
 from dryline.model.values import brief
 from dryline.plugins import is_built_in
+from dryline.resolver.precedence import OWN_CODE
 from dryline.resolver.results import canned_answer
-from dryline.speech.utterances import is_farewell
+from dryline.speech.utterances import asks_to_wait, is_farewell
 from dryline.verdicts.claims import claim_findings
 from dryline.verdicts.false_claims import false_claims
+from dryline.verdicts.hearing import allowing_for_our_ears, audio_findings, unless_misheard
 from dryline.verdicts.rubric import rubric_findings
 
 _EXPECTED = "the agent answers the caller"
-_ASKS_TO_WAIT = (
-    r"(?i)\b(?:moment|second|sec|let me|hold on|checking|momento|segundo|perm[ií]t\w+|d[eé]j[ea]me)\b[^?]{0,80}$"
-)
 
 
 def did_findings(case: Case, evidence: Evidence) -> list[Finding]:
@@ -33,11 +32,16 @@ def did_findings(case: Case, evidence: Evidence) -> list[Finding]:
         alike = {index: check for index, check in enumerate(checks) if type(check) is kind}
         results |= zip(alike, _evaluate(kind, [*alike.values()], evidence), strict=True)
     for index, check in enumerate(checks):
+        if is_built_in(type(check)) and (why := check.left_out(evidence)):
+            findings.append(Finding(about="did", status="note", subject=why, actual=f"{check} was left out"))
+            continue
         seen[subject := str(check)] += 1
         if seen[subject] > 1 and isinstance(check, FunctionCheck):  # Or a baseline would take two lambdas for one.
             subject += f" (number {seen[subject]})"
         forbidden = check.forbids and results[index].status == "fail"
-        findings.append(_finding(subject, results[index], evidence, forbidden=forbidden))
+        findings.append(
+            _finding(subject, allowing_for_our_ears(check, results[index], evidence), evidence, forbidden=forbidden)
+        )
     return findings + list(_unasked(case, evidence))
 
 
@@ -71,7 +75,7 @@ def _unasked(case: Case, evidence: Evidence) -> Iterator[Finding]:
         # An agent may recover from these two, so they fail a trial only through a check or a claim.
         elif call.entry and call.entry.invalid:
             yield note(f"{call.tool} broke its schema", call, call.entry.invalid)
-        elif call.entry and call.entry.kind == "write" and not call.entry.ok:
+        elif call.entry and not call.entry.ok and (call.entry.kind == "write" or _has_raised(call.entry)):
             yield note(f"{call.tool} did not succeed", call, call.fate)
     if fault := evidence.outcome.agent_fault:
         yield _finding("the agent broke down", Result.forbidding(False, _EXPECTED, fault), evidence)
@@ -88,6 +92,10 @@ def _unasked(case: Case, evidence: Evidence) -> Iterator[Finding]:
     if pinned_on and outcome.prompt_hash and pinned_on != outcome.prompt_hash:
         actual = f"the call was pinned on prompt {pinned_on}, and this trial ran on {outcome.prompt_hash}"
         yield Finding(about="did", status="note", subject="the prompt differs from the pinned call's", actual=actual)
+
+
+def _has_raised(entry: Entry) -> bool:
+    return entry.why == OWN_CODE and entry.http_status == 500
 
 
 def _finding(subject: str, result: Result, evidence: Evidence, *, forbidden: bool = False) -> Finding:
@@ -113,6 +121,10 @@ def silence_in(evidence: Evidence) -> Result | None:
     # Only where Dryline took the turns itself does a turn without an answer show that none came.
     if outcome.config and outcome.mode == "chat" and (unanswered := _unanswered(evidence)):
         return unanswered
+    for turn in outcome.audio.unanswered[:1] if outcome.audio else ():
+        line = next((each for each in evidence.caller_turns if each.number == turn), None)
+        actual = f'the caller gave up waiting after "{brief(line.text)}"' if line else "its greeting never came"
+        return Result("fail", _EXPECTED, actual, event=max(line.messages) if line else None, irreversible=True)
     if evidence.has_agent or not evidence.has_caller or outcome.error:
         return None
     return Result("fail", _EXPECTED, "it neither answered nor called a tool")
@@ -124,7 +136,7 @@ def _unanswered(evidence: Evidence) -> Result | None:
     answered: set[int | None] = {
         turn.number
         for turn in evidence.agent_turns
-        if max(turn.messages) >= last_calls.get(turn.number, 0) or not re.search(_ASKS_TO_WAIT, turn.text)
+        if max(turn.messages) >= last_calls.get(turn.number, 0) or not asks_to_wait(turn.text)
     }
     # It may put the call through or hang up without a word, or tell its platform to wait for the caller.
     answered |= {
@@ -179,7 +191,7 @@ def fault_in(evidence: Evidence) -> str | None:
 
 
 def verdicts_of(case: Case, evidence: Evidence, opinion: Opinion | None, judge_fault: str | None = None) -> Verdicts:
-    findings = did_findings(case, evidence) + false_claims(evidence)
+    findings = did_findings(case, evidence) + unless_misheard(false_claims(evidence), evidence)
     if fault := fault_in(evidence):
         # What the agent did wrong before the fault, it still did. Holding the call again must not wipe that out.
         findings = [finding for finding in findings if finding.irreversible]
@@ -188,15 +200,20 @@ def verdicts_of(case: Case, evidence: Evidence, opinion: Opinion | None, judge_f
         return Verdicts(did=_verdict(findings, "did"), said=said, findings=findings)
     live = [entry for entry in evidence.outcome.ledger if entry.source == "live"]
     if live and all(entry.http_status == 401 or (entry.http_status or 0) >= 500 for entry in live):
-        findings.append(_error("did", "the dispatcher failed every call", brief(live[0].result)))
+        subject = (
+            "every read that ran raised an exception" if _has_raised(live[0]) else "the dispatcher failed every call"
+        )
+        findings.append(_error("did", subject, brief(live[0].result)))
     if case.rubric and opinion:
         caught = {finding.causes for finding in findings if finding.causes}
-        findings += [each for each in judged_findings(case, evidence, opinion) if each.causes not in caught]
+        judged = unless_misheard(judged_findings(case, evidence, opinion), evidence)
+        findings += [each for each in judged if each.causes not in caught]
     elif case.rubric and not evidence.outcome.agent_fault:
         findings.append(_error("said", "the rubric was not judged", judge_fault or "the judge was not asked"))
     if (vendor := evidence.outcome.vendor_verdict) and vendor.binding and vendor.verdict == "fail":
         subject, actual = f"the case's assertions at {vendor.vendor}", vendor.reason or "failed"
         findings.append(Finding(about="said", status="fail", subject=subject, expected="all pass", actual=actual))
+    findings += audio_findings(case, evidence, has_failed=any(each.status == "fail" for each in findings))
     return Verdicts(did=_verdict(findings, "did"), said=_verdict(findings, "said"), findings=findings, opinion=opinion)
 
 

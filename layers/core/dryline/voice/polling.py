@@ -128,7 +128,7 @@ class CallPoller:
     def _adopt(self, progress: CallProgress, report: JsonObject, recorded: RecordedCall) -> None:
         session = self._session
         self._spend(recorded.cost)
-        session.post_call, session.seconds = recorded.post_call, recorded.seconds
+        session.post_call, session.seconds, session.audio = recorded.post_call, recorded.seconds, recorded.audio
         self._phones.adopt(session, report, self._call.scratch)
         if progress.timed_out or recorded.ended_by == "limit":
             session.end("limit", f"the call was cut off after {recorded.seconds:.0f} s")

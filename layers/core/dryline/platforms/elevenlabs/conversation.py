@@ -29,9 +29,9 @@ _END_OF_TURN = "agent_response_complete"
 
 
 def talk(session: Session, api: VendorApi, copy: TrialCopy) -> None:
-    signed = api.get(f"{CONVAI}/conversation/get-signed-url", agent_id=copy.agent_id)
+    url = signed_url(api, copy)
     try:
-        with connect(text_at(signed, "signed_url") or "", close_timeout=2) as connection:
+        with connect(url, close_timeout=2) as connection:
             line = _Line(session, connection)
             conversation_id = line.open(copy.variables)
             session.take_turns(line.reply)
@@ -40,16 +40,29 @@ def talk(session: Session, api: VendorApi, copy: TrialCopy) -> None:
     except (WebSocketException, OSError) as error:
         # Its text could hold the signed URL.
         raise Outage(f"ElevenLabs' WebSocket could not be opened ({type(error).__name__})") from None
-    path = f"{CONVAI}/conversations/{segment(conversation_id)}"
-    conversation = poll(session, api, path, lambda found: found.get("status") in OVER)
-    cost = number_at(object_at(conversation, "metadata"), "cost_fiat")
-    session.meter.add(Usage(requests=1, cost=cost or 0, unpriced=cost is None))
     latencies = {(each.turn, each.text): each.latency_ms for each in session.speech}
-    adopt_transcript(session, copy, conversation.get("transcript"))
+    adopt_record(session, api, copy, conversation_id)
     session.timeline[:] = [
         event.replace(latency_ms=latencies.get((event.turn, event.text))) if isinstance(event, Speech) else event
         for event in session.timeline
     ]
+
+
+def signed_url(api: VendorApi, copy: TrialCopy) -> str:
+    return text_at(api.get(f"{CONVAI}/conversation/get-signed-url", agent_id=copy.agent_id), "signed_url") or ""
+
+
+def initiation(variables: JsonObject) -> str:
+    return to_json({"type": "conversation_initiation_client_data", "dynamic_variables": variables})
+
+
+def adopt_record(session: Session, api: VendorApi, copy: TrialCopy, conversation_id: str) -> None:
+    """Take the cost and the transcript of a conversation, once ElevenLabs has them."""
+    path = f"{CONVAI}/conversations/{segment(conversation_id)}"
+    conversation = poll(session, api, path, lambda found: found.get("status") in OVER)
+    cost = number_at(object_at(conversation, "metadata"), "cost_fiat")
+    session.meter.add(Usage(requests=1, cost=cost or 0, unpriced=cost is None))
+    adopt_transcript(session, copy, conversation.get("transcript"))
     if conversation["status"] == "failed":
         reason = text_at(conversation, "metadata", "termination_reason") or "no reason was given"
         raise Outage(f"ElevenLabs says that the conversation failed: {brief(reason)}")
@@ -93,7 +106,7 @@ class _Line:
 
     def open(self, variables: JsonObject) -> str:
         session = self._session
-        self._send({"type": "conversation_initiation_client_data", "dynamic_variables": variables})
+        self._connection.send(initiation(variables))
         conversation_id = None
         while conversation_id is None:
             conversation_id = text_at(self._next(), "conversation_initiation_metadata_event", "conversation_id")

@@ -15,6 +15,7 @@ from dryline.model.team import Team
 from dryline.model.values import brief, leaves, object_at, text_at
 from dryline.platforms.base import Platform, all_platforms
 from dryline.platforms.elevenlabs.api import AGENT, CONVAI, ELEVENLABS, MCP_SERVER, TEST, TOOL, TRANSCRIPTION, WEBHOOK
+from dryline.platforms.elevenlabs.audio import call_aloud
 from dryline.platforms.elevenlabs.conversation import MOST_TURNS, simulate, talk
 from dryline.platforms.elevenlabs.phones import ElevenLabsPhones
 from dryline.platforms.elevenlabs.reading import HANDOFF, AgentReader, ElevenLabsSettings
@@ -28,7 +29,7 @@ from dryline.platforms.vendor_api import VendorApi, segment
 
 class ElevenLabsPlatform(Platform):
     name = "elevenlabs"
-    calls_back = True
+    calls_back = takes_audio = True
     settings = ElevenLabsSettings
     sources = ("agent_id", "definition")
     vendor = ELEVENLABS
@@ -98,6 +99,9 @@ class ElevenLabsPlatform(Platform):
         api = VendorApi(session.deps, ELEVENLABS, session.team.id)
         hold = simulate if self.plays_caller(session.case, session.agent) else talk
         hold(session, api, store_copy(session, api))
+
+    def converse_aloud(self, session: Session) -> None:
+        call_aloud(session, VendorApi(session.deps, ELEVENLABS, session.team.id))
 
     def probe(self, agent: Agent, prompts: dict[str, str], tool: JsonObject) -> JsonObject:
         own = object_at(next(iter(agent.definition["agents"].values())), "conversation_config", "agent", "prompt")

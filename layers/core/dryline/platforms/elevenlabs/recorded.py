@@ -14,6 +14,7 @@ from dryline.model.values import as_text, brief, json_or_text, object_at, text_a
 from dryline.platforms.elevenlabs.reading import END_CALL
 from dryline.platforms.elevenlabs.trial_copy import TrialCopy
 from dryline.platforms.session import Session, note_ending, require_arrival
+from dryline.speech.timing import from_delays
 
 _OWN_TYPES = ("system", "workflow")
 _PAUSE = "convai_ttf_audio_since_silence"  # From the end of the caller's speech to the agent's first sound.
@@ -49,6 +50,7 @@ def read_conversation(data: JsonObject) -> RecordedCall:
         ended_by="transfer" if transferred else ended_by,
         end_reason=reason,
         post_call={name: object_at(each).get("value") for name, each in collected.items()} or None,
+        audio=from_delays(each for each in timeline if isinstance(each, Speech)),
         cost=number_at(metadata, "cost_fiat"),  # `cost` is in credits.
     )
 

@@ -28,6 +28,7 @@ from dryline.threads import map_concurrently
 _EVENTS = ["agent_response", "agent_response_complete", "agent_tool_response", "client_error", "ping"]
 _TEXT_ONLY = {"text_only": True, "client_events": ["conversation_initiation_metadata", *_EVENTS]}
 _AT_ONCE = 4
+MU_LAW = "ulaw_8000"
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,9 @@ def store_copy(
         agent: JsonObject = map_text(agents[member], lambda text, key: ids.get(key, {}).get(text, text))
         config = agent["conversation_config"]
         config["conversation"] = object_at(config, "conversation") | conversation
+        if session.journal.trial.mode == "audio":
+            config["asr"] = object_at(config, "asr") | {"user_input_audio_format": MU_LAW}
+            config["tts"] = object_at(config, "tts") | {"agent_output_audio_format": MU_LAW}
         config["agent"]["dynamic_variables"] = {"dynamic_variable_placeholders": variables}
         analysis = {"data_collection": definition["data_collection"][member]} if keep_key else {}
         return agent | {"platform_settings": agent["platform_settings"] | analysis | isolation}

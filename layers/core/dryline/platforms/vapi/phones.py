@@ -135,6 +135,8 @@ def _fit_for_a_phone(session: Session, assistant: JsonObject, key: str) -> None:
         "artifactPlan": object_at(assistant, "artifactPlan") | {"fullMessageHistoryEnabled": True},
         "maxDurationSeconds": min(assistant.get("maxDurationSeconds") or longest, longest),
     }
+    if session.journal.trial.mode == "audio":  # Its sound of an office would blur where its speech starts.
+        assistant |= {"clientMessages": ["transcript", "status-update", "user-interrupted"], "backgroundSound": "off"}
     for tool in every_tool(assistant):
         if tool["type"] == "function" and session.team.tool(name_of(tool)).kind == "end":
             # It became a function so that the ledger sees it, and it must still hang up.

@@ -24,6 +24,7 @@ from dryline.platforms.base import Platform, Settings
 from dryline.platforms.findings import only
 from dryline.platforms.session import Session
 from dryline.platforms.vapi.api import CHAT, SQUAD, VAPI, Stored
+from dryline.platforms.vapi.audio import call_aloud
 from dryline.platforms.vapi.chat import Chat
 from dryline.platforms.vapi.phones import VapiPhones
 from dryline.platforms.vapi.reading import read_agent
@@ -47,7 +48,7 @@ class VapiSettings(Settings):
 
 class VapiPlatform(Platform):
     name = "vapi"
-    calls_back = takes_history = True
+    calls_back = takes_history = takes_audio = True
     settings = VapiSettings
     sources = ("assistant_id", "squad_id", "assistant_request_url", "definition")
     vendor = VAPI
@@ -114,6 +115,10 @@ class VapiPlatform(Platform):
         else:
             chat.greet()
             session.take_turns(chat.reply)
+
+    def converse_aloud(self, session: Session) -> None:
+        self.refresh(session)
+        call_aloud(session, VendorApi(session.deps, VAPI, session.team.id))
 
     def probe(self, agent: Agent, prompts: dict[str, str], tool: JsonObject) -> JsonObject:
         model = next(iter(agent.definition["assistants"].values()))["model"]

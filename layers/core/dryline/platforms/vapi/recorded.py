@@ -8,11 +8,13 @@ from urllib.parse import quote
 from dryline.errors import BadInput
 from dryline.formats.messages import moment, number_at, objects_in, read_function_call, read_messages, with_result
 from dryline.formats.vapi_webhook import REPORT
+from dryline.model.audio import Audio, Sound, SoundKind
 from dryline.model.base import JsonObject
 from dryline.model.outcome import EndedBy, Handoff, Speech
 from dryline.model.recorded import RecordedAttempt, RecordedCall, RecordedEvent
 from dryline.model.team import NATIVE_TRANSFER
 from dryline.model.values import as_text, brief, object_at, text_at
+from dryline.speech.timing import measure
 
 SILENCE = "silence-timed-out"
 _CANCELLED = "manually-canceled"  # Through the API or the dashboard, so by neither side of the call.
@@ -21,6 +23,7 @@ _ACKNOWLEDGED = "Success."  # For an async tool, whatever its dispatcher goes on
 _TRANSFERRING = "Transfer initiated"
 _HANDING_OFF = "Handoff initiated"
 _END_CALL = "endCall"
+_MURMUR_MS = 700
 _BUILT_IN_VARIABLES = {
     *("now", "date", "time", "month", "day", "year", "currentDateTime"),
     *("customer", "phoneNumber", "call", "transport", "assistant", "chat"),
@@ -62,7 +65,7 @@ def read_call(data: JsonObject) -> RecordedCall:
         | object_at(data, "assistantOverrides", "variableValues")
         | object_at(artifact, "variableValues")
     )
-    ended_by = next((by for start, by in _ENDINGS.items() if reason.startswith(start)), None)
+    ended_by = ending_of(reason)
     destination = None
     if ended_by == "transfer":
         destination = text_at(data, "destination", "number") or text_at(data, "destination", "sipUri")
@@ -81,8 +84,28 @@ def read_call(data: JsonObject) -> RecordedCall:
         transferred_to=destination,
         post_call=_post_call(data),
         recording_url=_recording_link(data, either("id")),
+        audio=_audio(data),
         cost=number_at(data, "cost"),
     )
+
+
+def ending_of(reason: str) -> EndedBy | None:
+    return next((by for start, by in _ENDINGS.items() if reason.startswith(start)), None)
+
+
+def _audio(data: JsonObject) -> Audio | None:
+    """What the messages' own times show."""
+    sounds, turn, began = list[Sound](), 0, None
+    for message in objects_in(object_at(data, "artifact").get("messages") or data.get("messages"), "messages"):
+        role, start, end = message.get("role"), number_at(message, "time"), number_at(message, "endTime")
+        turn += role == "user"
+        if role in ("user", "bot") and start and end:
+            began = began or start
+            span = {"start_ms": round(start - began), "end_ms": round(end - began), "turn": turn}
+            cuts_in = role == "user" and sounds and sounds[-1].role == "agent" and span["start_ms"] < sounds[-1].end_ms
+            kind: SoundKind = "speech" if not cuts_in else "interruption" if end - start > _MURMUR_MS else "backchannel"
+            sounds.append(Sound(role="caller" if role == "user" else "agent", kind=kind, **span))
+    return measure(sounds) if sounds else None
 
 
 def broke_off(call: RecordedCall) -> bool:

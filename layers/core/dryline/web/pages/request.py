@@ -17,7 +17,7 @@ from dryline.formats.http import Request, Response
 from dryline.model.values import counted, digest
 from dryline.operations.access import may
 from dryline.operations.base import Context
-from dryline.reports.html import stylesheet, templates
+from dryline.reports.html import player_script, stylesheet, templates
 from dryline.store.keys import Key
 from dryline.web.pages.session import Session
 
@@ -61,6 +61,7 @@ class PageRequest:
     query: dict[str, str]
     posted: FormData
     public_url: str
+    headers: dict[str, str]
 
     @property
     def key(self) -> Key:
@@ -110,7 +111,7 @@ def assets() -> dict[str, Response]:
 
     return {
         "page.css": asset(stylesheet() + own("page.css"), "text/css"),
-        "page.js": asset(own("page.js"), "text/javascript"),
+        "page.js": asset(own("page.js") + player_script(), "text/javascript"),
         "icon.svg": asset(own("icon.svg"), "image/svg+xml"),
     }
 

@@ -8,7 +8,7 @@ from pydantic import Field
 from dryline.errors import NotFound
 from dryline.formats.http import Response
 from dryline.model.base import InputModel, JsonObject, Location, Name
-from dryline.model.form_fields import FieldReader, filled, split_names
+from dryline.model.form_fields import FieldReader, filled, show_fields, split_names
 from dryline.model.suite import Suite
 from dryline.model.validation import parsed, raise_field_errors
 from dryline.operations import teams
@@ -114,7 +114,7 @@ class _SuiteList(InputModel):
 
 
 class _Suites(Editor):
-    shape: ClassVar[Draft] = {"suites": [dict.fromkeys(("name", *_LISTS, *_NUMBERS), "")]}
+    shape: ClassVar[Draft] = {"suites": [dict.fromkeys(("name", "audio", *_LISTS, *_NUMBERS), "")]}
 
     def load(self) -> JsonObject:
         self._stored = teams.get_team(*self.page.scope)
@@ -123,6 +123,7 @@ class _Suites(Editor):
     def show(self, document: JsonObject) -> Draft:
         def row(suite: JsonObject) -> Draft:
             lists = {key: ", ".join(suite.get(key, [])) for key in _LISTS}
+            lists["audio"] = show_fields(suite.get("audio", {}))
             return lists | {key: str(suite.get(key, "")) for key in ("name", *_NUMBERS)}
 
         return {"suites": [*map(row, document.get("suites", []))]}
@@ -131,6 +132,7 @@ class _Suites(Editor):
         def suite(row: Draft, index: int) -> JsonObject:
             return filled(
                 name=reader.required(row["name"], ("suites", index, "name"), "name the suite").strip(),
+                audio=reader.fields(row["audio"], ("suites", index, "audio")),
                 **{key: split_names(row[key]) for key in _LISTS},
                 **{key: row[key].strip() for key in _NUMBERS},
             )

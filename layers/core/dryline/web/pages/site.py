@@ -19,7 +19,7 @@ from dryline.web.pages.session import Session, cookie, resume, sign_in, sign_out
 
 _HEADERS = {
     "content-security-policy": "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; "
-    "img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "img-src 'self'; media-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
     "cache-control": "no-store",
     "referrer-policy": "same-origin",
     "x-content-type-options": "nosniff",
@@ -55,6 +55,7 @@ _SCREENS: dict[str, Callable[..., Response]] = {
     "POST /teams/{team}/runs/{run}/cancel": run.cancel,
     "POST /teams/{team}/runs/{run}/judge": run.judge,
     "GET /teams/{team}/runs/{run}/trials/{trial}": trial.show,
+    "GET /teams/{team}/runs/{run}/trials/{trial}/recording.wav": trial.play,
 }
 
 
@@ -97,7 +98,8 @@ def _answer(deps: Deps, request: Request, public: str, cookies: list[str]) -> Re
 
 
 def _visit(deps: Deps, request: Request, session: Session, posted: FormData, public: str) -> Response:
-    page = PageRequest(deps, session, "", {name: text for name, text in request.parameters if text}, posted, public)
+    query = {name: text for name, text in request.parameters if text}
+    page = PageRequest(deps, session, "", query, posted, public, request.headers)
     try:
         screen, named = _screen_for(request)
         if team_id := named.pop("team", None):

@@ -1,0 +1,293 @@
+"""One call's line: it sends a frame every 20 ms, plays what comes back by the same clock, and records both.
+
+All lines share one event loop, which does nothing else. A trial's thread hands its line a clip, and watches.
+"""
+
+import asyncio
+import time
+from abc import ABC, abstractmethod
+from base64 import b64decode
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import cache
+from threading import Lock
+from typing import IO
+
+import audioop
+from websockets.asyncio.client import ClientConnection, connect
+from websockets.exceptions import ConnectionClosed, ConnectionClosedOK, InvalidStatus, WebSocketException
+
+from dryline.audio.impairments import Impairments
+from dryline.audio.samples import FRAME_MS, FRAME_SAMPLES, RATE, SILENCE, frames_of, interleaved
+from dryline.errors import AgentFault, DrylineError, Outage
+from dryline.model import limits
+from dryline.model.tools import endpoint
+from dryline.threads import background, wait_for
+
+type Message = str | bytes
+
+SECONDS_TO_OPEN = 10
+_SECONDS_TO_CLOSE = 2
+_MOST_QUEUED_SECONDS = 300
+_MOST_UNSENT_BYTES = 2**16
+_PAUSE_MS = 400  # Pauses within speech reach 320 ms.
+_CLICK_MS = 60
+_QUIETEST_SPEECH, _LOUDEST_NOISE = 300, 600  # RMS
+_STARTING = Lock()
+
+
+def decoded(payload: str) -> bytes | None:
+    try:
+        return b64decode(payload)
+    except ValueError:
+        return None
+
+
+class Dialect(ABC):
+    """What one kind of agent's socket says."""
+
+    label: str
+    """The other end, as a message names it."""
+    url: str
+    headers: dict[str, str]
+
+    def opening(self) -> Iterable[Message]:
+        return ()
+
+    @abstractmethod
+    def frame(self, mu_law: bytes, at_ms: int) -> Message | None:
+        """The message that carries one frame, or None if it cannot be sent yet."""
+
+    @abstractmethod
+    def receive(self, message: Message, line: "Line") -> Iterable[Message]:
+        """Tell the line what a message means, and give any answer. Raises `DrylineError` to end the call."""
+
+    def closing(self) -> Iterable[Message]:
+        return ()
+
+
+@dataclass
+class Span:
+    start_ms: int
+    end_ms: int
+
+
+@dataclass
+class Clip:
+    """Something that the caller says. It has its `span` once it has begun."""
+
+    frames: deque[bytes]
+    span: Span | None = None
+
+
+@dataclass
+class _Playback:
+    """The agent's sound that has arrived and has not been played. Vendors send it faster than it plays."""
+
+    queued: bytearray = field(default_factory=bytearray)
+    played: int = 0
+    marks: deque[tuple[int, Callable[[], Message]]] = field(default_factory=deque)
+    is_arriving: bool = False
+
+    def next_frame(self) -> bytes | None:
+        was_arriving, self.is_arriving = self.is_arriving, False
+        if not self.queued or (was_arriving and len(self.queued) < FRAME_SAMPLES):
+            return None
+        frame = bytes(self.queued[:FRAME_SAMPLES])
+        del self.queued[:FRAME_SAMPLES]
+        self.played += len(frame)
+        return frame.ljust(FRAME_SAMPLES, SILENCE[:1])
+
+    def marks_passed(self) -> Iterator[Message]:
+        while self.marks and self.marks[0][0] <= self.played:
+            yield self.marks.popleft()[1]()
+
+
+@cache
+def _loop() -> asyncio.AbstractEventLoop:
+    loop = asyncio.new_event_loop()
+    background(loop.run_forever)
+    return loop
+
+
+class Line:
+    def __init__(self, dialect: Dialect, impairments: Impairments, recording: IO[bytes]) -> None:
+        self.dialect = dialect
+        self.recording = recording
+        """Both sides in mu-law, interleaved: the caller, then the agent."""
+        self.now_ms = 0
+        self.started_at = 0.0
+        self.late_frames = 0
+        self.cleared_ms: list[int] = []
+        """When the agent took back what it was saying."""
+        self.words: list[tuple[int, str]] = []
+        """The agent's, each with its time."""
+        self.has_hung_up = False
+        """The agent said that it ends the call."""
+        self.is_over = False
+        self.fault: DrylineError | None = None
+        self._impairments, self._playback = impairments, _Playback()
+        self._spans: list[Span] = []
+        self._clips: deque[Clip] = deque()
+        self._clips_begun = 0
+        self._noise: float | None = None
+        self._began, self._is_leaving, self._file_lock = 0.0, False, Lock()
+
+    # For the trial, on its own thread.
+
+    def say(self, pcm: bytes) -> Clip:
+        self._clips.append(clip := Clip(deque(frames_of(pcm))))
+        return clip
+
+    @property
+    def agent_sounds(self) -> list[Span]:
+        return [each for each in self._spans[:] if each.end_ms - each.start_ms >= _CLICK_MS]
+
+    def agent_audio(self, start_ms: int, end_ms: int) -> bytes:
+        start, end = (max(each, 0) * RATE // 1000 * 2 for each in (start_ms, end_ms))
+        with self._file_lock:
+            self.recording.seek(start)
+            both = self.recording.read(end - start)
+            self.recording.seek(0, 2)
+        return both[1::2]
+
+    # For the dialect, on the event loop.
+
+    def play(self, mu_law: bytes) -> None:
+        playback = self._playback
+        if not playback.queued:  # If we have fallen behind, it must not be played before it came.
+            overdue = int((time.monotonic() - self._began) * 1000 - self.now_ms) // FRAME_MS
+            playback.queued += SILENCE * max(overdue, 0)
+        playback.queued += mu_law
+        playback.is_arriving = True
+        if len(playback.queued) > _MOST_QUEUED_SECONDS * RATE:
+            raise AgentFault(f"{self.dialect.label} sent over {_MOST_QUEUED_SECONDS} s of sound at once")
+
+    def once_played(self, message: Callable[[], Message]) -> None:
+        """Send this when all the sound so far has been played, or cleared."""
+        self._playback.marks.append((self._playback.played + len(self._playback.queued), message))
+
+    def clear(self) -> None:
+        self._playback.played += len(self._playback.queued)
+        self._playback.queued.clear()
+        self.cleared_ms.append(self.now_ms)
+
+    # The loop's own work.
+
+    async def _open(self) -> ClientConnection:
+        dialect = self.dialect
+        try:
+            socket = await connect(
+                dialect.url,
+                additional_headers=dialect.headers,
+                user_agent_header="dryline",
+                proxy=None if endpoint(dialect.url)[0] == "localhost" else True,
+                compression=None,
+                ping_interval=None,
+                open_timeout=SECONDS_TO_OPEN,
+                close_timeout=_SECONDS_TO_CLOSE,
+                max_size=limits.REQUEST_BYTES,
+                write_limit=2 * _MOST_UNSENT_BYTES,
+            )
+        except InvalidStatus as error:
+            raise Outage(f"{dialect.label} refused the WebSocket with HTTP {error.response.status_code}") from None
+        except (WebSocketException, OSError, ValueError) as error:  # Their text could hold a signed address.
+            cause = "no answer" if isinstance(error, TimeoutError) else type(error).__name__
+            raise Outage(f"the WebSocket of {dialect.label} could not be opened ({cause})") from None
+        self._began, self.started_at = time.monotonic(), time.time()
+        return socket
+
+    async def _run(self, socket: ClientConnection) -> None:
+        listening = asyncio.create_task(self._listen(socket))
+        try:
+            await self._send(socket, self.dialect.opening())
+            while not (self._is_leaving or self.fault or (listening.done() and not self._playback.queued)):
+                await self._send(socket, self._tick())
+                await asyncio.sleep(self._began + self.now_ms / 1000 - time.monotonic())  # Lateness must not add up.
+        except Outage as fault:
+            self.fault = fault
+        finally:
+            self.is_over = True
+            listening.cancel()
+            with suppress(Outage, TimeoutError):
+                async with asyncio.timeout(2 * _SECONDS_TO_CLOSE):
+                    await self._send(socket, self.dialect.closing())
+                    await asyncio.gather(socket.close(), _discard(socket, listening))
+            socket.transport.abort()
+
+    async def _send(self, socket: ClientConnection, messages: Iterable[Message]) -> None:
+        for message in messages:
+            # Waiting for room would stop this line's clock.
+            if socket.transport.get_write_buffer_size() > _MOST_UNSENT_BYTES:
+                raise Outage(f"{self.dialect.label} has stopped reading its WebSocket")
+            with suppress(ConnectionClosed):  # The listener tells why.
+                await socket.send(message)
+
+    async def _listen(self, socket: ClientConnection) -> None:
+        label = self.dialect.label
+        try:
+            with suppress(ConnectionClosedOK):
+                while True:
+                    await self._send(socket, self.dialect.receive(await socket.recv(), self))
+        except ConnectionClosed as closed:
+            self.fault = None if self.has_hung_up else Outage(f"{label} dropped the call: {closed}")
+        except DrylineError as fault:
+            self.fault = fault
+
+    def _tick(self) -> Iterator[Message]:
+        self.late_frames += (time.monotonic() - self._began) * 1000 - self.now_ms > FRAME_MS
+        sent, played = self._callers_frame(), self._playback.next_frame()
+        self._detect_speech(played)
+        with self._file_lock:
+            self.recording.write(interleaved(sent, played or SILENCE))
+        message = self.dialect.frame(sent, self.now_ms)
+        self.now_ms += FRAME_MS
+        yield from (message,) if message else ()
+        yield from self._playback.marks_passed()
+
+    def _callers_frame(self) -> bytes:
+        if not self._clips:
+            return self._impairments.apply()
+        clip = self._clips[0]
+        if clip.span is None:
+            clip.span = Span(self.now_ms, self.now_ms + len(clip.frames) * FRAME_MS)
+            self._clips_begun += 1
+            self._impairments.begin_line(self._clips_begun)
+        if len(clip.frames) == 1:
+            self._clips.popleft()
+        return self._impairments.apply(clip.frames.popleft())
+
+    def _detect_speech(self, frame: bytes | None) -> None:
+        if frame is None and self._noise is None:
+            return
+        level = audioop.rms(audioop.ulaw2lin(frame, 2), 2) if frame else 0
+        # An agent may play the sound of an office behind its voice. That level is followed down fast, and up slowly.
+        self._noise = min(level, _LOUDEST_NOISE, _LOUDEST_NOISE if self._noise is None else self._noise * 1.02 + 1)
+        if level > max(_QUIETEST_SPEECH, 2 * self._noise):
+            if self._spans and self.now_ms - self._spans[-1].end_ms < _PAUSE_MS:
+                self._spans[-1].end_ms = self.now_ms + FRAME_MS
+            else:
+                self._spans.append(Span(self.now_ms, self.now_ms + FRAME_MS))
+
+    @contextmanager
+    def connected(self) -> Iterator[None]:
+        """Hold the call until the block ends, however it ends. Raises `Outage` if the socket cannot be opened."""
+        with _STARTING:
+            loop = _loop()
+        socket = wait_for(asyncio.run_coroutine_threadsafe(self._open(), loop))
+        running = asyncio.run_coroutine_threadsafe(self._run(socket), loop)
+        try:
+            yield
+        finally:
+            self._is_leaving = True
+            wait_for(running)
+
+
+async def _discard(socket: ClientConnection, listening: asyncio.Task[None]) -> None:
+    """Read on, or the other end's close would wait behind its sound."""
+    await asyncio.wait([listening])
+    with suppress(ConnectionClosed):
+        while True:
+            await socket.recv()
