@@ -200,3 +200,13 @@ def test_a_case_too_large_for_a_plain_reply_is_still_edited(site, editor):
 
     assert page.reply.num_bytes_downloaded < 1_000_000 < len(page.reply.content) / 4
     assert site.case() == before | {"title": "Large"}
+
+
+def test_a_suite_keeps_its_audio_when_something_else_in_it_is_edited(site, editor):
+    audio = {"noise_db": 15, "interrupt": {"turn": 1, "say": "No, 85003."}}
+    typed = {"suites.0.name": "noisy", "suites.0.audio": 'noise_db: 15\ninterrupt: {"turn": 1, "say": "No, 85003."}'}
+    editor.open("/teams/acme/settings/suites").press("Add a suite").press("Save", typed)
+
+    editor.open("/teams/acme/settings/suites").press("Save", {"suites.0.repeat": "3"})
+
+    assert site.deps.teams.as_written("acme").as_written()["suites"] == {"noisy": {"audio": audio, "repeat": 3}}

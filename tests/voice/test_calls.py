@@ -268,3 +268,13 @@ def test_a_day_of_waiting_fits_in_an_execution_s_history(rig, monkeypatch):
         waves.next_poll_seconds(rig.deps, run, workers=1)
 
     assert "add test lines" in rig.deps.runs.stopped(run.id)
+
+
+@pytest.mark.parametrize("platform", ["vapi", "elevenlabs"])
+def test_timing_is_checked_by_the_vendors_own_figures(platform, rig):
+    run = rig.install(platform).create({"replies_within": 0.5}, {"max_silence": 30}, {"yields_within": 1})
+
+    [trial] = rig.finish(run).cases[0].trials
+
+    assert trial.failed == ("replies_within: 0.5",)
+    assert min(rig.outcome(run).audio.reply_delays_ms) >= PAUSE_MS

@@ -7,7 +7,7 @@ from random import Random
 import audioop
 
 from dryline.audio.samples import FRAME_SAMPLES, RATE, SILENCE, SPEECH_LEVEL
-from dryline.model.audio import AudioSettings
+from dryline.model.audio_settings import AudioSettings
 
 _FRAMES_IN_A_BURST = 2  # On average.
 _QUIET = bytes(2 * FRAME_SAMPLES)

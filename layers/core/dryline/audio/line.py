@@ -105,6 +105,11 @@ class _Playback:
             yield self.marks.popleft()[1]()
 
 
+class _Connect(connect):
+    def process_redirect(self, exc: Exception) -> Exception:
+        return exc  # A test agent's address could redirect to production's.
+
+
 @cache
 def _loop() -> asyncio.AbstractEventLoop:
     loop = asyncio.new_event_loop()
@@ -179,7 +184,7 @@ class Line:
     async def _open(self) -> ClientConnection:
         dialect = self.dialect
         try:
-            socket = await connect(
+            socket = await _Connect(
                 dialect.url,
                 additional_headers=dialect.headers,
                 user_agent_header="dryline",

@@ -18,7 +18,9 @@ class _TimingCheck(Check):
     controls = "value"
 
     def left_out(self, evidence: Evidence) -> str | None:
-        return "timing is not checked by text" if evidence.outcome.mode == "chat" else None
+        return (
+            "timing is not checked by text" if evidence.outcome.mode == "chat" and not evidence.outcome.audio else None
+        )
 
     def objections(self, setup: Setup) -> Iterator[str]:
         is_all_timing = all(isinstance(each, _TimingCheck) for each in checks_of(setup.case))
@@ -60,7 +62,7 @@ class YieldsWithin(_TimingCheck):
 
     def left_out(self, evidence: Evidence) -> str | None:
         audio = evidence.outcome.audio
-        if evidence.outcome.mode == "voice" and not (audio and audio.yields_ms):
+        if evidence.outcome.mode != "audio" and audio and not audio.yields_ms:
             return "the vendor's timings show no interruption"
         return super().left_out(evidence)
 

@@ -4,8 +4,8 @@ from dryline.deps import Deps
 from dryline.dispatch.tool_calls import ToolCallHandler
 from dryline.errors import BadInput
 from dryline.formats import mcp
+from dryline.formats.function_calls import read_call
 from dryline.formats.http import Request, Response
-from dryline.formats.messages import read_call
 from dryline.model.base import JsonObject
 from dryline.model.team import Team
 from dryline.model.values import object_at, parse_json, text_at

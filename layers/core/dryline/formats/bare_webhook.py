@@ -5,8 +5,8 @@ from urllib.parse import parse_qsl
 
 from dryline.errors import BadInput
 from dryline.formats.files import decode
+from dryline.formats.function_calls import read_call
 from dryline.formats.http import Request, Response
-from dryline.formats.messages import read_call
 from dryline.model.base import JsonObject, is_name
 from dryline.model.tools import Tool
 from dryline.model.trial import Answer, ToolCall

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from dryline.errors import BadInput, TooLarge
-from dryline.formats.messages import read_function_call
+from dryline.formats.function_calls import read_function_call
 from dryline.model import limits
 from dryline.model.base import JsonObject
 from dryline.model.trial import Answer, CallSigns, ToolCall

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from enum import Enum, auto
 from itertools import count
 
-from dryline.formats.messages import content_of, read_function_call
+from dryline.formats.function_calls import read_function_call
+from dryline.formats.messages import content_of
 from dryline.llm.apis import responses_request
 from dryline.model.base import JsonObject
 from dryline.model.values import object_at, text_at, to_json

@@ -11,7 +11,7 @@ from dryline.errors import Outage
 from dryline.formats.messages import number_at
 from dryline.llm.client import BYTES_PER_TOKEN, Meter, Model
 from dryline.llm.endpoint import Post
-from dryline.model.audio import AudioSettings
+from dryline.model.audio_settings import AudioSettings
 from dryline.model.base import JsonObject
 from dryline.model.values import digest, object_at, to_json
 from dryline.speech.aloud import as_spoken

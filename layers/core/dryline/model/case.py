@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, PlainSerializer
 
 from dryline.model import limits
-from dryline.model.audio import AudioSettings
+from dryline.model.audio_settings import AudioSettings
 from dryline.model.base import InputModel, JsonObject, Location, Name, NonEmptyText, Text, TextList
 from dryline.model.check_spec import CheckSpec
 from dryline.model.mocks import Mock, Recording

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from dryline.model.audio import AudioSettings
+from dryline.model.audio_settings import AudioSettings
 from dryline.model.base import InputModel, Name, Names, Text, TextList
 
 MAX_REPEAT = 1_000

@@ -11,7 +11,8 @@ from dryline.audio.samples import FRAME_MS
 from dryline.errors import Outage
 from dryline.llm.caller import Utterance
 from dryline.llm.speech import Speaker, Transcriber
-from dryline.model.audio import Backchannel, SoundKind
+from dryline.model.audio import SoundKind
+from dryline.model.audio_settings import Backchannel
 from dryline.model.outcome import Attempt, Handoff, Speech
 from dryline.platforms.session import Session, note_ending
 from dryline.speech.utterances import FAREWELL, asks_to_wait, is_farewell

@@ -2,7 +2,8 @@
 
 from dryline.deps import Deps
 from dryline.errors import BadInput
-from dryline.formats.messages import openai_messages, read_function_call, timeline_of
+from dryline.formats.function_calls import read_function_call
+from dryline.formats.messages import openai_messages, timeline_of
 from dryline.llm.client import ChatModel
 from dryline.model import limits
 from dryline.model.base import JsonObject, refuse

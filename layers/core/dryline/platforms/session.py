@@ -11,7 +11,8 @@ from dryline.dispatch.trials import trial_url
 from dryline.errors import AgentFault, BadInput, DrylineError, Outage
 from dryline.llm.caller import SimulatedCaller, Utterance
 from dryline.llm.client import ChatModel, Meter
-from dryline.model.audio import Audio, AudioSettings
+from dryline.model.audio import Audio
+from dryline.model.audio_settings import AudioSettings
 from dryline.model.base import JsonObject
 from dryline.model.case import Case
 from dryline.model.config import Agent

@@ -15,7 +15,7 @@ from dryline.formats.yaml_text import read_yaml
 from dryline.llm.client import ChatModel, Meter
 from dryline.llm.judge import JudgeRequest
 from dryline.llm.speech import Speaker, Transcriber
-from dryline.model.audio import AudioSettings, Interruption
+from dryline.model.audio_settings import AudioSettings, Interruption
 from dryline.model.base import JsonObject, Record
 from dryline.model.bundle import TeamBundle
 from dryline.model.case import Case

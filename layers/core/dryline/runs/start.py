@@ -9,7 +9,7 @@ from dryline.checks.base import checks_like
 from dryline.checks.timing import YieldsWithin
 from dryline.deps import Deps
 from dryline.errors import Outage
-from dryline.model.audio import AudioSettings
+from dryline.model.audio_settings import AudioSettings
 from dryline.model.bundle import TeamBundle
 from dryline.model.case import Caller, Case
 from dryline.model.config import ModelSpec

@@ -12,7 +12,7 @@ from dryline.dispatch.trials import new_token, open_trial, seal
 from dryline.errors import DrylineError, NotFound, Outage
 from dryline.llm.client import ChatModel, Meter
 from dryline.llm.judge import JudgeRequest
-from dryline.model.audio import AudioSettings
+from dryline.model.audio_settings import AudioSettings
 from dryline.model.case import Case
 from dryline.model.config import Agent, prompt_hash
 from dryline.model.expressions import holds
@@ -105,7 +105,7 @@ def _outcome(session: Session, patience: float) -> Outcome:
         end_reason=session.end_reason,
         seconds=deps.clock() - trial.opened_at if session.seconds is None else session.seconds,
         prompt=session.prompt or agent.prompt,
-        prompt_hash=session.prompt_hash or prompt_hash(agent.prompt),
+        prompt_hash=session.prompt_hash or (agent.prompt and prompt_hash(agent.prompt)),
         history=session.history,
         vendor_verdict=session.vendor_verdict,
         recording_url=session.recording_url,

@@ -17,7 +17,7 @@ def measure(sounds: Sequence[Sound], thinking: Collection[int] = (), gave_up: Co
         sounds=sounds,
         reply_delays_ms=[each.ms for each in reply_delays(sounds)],
         yields_ms=[
-            max(each.end_ms for each in agent if each.start_ms < line.end_ms) - line.start_ms
+            max([line.start_ms, *(each.end_ms for each in agent if each.start_ms < line.end_ms)]) - line.start_ms
             for line in lines
             if line.kind == "interruption"
         ],

@@ -9,14 +9,17 @@ from collections.abc import Callable
 from functools import lru_cache
 from secrets import token_hex
 from threading import Lock
+from typing import TYPE_CHECKING
 
 from dryline.errors import NotFound, Outage
 from dryline.model.base import Record
-from dryline.model.outcome import Outcome, Verdicts
 from dryline.model.trial import Answer, Entry, Trial
 from dryline.model.values import digest
 from dryline.resolver.precedence import Progress
 from dryline.store.records import Item, Records, Rejected
+
+if TYPE_CHECKING:  # A tool call needs neither, and defining them is a large part of a cold start.
+    from dryline.model.outcome import Outcome, Verdicts
 
 _PREFIX = "line#"
 
@@ -160,21 +163,25 @@ class Trials:
                 self._journals.popitem(last=False)
             return self._journals.setdefault(journal.trial.id, journal)
 
-    def save_outcome(self, outcome: Outcome) -> Outcome:
+    def save_outcome(self, outcome: "Outcome") -> "Outcome":
         """Store an outcome, unless the trial has one, and return whichever stands."""
         body = outcome.to_json()
         stored = self._records.create(partition(outcome.id), "outcome", body)
-        return outcome if stored.body == body else Outcome.model_validate_json(stored.body)
+        return outcome if stored.body == body else outcome.model_validate_json(stored.body)
 
-    def outcome(self, trial: str) -> Outcome | None:
+    def outcome(self, trial: str) -> "Outcome | None":
+        from dryline.model.outcome import Outcome
+
         item = self._records.get(partition(trial), "outcome")
         return Outcome.model_validate_json(item.body) if item else None
 
-    def save_verdicts(self, trial: str, run: str | None, verdicts: Verdicts) -> None:
+    def save_verdicts(self, trial: str, run: str | None, verdicts: "Verdicts") -> None:
         """Store a trial's verdicts. Each run that judges it keeps its own."""
         self._records.create(partition(trial), f"verdicts#{run or ''}", verdicts.to_json())
 
-    def verdicts(self, trial: str, run: str | None) -> Verdicts | None:
+    def verdicts(self, trial: str, run: str | None) -> "Verdicts | None":
+        from dryline.model.outcome import Verdicts
+
         item = self._records.get(partition(trial), f"verdicts#{run or ''}")
         return Verdicts.model_validate_json(item.body) if item else None
 

@@ -5,7 +5,8 @@ from typing import Any
 from urllib.parse import parse_qsl
 
 from dryline.errors import BadInput, Outage
-from dryline.formats.messages import moment, number_at, objects_in, read_call
+from dryline.formats.function_calls import read_call
+from dryline.formats.messages import moment, number_at, objects_in
 from dryline.model.base import JsonObject
 from dryline.model.outcome import EndedBy, Event, Handoff, Speech
 from dryline.model.recorded import RecordedAttempt, RecordedCall, RecordedEvent

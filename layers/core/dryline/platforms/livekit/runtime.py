@@ -31,7 +31,7 @@ from livekit.agents import (
 from livekit.agents.llm.utils import build_legacy_openai_schema
 
 from dryline.errors import BadInput
-from dryline.formats.messages import read_call
+from dryline.formats.function_calls import read_call
 from dryline.model.base import JsonObject
 from dryline.model.values import to_json
 from dryline.platforms.conversation import Conversation

@@ -47,6 +47,7 @@ class _Call:
         self.conversation, self._only_reading = conversation, only_reading
         self.transport, self.activity = TextTransport(), guard.Activity()
         self.pipeline: BasePipeline | None = None
+        self.has_heard = False
         self.started, self.finished = asyncio.Event(), asyncio.Event()
         _CALL.set(self)
         guard.ACTIVITY.set(self.activity)
@@ -121,6 +122,7 @@ class _Call:
         await self.idle()
 
     async def hear(self, line: str) -> None:
+        self.has_heard = True
         await self.worker.queue_frame(LLMMessagesAppendFrame([{"role": "user", "content": line}], run_llm=True))
         await self.idle()
 
@@ -168,7 +170,7 @@ class _Pipecat(Runtime):
             make_runner(self, **options | no_signals if _CALL.get() else options)
 
         async def node(self: FlowManager, name: str, config: Any) -> None:
-            if (call := _CALL.get()) and "prompt" in call.conversation.context:
+            if (call := _CALL.get()) and not call.has_heard and "prompt" in call.conversation.context:
                 call.conversation.fail(BadInput(_OWN_PROMPTS))
             for each in (config.get("functions") or ()) if call else ():
                 if schema := _schema_of(each):

@@ -6,7 +6,8 @@ from typing import Any
 from urllib.parse import quote
 
 from dryline.errors import BadInput
-from dryline.formats.messages import moment, number_at, objects_in, read_function_call, read_messages, with_result
+from dryline.formats.function_calls import read_function_call
+from dryline.formats.messages import moment, number_at, objects_in, read_messages, with_result
 from dryline.formats.vapi_webhook import REPORT
 from dryline.model.audio import Audio, Sound, SoundKind
 from dryline.model.base import JsonObject
@@ -24,6 +25,7 @@ _TRANSFERRING = "Transfer initiated"
 _HANDING_OFF = "Handoff initiated"
 _END_CALL = "endCall"
 _MURMUR_MS = 700
+_MOST_TIMED = 2_000  # Messages: hours of talk.
 _BUILT_IN_VARIABLES = {
     *("now", "date", "time", "month", "day", "year", "currentDateTime"),
     *("customer", "phoneNumber", "call", "transport", "assistant", "chat"),
@@ -105,7 +107,7 @@ def _audio(data: JsonObject) -> Audio | None:
             cuts_in = role == "user" and sounds and sounds[-1].role == "agent" and span["start_ms"] < sounds[-1].end_ms
             kind: SoundKind = "speech" if not cuts_in else "interruption" if end - start > _MURMUR_MS else "backchannel"
             sounds.append(Sound(role="caller" if role == "user" else "agent", kind=kind, **span))
-    return measure(sounds) if sounds else None
+    return measure(sounds) if 0 < len(sounds) <= _MOST_TIMED else None
 
 
 def broke_off(call: RecordedCall) -> bool:
