@@ -3,6 +3,7 @@
 import re
 import time
 import wave
+from base64 import b64encode
 from io import BytesIO
 from math import log10
 
@@ -259,3 +260,61 @@ def test_an_agent_that_takes_only_audio_is_not_run_by_text(dryline, team_for):
 )
 def test_digits_are_spoken_as_a_caller_would(written, spoken):
     assert as_spoken(written) == (spoken or written)
+
+
+def test_an_agent_is_heard_out_before_the_caller_hangs_up(team_for, agent):
+    agent.moves = {
+        "Book.": ["Sure.", 1.8, use("book"), "All right?"],
+        "Wait.": ["One moment please."],
+        "Floor?": ["It is on the second floor."],
+    }
+    cases = {line[:-1]: case(script=[line], audio={"end_of_turn": None}) for line in agent.moves}
+
+    report = package.Client().run(team_for(cases, {"timeout_seconds": 6}), audio=True, repeat=1)
+
+    failed = {each.id: [*each.failed] for each in report.cases}
+    assert failed == {"Book": ["never: book"], "Wait": ["the agent was silent"], "Floor": []}
+
+
+def test_sound_that_only_ran_out_is_no_yield(run_aloud, agent):
+    agent.manner.yields_after, agent.moves["Hi you."] = None, ["word " * 13 + "end."]
+    agent.manner.delay = 1.2
+
+    [trial] = run_aloud(case({"yields_within": 2}, audio={"interrupt": {"turn": 1, "say": "No no, wait now."}})).trials
+
+    assert "it came to the end of a sentence by itself" in findings(trial, "error")[0]
+
+
+def test_a_hum_that_comes_in_fits_is_not_speech(run_aloud, agent, speech):
+    def hum(call):
+        sound = audioop.lin2ulaw(audioop.mul(audioop.ulaw2lin(speech.sound_of("A hum."), 2), 2, 0.11), 2)
+        call.send("media", payload=b64encode(sound).decode())
+
+    agent.moves[""] = [hum, 0.26, hum, 0.26, hum, 0.26, hum, "Hello there."]
+
+    [trial] = run_aloud(case()).trials
+
+    greeting = trial["audio"]["sounds"][0]
+    assert greeting["end_ms"] - greeting["start_ms"] == 200
+
+
+def test_a_nudge_that_our_slow_caller_provoked_is_not_the_agents_failure(run_aloud, agent, openai, speech):
+    openai.models["caller"] = lambda body: time.sleep(5) or "Goodbye. [HANG UP]"
+    agent.moves[""] = ["Who is it?", 4, "Are you still there?"]
+    models = speech.models | {"caller": {"name": "caller", "base_url": openai.base_url}}
+    waiting = {"caller": {"goal": "Leave."}, "checks": [{"never_says": "still there"}, {"never_says": "You said"}]}
+
+    [trial] = run_aloud(waiting, models=models).trials
+
+    assert "our own caller was so slow" in findings(trial, "error")[0]
+    assert len(openai.requests) == 1
+
+
+def test_check_finds_what_an_audio_run_would_refuse(dryline, team_for):
+    ran = dryline("check", team_for({"a": case({"yields_within": 1})}, models={}))
+
+    assert (ran.code, "needs an 'interrupt'" in ran.out + ran.err, "'speech' model" in ran.out + ran.err) == (
+        2,
+        True,
+        True,
+    )

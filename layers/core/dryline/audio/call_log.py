@@ -16,6 +16,7 @@ from dryline.speech.timing import measure, reply_delays
 _TEXT_LEADS_MS = 300
 _TALKS_ON_MS = 1_500  # An agent that goes on for so long past a line is taken to be answering it.
 _SHORTEST_WORDS_MS = 500
+_PACED_MS = 200  # An agent that sends its sound as it plays is no further ahead.
 _STOPS_MS = 1_000  # As tau-voice has it.
 
 
@@ -26,6 +27,7 @@ class Said:
     kind: SoundKind
     is_aside: bool
     """It is not one of the case's own lines."""
+    sent_ahead_ms: int
 
 
 class CallLog:
@@ -34,6 +36,8 @@ class CallLog:
         self.thinking: list[int] = []
         """When the caller began to work out its next line. That silence is not the agent's."""
         self.gave_up: list[int] = []
+        self.nudges: list[Span] = []
+        """What the agent said because our caller was slow."""
         self._line = line
         self._transcribed: list[tuple[Span, str]] = []
         self._unsure: list[Span] = []
@@ -111,16 +115,29 @@ class CallLog:
     def measured(self) -> Audio:
         line = self._line
         return measure(self._sounds(), self.thinking, self.gave_up).replace(
-            backchannel=next((self._effect_of(each.span) for each in self.said if each.kind == "backchannel"), None),
+            backchannel=next((self._effect_of(each) for each in self.said if each.kind == "backchannel"), None),
             unsure_turns=sorted({*map(self.turn_of, self._unsure)}),
+            ran_out=any(self._ran_out(each) for each in self.said if each.kind == "interruption"),
+            nudged_turns=sorted({*map(self.turn_of, self.nudges)}),
             recorded_ms=line.now_ms,
             late_frames=round(line.late_frames * FRAME_MS / line.now_ms, 4),
         )
 
-    def _effect_of(self, backchannel: Span) -> str:
-        """Only an agent that takes back its sound is known to have stopped, and not to have finished."""
-        quiet_at = max(each.end_ms for each in self._line.agent_sounds if each.start_ms < backchannel.end_ms)
-        if quiet_at > backchannel.end_ms + _STOPS_MS:
+    def _spoken_over(self, said: Said) -> Span:
+        return [each for each in self._line.agent_sounds if each.start_ms < said.span.end_ms][-1]
+
+    def _is_taken_back(self, said: Said) -> bool:
+        until = self._spoken_over(said).end_ms + _TEXT_LEADS_MS
+        return any(said.span.start_ms <= at <= until for at in self._line.cleared_ms)
+
+    def _ran_out(self, said: Said) -> bool:
+        """Whether all that the agent went on to say had been sent before the caller spoke, and was left to play."""
+        is_all_ahead = self._spoken_over(said).end_ms <= said.span.start_ms + said.sent_ahead_ms + FRAME_MS
+        return said.sent_ahead_ms > _PACED_MS and is_all_ahead and not self._is_taken_back(said)
+
+    def _effect_of(self, backchannel: Said) -> str:
+        sound = self._spoken_over(backchannel)
+        if sound.end_ms > backchannel.span.end_ms + _STOPS_MS:
             return "ignored"
-        is_cut = any(backchannel.start_ms <= at <= quiet_at + _TEXT_LEADS_MS for at in self._line.cleared_ms)
+        is_cut = self._is_taken_back(backchannel) or (sound.ends_loud and not self._ran_out(backchannel))
         return "stopped" if is_cut else "unclear"

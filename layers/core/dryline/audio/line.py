@@ -34,7 +34,7 @@ _MOST_QUEUED_SECONDS = 300
 _MOST_UNSENT_BYTES = 2**16
 _PAUSE_MS = 400  # Pauses within speech reach 320 ms.
 _CLICK_MS = 60
-_QUIETEST_SPEECH, _LOUDEST_NOISE = 300, 600  # RMS
+_QUIETEST_SPEECH, _LOUDEST_NOISE, _IN_MID_WORD = 300, 600, 1500  # RMS
 _STARTING = Lock()
 
 
@@ -72,6 +72,8 @@ class Dialect(ABC):
 class Span:
     start_ms: int
     end_ms: int
+    ends_loud: bool = False
+    """It breaks off, where speech that is finished dies away."""
 
 
 @dataclass
@@ -80,6 +82,8 @@ class Clip:
 
     frames: deque[bytes]
     span: Span | None = None
+    sent_ahead_ms: int = 0
+    """How much of the agent's sound was waiting to be played as it began."""
 
 
 @dataclass
@@ -137,7 +141,7 @@ class Line:
         self._spans: list[Span] = []
         self._clips: deque[Clip] = deque()
         self._clips_begun = 0
-        self._noise: float | None = None
+        self._noise, self._sounded_at = float(_LOUDEST_NOISE), 0
         self._began, self._is_leaving, self._file_lock = 0.0, False, Lock()
 
     # For the trial, on its own thread.
@@ -258,6 +262,7 @@ class Line:
         clip = self._clips[0]
         if clip.span is None:
             clip.span = Span(self.now_ms, self.now_ms + len(clip.frames) * FRAME_MS)
+            clip.sent_ahead_ms = len(self._playback.queued) * 1000 // RATE
             self._clips_begun += 1
             self._impairments.begin_line(self._clips_begun)
         if len(clip.frames) == 1:
@@ -265,16 +270,18 @@ class Line:
         return self._impairments.apply(clip.frames.popleft())
 
     def _detect_speech(self, frame: bytes | None) -> None:
-        if frame is None and self._noise is None:
-            return
         level = audioop.rms(audioop.ulaw2lin(frame, 2), 2) if frame else 0
+        if not level:
+            return
         # An agent may play the sound of an office behind its voice. That level is followed down fast, and up slowly.
-        self._noise = min(level, _LOUDEST_NOISE, _LOUDEST_NOISE if self._noise is None else self._noise * 1.02 + 1)
+        # A short gap is only a late frame, and does not show that the office has gone.
+        was_quiet = self._sounded_at and self.now_ms - self._sounded_at > _PAUSE_MS
+        self._noise = 0 if was_quiet else min(level, _LOUDEST_NOISE, self._noise * 1.02 + 1)
+        self._sounded_at = self.now_ms or 1
         if level > max(_QUIETEST_SPEECH, 2 * self._noise):
-            if self._spans and self.now_ms - self._spans[-1].end_ms < _PAUSE_MS:
-                self._spans[-1].end_ms = self.now_ms + FRAME_MS
-            else:
-                self._spans.append(Span(self.now_ms, self.now_ms + FRAME_MS))
+            if not self._spans or self.now_ms - self._spans[-1].end_ms >= _PAUSE_MS:
+                self._spans.append(Span(self.now_ms, self.now_ms))
+            self._spans[-1].end_ms, self._spans[-1].ends_loud = self.now_ms + FRAME_MS, level > _IN_MID_WORD
 
     @contextmanager
     def connected(self) -> Iterator[None]:

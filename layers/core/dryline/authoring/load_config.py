@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from dryline.checks.base import Setup
+from dryline.checks.base import Setup, checks_like
 from dryline.checks.lint import case_mistakes, check_objections
+from dryline.checks.timing import YieldsWithin
 from dryline.deps import Deps
 from dryline.dispatch.forward import list_mcp_tools, with_secrets
 from dryline.errors import BadInput, DrylineError
@@ -13,6 +14,7 @@ from dryline.formats.folder import Folder
 from dryline.formats.mcp import tool_fields
 from dryline.llm.client import ChatModel
 from dryline.model.addresses import ToolAddresses
+from dryline.model.audio_settings import AudioSettings
 from dryline.model.base import Location
 from dryline.model.bundle import TeamBundle
 from dryline.model.case import Case
@@ -168,3 +170,26 @@ def unreachable(deps: Deps, team: Team, target: Target) -> Iterator[str]:
         _ = deps.http  # Making the client reads the proxy settings.
     except BadInput as error:
         yield str(error)
+
+
+def mode_problems(
+    bundle: TeamBundle, loaded: LoadedConfig, cases: Sequence[Case], mode: Mode, of_suite: AudioSettings | None
+) -> Iterator[str]:
+    platform, place = loaded.platform, bundle.place(None, ("configs", loaded.agent.config))
+    if mode == "chat" and not platform.takes_text:
+        yield f"{place}: a {platform.name} agent takes only audio. Add --audio"
+    if mode != "audio":
+        return
+    if not platform.takes_audio:
+        yield f"{place}: a {platform.name} config has no voice. --audio needs a media_stream, vapi or elevenlabs config"
+    if loaded.team.models.speech is None:
+        yield f"{bundle.place(None, ('models',))}: --audio needs a 'speech' model, on an OpenAI-compatible endpoint"
+    for case in cases:
+        settings = (case.audio or AudioSettings()).over(of_suite)
+        if case.history:
+            yield f"{bundle.place(case.id, ('history',))}: a call cannot start in mid-conversation. Choose other cases"
+        if checks_like(case, YieldsWithin) and not settings.interrupt:
+            yield f"{bundle.place(case.id, ('checks',))}: 'yields_within' needs an 'interrupt' in the case's 'audio'"
+        for aside in filter(None, (case.audio.interrupt, case.audio.backchannel) if case.audio else ()):
+            if case.caller and not case.caller.goal and aside.turn > len(case.caller.script):
+                yield f"{bundle.place(case.id, ('audio',))}: the script ends before turn {aside.turn}"

@@ -72,6 +72,8 @@ class YieldsWithin(_TimingCheck):
             return Result("error", expected, "the agent was not speaking when the interruption was due")
         turns = [each.turn for each in audio.sounds if each.kind == "interruption"]
         ms, turn = max(zip(audio.yields_ms, turns, strict=True))
+        if audio.ran_out and ms <= self.yields_within * 1000:
+            return Result("error", expected, "it came to the end of a sentence by itself. Interrupt a longer one")
         event = next((min(each.messages) for each in evidence.caller_turns if each.number == turn), None)
         return Result.of(ms <= self.yields_within * 1000, expected, f"it spoke on for {_seconds(ms)}", event=event)
 

@@ -43,6 +43,10 @@ class Audio(Record):
     )
     longest_silence: Delay | None = Field(None, description="The longest that the caller waited for the agent.")
     unanswered: list[int] = Field(default_factory=list, description="The turns in which the caller gave up waiting.")
+    ran_out: bool = Field(False, description="The interrupted agent fell quiet only because it had no more to say.")
+    nudged_turns: list[int] = Field(
+        default_factory=list, description="Where the agent spoke up because our caller was slow."
+    )
     backchannel: Literal["ignored", "stopped", "unclear"] | None = None
     unsure_turns: list[int] = Field(
         default_factory=list, description="Where our transcription of the agent is in doubt."

@@ -28,7 +28,7 @@ class AudioSettings(InputModel):
     interrupt: Interruption | None = None
     backchannel: Backchannel | None = Field(None, description="A sound of listening, which must not stop the agent.")
     end_of_turn: float | None = Field(
-        None, ge=0.5, le=10, description="The seconds of quiet after which the caller speaks. By default 1."
+        None, ge=0.5, le=10, description="The seconds of quiet after which the caller speaks. By default, 1 or 2."
     )
     seed: int | None = Field(
         None, description="Changes the noise and the losses, which are otherwise alike in every run."

@@ -15,7 +15,7 @@ from dryline.model.audio import SoundKind
 from dryline.model.audio_settings import Backchannel
 from dryline.model.outcome import Attempt, Handoff, Speech
 from dryline.platforms.session import Session, note_ending
-from dryline.speech.utterances import FAREWELL, asks_to_wait, is_farewell
+from dryline.speech.utterances import FAREWELL, asks_to_wait, is_farewell, promises_more
 from dryline.store.recordings import save_recording
 
 PATIENCE_SECONDS = 15
@@ -23,6 +23,8 @@ _POLL_SECONDS = 0.04
 _LEDGER_POLL_MS = 400
 _MAY_COME_MS = 5_000  # For a greeting that the agent may not have, or more of a reply that may be whole.
 _LAST_WORDS_MS = 3_000  # After a goodbye or a transfer, where no reply is owed.
+_LINGER_MS = 2_000
+_SLOW_THOUGHT_MS = 2_000
 _SECOND_THOUGHTS = 2
 _MARGIN_MS = 200
 _MOST_LATE_FRAMES = 0.25
@@ -95,7 +97,7 @@ class _Call:
         self._asides = sorted(filter(None, (settings.interrupt, settings.backchannel)), key=lambda each: each.after)
         self._pause_ms = round((settings.end_of_turn or 1) * 1000)
         self._script = script_speech(session)
-        self._next_pcm = b""
+        self._next_pcm, self._is_last_line = b"", False
         self._heard_until = 0
 
     def hold(self) -> None:
@@ -118,13 +120,17 @@ class _Call:
             self.log.thinking.append(began := line.now_ms)
             if (thoughts := thoughts + 1) <= _SECOND_THOUGHTS:
                 said = think()
+                self._is_last_line = said.hangs_up
                 self._next_pcm = (
                     self._script.get(said.text) or (said.text and _speech(session, said.text, keep=False)) or b""
                 )
             if line.is_over and not line.fault and line.now_ms - began > _MAY_COME_MS:
                 raise Outage(f"the call ended while our own caller took {(line.now_ms - began) / 1000:.0f} s to think")
-            if not (line.is_over or self._unheard(line.agent_sounds)):
+            if not ((unheard := self._unheard(line.agent_sounds)) or line.is_over):
                 return said
+            if unheard and unheard[0].start_ms - began > _SLOW_THOUGHT_MS:  # It asks whether anyone is there.
+                self.log.nudges.append(unheard[0])
+                thoughts = _SECOND_THOUGHTS
             self._listen(0, is_owed=False)
         return Utterance("", hangs_up=False)
 
@@ -139,7 +145,7 @@ class _Call:
             while clip.frames and self._wait():
                 pass
         finally:
-            self.log.said += [Said(text, clip.span, kind, is_aside)] if clip.span else []
+            self.log.said += [Said(text, clip.span, kind, is_aside, clip.sent_ahead_ms)] if clip.span else []
 
     def _cut_in(self, reply: list[Span], *, is_speaking: bool) -> bool:
         """Make the interruption or backchannel that is due. An interruption that came too late is an ordinary line."""
@@ -179,6 +185,8 @@ class _Call:
             log.thinking.append(looked_at := now)
             self._take_in(sounds)
             allowed_ms, is_kept_waiting = self._allowance(reply) if reply else (patience_ms, is_owed)
+            if not reply and quiet_since > since + _MARGIN_MS:  # It talked on, and may have answered in that breath.
+                allowed_ms, is_kept_waiting = _LAST_WORDS_MS, False
             if self._session.ended_by:
                 allowed_ms, is_kept_waiting = 0 if reply else _LAST_WORDS_MS, False
             if allowed_ms and now < max(quiet_since, self._tools_done_ms()) + allowed_ms:
@@ -198,10 +206,14 @@ class _Call:
         if not words:
             return 0 if self._ears else _LAST_WORDS_MS, False  # A vendor's text can follow its sound.
         has_news = self._tools_done_ms() > reply[-1].start_ms
-        if asks_to_wait(words) and has_news:
+        if promises_more(words) or (asks_to_wait(words) and has_news):
             return self._patience_ms, True
-        may_go_on = asks_to_wait(words) or (has_news and "?" not in words and not is_farewell(words))
-        return _MAY_COME_MS * may_go_on, False
+        hands_over = "?" in words or is_farewell(words)
+        if asks_to_wait(words) or (has_news and not hands_over):
+            return _MAY_COME_MS, False
+        # Nothing that the agent does after the last line's reply would be seen, so that gets longer.
+        lingers = 0 if self._session.audio_settings.end_of_turn else (not hands_over) + self._is_last_line
+        return lingers * _LINGER_MS, False
 
     def _tools_done_ms(self) -> int:
         journal = self._session.journal

@@ -6,7 +6,7 @@ from typing import Literal
 from dryline.authoring.generate.compiler import known_result
 from dryline.authoring.generate.inputs import GenerationInputs
 from dryline.authoring.generate.prompt import RecipePrompt
-from dryline.authoring.load_config import LoadedConfig, load_config, missing_secrets, run_problems
+from dryline.authoring.load_config import LoadedConfig, load_config, missing_secrets, mode_problems, run_problems
 from dryline.authoring.recipes import recipes_of
 from dryline.checks.base import Setup
 from dryline.checks.lint import impossible_checks, unused_mocks
@@ -99,7 +99,11 @@ def _readiness(deps: Deps, bundle: TeamBundle, loaded: LoadedConfig, knowledge: 
 def _mistakes(bundle: TeamBundle, loaded: LoadedConfig) -> list[str]:
     cases = list(bundle.cases.values())
     # Checks that need a phone call are left to the run, which knows whether it is one.
-    return [*run_problems(bundle, loaded, cases, "voice"), *broken_suites(bundle)] or [
+    problems = [*run_problems(bundle, loaded, cases, "voice"), *broken_suites(bundle)]
+    if loaded.platform.takes_audio and (bundle.team.models.speech or not loaded.platform.takes_text):
+        suites = (each.audio for each in bundle.team.suites.values() if each.audio and each.audio.interrupt)
+        problems += mode_problems(bundle, loaded, [case for case in cases if case.caller], "audio", next(suites, None))
+    return problems or [
         f"{bundle.place(case.id, where)}: {why}"
         for case in cases
         for where, why in (*unused_mocks(case, loaded.team), *impossible_checks(Setup(case, loaded.team, loaded.agent)))

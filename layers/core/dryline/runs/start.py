@@ -4,17 +4,20 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from secrets import token_hex
 
-from dryline.authoring.load_config import LoadedConfig, load_config, missing_secrets, models_needed, run_problems
-from dryline.checks.base import checks_like
-from dryline.checks.timing import YieldsWithin
+from dryline.authoring.load_config import (
+    LoadedConfig,
+    load_config,
+    missing_secrets,
+    mode_problems,
+    models_needed,
+    run_problems,
+)
 from dryline.deps import Deps
 from dryline.errors import Outage
-from dryline.model.audio_settings import AudioSettings
 from dryline.model.bundle import TeamBundle
 from dryline.model.case import Caller, Case
 from dryline.model.config import ModelSpec
 from dryline.model.run import Baseline, Run, RunRequest, Side, Subject
-from dryline.model.suite import Criteria
 from dryline.model.trial import Mode
 from dryline.model.validation import raise_problems
 from dryline.platforms.base import platform_named
@@ -73,7 +76,7 @@ def plan_run(
     expected = [*cases, _like_a_generated_case()] if generated.pending_recipes else cases
     for loaded in sides.values():
         problems += missing_secrets(deps, loaded, expected, request.mode)
-        problems += _mode_problems(bundle, loaded, cases, request.mode, criteria)
+        problems += mode_problems(bundle, loaded, cases, request.mode, criteria.audio)
         if is_voice:
             problems += voice_problems(deps, bundle, loaded, expected)
         if criteria.max_cost:
@@ -103,29 +106,6 @@ def plan_run(
         pending_recipes=deps.snapshots.put(generated.pending_recipes) if generated.pending_recipes else None,
     )
     return run, cases
-
-
-def _mode_problems(
-    bundle: TeamBundle, loaded: LoadedConfig, cases: Sequence[Case], mode: Mode, criteria: Criteria
-) -> Iterator[str]:
-    platform, place = loaded.platform, bundle.place(None, ("configs", loaded.agent.config))
-    if mode == "chat" and not platform.takes_text:
-        yield f"{place}: a {platform.name} agent takes only audio. Add --audio"
-    if mode != "audio":
-        return
-    if not platform.takes_audio:
-        yield f"{place}: a {platform.name} config has no voice. --audio needs a media_stream, vapi or elevenlabs config"
-    if loaded.team.models.speech is None:
-        yield f"{bundle.place(None, ('models',))}: --audio needs a 'speech' model, on an OpenAI-compatible endpoint"
-    for case in cases:
-        settings = (case.audio or AudioSettings()).over(criteria.audio)
-        if case.history:
-            yield f"{bundle.place(case.id, ('history',))}: a call cannot start in mid-conversation. Choose other cases"
-        if checks_like(case, YieldsWithin) and not settings.interrupt:
-            yield f"{bundle.place(case.id, ('checks',))}: 'yields_within' needs an 'interrupt' in the case's 'audio'"
-        for aside in filter(None, (case.audio.interrupt, case.audio.backchannel) if case.audio else ()):
-            if case.caller and not case.caller.goal and aside.turn > len(case.caller.script):
-                yield f"{bundle.place(case.id, ('audio',))}: the script ends before turn {aside.turn}"
 
 
 def _like_a_generated_case() -> Case:

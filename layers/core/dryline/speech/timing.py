@@ -35,12 +35,13 @@ def from_delays(speech: Iterable[Speech]) -> Audio | None:
 
 
 def reply_delays(sounds: Sequence[Sound]) -> Iterator[Delay]:
-    """The delay of each reply that began after the caller had finished. `sounds` are in order."""
+    """The delay of each reply, which is 0 if it began before the caller had finished. `sounds` are in order."""
     line, agent_until = None, 0
     for each in sounds:
         if each.role == "agent":
-            if line and agent_until <= line.end_ms <= each.start_ms:
-                yield Delay(turn=line.turn, ms=each.start_ms - line.end_ms)
+            is_reply = line and (line.kind == "speech" or line.end_ms <= each.start_ms)
+            if line and is_reply and agent_until <= line.end_ms < each.end_ms:
+                yield Delay(turn=line.turn, ms=max(each.start_ms - line.end_ms, 0))
             line, agent_until = line if line and each.end_ms <= line.end_ms else None, each.end_ms
         elif each.kind != "backchannel":
             line = each

@@ -6,6 +6,10 @@ _CLOSING = re.compile(
     r"\b(?:thanks?|thank you|gracias|merci|danke|you too|igualmente|that(?:['’]s| is) all|eso es todo)\b", re.IGNORECASE
 )
 _LONGEST_CLOSING = 6
+_PROMISES_MORE = (
+    r"(?i)\b(?:(?:one|a|un) (?:moment|momento|second|sec|segundo)(?= ?(?:[,.!…]|$|please|while|por favor))|hold on"
+    r"|bear with me|let me (?:just )?(?:check|look|see|find|pull|get|book))\b[^.?!]{0,80}[.!…]*$"
+)
 _ASKS_TO_WAIT = (
     r"(?i)\b(?:moment|second|sec|let me(?! know)|hold on|checking|momento|segundo|perm[ií]t\w+|d[eé]j[ea]me)"
     r"\b[^?]{0,80}$"
@@ -41,6 +45,11 @@ def is_farewell(line: str) -> bool:
 
 def asks_to_wait(line: str) -> bool:
     return re.search(_ASKS_TO_WAIT, line) is not None
+
+
+def promises_more(line: str) -> bool:
+    """Whether its last sentence plainly asks to wait. `asks_to_wait` also takes those that only may."""
+    return re.search(_PROMISES_MORE, line.strip()) is not None
 
 
 def without_thinking(text: str) -> str:

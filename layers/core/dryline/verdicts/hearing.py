@@ -15,16 +15,21 @@ from dryline.speech.tokens import tokens_of
 from dryline.verdicts.claims import write_attempts
 
 _DOUBT = "our own transcription of the agent is in doubt"
+_SLOW = "our own caller was so slow that the agent spoke up again"
 _ALIKE = 0.75
 _LONGEST_VALUE = 200
 
 
 def allowing_for_our_ears(check: Check, result: Result, evidence: Evidence) -> Result:
-    """A check on words that we transcribed ourselves, which cannot fail the agent for what we may have misheard."""
+    """A check on words, which cannot fail the agent for what we may have misheard, or provoked."""
     audio = evidence.outcome.audio
-    if not (audio and audio.transcribed and isinstance(check, Says | NeverSays)):
+    if not (audio and isinstance(check, Says | NeverSays)):
         return result
     turn = None if result.event is None else evidence.outcome.timeline[result.event].turn
+    if result.status == "fail" and turn in audio.nudged_turns:
+        return Result("error", result.expected, f"{result.actual}, in a turn where {_SLOW}", event=result.event)
+    if not audio.transcribed:
+        return result
     if audio.unsure_turns and turn in (None, *audio.unsure_turns) and (result.status == "fail" or turn is None):
         return Result("error", result.expected, f"{result.actual}, but {_DOUBT}", event=result.event)
     if isinstance(check, Says) and result.status == "fail" and result.event is None and isinstance(check.says, str):
@@ -85,6 +90,10 @@ def _note(subject: str, actual: str, turn: int | None = None) -> Finding:
 def _manners(case: Case, audio: Audio) -> Iterator[Finding]:
     for turn in audio.talk_overs[:1]:
         yield _note("the agent talked over the caller", f"in {counted(len(audio.talk_overs), 'turn')}", turn)
+    for turn in audio.nudged_turns[:1]:
+        yield _note(_SLOW, "a faster caller or speech model would avoid that", turn)
+    if case.audio and case.audio.interrupt and not audio.yields_ms:
+        yield _note("the interruption cut into nothing", "the agent was not speaking when it was due")
     turn_of_murmur = next((each.turn for each in audio.sounds if each.kind == "backchannel"), None)
     if audio.backchannel == "stopped":
         stopped = _note("a backchannel stopped the agent", "it broke off its reply", turn_of_murmur)
