@@ -12,6 +12,7 @@ import pytest
 
 import dryline as package
 from dryline.speech.aloud import as_spoken
+from dryline.speech.utterances import promises_more
 from tests.audio.conftest import findings, said
 from tests.fakes.openai import call, scripted
 from tests.fakes.server import DeadServer, Reply
@@ -318,3 +319,18 @@ def test_check_finds_what_an_audio_run_would_refuse(dryline, team_for):
         True,
         True,
     )
+
+
+@pytest.mark.parametrize(
+    ("line", "is_promise"),
+    [
+        ("One moment, please.", True),
+        ("Sure. Let me check that for you", True),
+        ("Let me check, yes, Tuesday is open.", False),
+        ("Let me see the fee is 89 dollars.", False),
+        ("Let me know if you need a second opinion.", False),
+        ("Could you hold on?", False),
+    ],
+)
+def test_only_a_plain_request_to_wait_leaves_a_reply_due(line, is_promise):
+    assert promises_more(line) == is_promise

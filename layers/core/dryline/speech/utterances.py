@@ -8,7 +8,8 @@ _CLOSING = re.compile(
 _LONGEST_CLOSING = 6
 _PROMISES_MORE = (
     r"(?i)\b(?:(?:one|a|un) (?:moment|momento|second|sec|segundo)(?= ?(?:[,.!…]|$|please|while|por favor))|hold on"
-    r"|bear with me|let me (?:just )?(?:check|look|see|find|pull|get|book))\b[^.?!]{0,80}[.!…]*$"
+    r"|bear with me|let me (?:just )?(?:check|look|see|find|pull|get|book))\b"
+    r"(?:, (?=please|while|por favor))?[^.?!,\d]{0,60}[.!…]*$"
 )
 _ASKS_TO_WAIT = (
     r"(?i)\b(?:moment|second|sec|let me(?! know)|hold on|checking|momento|segundo|perm[ií]t\w+|d[eé]j[ea]me)"
