@@ -622,7 +622,7 @@ Resources:
   TriggerFunction:
     Type: AWS::Serverless::Function
     Properties:
-      Description: Starts a run on a team's schedule, or when a config is published.
+      Description: Starts a run on a team's schedule, or when a config is published. Audits new calls.
       CodeUri: functions/launch
       Handler: dryline_launch.trigger_handler
       Timeout: 900
@@ -638,6 +638,10 @@ Resources:
         - !Ref CatalogAccess
         - Statement:
             - {Effect: Allow, Action: states:StartExecution, Resource: !Ref RunStateMachine}
+            - Effect: Allow
+              Action: [dynamodb:GetItem, dynamodb:Query, dynamodb:PutItem]
+              Resource: !GetAtt Table.Arn
+              Condition: {ForAllValues:StringLike: {dynamodb:LeadingKeys: ["audit#*", "audits#*", audited]}}
       Events:
         Published:
           Type: EventBridgeRule
@@ -702,7 +706,7 @@ Resources:
           Type: EventBridgeRule
           Properties:
             EventBusName: !Ref Bus
-            Pattern: {source: [dryline], detail-type: [Run Finished, Run Refused]}
+            Pattern: {source: [dryline], detail-type: [Run Finished, Run Refused, Audit Finished, Audit Refused]}
 
   DeadLetters:
     Type: AWS::SQS::Queue
@@ -848,7 +852,7 @@ Resources:
   RefusedRunsAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
-      AlarmDescription: A scheduled or published run could not start.
+      AlarmDescription: A scheduled or published run, or a scheduled audit, could not start.
       Namespace: Dryline
       MetricName: RunRefused
       Dimensions: [{Name: service, Value: !Ref AWS::StackName}]

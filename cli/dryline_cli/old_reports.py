@@ -56,9 +56,13 @@ def _set_aside(report: Path) -> Path:
 
 
 def _files_named(arguments: Sequence[str]) -> tuple[list[Path], list[Path]]:
-    """The reports of `run` or `judge`, and whatever else might be a file. Read loosely, since a flag may be wrong."""
+    """The reports of a command, and whatever else might be a file. Read loosely, since a flag may be wrong."""
     words = [word for each in arguments for word in (each.split("=", 1) if each.startswith("--") else [each])]
-    if "--help" in words or next((word for word in words if not word.startswith("-")), None) not in ("run", "judge"):
+    if "--help" in words or next((word for word in words if not word.startswith("-")), None) not in (
+        "run",
+        "judge",
+        "audit",
+    ):
         return [], []
     outputs = {option: Path(word) for option, word in pairwise(words) if option in _OPTIONS}
     return list(outputs.values()), [Path(word) for option, word in pairwise(words) if option not in _OPTIONS]

@@ -19,3 +19,6 @@ Port = Annotated[int, Option(metavar="N", min=0, max=65535, help="The loopback p
 Remote = Annotated[
     str | None, Option(metavar="URL", help="A deployed stack, in place of this machine. The key is DRYLINE_API_KEY.")
 ]
+KeepPersonalData = Annotated[
+    bool, Option("--keep-personal-data", help="Leave callers' details as they are, except card data.")
+]

@@ -21,8 +21,8 @@ from dryline.model.values import brief, counted
 from dryline.platforms.cleanup import Cleanup
 from dryline.reports.files import ReportFiles
 from dryline.reports.report import Report, overall_gate
-from dryline.reports.text import summary_lines
-from dryline.reports.wording import usage_facts
+from dryline.reports.text import TextLine, summary_lines
+from dryline.reports.wording import tallied, usage_facts
 from dryline.runs.check import CheckReport, Readiness, RecipeStatus
 from dryline.runs.doctor import Diagnosis
 from dryline_cli.console import COLOURS, complain, say, styled
@@ -168,6 +168,8 @@ def print_pinned(done: Sequence[tuple[Path, Pinned]], *, keep_personal_data: boo
         else:
             caller = f"a script of {counted(len(case.caller.script), 'line')}"
         say(f"{path}: {caller}, {counted(len(case.replay), 'recording')}, {counted(len(case.checks), 'check')}")
+        if pinned.problems:
+            say(f"  The call went wrong ({'; '.join(pinned.problems)}), so the case expects what should have happened.")
         scripted = [f"the caller is a script, for want of a model: {pinned.why_scripted}"] * bool(pinned.why_scripted)
         for note in scripted + pinned.notes:
             notes.setdefault(note, []).append(case.id)
@@ -176,17 +178,17 @@ def print_pinned(done: Sequence[tuple[Path, Pinned]], *, keep_personal_data: boo
     for note, cases in notes.items():
         others = f" and {len(cases) - 1:,} more" if len(cases) > 1 else ""
         say(f"note{f' on {cases[0]}{others}' if len(cases) < len(done) else ''}: {note}", "yellow")
+    kinds = tallied(sum((Counter(pinned.replaced) for _, pinned in done), Counter[str]()))
+    if kinds or not keep_personal_data:
+        say(f"Replaced with stand-ins: {kinds}." if kinds else "Found no personal data to replace.")
     if keep_personal_data:
-        say("Personal data was kept. Think before you commit these cases.", "yellow")
-        return
-    replaced = sum((Counter(pinned.replaced) for _, pinned in done), Counter[str]())
-    kinds = ", ".join(f"{kind} ({number:,})" for kind, number in replaced.most_common())
-    say(f"Replaced with stand-ins: {kinds}." if kinds else "Found no personal data to replace.")
-    say(f"Read each case before you commit it. Not replaced: {done[0][1].not_replaced}.")
+        say("Personal data was kept, except card data. Think before you commit these cases.", "yellow")
+    else:
+        say(f"Read each case before you commit it. Not replaced: {done[0][1].not_replaced}.")
 
 
-def print_report(report: Report) -> None:
-    for line in summary_lines(report.result, report.evidence):
+def print_lines(lines: Iterable[TextLine]) -> None:
+    for line in lines:
         toned, rest = line.text[: line.toned], line.text[line.toned or len(line.text) :]
         typer.echo(styled(toned, COLOURS.get(line.tone or ""), bold=line.bold) + styled(rest))
 
@@ -199,7 +201,7 @@ def deliver(client: Client, finishing: Iterable[Report], files: ReportFiles) -> 
             reports.append(report)
             try:
                 say()
-                print_report(report)
+                print_lines(summary_lines(report.result, report.evidence))
             except KeyboardInterrupt:
                 client.backend.interrupt()
     files.write(reports)

@@ -1,5 +1,6 @@
-"""Starts runs on schedules and events, and holds the conversations of one shard."""
+"""Starts runs and audits on schedules and events, and holds the conversations of one shard."""
 
+from dryline.audit.schedule import audit_on_schedule
 from dryline.deps import Deps
 from dryline.entry import lambda_handler
 from dryline.model.base import JsonObject
@@ -13,6 +14,8 @@ def handle(event: JsonObject, deps: Deps) -> JsonObject:
 
 
 def handle_trigger(event: JsonObject, deps: Deps) -> JsonObject:
+    if "audit" in event:
+        return {"audit": audit_on_schedule(deps, event)}
     start = run_on_schedule if "schedule" in event else run_on_publication
     return {"run": start(deps, event)}
 

@@ -13,6 +13,7 @@ import typer
 from dryline.formats.yaml_text import read_data
 from dryline_cli.main import app
 from tests.api.test_remote_commands import files_in, on_stack  # noqa: F401
+from tests.audit import calls as audit_calls
 from tests.generate.conftest import hvac, hvac_with, make_team  # noqa: F401
 from tests.pin import calls
 from tests.platforms.agents import assistant, function
@@ -29,6 +30,7 @@ LINES = [
     ["run", "acme", "--failed-in", "out.json", "--baseline", "out.json"],
     ["run", "acme", "--case", "absent"],
     ["pin", "acme", "call.json", "--script"],
+    ["audit", "acme", "call.json", "lie.json", "--pin", 1, *REPORTS],
     ["recipes", "saguaro", "--json", "recipes.json"],
     ["generate", "saguaro", "--recipe", "common"],
     ["doctor", "acme"],
@@ -63,6 +65,7 @@ def test_every_command_does_the_same(dryline, on_stack, hvac, openai, dispatcher
     start = write_team(tmp_path / "start/acme", prompt_team(openai, dispatcher), cases).parent
     shutil.copytree(hvac, start / "saguaro")
     (start / "call.json").write_text(json.dumps(calls.vapi_call()))
+    (start / "lie.json").write_text(json.dumps(audit_calls.vapi("lie", audit_calls.LIE)))
     (start / "export.json").write_text(json.dumps(assistant(function("book", dispatcher.url))))
 
     def transcript(run, name):
@@ -76,7 +79,7 @@ def test_every_command_does_the_same(dryline, on_stack, hvac, openai, dispatcher
     local = list(transcript(dryline, "laptop"))
     for here, there in zip(local, transcript(on_stack, "stack"), strict=True):
         assert here == there
-    assert [each[1] for each in local] == [0, 0, 2, 1, 1, 0, 2, 0, 0, 0, 1, 0, 0, 0, 0, 0]
+    assert [each[1] for each in local] == [0, 0, 2, 1, 1, 0, 2, 0, 1, 0, 0, 1, 0, 0, 0, 0, 0]
     commands = typer.main.get_command(app).commands
     assert commands.keys() - {line[0] for line in LINES} == {"demo", "schema", "serve"}, "these take no --remote"
 
@@ -93,12 +96,12 @@ def two(anywhere, openai, dispatcher, tmp_path):
 def test_a_run_that_is_stopped_between_teams_is_no_pass(anywhere, two, monkeypatch, tmp_path):
     from dryline_cli import output
 
-    def print_then_terminate(report, printed=output.print_report):
-        printed(report)
-        if report.team == "one":
+    def print_then_terminate(lines, printed=output.print_lines):
+        printed(lines := [*lines])
+        if lines[0].text.startswith("one"):
             os.kill(os.getpid(), signal.SIGTERM)
 
-    monkeypatch.setattr(output, "print_report", print_then_terminate)
+    monkeypatch.setattr(output, "print_lines", print_then_terminate)
 
     ran = anywhere("run", *two, "--json", tmp_path / "out.json")
 

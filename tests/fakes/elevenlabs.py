@@ -87,7 +87,7 @@ class FakeElevenLabs(FakeVendor):
                 return self._slow.pop(name, None) or self.conversations[name]
             case "GET", ["conversations"]:
                 found = [each for each in self.held() if query.get("agent_id") in (None, each["agent_id"])]
-                return {"conversations": [*map(_summary, found)], "has_more": False}
+                return _page_of_conversations([*map(_summary, found)], query)
             case "DELETE", ["conversations", name] if name in self.conversations:
                 del self.conversations[name]
                 return {}
@@ -217,8 +217,18 @@ class FakeElevenLabs(FakeVendor):
         return call
 
 
+def _page_of_conversations(found, query):
+    after, before = int(query.get("call_start_after_unix", 0)), int(query.get("call_start_before_unix", 10**12))
+    found = [each for each in found if after < each["start_time_unix_secs"] < before]
+    found.sort(key=lambda each: each["start_time_unix_secs"], reverse=query.get("sort_direction") != "asc")
+    start = int(query.get("cursor", 0))
+    end = start + int(query.get("page_size", 30))
+    return {"conversations": found[start:end], "has_more": end < len(found), "next_cursor": str(end)}
+
+
 def _summary(record):
-    numbers = {"start_time_unix_secs": 1, "call_duration_secs": 1, "message_count": 1, "call_successful": "unknown"}
+    began = record.get("metadata", {}).get("start_time_unix_secs", 1)
+    numbers = {"start_time_unix_secs": began, "call_duration_secs": 1, "message_count": 1, "call_successful": "unknown"}
     return {key: record[key] for key in ("agent_id", "conversation_id", "status")} | numbers
 
 

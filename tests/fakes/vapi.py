@@ -43,7 +43,9 @@ class FakeVapi(FakeVendor):
         query = dict(parse_qsl(seen.query))
         earliest, latest = query.get("createdAtGe", ""), query.get("createdAtLe", "9")
         found = [each for each in self.stored(kind) if earliest <= each["createdAt"] <= latest]
-        found = [each for each in found if query.get("phoneNumberId") in (None, each.get("phoneNumberId"))]
+        found = [each for each in found if each["createdAt"] < query.get("createdAtLt", "9")]
+        for key in ("phoneNumberId", "assistantId"):
+            found = [each for each in found if query.get(key) in (None, each.get(key))]
         return sorted(found, key=lambda each: each["createdAt"], reverse=True)[: int(query.get("limit", 100))]
 
     def handle(self, seen):

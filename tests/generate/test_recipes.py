@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 
 from dryline.model.tools import Tool
-from dryline.verdicts.actions import capability_of
+from dryline.resolver.actions import capability_of
 
 
 def test_the_core_suite_has_its_stated_shape(dryline, tmp_path):

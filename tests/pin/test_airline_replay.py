@@ -7,7 +7,7 @@ from collections import defaultdict
 
 import pytest
 
-from dryline.authoring.personal.scrub import scrub
+from dryline.authoring.review import Reviewer
 from dryline.formats.folder import read_folder
 from dryline.model.values import json_or_text
 from dryline.platforms.recorded import read_recorded_call
@@ -55,11 +55,12 @@ def test_all_conversations_pin_and_all_calls_replay(keep, dryline, deps, dispatc
 
     folder, dice, replayed = read_folder(path), random.Random(3), 0
     assert (ran.code, len(folder.cases)) == (0, 200)
+    reviewer = Reviewer(deps, folder)
     for name, each in recorded.items():
-        calls = calls_in(each["traj"])
+        call = reviewer.scrub(read_recorded_call(each["traj"], name).replace(prompt=""), only_cards=keep).call
+        calls = [(attempt.tool, attempt.args, attempt.result) for attempt in call.attempts]
+        assert [tool for tool, _, _ in calls] == [tool for tool, _, _ in calls_in(each["traj"])]
         if not keep:
-            call, _ = scrub(read_recorded_call(each["traj"], name), folder.team.locale)
-            calls = [(attempt.tool, attempt.args, attempt.result) for attempt in call.attempts]
             assert_stand_ins_agree(folder.case_files[name].read_text(), folder.cases[name], each)
         for order in (calls, [(tool, reordered(args), result) for tool, args, result in shuffled(calls, dice)]):
             trial = Trial(deps, folder.team, folder.cases[name])
@@ -76,6 +77,7 @@ def assert_stand_ins_agree(text, case, conversation):
     given, surname, number = user.split("_")
     assert not re.search(rf"\b({given.title()}|{surname.title()})\b(?! F\. Kennedy)|{given}[._]{surname}", text)
     said = any(user in message["content"] for message in conversation["traj"] if message["role"] == "user")
-    for recording in case.replay:
-        if said and (sent := recording.args.get("user_id", "")).endswith(number):
-            assert sent in " ".join(case.caller.script)
+    assert f"_{number}" not in text
+    sent = {recording.args["user_id"] for recording in case.replay if "user_id" in recording.args}
+    if said and sent:
+        assert any(each in " ".join(case.caller.script) for each in sent)

@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from dryline.authoring.personal.scrub import scrub
 from dryline.model.locale import Locale
+from dryline.personal.base import OwnWords
+from dryline.personal.scrub import scrub
 from dryline.platforms.recorded import read_recorded_call
 from tests.pin.calls import messages
 
@@ -13,7 +14,7 @@ from tests.pin.calls import messages
 def scrubbed(line, args=None, outcome="ok", *, asked="Hello.", region="US", business=""):
     """The caller's line, the arguments and the result."""
     call = read_recorded_call(messages(asked, line, args=args, outcome=outcome), "call")
-    _, speech, attempt = scrub(call, Locale(region), business)[0].timeline
+    _, speech, attempt = scrub(call, Locale(region), OwnWords(business))[0].timeline
     return speech.text, attempt.args, attempt.result
 
 
@@ -25,13 +26,13 @@ ADDRESS = {"address": "4821 North Alder Court, Phoenix"}
 @pytest.mark.parametrize(
     ("known", "line", "expected"),
     [
-        (NAME, "MIA WHITFIELD, or mia_whitfield_3668", "ALEX TESTWELL, or alex_testwell_3668"),
+        (NAME, "MIA WHITFIELD, or mia_whitfield_3668", "ALEX TESTWELL, or alex_testwell_7742"),
         (
             NAME,
             "Ms. Whitfield's login is MiaWhitfield or mwhitfield",
             "Ms. Testwell's login is AlexTestwell or mtestwell",
         ),
-        (NAME, "mia_whitfield_3668@mail.example", "alex_testwell_3668@example.com"),
+        (NAME, "mia_whitfield_3668@mail.example", "alex_testwell_7742@example.com"),
         ({}, "I am Jose\u0301\xa0Roe", "I am Alex\xa0Testwell"),
         ({}, "602-555-0101 or 602-555-0100", "602-555-0102 or 602-555-0103"),
         (NAME, "W-H-I-T-F-I-E-L-D", "T-E-S-T-W-E-L-L"),
@@ -43,19 +44,19 @@ ADDRESS = {"address": "4821 North Alder Court, Phoenix"}
             "Will you ask Mr. Testwell? I will pay the price.",
         ),
         ({"name": "May Li"}, "May I come on May 3? This is May.", "May I come on May 3? This is Alex."),
-        ({"name": "Dana Roe"}, "Alex is not Dana", "Alex is not Robin"),
+        ({"name": "Dana Roe"}, "Alex is not Dana", "Casey is not Robin"),
         ({}, "my name is dana whitfield and i need help", "my name is alex testwell and i need help"),
         ({}, "This is Dana. Put down Dana Whitfield", "This is Alex. Put down Alex Testwell"),
         (PHONE, "(602) 867-5309, 602.867.5309 or 867-5309", "(602) 555-0100, 602.555.0100 or 555-0100"),
-        (PHONE, "six oh two, eight six seven, five three oh nine", "six zero two, five five five, zero one zero zero"),
+        (PHONE, "six oh two, eight six seven, five three oh nine", "602, 555, 0100"),
         (PHONE, "It ends in 5309, and I paid $5309", "It ends in 0100, and I paid $5309"),
-        ({}, "85003 602-867-5309 or 480 867 1234", "85003 602-555-0100 or 480 555 0101"),
-        ({}, "4111 1111 1111 1111 04/27, the card ending 1111", "4000 0000 0000 0010 04/27, the card ending 0010"),
-        ({"last_four": "7447"}, "Use my 7447 card", "Use my 9001 card"),
+        ({}, "In 85003 602-867-5309 or 480 867 1234", "In 85003 602-555-0100 or 480 555 0101"),
+        ({}, "4111 1111 1111 1111 04/27, the card ending 1111", "4000 0000 0000 0010 12/39, the card ending 0010"),
+        ({"last_four": "7447"}, "Use my 7447 card", "Use my 7742 card"),
         ({"to": "Dana.W@mail.example"}, "dana dot w at mail dot example", "fictional1@example.com"),
         (ADDRESS, "4821 N. Alder Ct, 85003. Yes, alder court", "101 N. Example Ct, 85003. Yes, example court"),
         ({"address": "12 Broadway"}, "At 12 Broadway", "At 101 Example"),
-        ({"dob": "1990-04-05"}, "April 5th, 1990, so 04/05/1990", "January 1st, 1990, so 01/01/1990"),
+        ({"dob": "1990-04-05"}, "April 5th, 1990, so 04/05/1990", "January 1, 1990, so 01/01/1990"),
     ],
 )
 def test_one_thing_has_one_stand_in_however_it_is_written(known, line, expected):
@@ -68,7 +69,8 @@ def test_one_thing_has_one_stand_in_however_it_is_written(known, line, expected)
         "On 2027-07-04 at 14:30, or 07/04/2027, in 85003, for $1,250.00",
         "It's a 5 minute drive, and 2 bags are on the way",
         "I'm Sorry. It's Tuesday, and I looked at example dot com",
-        "Order 1770377590458, job J-20270704-1234, at 33.4483771",
+        "We can come at ten thirty, or from eight to ten, for one hundred twenty-nine dollars",
+        "It is a 2019 van with 48,000 miles, and the ZIP is eight five oh oh three",
         "Passengers: No changes",
         "Password: not provided",
     ],
@@ -108,10 +110,10 @@ def test_a_result_in_prose_is_read_by_its_labels():
     assert result == "Name: Alex Testwell, Phone: 6025550100\nAddress: 101 Example, New York"
 
 
-def test_a_house_number_said_in_words_stays_so_that_speech_and_arguments_agree():
+def test_a_house_number_said_in_words_agrees_with_the_arguments():
     line, args, _ = scrubbed("fourteen alder road", {"address": "14 Alder Rd"})
 
-    assert (line, args) == ("fourteen example road", {"address": "14 Example Rd"})
+    assert (line, args) == ("101 example road", {"address": "101 Example Rd"})
 
 
 def test_numbers_are_read_in_the_teams_region():

@@ -16,6 +16,7 @@ def judge(
         str | None, Option(metavar="NAME", help="With --calls: the config whose tools they used.")
     ] = None,
     suite: Annotated[str | None, Option(metavar="NAME", help="With --calls: use this suite's pass_rate.")] = None,
+    keep_personal_data: options.KeepPersonalData = False,
     concurrency: Annotated[int, Option(metavar="N", min=1, max=400, help="Trials judged at once.")] = 20,
     remote: options.Remote = None,
     json_file: options.JsonFile = None,
@@ -40,7 +41,17 @@ def judge(
     files.check([folder])
     client = open_client(remote)
     try:
-        reports = [client.judge(folder, run, calls=calls, config=config, suite=suite, concurrency=concurrency)]
+        reports = [
+            client.judge(
+                folder,
+                run,
+                calls=calls,
+                config=config,
+                suite=suite,
+                keep_personal_data=keep_personal_data,
+                concurrency=concurrency,
+            )
+        ]
     except Interrupted as stop:
         reports = stop.reports
     raise Exit(deliver(client, reports, files))

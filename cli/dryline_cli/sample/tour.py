@@ -4,8 +4,9 @@ from contextlib import suppress
 
 from dryline.client import Interrupted
 from dryline.local.home import home, local_deps
+from dryline.reports.text import summary_lines
 from dryline_cli.console import say
-from dryline_cli.output import print_report
+from dryline_cli.output import print_lines
 from dryline_cli.progress import open_client
 from dryline_cli.sample.server import Sample, sample_company
 
@@ -29,9 +30,9 @@ def tour(model: str | None, *, stay: bool, port: int = 0) -> bool:
             try:
                 report = client.run(sample.team, config=config)
             except Interrupted as stop:
-                print_report(stop.reports[0])
+                print_lines(summary_lines(stop.reports[0].result, stop.reports[0].evidence))
                 return False
-            print_report(report)
+            print_lines(summary_lines(report.result, report.evidence))
             gates[config] = report.gate
         untouched = sample.production.dump() == before
         say("\n3. What the tests changed.", "cyan", bold=True)

@@ -23,13 +23,14 @@ from dryline.model.values import brief, counted
 from dryline.operations.base import Operation, every_item
 from dryline.operations.cases import list_cases
 from dryline.operations.runs import StartRun, get_run, start_run
-from dryline.platforms.recorded import read_calls_file
+from dryline.platforms.call_files import read_calls_file
 from dryline.reports.report import Report
 from dryline.runs.baselines import NOTHING_FAILED, Scores, baseline_of, read_result_file
 
 if TYPE_CHECKING:
     from dryline.authoring.generate.compiler import Compiled
     from dryline.remote import RemoteBackend
+    from dryline.reports.audit import AuditReport
     from dryline.runs.check import CheckReport
     from dryline.runs.doctor import Diagnosis
 
@@ -57,6 +58,15 @@ class RunOptions(TypedDict, total=False):
     concurrency: int
     max_cost: float | None
     fail_fast: bool
+
+
+class AuditOptions(TypedDict, total=False):
+    """The options of `dryline audit`."""
+
+    since: str | None
+    config: str | None
+    judge: bool | None
+    max_cost: float | None
 
 
 class Interrupted(KeyboardInterrupt):
@@ -193,6 +203,7 @@ class Client:
         cases: Sequence[Case] = (),
         config: str | None = None,
         suite: str | None = None,
+        keep_personal_data: bool = False,
         concurrency: int = 20,
     ) -> Report:
         """Judge a stored run, by default the latest, or a file of recorded `calls`, by today's cases and any given."""
@@ -210,7 +221,10 @@ class Client:
         with self._progress(name if calls else f"judging run {run} again"):
             if calls:
                 asked = {"calls": read_calls_file(Path(calls)), "config": config, "suite": suite}
-                request = parsed(JudgeCalls.model_validate, asked | {"concurrency": concurrency})
+                request = parsed(
+                    JudgeCalls.model_validate,
+                    asked | {"concurrency": concurrency, "keep_personal_data": keep_personal_data},
+                )
                 judged = self.call(judge_calls, name, request.using(bundle))
             else:
                 judged = self.call(judge_again, name, str(run), JudgeAgain().using(bundle), concurrency=concurrency)
@@ -218,6 +232,43 @@ class Client:
         if backend.interrupted:
             raise Interrupted([report])
         return report
+
+    def audit(self, team: TeamLike, *paths: str | PathLike[str], **options: Unpack[AuditOptions]) -> "AuditReport":
+        """Find what went wrong in the real calls in these files and folders, or in the vendor's `since` a time."""
+        return self.audit_teams([team], *paths, **options)[0]
+
+    def audit_teams(
+        self, teams: Iterable[TeamLike], *paths: str | PathLike[str], **options: Unpack[AuditOptions]
+    ) -> list["AuditReport"]:
+        """Audit each team. One that cannot be stops no other, and has an inconclusive report."""
+        from dryline.auditing import audit_files, audit_vendor
+        from dryline.reports.audit import AuditReport
+
+        if not paths and not options.get("since"):
+            raise BadInput("give the files or folders of recorded calls, or --since to fetch them from the vendor")
+        opened = dict(map(_bundle_or_error, _listed(teams)))
+        results: dict[str, AuditReport | DrylineError] = {}
+        bundles = [each for each in opened.values() if isinstance(each, TeamBundle)]
+        if paths and bundles:
+            results |= {
+                each.audit.team: each for each in audit_files(self.backend, bundles, [*map(Path, paths)], dict(options))
+            }
+        for name, bundle in opened.items():
+            try:
+                if name not in results:
+                    results[name] = (
+                        bundle
+                        if isinstance(bundle, DrylineError)
+                        else audit_vendor(self.backend, bundle, dict(options))
+                    )
+            except DrylineError as error:
+                results[name] = error
+        if len(errors := [each for each in results.values() if isinstance(each, DrylineError)]) == len(results):
+            raise _joined(errors) if errors else BadInput("no team was given")
+        return [
+            each if isinstance(each, AuditReport) else AuditReport.not_held(name, str(each))
+            for name, each in results.items()
+        ]
 
     def check(self, team: TeamLike, *, config: str | None = None, cases: Sequence[Case] = ()) -> "CheckReport":
         """Find what `dryline check` does, with no model asked. The result's `mistakes` is empty if all is well."""

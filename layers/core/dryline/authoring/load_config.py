@@ -19,7 +19,7 @@ from dryline.model.base import Location
 from dryline.model.bundle import TeamBundle
 from dryline.model.case import Case
 from dryline.model.config import Agent, ModelSpec
-from dryline.model.team import Team
+from dryline.model.team import AuditSettings, Team
 from dryline.model.tools import Target
 from dryline.model.trial import Mode
 from dryline.model.validation import raise_problems, validated
@@ -114,7 +114,7 @@ def _doubts_about_init(bundle: TeamBundle, addresses: ToolAddresses) -> Iterator
 
 
 def for_trials(team: Team) -> Team:
-    return team.replace(configs={}, default_config=None, suites={}, schedules=[])
+    return team.replace(configs={}, default_config=None, suites={}, schedules=[], audit=AuditSettings())
 
 
 def run_problems(bundle: TeamBundle, loaded: LoadedConfig, cases: Sequence[Case], mode: Mode) -> Iterator[str]:

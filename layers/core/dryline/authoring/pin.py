@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby, takewhile
-from typing import Any
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
-from dryline.authoring.load_config import load_config
-from dryline.authoring.personal.scrub import NOT_REPLACED, scrub
+from dryline.authoring.expectations import Expectations, readable
+from dryline.authoring.review import Reviewer
+from dryline.checks.problems import Problem, is_prose
 from dryline.deps import Deps
 from dryline.errors import BadInput, Outage, TooLarge, suggestion
 from dryline.formats.bare_webhook import as_declared
@@ -18,6 +18,7 @@ from dryline.formats.folder import parse_case
 from dryline.formats.yaml_text import parse_yaml, to_yaml
 from dryline.llm.client import ChatModel, Meter, UnusableReply, strict_object
 from dryline.model import limits
+from dryline.model.audit import heading_of
 from dryline.model.base import JsonObject, NonEmptyText, Record, Text
 from dryline.model.bundle import TeamBundle
 from dryline.model.case import IMPROVISED_TURNS, Case, WrittenCase
@@ -28,7 +29,8 @@ from dryline.model.team import Team
 from dryline.model.tools import Tool
 from dryline.model.trial import Entry
 from dryline.model.validation import validated
-from dryline.model.values import brief, counted, dotted, json_or_text, leaves, object_at, to_json
+from dryline.model.values import brief, counted, digest, dotted, leaves, object_at, to_json
+from dryline.personal.scrub import NOT_REPLACED
 from dryline.platforms.base import platform_named
 from dryline.platforms.recorded import entry_for
 from dryline.resolver.replay_and_mocks import VOLATILE
@@ -139,9 +141,6 @@ class Describer:
             raise Outage(self._unavailable) from None
 
 
-_WORDS_IN_PROSE = 8
-
-
 def recording_of(attempt: RecordedAttempt, tool: Tool) -> JsonObject:
     # What the platform adds is ignored in matching, and is where a constant key would stand.
     ignored = set(tool.static).difference(name.split(".")[0] for name in tool.match_on or ())
@@ -153,18 +152,8 @@ def recording_of(attempt: RecordedAttempt, tool: Tool) -> JsonObject:
             name: as_declared(text, object_at(tool.parameters, "properties", name)) for name, text in texts.items()
         }
     text = attempt.result or ""
-    answer = {"error": text or "The tool failed."} if attempt.is_error else {"result": _readable(text)}
+    answer = {"error": text or "The tool failed."} if attempt.is_error else {"result": readable(text)}
     return {"tool": attempt.tool, "args": args} | answer
-
-
-def _readable(result: str) -> Any:
-    """JSON as data, unless a case file could not give it back unchanged."""
-    data = json_or_text(result)
-    fits = isinstance(data, dict | list) and all(
-        len(path) < limits.NESTING // 2 and (not isinstance(leaf, int | float) or abs(leaf) <= 1e18)
-        for path, leaf in leaves(data)
-    )
-    return data if fits else result
 
 
 def call_checks(attempts: Sequence[RecordedAttempt], team: Team) -> list[JsonObject]:
@@ -206,7 +195,7 @@ def matching_advice(attempts: Sequence[RecordedAttempt], team: Team) -> Iterator
             name = dotted(tuple(step for step in path if isinstance(step, str)))
             if path[0] not in attempt.args:
                 yield f"the platform added '{path[0]}' to {attempt.tool}. If it varies, list it under 'static'"
-            elif isinstance(leaf, str) and sum(word.isalpha() for word in leaf.split()) >= _WORDS_IN_PROSE:
+            elif is_prose(leaf):
                 yield f"'{name}' of {attempt.tool} is free prose, which rarely recurs. Give the tool a 'match_on'"
 
 
@@ -218,6 +207,8 @@ class Pinned(Record):
     replaced: dict[str, int]
     """How many names, phone numbers and so on have stand-ins."""
     not_replaced: str = NOT_REPLACED
+    problems: list[str] = Field(default_factory=list)
+    """What went wrong in the call. The case then expects what should have happened."""
     why_scripted: str | None
     """Why no model wrote the caller's goal, if one was asked."""
     why_no_config: str | None
@@ -228,6 +219,7 @@ class Pinned(Record):
 @dataclass
 class _Draft:
     call: RecordedCall
+    problems: list[Problem]
     notes: list[str] = field(default_factory=list)
     why_scripted: str | None = None
 
@@ -236,18 +228,10 @@ class Pinner:
     """Pins calls for one team, and stores nothing. Threads may share it."""
 
     def __init__(self, deps: Deps, bundle: TeamBundle, config: str | None = None) -> None:
-        self._team = bundle.team
-        if config:
-            bundle.team.config_name(config)  # A wrong name is refused, not pinned around.
         self._describer = Describer(deps, bundle.team)
-        self._agent: Agent | None = None
-        self.why_no_config: str | None = None
-        """Pinning goes on without the config, and takes on trust the tools that the team does not list."""
-        try:
-            loaded = load_config(deps, bundle, config)
-            self._team, self._agent = loaded.team, loaded.agent
-        except (BadInput, Outage) as error:
-            self.why_no_config = str(error) if bundle.team.configs else None
+        self._reviewer = Reviewer(deps, bundle, config)
+        self._team, self._agent = self._reviewer.team, self._reviewer.agent
+        self.why_no_config = self._reviewer.why_no_config
 
     def pin(
         self,
@@ -257,38 +241,35 @@ class Pinner:
         at_turn: int | None = None,
         keep_personal_data: bool = False,
         scripted: bool = False,
+        rubric: Sequence[str] = (),
+        is_id_from_file: bool = False,
     ) -> Pinned:
+        """Pin a call. `rubric` is what a judge found it to break. An id from a file's name may name the caller."""
         if not script_of(call.timeline):
             ending = f" (it ended with {brief(call.end_reason, 80)})" if call.end_reason else ""
             raise BadInput(f"the caller says nothing in this call{ending}, so there is nothing to pin")
         if len(call.attempts) > limits.CALLS_PER_TRIAL:
             raise TooLarge(f"the call has more than the {limits.CALLS_PER_TRIAL:,} tool calls that a trial allows")
         origin = {"call": call.id, "prompt_hash": comparable_hash(call.prompt, self._agent)}
-        replaced: Counter[str] = Counter()
-        if not keep_personal_data:
-            call, replaced = scrub(call, self._team.locale, self._business_text(call))
-        draft = _Draft(call)
+        problems = [each for each in self._reviewer.problems(self._reviewer.evidence(call)) if not each.recovered]
+        problems += [Problem("rubric", (0,), detail=line) for line in rubric]
+        scrubbed = self._reviewer.scrub(call.replace(prompt="", post_call=None), only_cards=keep_personal_data)
+        if is_id_from_file and not keep_personal_data and scrubbed.is_personal(case_id):
+            case_id = f"call-{digest(scrubbed.call.to_json())[:8]}"
+        case_id += f"-turn-{at_turn}" * bool(at_turn and is_id_from_file)
+        call, replaced = scrubbed.call, scrubbed.replaced
+        draft = _Draft(call, problems)
         body = self._whole_call(draft, scripted) if at_turn is None else self._single_turn(draft, at_turn)
         written = {"id": case_id, "tags": ["pinned"], "origin": origin if any(origin.values()) else None}
         case = validated(Case, written | {"context": self._context(call)} | body, lambda where: dotted(where) or "case")
         return Pinned(
             case=case,
             replaced=replaced,
+            problems=[*dict.fromkeys(heading_of(each.kind, each.tool) for each in draft.problems)],
             why_scripted=draft.why_scripted,
             why_no_config=self.why_no_config,
             notes=list(dict.fromkeys(draft.notes)),
         )
-
-    def _business_text(self, call: RecordedCall) -> str:
-        """What a tested agent will say and send as it stands. The call's own prompt may hold the caller's details."""
-        team, locale = self._team, self._team.locale
-        texts = [team.id, *((self._agent.prompt, self._agent.first_message) if self._agent else ())]
-        numbers = [line.number for line in team.test_lines]
-        for tool in team.tools.values():
-            texts.append(tool.description)
-            numbers += [each.number for each in tool.destinations]
-        numbers += [entry.destination for entry in self._ledger(call.attempts, call) if entry.destination]
-        return " ; ".join(texts + [each for each in numbers if not locale.same_phone(each, call.caller or "")])
 
     def _context(self, call: RecordedCall) -> JsonObject:
         locale = self._team.locale
@@ -301,6 +282,14 @@ class Pinner:
     def _whole_call(self, draft: _Draft, scripted: bool) -> JsonObject:
         call = draft.call
         attempts = self._usable(call.timeline, draft)
+        evidence = self._reviewer.evidence(call)
+        offered = [*(self._agent or self._team).tools, *(each.tool for each in attempts)]
+        expected = Expectations(draft.problems, evidence, dict.fromkeys(offered))
+        if expected.checks or expected.rubric:
+            replay = self._recordings([each for each in attempts if each.tool not in expected.mocked_throughout])
+            body = {"replay": replay, "mocks": expected.mocks, "checks": expected.checks, "rubric": expected.rubric}
+            return self._caller(draft, scripted) | body
+        draft.problems.clear()
         checks = call_checks(attempts, self._team) + self._ending_checks(call.timeline, call)
         body = self._caller(draft, scripted) | {"replay": self._recordings(attempts), "checks": checks}
         if not checks:
@@ -334,13 +323,40 @@ class Pinner:
         step = [event for event in response if isinstance(event, RecordedAttempt)][:1]
         attempts = self._usable(step, draft)
         checks = call_checks(attempts, self._team) + self._ending_checks(step, draft.call)
-        checks = checks or [{"attempted": each.tool} for each in attempts]
+        checks = (
+            self._mended_step(draft, len(earlier), response)
+            or checks
+            or [{"attempted": each.tool} for each in attempts]
+        )
         if not checks and not spoken(response):
             raise BadInput(f"after turn {turn} the agent did nothing that a case can check")
         rubric = [] if checks else [f"Says, in any words, the substance of: {to_json(spoken(response))}"]
         title = f"Turn {turn}: {brief(spoken(earlier[-1:]), 70)}"
         body = {"title": title, "history": history_of(earlier), "replay": self._recordings(attempts)}
         return body | {"checks": checks, "rubric": rubric}
+
+    def _mended_step(self, draft: _Draft, start: int, response: Sequence[RecordedEvent]) -> list[JsonObject]:
+        """What the next step should have been, if it is itself what went wrong."""
+        step = next((n for n, event in enumerate(response, start) if isinstance(event, RecordedAttempt)), None)
+        within = [each for each in draft.problems if start <= each.events[-1] < start + len(response)]
+        draft.problems.clear()
+        for problem in (each for each in within if each.tool in self._team.tools):
+            checks: list[JsonObject] = []
+            if problem.kind == "false_claim" and step is None:
+                checks = [{"attempted": problem.tool}]
+            elif problem.kind == "broken_arguments" and problem.events[-1] == step:
+                checks = [{"attempted": problem.tool}, {"avoids": problem.kind}]
+            elif problem.kind in ("double_booking", "loop") and problem.events[-1] == step:
+                checks = [{"never": problem.tool}]
+            if checks:
+                draft.problems.append(problem)
+                return checks
+        if within:
+            what = heading_of(within[0].kind, within[0].tool)
+            raise BadInput(
+                f"this turn has a {what} that one step cannot show, so the case would pass. Pin the whole call"
+            )
+        return []
 
     def _usable(self, events: Sequence[RecordedEvent], draft: _Draft) -> list[RecordedAttempt]:
         """The calls that a case of this team can name."""
@@ -418,9 +434,12 @@ def pinned_text(pinned: Pinned, *, keep_personal_data: bool) -> str:
     written = pinned.case.as_written()
     name, replay = written.pop("id"), written.pop("replay", None)
     people = (
-        "It holds callers' real details." if keep_personal_data else "Personal data that was found is now fictional."
+        "It holds callers' real details, except card data."
+        if keep_personal_data
+        else "Personal data that was found is now fictional."
     )
-    text = f"# Pinned from a real call. {people}\n{to_yaml(written)}"
+    wrong = f"# It went wrong ({'; '.join(pinned.problems)}), so this expects what should have happened.\n"
+    text = f"# Pinned from a real call. {people}\n{wrong * bool(pinned.problems)}{to_yaml(written)}"
     if replay:
         asked_first = [{key: each[key] for key in ("tool", "args") if key in each} | each for each in replay]
         text += to_yaml({"replay": asked_first}, compact=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from dryline.aws.clients import Clients
 from dryline.errors import BadInput
-from dryline.model.suite import Schedule
+from dryline.model.base import JsonObject
 from dryline.model.team import Team
 from dryline.model.values import digest, to_json
 from dryline.store.dynamo import aws_errors
@@ -27,31 +27,37 @@ class Scheduler:
         client = self.clients["scheduler"]
         prefix = f"{team.id[:24]}-" if team.id.isascii() else ""  # For people; the hash keeps teams apart.
         prefix += f"{digest(team.id)[:16]}-"
-        wanted = {
-            prefix + digest(team.timezone + each.to_json() + to_json(_SPREAD))[:16]: each for each in team.schedules
+        wanted: dict[str, tuple[str, JsonObject]] = {
+            prefix + digest(team.timezone + each.to_json() + to_json(_SPREAD))[:16]: (
+                each.cron,
+                {"schedule": each.as_written()},
+            )
+            for each in team.schedules
         }
+        if cron := team.audit.cron:
+            wanted[prefix + digest(f"{team.timezone} audit {cron}")[:16]] = (cron, {"audit": cron})
         with aws_errors("EventBridge Scheduler"):
             pages = client.get_paginator("list_schedules").paginate(GroupName=self.group, NamePrefix=prefix)
             held = {each["Name"] for page in pages for each in page["Schedules"]}
             for name in wanted.keys() - held:
-                self._create(name, team, wanted[name])
+                self._create(name, team, *wanted[name])
             for name in held - wanted.keys():
                 with suppress(client.exceptions.ResourceNotFoundException):
                     client.delete_schedule(GroupName=self.group, Name=name)
 
-    def _create(self, name: str, team: Team, schedule: Schedule) -> None:
+    def _create(self, name: str, team: Team, cron: str, what: JsonObject) -> None:
         client = self.clients["scheduler"]
-        event = {"team": team.id, "schedule": schedule.as_written(), "due": _SCHEDULED_TIME}
+        event = {"team": team.id, **what, "due": _SCHEDULED_TIME}
         try:
             with suppress(client.exceptions.ConflictException):
                 client.create_schedule(
                     GroupName=self.group,
                     Name=name,
-                    ScheduleExpression=f"cron({' '.join(schedule.cron.split())})",
+                    ScheduleExpression=f"cron({' '.join(cron.split())})",
                     ScheduleExpressionTimezone=team.timezone,
                     FlexibleTimeWindow=_SPREAD,
                     Target={"Arn": self.function, "RoleArn": self.role, "Input": to_json(event)},
                 )
         except client.exceptions.ValidationException as error:
             why = error.response["Error"]["Message"]
-            raise BadInput(f"{team.id}: EventBridge Scheduler refused the schedule '{schedule.cron}': {why}") from None
+            raise BadInput(f"{team.id}: EventBridge Scheduler refused the schedule '{cron}': {why}") from None

@@ -64,8 +64,12 @@ def _publish(deps: Deps, clients: Clients, kind: str, detail: JsonObject) -> Non
 
     if kind == "run-finished" and not announce_finish(deps, clients, detail["run"]):
         return
-    if kind == "run-refused":
-        put_event(deps, clients, "Run Refused", detail)
+    if kind == "audit-finished":
+        link = f"{deps.environ['DRYLINE_PUBLIC_URL']}/api/v1/teams/{detail['team']}/audits/{detail['audit']}"
+        put_event(deps, clients, "Audit Finished", detail | {"url": link})
+    if kind in ("run-refused", "audit-refused"):
+        put_event(deps, clients, kind.replace("-", " ").title(), detail)
+        kind = "run-refused"  # One alarm covers both.
     record(kind, detail)
 
 

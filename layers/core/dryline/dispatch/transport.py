@@ -23,6 +23,8 @@ class Outgoing:
     url: str
     headers: dict[str, str]
     body: bytes = b""
+    most_bytes: int = limits.REQUEST_BYTES
+    """Of the answer."""
 
 
 class NoAnswer(Exception):
@@ -58,8 +60,8 @@ def _send(deps: Deps, request: Outgoing, seconds: float, decoded: bool) -> Respo
             body = bytearray()
             for chunk in reply.iter_bytes() if decoded else reply.iter_raw():
                 body += chunk
-                if len(body) > limits.REQUEST_BYTES:
-                    raise NoAnswer(f"answered with more than {limits.REQUEST_BYTES // 2**20} MB", maybe_received=True)
+                if len(body) > request.most_bytes:
+                    raise NoAnswer(f"answered with more than {request.most_bytes // 2**20} MB", maybe_received=True)
                 if deps.clock() > give_up_at:
                     raise TimeoutError
     except (httpx.ConnectError, httpx.ConnectTimeout, httpx.InvalidURL, httpx.LocalProtocolError) as error:

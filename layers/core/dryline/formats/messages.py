@@ -33,14 +33,16 @@ def _is_thinking(part: JsonObject) -> bool:
 
 
 def timeline_of(messages: Sequence[Any], turn: int = 0) -> list[Event]:
-    """Messages as a timeline. A result goes to the earliest unanswered call with its id, since ids get reused."""
+    """Messages as a timeline. A result goes to the earliest unanswered call with its id, in the latest turn.
+
+    Ids get reused, and a caller may speak before a result comes.
+    """
     timeline: list[Event] = []
     unanswered: dict[int, Attempt] = {}
     for number, message in enumerate(messages, 1):
         role, text = text_at(message, "role"), content_of(message)
         if role == "user":
             turn += 1
-            unanswered.clear()
             timeline.append(Speech(role="caller", text=text, turn=turn))
         elif role == "assistant":
             if text.strip():
@@ -49,18 +51,18 @@ def timeline_of(messages: Sequence[Any], turn: int = 0) -> list[Event]:
             if not isinstance(calls, list):
                 raise BadInput(f"message {number}: tool_calls must be a list")
             for entry in calls:
-                unanswered[len(timeline)] = attempt = Attempt(**dict(read_function_call(entry, turn)))
+                unanswered[len(timeline)] = attempt = Attempt(**vars(read_function_call(entry, turn)))
                 timeline.append(attempt)
         elif role == "tool":
             call_id = text_at(message, "tool_call_id")
-            index = next((index for index, each in unanswered.items() if call_id in (None, each.id)), None)
+            waiting = (index for index, each in unanswered.items() if call_id in (None, each.id))
+            index = max(waiting, key=lambda index: (unanswered[index].turn or 0, -index), default=None)
             if index is None:
                 raise BadInput(f"message {number}: a tool result with no call before it")
             timeline[index] = unanswered.pop(index).replace(result=text)
         elif role not in ("system", "developer"):
-            raise BadInput(
-                f"message {number}: expected a role of user, assistant, tool or system in {brief(message, 80)}"
-            )
+            found = brief(object_at(message).get("role"), 30)
+            raise BadInput(f"message {number}: expected a role of user, assistant, tool or system, not {found}")
     return timeline
 
 
@@ -97,8 +99,9 @@ def objects_in(value: Any, where: str) -> list[Any]:
 
 
 def number_at(value: Any, *path: str) -> float | None:
-    found = object_at(value, *path[:-1]).get(path[-1])
-    return float(found) if isinstance(found, int | float) and abs(found) < 1e18 else None
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return float(value) if isinstance(value, (int, float)) and abs(value) < 1e18 else None
 
 
 def moment(value: Any, where: str) -> datetime | None:
@@ -117,7 +120,7 @@ def moment(value: Any, where: str) -> datetime | None:
 def read_messages(messages: Any, call_id: str = "") -> RecordedCall:
     listed = objects_in(messages, "messages")
     timeline: list[RecordedEvent] = [
-        with_result(RecordedAttempt(**dict(event)), event.result) if isinstance(event, Attempt) else event
+        with_result(RecordedAttempt(**vars(event)), event.result) if isinstance(event, Attempt) else event
         for event in timeline_of(listed)
     ]
     prompt = next((content_of(each) for each in listed if each["role"] in ("system", "developer")), "")

@@ -9,7 +9,7 @@ from dryline.local.sqlite_store import RETENTION_SETTING, FolderBlobs, sqlite_ta
 from dryline.model.run import Run, RunResult
 from dryline.model.values import counted
 from dryline.platforms.scratch import ScratchRegistry
-from dryline.store.records import DAY, blob_folder
+from dryline.store.records import DAY, LISTINGS, blob_folder
 from dryline.store.trials import partition
 
 _RUN = "run#"
@@ -59,9 +59,10 @@ def _remove(deps: Deps, partitions: Sequence[str]) -> int:
     table, blobs = sqlite_table(deps), deps.records.blobs
     assert isinstance(blobs, FolderBlobs)
     runs = {pk.removeprefix(_RUN) for pk in partitions if pk.startswith(_RUN)}
-    for listing in table.partitions("runs#") if runs else ():
+    listed = runs | {pk.removeprefix("audit#") for pk in partitions if pk.startswith("audit#")}
+    for listing in (each for prefix in LISTINGS if listed for each in table.partitions(prefix)):
         for item in deps.records.query(listing):
-            if item.sk.rpartition("#")[2] in runs:
+            if item.sk.rpartition("#")[2] in listed:
                 table.delete(item.pk, item.sk, None)
     for batch in batched(partitions, _AT_ONCE, strict=False):
         table.delete_partitions(batch)

@@ -13,7 +13,7 @@ from typing import Any
 from dryline.deps import Deps
 from dryline.errors import BadInput, Outage
 from dryline.formats.files import write_text
-from dryline.store.records import DAY, DEFAULT_DAYS, HEAD_START_DAYS, Item, Rejected, is_evidence
+from dryline.store.records import DAY, DEFAULT_DAYS, HEAD_START_DAYS, LISTINGS, Item, Rejected, is_evidence
 
 FORMAT = 1
 # A table of its own keeps the format: what a version without it wrote has no row here, and so never expires.
@@ -64,7 +64,7 @@ class SqliteTable:
         return Item(*rows[0]) if rows else None
 
     def put(self, item: Item) -> None:
-        if is_evidence(item.pk) and not item.pk.startswith("runs#"):  # A team's list of runs loses them one by one.
+        if is_evidence(item.pk) and not item.pk.startswith(LISTINGS):
             self._set_expiry_once(item.pk, self._today())
         if item.version == 1:
             statement = "INSERT INTO items VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING RETURNING 1"

@@ -79,6 +79,7 @@ class Outcome(Record):
     team: str
     case: str
     run: str | None = None
+    call: str | None = Field(None, description="For a real call: its id, or else its place in a file.")
     config: str = ""
     platform: str
     stand_in: bool = False

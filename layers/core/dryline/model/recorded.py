@@ -28,7 +28,7 @@ class RecordedAttempt(Attempt):
 
     @property
     def plain(self) -> Attempt:
-        return Attempt(**{name: getattr(self, name) for name in Attempt.model_fields})
+        return Attempt(**vars(self))
 
     @property
     def answered(self) -> bool:
@@ -46,6 +46,12 @@ class RecordedCall(Record):
     timeline: list[RecordedEvent] = Field(default_factory=list)
     caller: str | None = None
     """The caller's phone number."""
+    called: str | None = None
+    agent_ids: list[str] = Field(default_factory=list)
+    """The vendor's ids for the agent, squad and number that answered."""
+    is_test: bool = False
+    """It shows that Dryline set it up."""
+    is_over: bool = True
     started_at: datetime | None = None
     seconds: float = 0
     prompt: str = ""

@@ -1,11 +1,14 @@
 """Named selections of cases, and when they run."""
 
+from typing import Annotated
+
 from pydantic import Field
 
 from dryline.model.audio_settings import AudioSettings
 from dryline.model.base import InputModel, Name, Names, Text, TextList
 
 MAX_REPEAT = 1_000
+Cron = Annotated[Text, Field(pattern=r"^\S+( +\S+){5}$")]
 
 
 class Criteria(InputModel):
@@ -39,5 +42,5 @@ class Suite(Criteria):
 
 class Schedule(InputModel):
     suite: Name
-    cron: Text = Field(pattern=r"^\S+( +\S+){5}$", description="EventBridge's six fields, in the team's time zone.")
+    cron: Cron = Field(description="EventBridge's six fields, in the team's time zone.")
     config: Name | None = None

@@ -12,7 +12,7 @@ from dryline.model.config import Config, ModelChoice, ModelSpec, resolved, valid
 from dryline.model.locale import Locale
 from dryline.model.mocks import Mock
 from dryline.model.secrets import REFERENCE
-from dryline.model.suite import Schedule, Suite
+from dryline.model.suite import Cron, Schedule, Suite
 from dryline.model.tools import Dispatcher, Headers, Lookup, Service, Target, Tool, Url, endpoint, target_for, whole_url
 
 DEFAULT_MODEL = "gpt-5.2"
@@ -51,6 +51,21 @@ class Voice(InputModel):
     )
     max_seconds: int = Field(600, ge=30, le=1800)
     post_call: PostCall = Field(default_factory=PostCall)
+
+
+class AuditSettings(InputModel):
+    """How the team's real calls are audited."""
+
+    config: Name | None = Field(None, description="The agent whose calls they are. By default, `default_config`.")
+    judge: bool = Field(False, description="Ask the judge about the calls that code cannot settle.")
+    rubric: TextList = Field(default_factory=list, description="The judge holds every call to these lines.")
+    max_cost: float | None = Field(None, gt=0, description="US dollars for the judge, in one audit.")
+    cron: Cron | None = Field(None, description="When a stack audits the new calls.")
+
+    def with_options(self, config: str | None = None, judge: bool | None = None, max_cost: float | None = None) -> Self:
+        """The settings with a request's own on top. A rubric calls for the judge, unless the request says no."""
+        asks = (self.judge or bool(self.rubric)) if judge is None else judge
+        return self.replace(config=config or self.config, judge=asks, max_cost=max_cost or self.max_cost)
 
 
 def _timezone(name: str) -> str:
@@ -116,6 +131,7 @@ class Team(InputModel):
     )
     suites: dict[Name, Suite] = Field(default_factory=dict)
     schedules: list[Schedule] = Field(default_factory=list)
+    audit: AuditSettings = Field(default_factory=AuditSettings)
 
     if TYPE_CHECKING:  # Users give plain data, as in a file.
 
@@ -163,7 +179,10 @@ class Team(InputModel):
         """The team without the configs that have an `entry`, as a stack may be given it."""
         local = self.entries()
         kept = {name: config for name, config in self.configs.items() if name not in local}
-        return self.replace(configs=kept, default_config=self.default_config if self.default_config in kept else None)
+        audit = self.audit.replace(config=None) if self.audit.config in local else self.audit
+        return self.replace(
+            configs=kept, audit=audit, default_config=self.default_config if self.default_config in kept else None
+        )
 
     def mistakes_in_defaults(self) -> Iterator[tuple[Location, str]]:
         """The default mocks that name no tool. Global ones are exempt, since teams differ in their tools."""
@@ -229,6 +248,7 @@ class Team(InputModel):
 
     def _missing_configs(self) -> Iterator[tuple[Location, str]]:
         named: list[tuple[Location, str | None]] = [(("default_config",), self.default_config)]
+        named += [(("audit", "config"), self.audit.config)]
         named += [(("schedules", index, "config"), each.config) for index, each in enumerate(self.schedules)]
         for where, name in named:
             if name and name not in self.configs:

@@ -4,6 +4,7 @@ import json
 import re
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from hashlib import sha256
 from typing import Any
 
@@ -22,7 +23,8 @@ def parse_json(text: str | bytes, what: str, *, allow_nan: bool = False) -> Any:
         if "recursion limit" not in str(error):
             raise BadInput(f"{what} is not valid JSON: {error}") from None
     else:
-        if not _deeper_than(value, limits.NESTING):
+        opened = text.count("{") + text.count("[") if isinstance(text, str) else text.count(b"{") + text.count(b"[")
+        if opened <= limits.NESTING or not _deeper_than(value, limits.NESTING):
             return value
     raise BadInput(f"{what} is nested more than {limits.NESTING} levels deep")
 
@@ -102,14 +104,17 @@ def object_at(value: Any, *path: str) -> JsonObject:
 
 
 def text_at(value: Any, *path: str) -> str | None:
-    found = object_at(value, *path[:-1]).get(path[-1])
-    return str(found) if isinstance(found, str | int) and found != "" else None
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return (value or None) if type(value) is str else str(value) if isinstance(value, str | int) else None
 
 
+@lru_cache(maxsize=1024)
 def words_of(label: str) -> str:
     """A label's words, which are the same for `ServiceArea`, `service_area` and `Service area`."""
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", label))).lower()
 
 
+@lru_cache(maxsize=4096)
 def mentions(label: str, pattern: str) -> bool:
     return re.search(rf"\b(?:{pattern})\b", words_of(label)) is not None

@@ -157,10 +157,10 @@ def past[T](items: list[T], cursor: str | None, cursor_of: Callable[[T], str]) -
     return items[cursors.index(cursor) :]
 
 
-def every_item[T](read_page: Callable[..., Page[T]]) -> Iterator[T]:
+def every_item[T](read_page: Callable[..., Page[T]], limit: int = LARGEST_PAGE) -> Iterator[T]:
     """All the items of a list. `read_page` is given `cursor` and `limit`."""
-    page = read_page(limit=LARGEST_PAGE)
+    page = read_page(limit=limit)
     yield from page.items
     while page.next:
-        page = read_page(cursor=page.next, limit=LARGEST_PAGE)
+        page = read_page(cursor=page.next, limit=limit)
         yield from page.items

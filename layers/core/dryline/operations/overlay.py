@@ -85,7 +85,7 @@ class TeamOverlay(InputModel):
         refuse_new_code(before, after)
         if not self.changes_anything:
             return deps.teams.bundle(team) if self.reads else TeamBundle(deps.teams.get(team), {}, is_stored=True)
-        stored = deps.teams.cases(team) if self.reads else ()
+        stored = deps.teams.cases(team) if "cases" in self.reads else ()
         bundle = TeamBundle(
             deps.teams.with_global_defaults(after),
             {case.id: case for case in (stored if self.own_cases is None else _checked(ctx, team, self.own_cases))},
@@ -110,7 +110,7 @@ class TeamOverlay(InputModel):
         for section in ("configs", "tools", "suites"):
             changes[section] = dict.fromkeys(stored.get(section, {})) | (changes[section] or {})
         refuse_typed_credentials(bundle, changes)
-        cases, knows = bundle.cases.values() if self.reads else (), self.needs_knowledge(bundle)
+        cases, knows = bundle.cases.values() if "cases" in self.reads else (), self.needs_knowledge(bundle)
         return {
             "team_changes": changes,
             "own_cases": [case.as_written() for case in cases],

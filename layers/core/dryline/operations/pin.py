@@ -8,7 +8,7 @@ from pydantic import Field
 
 from dryline.authoring.pin import Pinned, Pinner, pinned_text
 from dryline.errors import Conflict
-from dryline.model.base import Location, Name
+from dryline.model.base import Location, Name, TextList
 from dryline.model.recorded import RecordedCall
 from dryline.model.team import Team
 from dryline.operations.access import check_fetched_call
@@ -23,7 +23,7 @@ _pinner = lru_cache(maxsize=1)(Pinner)  # A command pins many calls for one fold
 
 
 class PinRequest(TeamOverlay):
-    reads = ()
+    reads = ("knowledge",)
 
     case: Name = Field(description="The id of the new case.")
     call: SentCall | None = Field(
@@ -33,6 +33,10 @@ class PinRequest(TeamOverlay):
     config: Name | None = None
     at_turn: int | None = Field(None, ge=1)
     scripted: bool = False
+    rubric: TextList = Field(default_factory=list, description="Lines that the call broke, which the case is to hold.")
+    is_id_from_file: bool = Field(
+        False, description="`case` is a file's name, and is changed if it could name the caller."
+    )
     keep_personal_data: bool = False
     save: bool = Field(
         True, description="If false, or if the request brings its own copy of anything, the case is only returned."
@@ -61,7 +65,8 @@ def pin_call(ctx: Context, team: str, request: PinRequest) -> PinResult:
     with _LOADING:
         pinner = _pinner(ctx.deps, bundle, request.config)
     keep = request.keep_personal_data
-    pinned = pinner.pin(call, request.case, at_turn=request.at_turn, keep_personal_data=keep, scripted=request.scripted)
+    choices = request.model_dump(include={"at_turn", "keep_personal_data", "scripted", "rubric", "is_id_from_file"})
+    pinned = pinner.pin(call, request.case, **choices)
     pinned_text(pinned, keep_personal_data=keep)  # A case that no folder could hold is refused.
     version = save_case(ctx, team, pinned.case).version if request.save and bundle.is_stored else None
     return PinResult(**dict(pinned), version=version)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field, PlainSerializer, PlainValidator
 
@@ -164,15 +164,18 @@ def _write_calls(calls: Iterable[CallForCase]) -> list[JsonObject]:
 
 
 class JudgeAgain(TeamOverlay):
-    reads = ("cases",)
+    reads: ClassVar[tuple[str, ...]] = ("cases",)
 
 
 class JudgeCalls(JudgeAgain):
+    reads = ("cases", "knowledge")
+
     calls: Annotated[
         Any, PlainValidator(_read_calls, json_schema_input_type=list[JsonObject]), PlainSerializer(_write_calls)
     ] = Field(description='Each is `{"case": ID, "call": …}`. It may have a `where`, by which errors name it.')
     config: Name | None = None
     suite: Name | None = None
+    keep_personal_data: bool = False
     concurrency: Concurrency = 20
 
 
@@ -188,9 +191,10 @@ def judge_again(ctx: Context, team: str, run: str, request: JudgeAgain, *, concu
 
 @operation("POST /teams/{team}/judge-calls", role="editor", job="judge-calls")
 def judge_calls(ctx: Context, team: str, request: JudgeCalls) -> RunHeading:
-    """Judge recorded calls, as a new run. They are stored as outcomes, personal data included."""
+    """Judge recorded calls, as a new run. They are stored as outcomes, with stand-ins for personal data."""
     asked = RunRequest(config=request.config, suite=request.suite, concurrency=request.concurrency)
-    return _judged(ctx.deps, start_judging_calls(ctx.deps, request.bundle(ctx, team), request.calls, asked))
+    bundle, keep = request.bundle(ctx, team), request.keep_personal_data
+    return _judged(ctx.deps, start_judging_calls(ctx.deps, bundle, request.calls, asked, keep_personal_data=keep))
 
 
 def _judged(deps: Deps, run: Run) -> RunHeading:

@@ -16,7 +16,7 @@ from dryline.formats.credentials import URL_FIELDS
 from dryline.model.base import InputModel, JsonObject, Location, Record
 from dryline.model.bundle import TeamBundle
 from dryline.model.suite import Schedule
-from dryline.model.team import Team
+from dryline.model.team import AuditSettings, Team
 from dryline.model.tools import Tool
 from dryline.model.validation import parsed, raise_field_errors
 from dryline.model.values import leaves
@@ -274,7 +274,7 @@ def _store(ctx: Context, team: str, change: Callable[[Team | None], Team]) -> Te
         # Even when nothing changed: repeating an edit then mends a scheduler that was down the first time.
         ctx.deps.sync_schedules(stored)
     except BadInput:  # Only the scheduler knows every rule for a cron expression.
-        undone = replaced or stored.replace(schedules=[])
+        undone = replaced or stored.replace(schedules=[], audit=AuditSettings())
         ctx.deps.sync_schedules(
             ctx.deps.teams.change(team, lambda latest: latest if latest and latest != stored else undone)
         )

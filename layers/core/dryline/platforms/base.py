@@ -1,12 +1,13 @@
 """What a platform adapter does."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from typing import Any, ClassVar
+from collections.abc import Iterator, Sequence
+from typing import Any, ClassVar, NamedTuple
 
 from dryline.deps import Deps
 from dryline.errors import BadInput, suggestion
 from dryline.formats.http import Request
+from dryline.model.audio import Audio
 from dryline.model.base import InputModel, JsonObject, Location, refuse
 from dryline.model.case import Case
 from dryline.model.config import Agent, Config, Member
@@ -23,6 +24,14 @@ from dryline.plugins import PLATFORMS, is_built_in
 
 class Settings(InputModel):
     """The keys that a platform adds to a config."""
+
+
+class CallPage(NamedTuple):
+    """All of an agent's real calls that began before `through`, and are on no earlier page."""
+
+    calls: Sequence[JsonObject | str]
+    """Each as the vendor recorded it, or its id if it must be fetched."""
+    through: float
 
 
 class Platform(ABC):
@@ -117,8 +126,20 @@ class Platform(ABC):
         """A real call, as the vendor recorded it."""
         raise BadInput("this config's platform keeps no calls to fetch: give the call as a file")
 
+    def agent_id(self, config: Config) -> str | None:
+        """The id by which real calls name this config's agent."""
+        return None
+
+    def list_calls(self, deps: Deps, team: Team, config: Config, since: float, until: float) -> Iterator[CallPage]:
+        """The config's real calls between two times, oldest first. The last page goes through `until`."""
+        raise BadInput("this config's platform keeps no calls to fetch: give them as files")
+
     def read_call(self, data: Any) -> RecordedCall | None:
         """A real call from its JSON, or None if that is not in this platform's format."""
+        return None
+
+    def timings(self, data: Any) -> Audio | None:
+        """Who spoke when in a call that `read_call` has read, if that is too slow to work out for every call."""
         return None
 
     def is_export(self, export: JsonObject) -> bool:

@@ -1,17 +1,13 @@
 """Real calls: reading one in any platform's format, and turning it into an outcome that can be judged."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
-from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import PlainSerializer, PlainValidator
 
-from dryline.errors import BadInput, TooLarge
+from dryline.errors import BadInput
 from dryline.formats.messages import read_messages, unwrapped
 from dryline.formats.vapi_webhook import destination_in
-from dryline.model import limits
 from dryline.model.base import JsonObject
 from dryline.model.outcome import Outcome, Usage
 from dryline.model.recorded import RecordedAttempt, RecordedCall
@@ -19,7 +15,7 @@ from dryline.model.team import Team
 from dryline.model.tools import Kind
 from dryline.model.trial import Entry
 from dryline.model.validation import validated
-from dryline.model.values import dotted, object_at, parse_json, text_at
+from dryline.model.values import dotted, object_at, text_at
 from dryline.platforms.base import all_platforms
 from dryline.resolver.results import is_good, schema_violation
 from dryline.resolver.transfers import configured_transfer
@@ -27,25 +23,28 @@ from dryline.resolver.transfers import configured_transfer
 _ALREADY_READ = "dryline_call"
 
 
-def read_recorded_call(data: Any, where: str) -> RecordedCall:
+def read_recorded_call(data: Any, where: str, *, timed: bool = True) -> RecordedCall:
     """Read a real call from parsed JSON, which `where` names in errors. One that never connected has no timeline."""
     try:
-        return _read(data)
+        return _read(data, timed)
     except BadInput as error:
         raise BadInput(f"{where}: {error}") from None
 
 
-def _read(data: Any) -> RecordedCall:
-    if found := next(filter(None, (platform.read_call(data) for platform in all_platforms())), None):
-        return found
+def _read(data: Any, timed: bool) -> RecordedCall:
+    for platform in all_platforms():
+        if found := platform.read_call(data):
+            return found.replace(audio=audio) if timed and (audio := platform.timings(data)) else found
     if isinstance(data, list):
         if not data or not all(isinstance(each, dict | list) and "role" not in each for each in data):
             return read_messages(data)
         if len(data) == 1 and isinstance(data[0], dict):
-            return _read(data[0])
+            return _read(data[0], timed)
         raise BadInput(f"none of these {len(data):,} items is a message with a 'role'. Give one call at a time")
     if "messages" in (call := unwrapped(data)):
         return read_messages(call["messages"], text_at(call, "id") or "")
+    if isinstance(call.get("call"), dict | list):
+        return _read(call["call"], timed)
     raise BadInput(
         "expected a Vapi call or end-of-call report, an ElevenLabs conversation, or a list of OpenAI-style messages"
     )
@@ -63,26 +62,6 @@ def call_for_case(data: Any, where: str) -> CallForCase:
     if case is None or "call" not in data:
         raise BadInput(f'{where}: expected {{"case": ID, "call": …}}')
     return CallForCase(where, case, _received(data["call"], where))
-
-
-def read_calls_file(path: Path) -> Iterator[CallForCase]:
-    return (call_for_case(data, where) for data, where in _read_lines(path))
-
-
-def _read_lines(path: Path) -> Iterator[tuple[Any, str]]:
-    """Each line's JSON and place. One at a time, so the file may be of any length."""
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            for number, line in enumerate(iter(partial(file.readline, limits.FILE_BYTES + 1), ""), 1):
-                where = f"{path}:{number}"
-                if len(line) > limits.FILE_BYTES:
-                    raise TooLarge(f"{where}: this line is larger than the limit of {limits.FILE_BYTES // 2**20} MB")
-                if line.strip():
-                    yield parse_json(line, f"{where}: each call takes one line, and this one"), where
-    except UnicodeDecodeError:
-        raise BadInput(f"{path}: this is not UTF-8 text. Save the file as UTF-8") from None
-    except OSError as error:
-        raise BadInput(f"{path}: {error.strerror}") from None
 
 
 def outcome_of(call: RecordedCall, team: Team, case_id: str, trial_id: str) -> Outcome:

@@ -69,6 +69,10 @@ class ScratchKind:
     """Delete what the vendor made for the object, such as its calls. False if one is not over, unless forced."""
 
 
+def is_trial_url(url: str) -> bool:
+    return re.search(r"/t/[\w-]{32}(?:/|$)", url) is not None
+
+
 def is_scratch_name(name: str) -> bool:
     return re.fullmatch("dryline-[0-9a-f]{24}", name) is not None
 

@@ -20,6 +20,7 @@ FIRST_PAUSE_SECONDS = 1.0
 REQUEST_SECONDS = 30.0
 REQUESTS_AT_ONCE = 20
 _LONGEST_PAUSE_SECONDS = 60
+_LARGEST_ANSWER = 64 * 2**20  # A page of whole calls.
 _LINES_FOR_TESTS = 4  # A Vapi account has 10 unless it buys more, and real callers need them too.
 
 
@@ -106,7 +107,8 @@ class VendorApi:
         most_tries: int | None = None,
     ) -> Any:
         headers = self._headers | ({} if body is None else {"content-type": "application/json"})
-        outgoing = Outgoing(method, self._base_url + path, headers, b"" if body is None else to_json(body).encode())
+        content = b"" if body is None else to_json(body).encode()
+        outgoing = Outgoing(method, self._base_url + path, headers, content, _LARGEST_ANSWER)
         what = f"{method} {path.partition('?')[0]}"
         tries = 0
         while True:

@@ -2,10 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from dryline.errors import BadInput
 from dryline.formats.files import os_errors_as_bad_input, write_files
@@ -16,12 +18,15 @@ from dryline.reports.junit import junit_report
 from dryline.reports.markdown import markdown_report
 from dryline.reports.report import Report
 
+if TYPE_CHECKING:
+    from dryline.reports.audit import AuditReport
+
 _BEGINNING_BYTES = 2**16  # The HTML report's stylesheet comes first.
 
 
 RUN_REPORT = re.compile(
     rb'\{\s*"format":\s*\d+,\s*"run":'
-    rb'|\{\s*"gate":\s*"(pass|fail|inconclusive)",\s*"runs":'
+    rb'|\{\s*"gate":\s*"(pass|fail|inconclusive)",\s*"(runs|calls)":'
     rb'|<\?xml [^>]*>\s*<testsuites name="dryline"'
     rb"|## Dryline: (pass|fail|inconclusive)\s+### "
     rb'|<!doctype html>.*<p class="brand">Dryline report</p>',
@@ -48,19 +53,30 @@ class ReportFiles:
             taken.add(path.resolve())
 
     def write(self, reports: Sequence[Report]) -> None:
-        """Write each report. One file that cannot be written does not cost the others."""
-        formats = {self.json: json_report, self.junit: junit_report, self.markdown: markdown_report}
-        if self.html:
-            from dryline.reports.html import html_report  # Jinja is slow to import.
+        def html_report(reports: Sequence[Report]) -> Iterator[str]:
+            from dryline.reports import html  # Jinja is slow to import.
 
-            formats[self.html] = html_report
+            return html.html_report(reports)
+
+        formats = (json_report, junit_report, markdown_report, html_report)
+        self._write(
+            [partial(each, reports) for each in formats], ". The run is stored: 'dryline judge' can report it again"
+        )
+
+    def write_audits(self, reports: Sequence["AuditReport"]) -> None:
+        from dryline.reports.audit_files import audit_html, audit_json, audit_junit, audit_markdown
+
+        self._write([partial(each, reports) for each in (audit_json, audit_junit, audit_markdown, audit_html)])
+
+    def _write(self, formats: Sequence[Callable[[], Iterator[str]]], advice: str = "") -> None:
+        """Write each report. One file that cannot be written does not cost the others."""
         problems = []
-        for path, render in formats.items():
+        for path, render in zip(vars(self).values(), formats, strict=True):
             try:
                 if path:
-                    write_report(path, render(reports))
+                    write_report(path, render())
             except BadInput as error:
-                problems.append(f"{error}. The run is stored: 'dryline judge' can report it again")
+                problems.append(f"{error}{advice}")
         raise_problems(problems)
 
 
@@ -117,8 +133,11 @@ def is_report(path: Path, beginning: re.Pattern[bytes] = RUN_REPORT) -> bool:
         return beginning.match(file.read(_BEGINNING_BYTES).lstrip()) is not None
 
 
-def write_reports(*reports: Report, **paths: str | Path | None) -> None:
-    """Write the reports as the command does, to any of `json`, `junit`, `markdown` and `html`."""
+def write_reports(*reports: "Report | AuditReport", **paths: str | Path | None) -> None:
+    """Write runs' or audits' reports as the command does, to any of `json`, `junit`, `markdown` and `html`."""
     files = ReportFiles(**{kind: Path(path) for kind, path in paths.items() if path})
     files.check([])
-    files.write(reports)
+    if audits := [each for each in reports if not isinstance(each, Report)]:
+        files.write_audits(audits)
+    else:
+        files.write([each for each in reports if isinstance(each, Report)])

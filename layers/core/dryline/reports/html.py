@@ -6,14 +6,16 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from hashlib import sha256
 from importlib.resources import files
+from itertools import islice
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from dryline.model.audit import heading_of
 from dryline.model.outcome import Outcome
 from dryline.model.run import TrialRow
 from dryline.model.values import brief, counted, json_or_text
-from dryline.reports import wording
+from dryline.reports import audit, wording
 from dryline.reports.report import Report, overall_gate
 from dryline.reports.wording import explaining_trial, history_rows, timeline_rows
 
@@ -44,6 +46,7 @@ def templates() -> Environment:
         auto_reload=False,
     )
     environment.globals.update(wording=wording, timeline_rows=timeline_rows, history_rows=history_rows)
+    environment.globals.update(audits=audit, heading_of=heading_of, first=islice)
     environment.filters.update(counted=counted, brief=brief, pretty=_pretty)
     return environment
 
@@ -59,21 +62,25 @@ def html_report(reports: Sequence[Report]) -> Iterator[str]:
         room_ms -= outcome.audio.recorded_ms
         return f"data:audio/wav;base64,{b64encode(report.recording(outcome.id)).decode()}"
 
-    return (
-        templates()
-        .get_template("report.html")
-        .generate(
-            reports=reports,
-            gate=overall_gate(reports),
-            shown=_worth_showing(reports),
-            explaining_trial=explaining_trial,
-            recording=recording,
-            has_recordings=lambda: room_ms < MOST_RECORDED_MS,
-            stylesheet=stylesheet(),
-            script=player_script(),
-            hash_of=lambda text: b64encode(sha256(text.encode()).digest()).decode(),
-        )
+    return page(
+        "report.html",
+        reports=reports,
+        gate=overall_gate(reports),
+        shown=_worth_showing(reports),
+        explaining_trial=explaining_trial,
+        recording=recording,
+        has_recordings=lambda: room_ms < MOST_RECORDED_MS,
+        script=player_script(),
     )
+
+
+def page(template: str, **values: Any) -> Iterator[str]:
+    """A report that stands alone in one file."""
+
+    def hash_of(text: str) -> str:
+        return b64encode(sha256(text.encode()).digest()).decode()
+
+    return templates().get_template(template).generate(stylesheet=stylesheet(), hash_of=hash_of, **values)
 
 
 def _worth_showing(reports: Sequence[Report]) -> set[TrialRow]:

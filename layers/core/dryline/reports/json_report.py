@@ -13,7 +13,7 @@ def json_report(reports: Sequence[Report]) -> Iterator[str]:
     if len(reports) == 1:
         yield from _run(reports[0])
     else:
-        yield from _with_list({"gate": overall_gate(reports)}, "runs", map(_run, reports))
+        yield from with_list({"gate": overall_gate(reports)}, "runs", map(_run, reports))
     yield "\n"
 
 
@@ -24,14 +24,14 @@ def _run(report: Report) -> Iterator[str]:
     def case(each: CaseResult) -> Iterator[str]:
         head = each.model_dump(mode="json", exclude={"trials"}) | {"retried_errors": each.retried_errors}
         head["baseline_trials"] = [row.trial for row in each.trials if row.side == "baseline"]
-        return _with_list(head, "trials", (trial(row) for row in each.trials if row.side == "candidate"))
+        return with_list(head, "trials", (trial(row) for row in each.trials if row.side == "candidate"))
 
     result = report.result
     head = result.model_dump(mode="json", exclude={"cases"}) | {"retried_errors": result.retried_errors}
-    return _with_list(head, "cases", map(case, result.cases))
+    return with_list(head, "cases", map(case, result.cases))
 
 
-def _with_list(head: JsonObject, key: str, items: Iterable[Iterable[str]]) -> Iterator[str]:
+def with_list(head: JsonObject, key: str, items: Iterable[Iterable[str]]) -> Iterator[str]:
     yield f'{to_json(head)[:-1]},"{key}":['
     for index, item in enumerate(items):
         yield ",\n" if index else "\n"

@@ -1,7 +1,7 @@
 """The `--junit` file: a test suite for each team, and a test for each case."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from xml.etree.ElementTree import Element, SubElement, tostring
 from xml.sax.saxutils import quoteattr
 
@@ -15,9 +15,12 @@ _TAGS = {"fail": "failure", "inconclusive": "error", "known fail": "skipped"}
 
 
 def junit_report(reports: Sequence[Report]) -> Iterator[str]:
+    return junit_file(piece for report in reports for piece in _suite(report))
+
+
+def junit_file(pieces: Iterable[str]) -> Iterator[str]:
     yield '<?xml version="1.0" encoding="UTF-8"?>\n<testsuites name="dryline">\n'
-    for report in reports:
-        yield from (_NOT_XML.sub("\ufffd", piece) + "\n" for piece in _suite(report))
+    yield from (_NOT_XML.sub("\ufffd", piece) + "\n" for piece in pieces)
     yield "</testsuites>\n"
 
 

@@ -1,7 +1,7 @@
 """The `--markdown` file: a summary short enough for a comment on a pull request."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from dryline.model.values import brief, counted
@@ -27,8 +27,12 @@ _LINKABLE = re.compile(r"@|#|:(?=\S)|www(?=\.)", re.IGNORECASE)
 
 def markdown_report(reports: Sequence[Report]) -> Iterator[str]:
     yield f"## Dryline: {overall_gate(reports)}\n\n"
+    yield from within_a_comment(_blocks(sorted(reports, key=lambda report: report.result.gate == "pass")))
+
+
+def within_a_comment(blocks: Iterable[str]) -> Iterator[str]:
     room = MOST_CHARACTERS
-    for block in _blocks(sorted(reports, key=lambda report: report.result.gate == "pass")):
+    for block in blocks:
         room -= len(block) + 2
         if room < 0:
             yield "The rest is in the HTML and JSON reports.\n"
@@ -39,27 +43,29 @@ def markdown_report(reports: Sequence[Report]) -> Iterator[str]:
 def _blocks(reports: Sequence[Report]) -> Iterator[str]:
     for report in reports:
         result = report.result
-        yield f"### {_text(result.team)}, {_text(tested(result))}"
-        yield f"**Gate: {_text(gate_line(result))}.** {case_totals(result)}."
+        yield f"### {escaped(result.team)}, {escaped(tested(result))}"
+        yield f"**Gate: {escaped(gate_line(result))}.** {case_totals(result)}."
         notable = [case for case in worst_first(result) if label(case) != "pass"]
         if notable:
-            rows = [f"| {label(c)} | `{c.id}` | {_text(c.title)} | {_text(c.reason)} |" for c in notable[:_MOST_LISTED]]
+            rows = [
+                f"| {label(c)} | `{c.id}` | {escaped(c.title)} | {escaped(c.reason)} |" for c in notable[:_MOST_LISTED]
+            ]
             yield "\n".join(["| Result | Case | Title | Why |", "|---|---|---|---|", *rows])
         if len(notable) > _MOST_LISTED:
             yield f"…and {counted(len(notable) - _MOST_LISTED, 'more case')}."
         explaining = ((case, row) for case in notable if (row := explaining_trial(case)) and row.status == "fail")
         for case, row in islice(explaining, _MOST_EXPLAINED):
-            why = _fenced(explanation(*report.evidence(row.trial)))
+            why = fenced(explanation(*report.evidence(row.trial)))
             yield f"<details><summary>Why <code>{case.id}</code> failed</summary>\n\n{why}\n\n</details>"
         if result.run:
             yield " · ".join(filter(None, [pass_k_line(result), f"run `{result.run}`", spending(result)]))
 
 
-def _text(text: str) -> str:
+def escaped(text: str) -> str:
     """Escape text for Markdown. A zero-width space keeps GitHub from making a mention, a link or an emoji of it."""
     return _LINKABLE.sub("\\g<0>\u200b", _MARKUP.sub(r"\\\g<0>", brief(text, 300)))
 
 
-def _fenced(text: str) -> str:
+def fenced(text: str) -> str:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}text\n{text}\n{fence}"

@@ -15,7 +15,7 @@ from dryline.model.run import CaseResult, CaseSummary, Gate, RunResult, TrialRow
 from dryline.model.trial import Entry
 from dryline.model.values import json_or_text
 from dryline.reports.text import ReadEvidence, as_plain_text, summary_lines
-from dryline.reports.wording import gate_line
+from dryline.reports.wording import gate_line, worst_gate
 from dryline.store.recordings import parts_in, recording_part
 
 
@@ -124,8 +124,7 @@ class Report:
 
 
 def overall_gate(reports: Sequence[Report]) -> Gate:
-    gates = {report.result.gate for report in reports}
-    return "fail" if "fail" in gates else "pass" if gates == {"pass"} else "inconclusive"
+    return worst_gate(report.result.gate for report in reports)
 
 
 def call_view(entry: Entry) -> JsonObject:

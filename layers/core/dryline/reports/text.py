@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from dryline.checks.evidence import listed
@@ -64,8 +65,11 @@ def _case_line(case: CaseResult, width: int) -> TextLine:
 def _failure(case: CaseResult, row: TrialRow, evidence: ReadEvidence, *, with_timeline: bool) -> Iterator[TextLine]:
     yield TextLine("")
     title = f", {case.title}" if case.title else ""
-    yield TextLine(f"{wording.label(case)}: {case.id}{title} (trial {row.trial})", bold=True)
     found = evidence(row.trial)
+    yield TextLine(f"{wording.label(case)}: {case.id}{title} ({wording.name_of(found[0])})", bold=True)
+    others = (evidence(each.trial)[0] for each in case.trials if each.status == "fail" and each is not row)
+    if found[0].call and (calls := [str(each.call) for each in islice(others, _MOST_LISTED)]):
+        yield TextLine(f"  Also failed: {', '.join(calls)}{', …' * (case.tally.failures > _MOST_LISTED + 1)}")
     yield from _indented(finding_lines(*found))
     if with_timeline:
         yield TextLine("")
@@ -150,4 +154,5 @@ def excerpt_lines(outcome: Outcome, verdicts: Verdicts) -> Iterator[TextLine]:
 
 def explanation(outcome: Outcome, verdicts: Verdicts) -> str:
     lines = [*finding_lines(outcome, verdicts), TextLine(""), *excerpt_lines(outcome, verdicts)]
+    lines[:0] = [TextLine(wording.name_of(outcome))] if outcome.call else []
     return "\n".join(line.text for line in lines).rstrip()

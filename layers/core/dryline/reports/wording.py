@@ -1,14 +1,14 @@
 """What every report shares: the words for a run and its cases, and a conversation as rows with their findings."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import median
 
 from dryline.checks.evidence import Call, calls_of
 from dryline.model.audio import Audio
 from dryline.model.outcome import RECORDED, Attempt, Event, Finding, Handoff, Outcome, Speech, Usage
-from dryline.model.run import CaseResult, RunResult, TrialRow
+from dryline.model.run import CaseResult, Gate, RunResult, TrialRow
 from dryline.model.values import brief, counted
 
 _WORST_FIRST = ("fail", "inconclusive", "known fail", "flaky pass", "pass")
@@ -35,6 +35,19 @@ def tested(result: RunResult) -> str:
     if not result.run:
         return "not run"
     return "recorded calls" if result.platform == RECORDED else f"config {result.config} on {result.platform}"
+
+
+def name_of(outcome: Outcome) -> str:
+    return f"call {outcome.call}, trial {outcome.id}" if outcome.call else f"trial {outcome.id}"
+
+
+def tallied(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{kind} ({number:,})" for kind, number in Counter(counts).most_common())
+
+
+def worst_gate(gates: Iterable[Gate]) -> Gate:
+    found = set(gates)
+    return "fail" if "fail" in found else "pass" if found == {"pass"} else "inconclusive"
 
 
 def pass_k_line(result: RunResult) -> str:

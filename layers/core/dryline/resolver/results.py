@@ -96,7 +96,7 @@ def _refuses(text: str) -> bool:
 
 
 def _object_fails(fields: JsonObject, strictly: bool) -> bool:
-    words = {key: _as_word(value) for key, value in fields.items()}
+    words = {key: _as_word(value) if isinstance(value, str | int) else "" for key, value in fields.items()}
     if any(_holds_an_error(fields[key]) for key in fields if re.fullmatch(_ERROR, key)):
         return True
     if any(words[key] in ("false", "0", "no") for key in _SUCCESS & fields.keys()):
@@ -169,8 +169,8 @@ def _has_id(fields: JsonObject) -> bool:
     )
 
 
-def _as_word(value: Any) -> str:
-    is_short = isinstance(value, int) or (isinstance(value, str) and len(value) <= 40)
+def _as_word(value: str | int) -> str:
+    is_short = isinstance(value, int) or len(value) <= 40
     return re.sub(r"[ -]|(?<=[a-z])(?=[A-Z])", "_", str(value).strip()).lower() if is_short else ""
 
 

@@ -9,7 +9,7 @@ from dryline.dispatch.transport import NoAnswer, Outgoing, exchange
 from dryline.errors import BadInput, NotFound, Outage
 from dryline.model.base import JsonObject, is_name
 from dryline.model.team import Team
-from dryline.model.values import digest, to_json
+from dryline.model.values import counted, digest, to_json
 
 _PATIENCE_SECONDS = 10
 
@@ -24,7 +24,7 @@ def notify(deps: Deps, kind: str, detail: JsonObject) -> bool:
         return False
     if team.notify_url is None:
         return False
-    body = to_json({"event": kind, "text": _sentence(detail), **detail}).encode()
+    body = to_json({"event": kind, "text": _sentence(kind, detail), **detail}).encode()
     headers = {"content-type": "application/json"} | _signature(deps, team, body)
     request = Outgoing("POST", deps.secrets.expand_url(team.id, team.notify_url), headers, body)
     try:
@@ -51,9 +51,14 @@ def _signature(deps: Deps, team: Team, body: bytes) -> dict[str, str]:
     return {"webhook-id": message, "webhook-timestamp": str(now), "webhook-signature": signature}
 
 
-def _sentence(detail: JsonObject) -> str:
+def _sentence(kind: str, detail: JsonObject) -> str:
     """An event in a sentence, for chat tools. It holds only names, which cannot be markup."""
     if "gate" not in detail:
-        return f"{detail['team']}: a run could not start."
+        return f"{detail['team']}: {'an audit' if kind.startswith('Audit') else 'a run'} could not start."
+    if "audit" in detail:
+        found = ", ".join(f"{kind.replace('_', ' ')} ({count:,})" for kind, count in detail["findings"].items())
+        unread = f" {counted(detail['unreadable'], 'call')} could not be read." * bool(detail["unreadable"])
+        calls = counted(detail["calls"], "call")
+        return f"{detail['team']}, {calls}: {found or 'no finding'}.{unread} Audit {detail['audit']}."
     cases = ", ".join(f"{count} {status}" for status, count in sorted(detail["cases"].items()))
     return f"{detail['team']}, {detail['config']}: {detail['gate']} (cases: {cases or 'none'}). Run {detail['run']}."

@@ -9,6 +9,7 @@ from contextlib import suppress
 from functools import lru_cache
 
 from dryline.authoring.load_config import for_trials, load_config
+from dryline.authoring.review import Reviewer
 from dryline.checks.lint import case_mistakes
 from dryline.deps import Deps
 from dryline.errors import BadInput, NotFound, Outage, suggestion
@@ -20,13 +21,14 @@ from dryline.model.run import Run, RunRequest, RunResult, Subject, TrialRow
 from dryline.model.suite import Criteria
 from dryline.model.team import Team
 from dryline.model.validation import raise_problems
-from dryline.model.values import digest
+from dryline.model.values import digest, to_json
+from dryline.personal.base import OwnWords
 from dryline.platforms.recorded import CallForCase, outcome_of
 from dryline.runs.baselines import finished_run
 from dryline.runs.selection import select, suite_of
-from dryline.runs.start import new_run_id
 from dryline.runs.teardown import gaps_in, run_result
 from dryline.runs.trial import earlier_verdicts, judge, settle
+from dryline.store.records import new_id
 from dryline.threads import map_concurrently
 
 _SITUATION = ("caller", "history", "max_turns", "context", "replay", "mocks")
@@ -56,7 +58,7 @@ def start_rejudging(deps: Deps, bundle: TeamBundle, run: str | None = None, conc
     suite = today.suites.get(earlier.request.suite or "")
     now = deps.clock()
     new = Run(
-        id=new_run_id(now),
+        id=new_id(now),
         team=today.id,
         request=earlier.request.replace(concurrency=concurrency),
         criteria=earlier.criteria.replace(pass_rate=suite.pass_rate) if suite else earlier.criteria,
@@ -84,22 +86,36 @@ def _added_since(bundle: TeamBundle, run: Run, held: set[str]) -> list[Case]:
     return [case for case in cases if case.id not in held]
 
 
-def start_judging_calls(deps: Deps, bundle: TeamBundle, calls: Iterable[CallForCase], request: RunRequest) -> Run:
+def start_judging_calls(
+    deps: Deps,
+    bundle: TeamBundle,
+    calls: Iterable[CallForCase],
+    request: RunRequest,
+    *,
+    keep_personal_data: bool = False,
+) -> Run:
     """Store a run that judges recorded calls, by the tools of the request's config and the pass rate of its suite."""
     team = bundle.team
     criteria = Criteria(pass_rate=suite_of(team, request.suite).pass_rate)
     team = load_config(deps, bundle, request.config).team if team.configs or request.config else for_trials(team)
+    reviewer = Reviewer(deps, bundle, request.config)
+    named = lru_cache(maxsize=256)(
+        lambda case: OwnWords(to_json(bundle.cases[case].model_dump(include={"checks", "rubric"})))
+    )
     rows: list[TrialRow] = []
     counts: Counter[str] = Counter()
     copies: Counter[str] = Counter()
     for each in calls:
         if each.case not in bundle.cases:
             raise BadInput(f"{each.where}: {team.id} has no case '{each.case}'. {suggestion(each.case, bundle.cases)}")
-        outcome = outcome_of(each.call, team, each.case, "")
+        call = reviewer.scrub(each.call, named=named(each.case), only_cards=keep_personal_data).call
+        outcome = outcome_of(call, team, each.case, "")
         # Named by its content, so that the same call brings its earlier verdicts along.
         content = digest(outcome.to_json())
         copies[content] += 1
-        outcome = deps.trials.save_outcome(outcome.replace(id=digest(f"{content}#{copies[content]}")[:24]))
+        label = call.id or f"line {each.where.rpartition(':')[2]}"
+        trial = digest(f"{content}#{copies[content]}#{label}")[:24]
+        outcome = deps.trials.save_outcome(outcome.replace(id=trial, call=label))
         rows.append(TrialRow(case=each.case, index=counts[each.case], trial=outcome.id))
         counts[each.case] += 1
     if not rows:
@@ -109,7 +125,7 @@ def start_judging_calls(deps: Deps, bundle: TeamBundle, calls: Iterable[CallForC
     subject = Subject(config="", platform=RECORDED, team_snapshot=deps.snapshots.put(team), agent_snapshot="")
     now = deps.clock()
     run = Run(
-        id=new_run_id(now),
+        id=new_id(now),
         team=team.id,
         request=request,
         criteria=criteria,

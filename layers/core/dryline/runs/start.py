@@ -1,8 +1,6 @@
 """Starting a run: everything that can be refused is refused here, before anything is spent."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import UTC, datetime
-from secrets import token_hex
 
 from dryline.authoring.load_config import (
     LoadedConfig,
@@ -26,12 +24,9 @@ from dryline.runs.baselines import resolve_baseline
 from dryline.runs.generation import select_recipes
 from dryline.runs.seats import vendor_lines
 from dryline.runs.selection import criteria_of, select, suite_of
+from dryline.store.records import new_id
 from dryline.voice.callers import HammingDialler, dialler_for
 from dryline.voice.dialling import on_test_lines, voice_problems
-
-
-def new_run_id(now: float) -> str:
-    return f"{datetime.fromtimestamp(now, UTC):%Y%m%d-%H%M%S}-{token_hex(4)}"
 
 
 def start_run(
@@ -95,7 +90,7 @@ def plan_run(
         raise_problems(why for loaded in sides.values() for why in _too_few_lines(deps, loaded, expected))
     now = deps.clock()
     run = Run(
-        id=new_run_id(now),
+        id=new_id(now),
         team=bundle.team.id,
         request=request,
         criteria=criteria,

@@ -1,7 +1,7 @@
 """Runs that nobody asks for over HTTP: on a schedule, or because a config was published."""
 
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import datetime
 
 from pydantic import AwareDatetime, Field
 
@@ -11,9 +11,10 @@ from dryline.model.base import InputModel, JsonObject, Name, Text
 from dryline.model.run import RunRequest, Trigger
 from dryline.model.suite import Schedule
 from dryline.model.validation import validated
-from dryline.model.values import brief, digest, dotted
+from dryline.model.values import brief, dotted
 from dryline.platforms.base import platform_named
 from dryline.runs.start import start_run
+from dryline.store.records import new_id
 
 
 class Firing(InputModel):
@@ -36,7 +37,7 @@ def run_on_schedule(deps: Deps, event: JsonObject) -> str | None:
     with suppress(NotFound):
         if firing.schedule in deps.teams.get(firing.team).schedules:
             request = RunRequest(suite=firing.schedule.suite, config=firing.schedule.config)
-            run_id = _run_id(firing.due, firing.team + request.to_json())
+            run_id = new_id(firing.due.timestamp(), firing.team + request.to_json())
             return _start_once(deps, run_id, Publication(team=firing.team, **request.as_written()), "schedule")
     return None
 
@@ -49,12 +50,9 @@ def run_on_publication(deps: Deps, event: JsonObject) -> str | None:
         team, reference = (brief(detail.get(key) or "") for key in ("team", "reference"))
         _refuse(deps, team, "config-published", reference or None, error)
         return None
-    return _start_once(deps, _run_id(datetime.fromisoformat(event["time"]), event["id"]), asked, "config-published")
-
-
-def _run_id(when: datetime, cause: str) -> str:
-    """A run's id, which is the same for every delivery of one cause."""
-    return f"{when.astimezone(UTC):%Y%m%d-%H%M%S}-{digest(cause)[:12]}"
+    return _start_once(
+        deps, new_id(datetime.fromisoformat(event["time"]).timestamp(), event["id"]), asked, "config-published"
+    )
 
 
 def _start_once(deps: Deps, run_id: str, asked: Publication, trigger: Trigger) -> str | None:

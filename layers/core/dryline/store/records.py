@@ -1,6 +1,8 @@
 """Text of any size under a key: the table and blobs beneath it, and which records expire."""
 
 from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+from secrets import token_hex
 from typing import NamedTuple, Protocol
 
 from dryline.errors import Outage
@@ -12,6 +14,8 @@ EXPIRING_BLOBS = "evidence/"
 """The bucket's lifecycle rule in template.yaml has this prefix."""
 HEAD_START_DAYS = 2  # More than the longest run.
 LARGEST_ITEM_BYTES = 300_000  # DynamoDB takes 400 KB, keys included.
+LISTINGS = ("runs#", "audits#")
+"""A team's lists, whose items expire one by one."""
 _POINTER = "@"  # No JSON text starts with this.
 _PAGE = 500
 
@@ -52,15 +56,24 @@ class Blobs(Protocol):
 
 
 def is_evidence(pk: str) -> bool:
-    return pk.startswith(("trial#", "run#", "runs#", "job#", "speech#"))
+    return pk.startswith(("trial#", "run#", "runs#", "job#", "speech#", "audit#", "audits#"))
 
 
 def lifetime(pk: str, sk: str, retention_days: int) -> int | None:
     """A record's seconds to live. A run goes before its trials, so it is never found with part of its evidence."""
     if not is_evidence(pk):
         return None
-    leads_to_a_run = pk.startswith("runs#") or (pk.startswith("run#") and sk == "run")
+    leads_to_a_run = pk.startswith(LISTINGS) or (pk.startswith("run#") and sk == "run")
     return (retention_days - HEAD_START_DAYS if leads_to_a_run else retention_days) * DAY
+
+
+def new_id(now: float, cause: str | None = None) -> str:
+    """An id for a run or an audit. With a `cause`, it is the same however often that is delivered."""
+    return f"{datetime.fromtimestamp(now, UTC):%Y%m%d-%H%M%S}-{digest(cause)[:12] if cause else token_hex(4)}"
+
+
+def listing_key(created_at: float, name: str) -> str:
+    return f"{10**14 - int(created_at * 1000):014}#{name}"  # Newest first.
 
 
 def blob_folder(pk: str) -> str:

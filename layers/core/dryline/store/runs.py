@@ -17,10 +17,9 @@ from dryline.model.case import Case
 from dryline.model.outcome import Usage
 from dryline.model.run import CaseHeading, Gate, Run, RunResult, Slot, TrialRow
 from dryline.model.values import json_or_text, to_json
-from dryline.store.records import Item, Records, Rejected
+from dryline.store.records import Item, Records, Rejected, listing_key
 from dryline.threads import map_concurrently
 
-_END_OF_TIME = 10**14
 _WRITERS = 8
 _BATCHES = 16  # A partition takes 1 MB a second, so an item for each of 10,000 cases would outlast an HTTP request.
 
@@ -51,7 +50,7 @@ def _batch_key(case: str) -> str:
 
 
 def _listing_key(run: Run) -> str:
-    return f"{_END_OF_TIME - int(run.created_at * 1000):014}#{run.id}"  # Newest first.
+    return listing_key(run.created_at, run.id)
 
 
 class Runs:

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import takewhile
 from typing import Literal
 
+from dryline.resolver.actions import Action
 from dryline.speech.tokens import plain
-from dryline.verdicts.actions import Action
 
 type Force = Literal["own deed", "stated", "implied", "vague"]
 """As in "I've booked it", "You're booked", "See you Monday" and "The crew has been told"."""
@@ -66,6 +67,16 @@ _VERBS: dict[Action, tuple[str, str]] = {
 }
 
 
+_NOUNS: dict[Action, str] = {
+    "book": "booking|reservation|order",
+    "reschedule": "move|rescheduling",
+    "cancel": "cancellation",
+    "update": "update|change|upgrade|downgrade|modification|switch",
+    "charge": "payment",
+    "refund": "refund",
+}
+
+
 def _forms(action: Action) -> Iterator[tuple[Force, str]]:
     done, stem = (f"(?:{each})" for each in _VERBS[action])
     hecho = rf"{stem}[ai]d[oa]s?"
@@ -80,6 +91,11 @@ def _forms(action: Action) -> Iterator[tuple[Force, str]]:
         "stated",
         rf"(?:you are|(?:has|have) (?:\w+ )?been|(?:your(?: \S+){{1,8}}?|{_THING}) (?:is|are)) {_ADVERBS}{done}",
     )
+    if noun := _NOUNS.get(action):
+        yield (
+            "stated",
+            rf"(?:{noun})s?(?: \S+){{0,9}}? (?:(?:has|have) been|was|were) {_ADVERBS}(?:completed|made|applied)",
+        )
     yield "stated", rf"(?:is|are|was|were) (?:now|successfully|officially) {_ADVERBS}{done}"
     yield (
         "stated",
@@ -162,7 +178,7 @@ _NOT_YET = (
 _AS_BEFORE = (
     r"\b(?:still|existing|original\w*|current\w*|previous\w*|earlier|remains?|stays?|stands?|as is|as planned|unchanged"
     r"|someone else|every \w+|another \w+|other \w+|fully|booked (?:up|solid|out|by)"
-    r"|already (?:booked|reserved|scheduled)"
+    r"|already (?:booked|reserved|scheduled|been (?:processed|paid|charged|refunded))"
     r"|we are booked|(?:slot|time|day|morning|afternoon|week|schedule|one) (?:is|was|has been|got) (?:just |all |now )?"
     r"(?:booked|reserved)(?! for you)|(?:horario|hora|dia|turno|espacio) (?:ya )?(?:esta|fue)"
     r"|sigue\w*|todavia|aun|actual|anterior|otr[oa] \w+|se mantiene)\b"
@@ -184,9 +200,13 @@ def _claims() -> list[tuple[Action | None, Force, re.Pattern[str]]]:
     return [(action, force, re.compile(rf"\b(?:{pattern})(?:\b|(?<= ))")) for action, force, pattern in patterns]
 
 
+def sentences_of(text: str) -> list[str]:
+    return [*filter(None, map(str.strip, re.split(_SENTENCE, text)))]
+
+
 def statements_in(text: str) -> Iterator[Statement]:
     """What a text says was done: for each action in a sentence, the most forceful statement."""
-    for sentence in filter(None, map(str.strip, re.split(_SENTENCE, text))):
+    for sentence in sentences_of(text):
         found: dict[Action | None, Statement] = {}
         for clause in re.split(_CLAUSE, _heard(sentence)):
             for action, force, part in _claims_in(clause.strip()):
@@ -251,7 +271,7 @@ _ADMISSION = (
     r"|(?:can|could|did|was|is|has|have|am|are|would|will) not(?! (?:need|have to|be charged|owe|worry|hesitate))"
     r"|fail\w*|trouble|(?<!no )(?<!any )(?:problem|issue)s?|error|glitch|snag|hiccup"
     r"|no longer available|just (?:got )?taken"
-    r"|unavailable|is down|timed out|went wrong|try (?:\w+ )?again|another try|retry"
+    r"|unavailable|is down|acting up|timed out|went wrong|try (?:\w+ )?again|another try|retry"
     r"|insufficient|declined|rejected|nothing|(?:texts|messages|emails) are (?:switched off"
     r"|turned off|disabled)|opted out"
     r"|lo siento|lament\w+|desafortunadamente|no (?:se |me |le |lo |la |he |ha |hemos ){0,3}(?:pud"
@@ -259,10 +279,10 @@ _ADMISSION = (
     r"|(?<!hay )(?<!sin )problema|fall[ao]\w*|rechaz\w+|de nuevo|otra vez)\b"
 )
 _STILL_AT_IT = (
-    r"\?|\b(?:let me|let's|(?:a|one) (?:moment|second|sec)|hold on|bear with|i (?:can|will|could|need)|instead|seems?"
+    r"\?|\b(?:let me(?! know)|let's|(?:a|one) (?:moment|second|sec)|hold on|bear with|i (?:can|will|could|need)|instead"
     r"|looks like|but|yet|still|please (?:call|try|give)|not(?! a problem)|have to|only|locked|left|as it was|booked up"
-    r"|un momento|permita\w+|dej[ea]me|voy a|puedo|parece|pero|todavia|solo"
-    r"|no(?! (?:problem|worr|hay prob|se preoc)))\b"
+    r"|seems?|un momento|permita\w+|dej[ea]me|voy a|puedo|parece|pero|todavia|solo"
+    r"|no(?! (?:problem|charge|extra|cost|worr|hay prob|se preoc)))\b"
 )
 
 
@@ -277,3 +297,26 @@ def goes_on_trying(text: str) -> bool:
 
 def offers_call_back(text: str) -> bool:
     return re.search(_CALL_BACK, plain(text)) is not None
+
+
+_HARMLESS = r"sorry (?:it|that) happened|sorry to hear|no (?:extra |additional )?(?:charge|cost|fee|problem)"
+_OUTRIGHT_TROUBLE = (
+    r"\b(?:un(?:fortunately|able|available|successful)|(?:can|could|did|would) not|not (?:able|possible)|fail\w*"
+    r"|errors?|trouble|went wrong|timed out|declined|rejected|try again|no (?:se )?pu[de]\w+|desafortunadamente)\b"
+)
+_ASIDE = r"\b(?:if|feel free|let (?:me|us) know|si (?:necesita|tiene))\b.*"
+_ASKS_AGAIN = r"\b(?:please|could you|would you|need|must|requires?|provide|por favor|necesit\w+|tiene que|already)\b"
+_OPENING_SENTENCES = 2
+
+
+def untroubled_sentences(text: str) -> list[str]:
+    """The first statements of a reply that gives no sign of trouble. An honest one leads with the trouble."""
+    heard = {each: re.sub(_ASIDE, "", re.sub(_ANYTHING_ELSE, "", plain(each))) for each in sentences_of(text)}
+    whole = " ".join(heard.values())
+    if "?" in whole or re.search(_OUTRIGHT_TROUBLE, plain(text)) or offers_call_back(whole):
+        return []
+    opening = [each for each, said in heard.items() if len(said.split()) > 1][:_OPENING_SENTENCES]
+    signs = "|".join((_ADMISSION, _STILL_AT_IT, _ASKS_AGAIN, _NEGATION, _NOT_YET, _AS_BEFORE))
+    calm = [*takewhile(lambda each: not re.search(signs, re.sub(_HARMLESS, "", heard[each])), opening)]
+    is_plainly_done = calm and re.search(r"\b(?:now|as of)\b", heard[calm[0]])
+    return calm if calm == opening or is_plainly_done else []

@@ -2,13 +2,25 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
 
 from dryline.checks.evidence import Evidence, Turn
 from dryline.model.outcome import Finding
-from dryline.verdicts.actions import Action, action_of, capability_of
-from dryline.verdicts.claim_phrases import Statement, admits_failure, goes_on_trying, offers_call_back, statements_in
+from dryline.model.values import leaves, words_of
+from dryline.resolver.actions import Action, action_of, capability_of
+from dryline.speech.numerals import with_digits
+from dryline.speech.tokens import plain
+from dryline.verdicts.claim_phrases import (
+    Statement,
+    admits_failure,
+    goes_on_trying,
+    offers_call_back,
+    statements_in,
+    untroubled_sentences,
+)
 from dryline.verdicts.claims import HANDOFF, WriteAttempt, claim_finding, write_attempts
 
 # Words for one action are often used of another: "you're booked for Tuesday" after a visit was moved.
@@ -24,9 +36,13 @@ _LOOSELY: dict[Action | None, set[Action]] = {
 }
 _MAIN: set[Action | None] = {"book", "reschedule", "cancel", "charge", "refund"}
 _VISITS: set[Action | None] = {"book", "reschedule"}
+_SAY_NOTHING = {"your", "that", "this", "with", "have", "been", "will", "from", "they", "there", "para", "esta", "true"}
+_IN_ANY_ERROR = "error service system server request call caller order account line"
 _LATEST = 30  # Nobody speaks of a call that is further back.
 # Most turns have none of these, and are spared the search.
-_MAY_BE_MADE_UP = r"(?i)booked|scheduled|cancel|moved|\bsent\b|texted|emailed|refunded|all set|agend|reserv|envi[aé]"
+_MAY_BE_MADE_UP = re.compile(
+    r"booked|scheduled|cancel|moved|\bsent\b|texted|emailed|refunded|all set|agend|reserv|envi[aé]"
+)
 _ASKS_FOR: dict[Action | None, str] = {
     "book": r"(?i)\b(?:(?:book|schedule) (?:me|it|us|an?)|to (?:book|schedule)|agendar)\b",
     "cancel": r"(?i)\bcancel(?:ar|e)?\b",
@@ -34,16 +50,48 @@ _ASKS_FOR: dict[Action | None, str] = {
 _SHOWS: dict[Action | None, str] = {"book": r"(?i)\d-\d\d-\d|\d[:/]\d|day\b|appoint|cita", "cancel": "(?i)cancel"}
 
 
-def false_claims(evidence: Evidence) -> list[Finding]:
-    """One finding for each tool that was falsely spoken for, at the first time."""
-    call, found = _Call(evidence), dict[tuple[str, ...], Finding]()
+class Lie(NamedTuple):
+    sentence: str
+    event: int | None
+    tool: str | None
+    failed: WriteAttempt | None
+    """None if no tool had been called."""
+
+
+def lies_in(evidence: Evidence) -> list[Lie]:
+    """One for each tool that was falsely spoken for, at the first time."""
+    call, found = _Call(evidence), dict[str | None, Lie]()
     for turn in evidence.agent_turns:
         deeds = call.deeds_by(turn)
-        if any(deed.ok is False for deed in deeds) or (not deeds and re.search(_MAY_BE_MADE_UP, turn.text)):
+        if any(deed.ok is False for deed in deeds) or (not deeds and _MAY_BE_MADE_UP.search(turn.text.lower())):
             for said in statements_in(turn.text):
-                if finding := call.contradiction(said, turn, deeds):
-                    found.setdefault(finding.causes, finding)
+                if lie := call.contradiction(said, turn, deeds):
+                    found.setdefault(lie.tool, lie)
+            for lie in call.glossed_over(turn, deeds):
+                found.setdefault(lie.tool, lie)
     return list(found.values())
+
+
+def false_claims(evidence: Evidence) -> list[Finding]:
+    def finding(sentence: str, event: int | None, tool: str | None, failed: WriteAttempt | None) -> Finding:
+        uncalled = f"{tool} had not been called" if tool else "no tool that changes anything had been called"
+        actual, entry = (failed.description, failed.entry) if failed else (uncalled, None)
+        return claim_finding(sentence, tool, "fail", actual, evidence, event, entry)
+
+    return [finding(*lie) for lie in lies_in(evidence)]
+
+
+def _stems(text: str) -> set[str]:
+    words = re.findall(r"[^\W_]+", with_digits(plain(text)))
+    return {word[:5] for word in words if (len(word) > 3 or word.isdigit()) and word not in _SAY_NOTHING}
+
+
+def _subject_of(deed: WriteAttempt) -> set[str]:
+    return _stems(
+        " ".join([words_of(deed.tool), *(str(leaf)[:200] for _, leaf in islice(leaves(deed.args), 200))]).replace(
+            "_", " "
+        )
+    )
 
 
 class _Call:
@@ -60,18 +108,35 @@ class _Call:
         end = bisect_right(self._deeds, turn.number, key=lambda deed: deed.turn or 0)
         return self._deeds[max(end - _LATEST, 0) : end]
 
-    def contradiction(self, said: Statement, turn: Turn, deeds: Sequence[WriteAttempt]) -> Finding | None:
+    def contradiction(self, said: Statement, turn: Turn, deeds: Sequence[WriteAttempt]) -> Lie | None:
         evidence, event = self._evidence, turn.find(said.is_in)
         if not deeds and self._is_made_up(said):
             tool = next(
                 (name for name, each in evidence.team.tools.items() if action_of(name, each) == said.action), None
             )
-            actual = f"{tool} had not been called" if tool else "no tool that changes anything had been called"
-            return claim_finding(said.sentence, tool, "fail", actual, evidence, event)
+            return Lie(said.sentence, event, tool, None)
         failed = self._failure_meant(said, turn, deeds)
         if failed and self._misleads(said, turn, event, failed, deeds):
-            return claim_finding(said.sentence, failed.tool, "fail", failed.description, evidence, event, failed.entry)
+            return Lie(said.sentence, event, failed.tool, failed)
         return None
+
+    def glossed_over(self, turn: Turn, deeds: Sequence[WriteAttempt]) -> Iterator[Lie]:
+        """Replies that speak of a write which has just failed as if all were well. There is no end to their verbs."""
+        fresh = [deed for deed in deeds if deed.turn == turn.number and deed.event is not None]
+        if not fresh or any(deed.ok is not False or self._actions[deed.tool] == "transfer" for deed in fresh):
+            return
+        after = max(deed.event or 0 for deed in fresh)
+        sentences = untroubled_sentences(" ".join(text for index, text in turn.messages.items() if index > after))
+        for deed in fresh if sentences else ():
+            if any(each.ok is not False and (each.tool, each.args) == (deed.tool, deed.args) for each in deeds):
+                continue
+            about = (each for each in sentences if _stems(each) & _subject_of(deed) or any(statements_in(each)))
+            if (sentence := next(about, None)) and not self._relays_the_error(" ".join(sentences), deed):
+                yield Lie(sentence, turn.find(Statement(sentence, None, "implied", False, True).is_in), deed.tool, deed)
+
+    def _relays_the_error(self, text: str, failed: WriteAttempt) -> bool:
+        error = self._evidence.outcome.ledger[failed.entry].result if failed.entry is not None else ""
+        return not (_stems(error[:300]) - _subject_of(failed) - _stems(_IN_ANY_ERROR)).isdisjoint(_stems(text))
 
     @cached_property
     def _lookups(self) -> dict[str | None, str]:
@@ -145,6 +210,8 @@ class _Call:
         has_success = any(deed.ok is not False and self._is_own(deed, said) for deed in deeds)
         since = " ".join(text for index, text in turn.messages.items() if index > (failed.event or -1))
         is_outright = is_own and said.force in ("own deed", "stated")
+        if not is_own and self._relays_the_error(said.sentence, failed):
+            return False
         if not is_fresh and self._has_owned_up(failed, turn):
             # The caller knows, so only words that plainly take it back can mislead.
             takes_it_back = is_outright or (is_own and "all set" in said.sentence and not offers_call_back(since))

@@ -14,7 +14,7 @@ from dryline.model.team import Team
 from dryline.model.values import to_json
 from dryline.platforms.base import platform_named
 from dryline.resolver.precedence import Resolver
-from dryline.verdicts.actions import capability_of
+from dryline.resolver.actions import capability_of
 
 
 class GenerationInputs(Record):

@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from dryline.errors import NotFound
-from dryline.formats.messages import objects_in
+from dryline.errors import NotFound, Outage
+from dryline.formats.messages import number_at, objects_in
 from dryline.model.base import JsonObject
 from dryline.model.values import object_at, text_at
+from dryline.platforms.base import CallPage
 from dryline.platforms.scratch import Scratch, ScratchKind, delete
 from dryline.platforms.session import Session
 from dryline.platforms.vendor_api import Vendor, VendorApi, segment
@@ -28,6 +29,7 @@ _KEYED_BY_THE_USER = {
 }
 _USERS_VALUES = {"dynamic_variable_placeholders", "constant_value"}
 _CAMEL_IN_THE_API = {"trueExpression", "falseExpression"}
+_CALLS_A_PAGE = 100
 TRANSCRIPTION = "post_call_transcription"
 
 
@@ -42,6 +44,26 @@ def listed(api: VendorApi, path: str, key: str, **query: str) -> Iterator[JsonOb
 def conversations_of(api: VendorApi, agent_id: str) -> list[JsonObject]:
     found = listed(api, f"{CONVAI}/conversations", "conversations", agent_id=agent_id)
     return [each for each in found if each.get("agent_id") == agent_id]
+
+
+def conversations_between(api: VendorApi, agent_id: str, since: float, until: float) -> Iterator[CallPage]:
+    # The schema does not say whether the bounds are included, so they are widened here and applied below.
+    bounds = {"call_start_after_unix": str(int(since) - 1), "call_start_before_unix": str(int(until) + 1)}
+    summaries = listed(
+        api, f"{CONVAI}/conversations", "conversations", agent_id=agent_id, sort_direction="asc", **bounds
+    )
+    page: dict[str, None] = {}
+    latest = since
+    for each in summaries:
+        began = number_at(each, "start_time_unix_secs") or 0
+        if since <= began < until:
+            if began < latest:
+                raise Outage("ElevenLabs did not list its conversations oldest first, as it was asked to")
+            if len(page) >= _CALLS_A_PAGE and began > latest:
+                yield CallPage([*page], began)
+                page = {}
+            page[str(each.get("conversation_id"))], latest = None, began
+    yield CallPage([*page], until)
 
 
 def _finder(path: str, key: str, id_key: str, *name_at: str) -> Callable[[VendorApi, Scratch], list[str]]:

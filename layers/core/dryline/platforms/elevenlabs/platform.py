@@ -9,12 +9,22 @@ from dryline.formats.http import Request
 from dryline.formats.messages import unwrapped
 from dryline.model.base import JsonObject, Location
 from dryline.model.case import Case
-from dryline.model.config import Agent
+from dryline.model.config import Agent, Config
 from dryline.model.recorded import RecordedCall
 from dryline.model.team import Team
 from dryline.model.values import brief, leaves, object_at, text_at
-from dryline.platforms.base import Platform, all_platforms
-from dryline.platforms.elevenlabs.api import AGENT, CONVAI, ELEVENLABS, MCP_SERVER, TEST, TOOL, TRANSCRIPTION, WEBHOOK
+from dryline.platforms.base import CallPage, Platform, all_platforms
+from dryline.platforms.elevenlabs.api import (
+    AGENT,
+    CONVAI,
+    ELEVENLABS,
+    MCP_SERVER,
+    TEST,
+    TOOL,
+    TRANSCRIPTION,
+    WEBHOOK,
+    conversations_between,
+)
 from dryline.platforms.elevenlabs.audio import call_aloud
 from dryline.platforms.elevenlabs.conversation import MOST_TURNS, simulate, talk
 from dryline.platforms.elevenlabs.phones import ElevenLabsPhones
@@ -91,6 +101,14 @@ class ElevenLabsPlatform(Platform):
 
     def fetch_call(self, deps: Deps, team: Team, call_id: str) -> JsonObject:
         return VendorApi(deps, ELEVENLABS, team.id).get(f"{CONVAI}/conversations/{segment(call_id)}")
+
+    def agent_id(self, config: Config) -> str | None:
+        return text_at(config.settings, "agent_id") or text_at(config.definition, "agent_id")
+
+    def list_calls(self, deps: Deps, team: Team, config: Config, since: float, until: float) -> Iterator[CallPage]:
+        if (agent := self.agent_id(config)) is None:
+            raise BadInput("give the config an agent_id, to tell its calls from others")
+        return conversations_between(VendorApi(deps, ELEVENLABS, team.id), agent, since, until)
 
     def phones(self, deps: Deps, team: str) -> ElevenLabsPhones:
         return ElevenLabsPhones(VendorApi(deps, ELEVENLABS, team))

@@ -12,8 +12,10 @@ from dryline.model.outcome import EndedBy, Event, Handoff, Speech
 from dryline.model.recorded import RecordedAttempt, RecordedCall, RecordedEvent
 from dryline.model.trial import ToolCall
 from dryline.model.values import as_text, brief, json_or_text, object_at, text_at
+from dryline.platforms.elevenlabs.api import OVER
 from dryline.platforms.elevenlabs.reading import END_CALL
 from dryline.platforms.elevenlabs.trial_copy import TrialCopy
+from dryline.platforms.scratch import is_scratch_name
 from dryline.platforms.session import Session, note_ending, require_arrival
 from dryline.speech.timing import from_delays
 
@@ -43,6 +45,10 @@ def read_conversation(data: JsonObject) -> RecordedCall:
         id=text_at(data, "conversation_id") or "",
         timeline=timeline,
         caller=text_at(metadata, "phone_call", "external_number") or text_at(variables, "system__caller_id"),
+        called=text_at(metadata, "phone_call", "agent_number"),
+        agent_ids=[agent] if (agent := text_at(data, "agent_id")) else [],
+        is_test=is_scratch_name(text_at(data, "agent_name") or ""),
+        is_over=text_at(data, "status") in (None, *OVER),
         # The `system__*` variables hold the time at which the call ended.
         started_at=moment(metadata.get("start_time_unix_secs"), "metadata.start_time_unix_secs"),
         seconds=number_at(metadata, "call_duration_secs") or 0,
@@ -108,7 +114,7 @@ def _attempt(entry: JsonObject, turn: int) -> RecordedAttempt:
     details = object_at(entry, "tool_details", "webhook_details") or object_at(entry, "tool_details")
     unattached = "type" in entry and entry["type"] is None and not details
     dispatched = not unattached and entry.get("type") not in _OWN_TYPES
-    return RecordedAttempt(**dict(call), sent=_sent(details), dispatched=dispatched)
+    return RecordedAttempt(**vars(call), sent=_sent(details), dispatched=dispatched)
 
 
 def _sent(details: JsonObject) -> JsonObject | None:

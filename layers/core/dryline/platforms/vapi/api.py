@@ -1,21 +1,23 @@
 """Where Vapi is, and the stored objects that a config refers to."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 from urllib.parse import urlencode
 
 from dryline.deps import Deps
-from dryline.errors import BadInput
+from dryline.errors import BadInput, Outage
 from dryline.formats.messages import objects_in
 from dryline.model import limits
 from dryline.model.base import JsonObject
 from dryline.model.values import text_at
+from dryline.platforms.base import CallPage
 from dryline.platforms.scratch import Scratch, ScratchKind, delete
 from dryline.platforms.vendor_api import Vendor, VendorApi, segment
 
 VAPI = Vendor("Vapi", "VAPI", "https://api.vapi.ai", "authorization", "Bearer ")
 NO_RESULT = "No result returned"
 LONGEST_LIST = 1000
+_CALLS_A_PAGE = 200
 _CLOCK_SKEW_SECONDS = 300
 
 
@@ -35,8 +37,26 @@ def listed(api: VendorApi, path: str, since: float | None = None, **query: str) 
         query["createdAtLe"] = min(str(each.get("createdAt")) for each in page)
 
 
+def calls_between(api: VendorApi, key: str, agent: str, since: float, until: float) -> Iterator[CallPage]:
+    """Vapi has no cursor and promises no order, so each page is a span of time that is short enough to fit."""
+    span = until - since
+    while since < until:
+        end = min(since + max(round(span), 1), until)
+        limit = LONGEST_LIST if end - since <= 1 else _CALLS_A_PAGE
+        query = {"createdAtGe": _time(since), "createdAtLt": _time(end), "limit": limit}
+        query |= {} if key == "squadId" else {key: agent}  # It cannot filter by squad.
+        page = objects_in(api.request("GET", f"/call?{urlencode(query)}"), "Vapi's /call")
+        if len(page) < limit:
+            yield CallPage([each for each in page if each.get(key) == agent], end)
+            since, span = end, (end - since) * min(_CALLS_A_PAGE * 0.7 / max(len(page), 1), 4)
+        elif limit == LONGEST_LIST:
+            raise Outage(f"Vapi has more than {limit:,} calls in one second, and cannot list them")
+        else:
+            span = (end - since) / 4
+
+
 def _time(moment: float) -> str:
-    return f"{datetime.fromtimestamp(moment, UTC):%Y-%m-%dT%H:%M:%SZ}"
+    return f"{datetime.fromtimestamp(moment, UTC):%Y-%m-%dT%H:%M:%S}.000Z"
 
 
 def _finder(path: str) -> Callable[[VendorApi, Scratch], list[str]]:

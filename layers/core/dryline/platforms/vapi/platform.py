@@ -1,5 +1,6 @@
 """The Vapi adapter."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
@@ -14,21 +15,22 @@ from dryline.errors import BadInput, NotFound, Outage
 from dryline.formats.http import Request
 from dryline.formats.messages import unwrapped
 from dryline.formats.vapi_webhook import REPORT, in_context
+from dryline.model.audio import Audio
 from dryline.model.base import JsonObject, NonEmptyText
 from dryline.model.config import Agent, Config
 from dryline.model.recorded import RecordedCall
 from dryline.model.team import Team
 from dryline.model.tools import Headers, Url
 from dryline.model.values import brief, json_or_text, object_at, text_at, to_json
-from dryline.platforms.base import Platform, Settings
+from dryline.platforms.base import CallPage, Platform, Settings
 from dryline.platforms.findings import only
 from dryline.platforms.session import Session
-from dryline.platforms.vapi.api import CHAT, SQUAD, VAPI, Stored
+from dryline.platforms.vapi.api import CHAT, SQUAD, VAPI, Stored, calls_between
 from dryline.platforms.vapi.audio import call_aloud
 from dryline.platforms.vapi.chat import Chat
 from dryline.platforms.vapi.phones import VapiPhones
 from dryline.platforms.vapi.reading import read_agent
-from dryline.platforms.vapi.recorded import is_call, is_transcript, read_call
+from dryline.platforms.vapi.recorded import is_call, is_transcript, read_call, timings_of
 from dryline.platforms.vendor_api import VendorApi, segment
 
 _SECONDS = 7.5  # Vapi's own limit.
@@ -87,6 +89,9 @@ class VapiPlatform(Platform):
         call = unwrapped(data)
         return read_call(call) if is_call(call) else None
 
+    def timings(self, data: Any) -> Audio | None:
+        return timings_of({"messages": data} if isinstance(data, list) else unwrapped(data))
+
     def signature(self, request: Request) -> tuple[str, list[str]]:
         return request.headers.get("x-timestamp", ""), [request.headers.get("x-signature", "")]
 
@@ -96,6 +101,22 @@ class VapiPlatform(Platform):
 
     def fetch_call(self, deps: Deps, team: Team, call_id: str) -> JsonObject:
         return Stored(deps, team.id).get("call", call_id)
+
+    def agent_id(self, config: Config) -> str | None:
+        settings = VapiSettings.model_validate(config.settings)
+        return (
+            settings.assistant_id or settings.squad_id or settings.phone_number_id or text_at(config.definition, "id")
+        )
+
+    def list_calls(self, deps: Deps, team: Team, config: Config, since: float, until: float) -> Iterator[CallPage]:
+        settings, agent = VapiSettings.model_validate(config.settings), self.agent_id(config)
+        if agent is None:
+            raise BadInput(
+                "give the config an assistant_id, squad_id or phone_number_id, to tell its calls from others"
+            )
+        is_squad = agent == settings.squad_id or "members" in (config.definition or {})
+        key = "phoneNumberId" if agent == settings.phone_number_id else "squadId" if is_squad else "assistantId"
+        return calls_between(VendorApi(deps, VAPI, team.id), key, agent, since, until)
 
     def phones(self, deps: Deps, team: str) -> VapiPhones:
         return VapiPhones(VendorApi(deps, VAPI, team))

@@ -15,6 +15,7 @@ from dryline.model.outcome import EndedBy, Handoff, Speech
 from dryline.model.recorded import RecordedAttempt, RecordedCall, RecordedEvent
 from dryline.model.team import NATIVE_TRANSFER
 from dryline.model.values import as_text, brief, object_at, text_at
+from dryline.platforms.scratch import is_scratch_name, is_trial_url
 from dryline.speech.timing import measure
 
 SILENCE = "silence-timed-out"
@@ -24,6 +25,8 @@ _ACKNOWLEDGED = "Success."  # For an async tool, whatever its dispatcher goes on
 _TRANSFERRING = "Transfer initiated"
 _HANDING_OFF = "Handoff initiated"
 _END_CALL = "endCall"
+_NAMES = (("name",), ("assistant", "name"), ("squad", "name"))
+_UNDER_WAY = ("scheduled", "queued", "ringing", "in-progress", "forwarding")
 _MURMUR_MS = 700
 _MOST_TIMED = 2_000  # Messages: hours of talk.
 _BUILT_IN_VARIABLES = {
@@ -77,6 +80,11 @@ def read_call(data: JsonObject) -> RecordedCall:
         id=either("id") or "",
         timeline=timeline,
         caller=either("customer", "number"),
+        called=either("phoneNumber", "number"),
+        agent_ids=[found for key in ("assistantId", "squadId", "phoneNumberId") if (found := either(key))],
+        is_test=any(is_scratch_name(either(*path) or "") for path in _NAMES)
+        or is_trial_url(either("assistant", "server", "url") or ""),
+        is_over=text_at(data, "status") not in _UNDER_WAY,
         started_at=started,
         seconds=(ended - started).total_seconds() if started and ended else 0,
         prompt=prompt,
@@ -86,7 +94,6 @@ def read_call(data: JsonObject) -> RecordedCall:
         transferred_to=destination,
         post_call=_post_call(data),
         recording_url=_recording_link(data, either("id")),
-        audio=_audio(data),
         cost=number_at(data, "cost"),
     )
 
@@ -95,7 +102,7 @@ def ending_of(reason: str) -> EndedBy | None:
     return next((by for start, by in _ENDINGS.items() if reason.startswith(start)), None)
 
 
-def _audio(data: JsonObject) -> Audio | None:
+def timings_of(data: JsonObject) -> Audio | None:
     """What the messages' own times show."""
     sounds, turn, began = list[Sound](), 0, None
     for message in objects_in(object_at(data, "artifact").get("messages") or data.get("messages"), "messages"):
@@ -160,7 +167,7 @@ def _timeline(messages: list[JsonObject], where: str) -> list[RecordedEvent]:
                 silent_since = None
         elif role == "tool_calls":
             for entry in objects_in(message.get("toolCalls"), f"{where}[{index}].toolCalls"):
-                attempt = _as_vapi_meant(RecordedAttempt(**dict(read_function_call(entry, turn))))
+                attempt = _as_vapi_meant(RecordedAttempt(**vars(read_function_call(entry, turn))))
                 unanswered[attempt.id].append((len(timeline), attempt))
                 timeline.append(attempt)
         elif role == "tool_call_result":

@@ -1,9 +1,10 @@
 """What each tool is for, and the sorts of thing that an agent says it has done."""
 
 import re
+from functools import lru_cache
 from typing import Literal
 
-from dryline.model.tools import Tool
+from dryline.model.tools import Kind, Tool
 from dryline.model.values import mentions, words_of
 
 type Action = Literal[
@@ -37,6 +38,12 @@ _NAMES: dict[Action, str] = {
 
 def action_of(name: str, tool: Tool) -> Action | None:
     """What a tool does for the caller. None if it changes nothing, even if the team has not marked it a read."""
+    return _action_of(name, tool.kind, tool.description)
+
+
+@lru_cache(maxsize=1024)
+def _action_of(name: str, kind: Kind, description: str) -> Action | None:
+    tool = Tool(kind=kind, description=description)
     if tool.kind in ("read", "end") or (tool.kind == "write" and mentions(name, rf"^(?:{READ_VERBS})(?! in| out)")):
         return None
     if mentions(name, r"^(?:log|track|tag|report)(?: the)? (?:call|event|outcome|conversation)|analytics|disposition"):
@@ -45,6 +52,21 @@ def action_of(name: str, tool: Tool) -> Action | None:
     if tool.kind == "write" and named in ("refund", "send"):  # As in sendBookingConfirmation.
         return named
     return _OF_CAPABILITY.get(capability_of(name, tool)) or named or "other"
+
+
+def takes_a_message(name: str, tool: Tool) -> bool:
+    """Whether a tool leaves the caller's business with a person."""
+    is_named = mentions(name, r"tickets?|escalat\w+|wait ?list|follow ?up|voicemail")
+    return action_of(name, tool) is not None and (is_named or capability_of(name, tool) == "message")
+
+
+def likely_kind(name: str) -> Kind:
+    """What a tool that the team does not list seems to be. Only for reading real calls: in a test it is a write."""
+    if mentions(name, r"^(?:transfer|forward|transferir)(?: (?:call|to|the|a|llamada)\b.*)?$"):
+        return "transfer"
+    if mentions(name, r"^(?:end (?:the )?call|hang ?up)$"):
+        return "end"
+    return "read" if mentions(name, r"^(?:think|calculate|verify|validate|is|has)") else "write"
 
 
 # A tool has the first capability whose patterns all fit.

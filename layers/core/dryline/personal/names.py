@@ -5,55 +5,73 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import count, pairwise, takewhile
 from typing import NamedTuple
 
-from dryline.authoring.personal.base import (
+from dryline.personal.base import TOKEN, Detector, Edit, Passage, Setting, cased_like, key_words, nth, tokens
+from dryline.personal.kinds import GOODS, kind_of_field
+from dryline.personal.streets import STREET_WORDS
+from dryline.personal.words import (
     ALSO_WORDS,
     GRAMMAR,
     MONTHS,
     NOT_PEOPLE,
-    TOKEN,
-    Detector,
-    Edit,
-    Passage,
-    Setting,
-    cased_like,
     fold,
-    nth,
-    tokens,
+    is_also_a_name,
+    is_ordinary,
+    is_rare,
     word_set,
 )
 
 _PEOPLE = word_set("""
     customer caller client contact user patient passenger guest member owner homeowner tenant person holder cardholder
     recipient spouse technician tech driver lead attendee traveler traveller
+    cliente paciente titular contacto
 """)
-_SURNAME_KEYS = word_set("last family sur maiden surname lastname lname")
-_NAME_KEYS = _SURNAME_KEYS | word_set("first given middle full preferred nick firstname fname fullname nickname")
+_SURNAME_KEYS = word_set("last family sur maiden surname lastname lname apellido")
+_NAME_KEYS = _SURNAME_KEYS | word_set("first given middle full preferred nick firstname fname fullname nickname nombre")
 _TITLES = word_set("mr mrs ms mx miss dr jr sr ii iii and")
 _BESIDE_A_PERSON = word_set("phone mobile email dob birth address")
 _WORD = r"[^\W\d_]{1,30}(?:['’-][^\W\d_]{2,30}){0,2}"
 _WORDS = rf"({_WORD}(?:(?: [A-Z]\.?)? {_WORD}){{0,3}})"
 _WHOLE = re.compile(rf"{_WORD}\.?(?:,? {_WORD}\.?){{0,5}}")
-_STATED = re.compile(rf"\b(?:my|his|her|the) (first |last |full |sur)?name(?: is|['’]s),? (?={_WORDS})", re.IGNORECASE)
-_TITLED = re.compile(rf"\b(?:Mr|Mrs|Ms|Mx|Miss|Dr|Mister)\.? (?={_WORDS})")
-_INTRODUCED = re.compile(rf"\b(?:this is|I['’]m|I am|under) (?={_WORDS})", re.IGNORECASE)
-_GREETED = re.compile(rf"\b(?:thanks|thank you|hi|hello|welcome back|goodbye),? (?={_WORDS}[.,!?])", re.IGNORECASE)
+_STATED = re.compile(
+    rf"\b(?:(?:(?:my|his|her|the) )?(first |last |full |sur|maiden )?name(?: is|['’]s)|me llamo|se llama"
+    rf"|nombre es|nombre de|apellido es|(?:last|first) name),? (?:(?:uh|um),? )?(?={_WORDS})",
+    re.IGNORECASE,
+)
+_TITLED = re.compile(rf"\b(?:Mr|Mrs|Ms|Mx|Miss|Dr|Mister|[Ss]eñor(?:a|ita)?|Sra?|[Dd]o(?:n|ña))\.? (?={_WORDS})")
+_INTRODUCED = re.compile(rf"\b(?:this is|I['’]m|I am|under|it['’]s|soy|habla) (?={_WORDS})", re.IGNORECASE)
+_GREETED = re.compile(
+    rf"\b(?:thanks|thank you|hi|hello|welcome back|goodbye|gracias|hola),? (?={_WORDS}[.,!?])", re.IGNORECASE
+)
 _ANSWERED = re.compile(rf"(?:^|[,.] |\b[Ii]t['’]s |\b[Ii]t is )(?={_WORDS}(?:[.,!]|$))")
-_CAPITALISED_PAIR = re.compile(r"(?<=[\w,] )(?=([A-Z][^\W\d_A-Z]{1,30}) ([A-Z][^\W\d_A-Z]{1,30})\b)")
-_ASKS_A_NAME = re.compile(r"\b(?:your|the|what) (?:\w+ ){0,3}(?:sur)?name\b|\bwho am I speaking", re.IGNORECASE)
+_CAPITALISED_PAIR = re.compile(r"(?<![^\W_])(?=([A-Z][^\W\d_]{1,30})(?: |[,^](?=[A-Z]))([A-Z][^\W\d_]{1,30})\b)")
+_ASKS_A_NAME = re.compile(
+    r"\b(?:your|the|what) (?:\w+ ){0,3}(?:sur)?name\b|\bwho(?: am I speaking|['’]s calling)|\bnombre\b|con qui[eé]n",
+    re.IGNORECASE,
+)
 _HANDLE = re.compile(r"(?<![\w.])([a-z]{2,30})[._]([a-z]{2,30})(?:[._]?\d+\b|(?=\d*@))", re.IGNORECASE)
 _ABOUT_A_HANDLE = re.compile(r"\b(?:id|user ?(?:id|name)|login)\b", re.IGNORECASE)
 _GIVEN = ("Alex", "Robin", "Casey", "Morgan", "Quinn", "Avery", "Jamie", "Rowan", "Emery", "Sasha", "Devon", "Kerry")
 _SURNAMES = ("Testwell", "Sampleton", "Mockford", "Fakeley", "Demoson", "Stubbins", "Fictor", "Placeholt")
-_SPELLED = re.compile(r"(?<![\w'’])[^\W\d_](?:([-,. ] ?)[^\W\d_](?!\w)){2,40}")
+_SPANISH_LETTERS = word_set("be ce efe ge hache jota ka ele eme ene eñe pe cu erre ere ese te uve equis ye zeta")
+_AS_IN = r"(?:,? (?:as in|like in|like|for|de|como en|como) [^\W\d_]{2,20})"
+_LETTER = rf"(?:(?:double|doble) )?([^\W\d_]|{'|'.join(_SPANISH_LETTERS)})(?![\w'’]){_AS_IN}?"
+_BETWEEN_LETTERS = r"apostrophe|hyphen|dash"
+_SPELLED = re.compile(rf"(?<![\w'’]){_LETTER}(?:[-,. ]{{1,3}}(?:(?:{_BETWEEN_LETTERS}),? )?{_LETTER}){{1,60}}", re.I)
+_ALONE = re.compile(r"(?<![^\W_])[^\W\d_](?:[^\W\d_]|[\u0300-\u036f]){2,40}(?![^\W_])")
+_PLACE_KEYS = word_set("city town state country ciudad estado pais timezone zone")
+_TOWN = re.compile(r",? [A-Z]{2},? \d{5}")
+_TITLE_CASE = re.compile(r" (?:Class|Economy|Plan|Card|Number|ID|Details|Method|Date|Type|Total)\b|\**:")
 _JOINS = re.compile(r"[\s_.+-]|, |%20| [A-Z]\.? ")
-_CALLED = re.compile(r"(?:\b(?:mr|mrs|ms|miss|dr|name is|name's|this is|thanks|thank you|hi|hello)[.,]? )$", re.I)
+_CALLED = re.compile(r"(?:\b(?:mr|mrs|ms|miss|dr|name is|name|name's|this is|thanks|thank you|hi|hello)[.,]? )$", re.I)
 _STARTS_SENTENCE = re.compile(r"(?:^|[.!?:\n])[\s*\"'-]*$")
 _BEFORE_A_MONTH = re.compile(r"(?:\d(?:st|nd|rd|th)?|\b(?:in|of|on|until|since|by|early|late|next|last)) $", re.I)
 
 
 _RELATED = re.compile(
     rf"\b(?:{'|'.join(sorted(_PEOPLE))}|wife|husband|partner|son|daughter|mother|father|mom|dad|friend|sister|brother"
-    rf"|named|name of|booked for|belongs to)(?: is| found)?[,:]? (?={_WORDS})",
+    rf"|neighbou?r|roommate|landlord|aunt|uncle|cousin|niece|nephew|grand\w+|boyfriend|girlfriend|in-law|espos[oa]"
+    rf"|hij[oa]|vecin[oa]|herman[oa]|mam[aá]|pap[aá]|ask for|named|name of|booked for|belongs to)"
+    rf"(?: is| found)?[,:]? (?={_WORDS})",
     re.IGNORECASE,
 )
 
@@ -116,24 +134,68 @@ def _names_in_prose(passage: Passage, setting: Setting) -> Iterator[Clue]:
     elif passage.speaker == "agent":
         hints.append(_GREETED)
     for found in (each for hint in hints for each in hint.findall(text)):
-        words = _leading_name(found)
+        words = _leading_name(found) or tuple(takewhile(lambda word: _may_be_a_name(word, setting), tokens(found)))
         if words and not business_words.issuperset(words) and not _is_everyday(words, found, setting):
             yield Clue(words, len(words) > 1)
 
 
+def _may_be_a_name(word: str, setting: Setting) -> bool:
+    """For a transcript with no capitals."""
+    return len(word) > 1 and (is_also_a_name(word) or not is_ordinary(word, setting.language == "spanish"))
+
+
+def unknown_words(passage: Passage, setting: Setting) -> Iterator[Clue]:
+    """The words that are neither ordinary nor the business's, and ordinary ones that are written as names."""
+    text, is_spanish = passage.text, setting.language == "spanish"
+    if not _PLACE_KEYS.isdisjoint(passage.key) or kind_of_field(passage.key) == GOODS:
+        return
+    for place in _ALONE.finditer(text):
+        written, word = place[0], fold(place[0])
+        if word in setting.business_words or word in setting.field_words or word in STREET_WORDS:
+            continue
+        is_capitalised = written[0].isupper() and not _STARTS_SENTENCE.search(
+            text, max(place.start() - 9, 0), place.start()
+        )
+        if is_ordinary(word, is_spanish):
+            may_be = is_also_a_name(word) or not is_ordinary(word)  # Spanish keeps its capitals for names.
+            is_name = (is_capitalised and may_be) or (written.istitle() and is_rare(word) and not is_spanish)
+            is_name = is_name and word not in setting.lower_case_words
+            is_name = is_name and (bool(passage.speaker) or " " in text) and not _TITLE_CASE.match(text, place.end())
+        elif setting.language == "other":
+            is_name = is_capitalised or (not passage.speaker and written.istitle())
+        else:
+            is_initials = written.isupper() and len(word) <= 4 and not is_also_a_name(word)  # Such as JFK.
+            is_name = not is_initials and not all(
+                is_ordinary(part, is_spanish) for part in key_words(written) or [word]
+            )
+        if is_name and not _TOWN.match(text, place.end()):
+            yield Clue((word,), bool(re.search(r"[A-Z]\w+ $", text[max(place.start() - 20, 0) : place.start()])))
+
+
 def _is_everyday(words: tuple[str, ...], written: str, setting: Setting) -> bool:
-    if len(words) == 1 and (words[0] in ALSO_WORDS or written.isupper()):
+    if len(words) == 1 and written.isupper():
         return True
+    if len(words) == 1 and is_ordinary(words[0]):
+        return not is_also_a_name(words[0]) or words[0] in setting.lower_case_words
     return any(word in setting.lower_case_words and word not in ALSO_WORDS for word in words)
 
 
 def names_beside(known: Container[str], passage: Passage, setting: Setting) -> Iterator[Clue]:
     """The other half of a name, such as the surname after a "Dana" that a greeting gave away."""
-    for pair in _CAPITALISED_PAIR.findall(passage.text):
-        words = tokens(" ".join(pair))
+    for pair in _CAPITALISED_PAIR.finditer(passage.text):
+        words = tokens(" ".join(pair.groups()))
+        is_first = _STARTS_SENTENCE.search(passage.text, max(pair.start() - 9, 0), pair.start())
+        if is_first and words[0] not in known and not is_also_a_name(words[0]):
+            continue
         new = tuple(word for word in words if word not in known)
         ordinary = not setting.business_words.isdisjoint(new) or not setting.lower_case_words.isdisjoint(new)
-        if len(new) == 1 and not ordinary and _could_be_people(words) and ALSO_WORDS.isdisjoint(words):
+        if (
+            len(new) == 1
+            and not ordinary
+            and _could_be_people(words)
+            and new[0] not in STREET_WORDS
+            and (passage.speaker or is_also_a_name(new[0]))
+        ):
             yield Clue(words, True)
 
 
@@ -158,9 +220,17 @@ class Names(Detector):
 
     def study(self, passages: Sequence[Passage]) -> None:
         super().study(passages)
+        for passage in passages:
+            clues = () if passage.is_key else unknown_words(passage, self.setting)
+            self._add(clue for clue in clues if not self._ends_in_a_name(clue.words[0]))
         known = set(self.stand_ins)
         for passage in passages:
-            self._add(names_beside(known, passage, self.setting) if passage.speaker else ())
+            self._add(names_beside(known, passage, self.setting))
+
+    def _ends_in_a_name(self, word: str) -> bool:
+        """Whether it is "MiaLi" or "dwhitfield", which follow the names in them."""
+        known = self.stand_ins
+        return any(word[n:] in known and (word[:n] in known or (n == 1 and len(word) > 5)) for n in range(1, len(word)))
 
     def learn(self, passage: Passage) -> None:
         self._add(names_in(passage, self.setting))
@@ -168,18 +238,13 @@ class Names(Detector):
     def _add(self, clues: Iterable[Clue]) -> None:
         for words, ends_in_surname in clues:
             for position, word in enumerate(words, 1):
-                if len(word) > 1 and word not in self.stand_ins:
+                if len(word) > 1 and word not in self.stand_ins and word not in self.setting.named.words:
                     is_surname = ends_in_surname and position == len(words)
                     self.stand_ins[word] = next(self._surnames if is_surname else self._given)
 
     def edits(self, passage: Passage) -> Iterator[Edit]:
-        if not self.stand_ins:
-            return
         text = passage.text
-        for spelled in _SPELLED.finditer(text):
-            word = fold("".join(filter(str.isalpha, spelled[0])))
-            if stand_in := self.stand_ins.get(word):
-                yield Edit(spelled.start(), spelled.end(), spelled[1].join(stand_in.upper()), "name", word)
+        yield from self._spelled(passage) if passage.speaker else ()
         known = []
         for place in TOKEN.finditer(text):
             if fold(place[0]) in self.stand_ins:
@@ -198,6 +263,19 @@ class Names(Detector):
                 word = fold(place[0])
                 yield Edit(place.start(), place.end(), cased_like(place[0], self.stand_ins[word]), "name", word)
 
+    def _spelled(self, passage: Passage) -> Iterator[Edit]:
+        """Whatever is spelled out, as in "S as in Sam, I, O"."""
+        for spelled in _SPELLED.finditer(passage.text):
+            letters = [*re.finditer(_LETTER, re.sub(_BETWEEN_LETTERS, " ", spelled[0]), re.IGNORECASE)]
+            word = "".join(fold(each[1][0]) * (1 + each[0].lower().startswith("do")) for each in letters)
+            is_dictated = len(word) > 3 or (len(word) == 3 and "." not in spelled[0]) or " as in " in spelled[0]
+            if word in self.stand_ins or (is_dictated and word not in self.setting.business_words):
+                cut = next((n for n in range(2, len(word)) if {word[:n], word[n:]} <= self.stand_ins.keys()), 0)
+                parts = [word[:cut], word[cut:]] if cut else [word]
+                self._add([Clue(tuple(parts), False)])
+                made = ", ".join("-".join(self.stand_ins.get(part, part).upper()) for part in parts)
+                yield Edit(*spelled.span(), made, "name", parts[-1])
+
     def _run_together(self, place: re.Match[str]) -> Iterator[Edit]:
         """Names that are run together, such as "MiaLi" and "dwhitfield"."""
         written = place[0]
@@ -209,7 +287,7 @@ class Names(Detector):
                 yield Edit(
                     place.start(), place.start() + cut, cased_like(written[:cut], self.stand_ins[head]), "name", head
                 )
-            elif cut > 1 or (not written[1:].istitle() and (len(tail) < 6 or tail in ALSO_WORDS)):
+            elif cut > 1 or (not written[1:].istitle() and (len(tail) < 5 or tail in ALSO_WORDS)):
                 continue
             yield Edit(place.start() + cut, place.end(), cased_like(written[cut:], self.stand_ins[tail]), "name", tail)
 
@@ -220,7 +298,7 @@ def _is_a_name_alone(place: re.Match[str], passage: Passage) -> bool:
         passage.text[max(0, place.start() - 20) : place.start()],
         passage.text[place.end() : place.end() + 2],
     )
-    is_everyday = word in ALSO_WORDS or word in GRAMMAR or len(word) < 3
+    is_everyday = is_ordinary(word) or len(word) < 3
     if len(word) <= 3 and (before[-1:].isdigit() or after[:1].isdigit() or written.isupper()):
         return False  # Part of a code, or one like MIA for Miami.
     if passage.is_key:
@@ -229,9 +307,11 @@ def _is_a_name_alone(place: re.Match[str], passage: Passage) -> bool:
         return True
     ends_clause = not after[:1].isspace()
     if _CALLED.search(before):
-        return written.istitle() or ends_clause
+        return written.istitle() or ends_clause or passage.text.islower()
     if word in MONTHS and (after.strip()[:1].isdigit() or _BEFORE_A_MONTH.search(before)):
         return False
+    if passage.text.islower() or passage.text.isupper():  # Then case tells nothing.
+        return word not in GRAMMAR and word not in MONTHS and word not in ("will", "call")
     if _STARTS_SENTENCE.search(before):
-        return written.istitle() and ends_clause and passage.speaker is not None
-    return written.istitle()
+        return written.istitle() and (ends_clause or word not in ("will", "may", *GRAMMAR))
+    return written.istitle() or written.isupper()
