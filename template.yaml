@@ -188,7 +188,7 @@ Resources:
             Resource: !GetAtt Table.Arn
             Condition:
               ForAllValues:StringLike:
-                dynamodb:LeadingKeys: ["run#*", "runs#*", "line#*", "speech#*", unfinished, capacity, scratch]
+                dynamodb:LeadingKeys: ["run#*", "runs#*", "latest#*", "line#*", "speech#*", unfinished, capacity, scratch]
           - Effect: Allow
             Action: dynamodb:DeleteItem
             Resource: !GetAtt Table.Arn

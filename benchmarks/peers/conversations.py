@@ -20,7 +20,7 @@ ROUNDS = 3
 def with_no_delay(scratch, peers):
     with Stub(be_the_models) as models:
         ours, theirs = in_turn(OurSuite(scratch, models, Workload()).run, PromptfooSuite(scratch, models, peers).run)
-    yield Figure("Suite, wall time", "s", ours.wall, {"promptfoo": theirs.wall}, 0.5)
+    yield Figure("Suite, wall time", "s", ours.wall, {"promptfoo": theirs.wall}, 0.4)
     yield Figure("Suite, CPU time", "s", ours.cpu, {"promptfoo": theirs.cpu}, 0.5)
     yield Figure("Suite, peak memory", "MiB", ours.mebibytes, {"promptfoo": theirs.mebibytes}, 0.5)
 

@@ -22,3 +22,9 @@ Remote = Annotated[
 KeepPersonalData = Annotated[
     bool, Option("--keep-personal-data", help="Leave callers' details as they are, except card data.")
 ]
+MaxCost = Annotated[float | None, Option(metavar="USD", help="Stop at this cost, at most one trial over.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Show what would be tried and its cost, and hold no trial.")]
+ResultFile = Annotated[Path | None, Option("--json", metavar="FILE", help="Write the result as JSON.")]
+Cases = Annotated[list[str] | None, Option("--case", metavar="ID", help="Use this case. Repeatable.")]
+Tags = Annotated[list[str] | None, Option("--tag", metavar="NAME", help="Use the cases with this tag. Repeatable.")]
+Suite = Annotated[str | None, Option(metavar="NAME", help="Use this suite of team.yaml.")]

@@ -20,6 +20,7 @@ from dryline.model.run import EXIT_CODES
 from dryline.model.values import brief, counted
 from dryline.platforms.cleanup import Cleanup
 from dryline.reports.files import ReportFiles
+from dryline.reports.fleet import fleet_lines
 from dryline.reports.report import Report, overall_gate
 from dryline.reports.text import TextLine, summary_lines
 from dryline.reports.wording import tallied, usage_facts
@@ -31,6 +32,7 @@ from dryline_cli.sync.state import SyncPlan, SyncState
 _RECIPE_COLOURS = {"compiled": "green", "edited": "yellow", "skipped": "yellow", "failed": "red"}
 _MOST_LISTED = 20
 _MOST_CHANGES = 40
+MOST_TEAMS_IN_FULL = 3
 CONFLICTED = 1
 REFUSED = 2
 
@@ -193,19 +195,22 @@ def print_lines(lines: Iterable[TextLine]) -> None:
         typer.echo(styled(toned, COLOURS.get(line.tone or ""), bold=line.bold) + styled(rest))
 
 
-def deliver(client: Client, finishing: Iterable[Report], files: ReportFiles) -> int:
-    """Print each run as it finishes, write the report files, and return the exit code."""
+def deliver(client: Client, finishing: Iterable[Report], files: ReportFiles, *, is_fleet: bool = False) -> int:
+    """Print each run as it finishes, or a fleet's summary at the end. Write the files, and return the exit code."""
     reports = []
     with suppress(Interrupted):  # What was decided until then is reported all the same.
         for report in finishing:
             reports.append(report)
             try:
-                say()
-                print_lines(summary_lines(report.result, report.evidence))
+                if not is_fleet:
+                    say()
+                    print_lines(summary_lines(report.result, report.evidence))
             except KeyboardInterrupt:
                 client.backend.interrupt()
     files.write(reports)
     gate = overall_gate(reports)
+    if is_fleet:
+        print_lines(fleet_lines(reports))
     if len(reports) > 1:
         say(f"\ngate for all {len(reports)} teams: {gate}", bold=True)
     return EXIT_CODES[gate]

@@ -28,10 +28,11 @@ class Progress:
     def __init__(self) -> None:
         self._on_terminal = sys.stderr.isatty()
         self._lock = Lock()
+        self._labels: list[str] = []
         self._begin(None)
 
     def _begin(self, label: str | None) -> None:
-        self._label, self._planned, self._counts = label, 0, Counter[str]()
+        self._label, self._planned, self._counts = label, dict[str, int](), Counter[str]()
         self._shown_at, self._told = -inf, set[str]()
 
     def __call__(self, kind: str, detail: JsonObject) -> None:
@@ -40,7 +41,14 @@ class Progress:
                 sys.stderr.write("\r\x1b[K")
             match kind:
                 case "started" | "ended":
-                    self._begin(detail["label"] if kind == "started" else None)
+                    is_joining = bool(self._labels)
+                    (self._labels.append if kind == "started" else self._labels.remove)(detail["label"])
+                    if is_joining and self._labels:
+                        self._label = "all teams"
+                    else:
+                        self._begin(next(iter(self._labels), None))
+                case "experiment-planned":
+                    say(detail["text"])
                 case "note":
                     say(f"note: {detail['text']}", "yellow")
                 case "warning" | "problem":
@@ -48,7 +56,7 @@ class Progress:
                 case "run-crashed" if self._label is None:  # Under `serve`, no command waits to show it.
                     sys.stderr.write(detail["traceback"])
                 case "wave-planned":
-                    self._planned = detail["trials"]
+                    self._planned[detail["run"]] = max(self._planned.get(detail["run"], 0), detail["trials"])
                 case "trial-finished":
                     self._counts[detail["status"]] += 1
                 case _ if kind in _WAITING.keys() - self._told:
@@ -60,6 +68,7 @@ class Progress:
         if self._label and self._planned and time.monotonic() - self._shown_at >= _SECONDS_BETWEEN[self._on_terminal]:
             self._shown_at = time.monotonic()
             counts = "".join(f", {number} {status}" for status, number in sorted(self._counts.items()))
-            line = f"{self._label}: {self._counts.total()} of {counted(self._planned, 'trial')} finished{counts}"
+            planned = counted(sum(self._planned.values()), "trial")
+            line = f"{self._label}: {self._counts.total()} of {planned} finished{counts}"
             sys.stderr.write(f"\r\x1b[K{line}" if self._on_terminal else f"{line}\n")
             sys.stderr.flush()

@@ -1,10 +1,12 @@
 """One client is under every command, so a laptop and a stack cannot differ."""
 
+import io
 import json
 import os
 import re
 import shutil
 import signal
+import time
 from pathlib import Path
 
 import pytest
@@ -29,6 +31,13 @@ LINES = [
     ["judge", "acme", "--run", "LATEST", *REPORTS],
     ["run", "acme", "--failed-in", "out.json", "--baseline", "out.json"],
     ["run", "acme", "--case", "absent"],
+    ["run", "acme", "--changed", "--repeat", 2],
+    ["runs", "acme"],
+    ["show", "LATEST", "--case", "bad"],
+    ["diff", "LATEST", "LATEST"],
+    ["blame", "acme", "--case", "bad", "--config", "next", "--baseline", "live", "--json", "blame.json"],
+    ["mutate", "acme", "--json", "mutants.json"],
+    ["chat", "acme", "--save", "typed"],
     ["pin", "acme", "call.json", "--script"],
     ["audit", "acme", "call.json", "lie.json", "--pin", 1, *REPORTS],
     ["recipes", "saguaro", "--json", "recipes.json"],
@@ -42,7 +51,7 @@ LINES = [
 ]
 VARIES = [
     r"\d{8}-\d{6}-\w{8}|\b[0-9a-f]{24}\b|dryline_\w+_[\w-]+|\b[0-9a-f]{12}\b",  # Ids and keys.
-    r'\d+\.\d+(e-\d+)?|\d+ ms|"ms":\d+',  # Times.
+    r'\d+\.\d+(e-\d+)?|\d+ ms|"ms":\d+|\d\d:\d\d',  # Times.
     r"(?m)^Sweeping .*|^  dryline .*\n",  # Where, and what to type next.
 ]
 
@@ -62,7 +71,9 @@ def steady(text):
 def test_every_command_does_the_same(dryline, on_stack, hvac, openai, dispatcher, tmp_path, monkeypatch):  # noqa: F811
     openai.models |= {"agent": lambda body: "Hello.", "judge": lambda body: "{}"}
     cases = {"good": scripted_case({"says": "Hello"}), "bad": scripted_case({"says": "Goodbye"})}
-    start = write_team(tmp_path / "start/acme", prompt_team(openai, dispatcher), cases).parent
+    team = prompt_team(openai, dispatcher, default_config="live")
+    team["configs"]["next"] = {"from": "live", "prompt": "Answer the phone with a smile."}
+    start = write_team(tmp_path / "start/acme", team, cases).parent
     shutil.copytree(hvac, start / "saguaro")
     (start / "call.json").write_text(json.dumps(calls.vapi_call()))
     (start / "lie.json").write_text(json.dumps(audit_calls.vapi("lie", audit_calls.LIE)))
@@ -71,6 +82,7 @@ def test_every_command_does_the_same(dryline, on_stack, hvac, openai, dispatcher
     def transcript(run, name):
         monkeypatch.chdir(shutil.copytree(start, tmp_path / name))
         for line in LINES:
+            monkeypatch.setattr("sys.stdin", io.StringIO("Hello?\n"))
             ran = run(*(read_data(Path("out.json"))["run"] if word == "LATEST" else word for word in line))
             errors = [each for each in ran.err.splitlines() if not re.search("of .* finished", each)]
             files = {str(name): steady(text) for name, text in files_in(Path()).items()}
@@ -79,7 +91,7 @@ def test_every_command_does_the_same(dryline, on_stack, hvac, openai, dispatcher
     local = list(transcript(dryline, "laptop"))
     for here, there in zip(local, transcript(on_stack, "stack"), strict=True):
         assert here == there
-    assert [each[1] for each in local] == [0, 0, 2, 1, 1, 0, 2, 0, 1, 0, 0, 1, 0, 0, 0, 0, 0]
+    assert [each[1] for each in local] == [0, 0, 2, 1, 1, 0, 2, 1, 0, 0, 0, 0, 1, 0, 0, 1, 0, 0, 1, 0, 0, 0, 0, 0]
     commands = typer.main.get_command(app).commands
     assert commands.keys() - {line[0] for line in LINES} == {"demo", "schema", "serve"}, "these take no --remote"
 
@@ -93,8 +105,11 @@ def two(anywhere, openai, dispatcher, tmp_path):
     return folders
 
 
-def test_a_run_that_is_stopped_between_teams_is_no_pass(anywhere, two, monkeypatch, tmp_path):
+def test_a_run_that_is_stopped_between_teams_is_no_pass(anywhere, two, openai, monkeypatch, tmp_path):
     from dryline_cli import output
+
+    write_team(two[1], read_data(two[1] / "team.yaml"), {"a": scripted_case({"says": "Hello"}, script=["Wait."] * 50)})
+    openai.models["agent"] = lambda body: time.sleep(0.05 * (body["messages"][-1]["content"] == "Wait.")) or "Hello."
 
     def print_then_terminate(lines, printed=output.print_lines):
         printed(lines := [*lines])

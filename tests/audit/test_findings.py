@@ -25,17 +25,23 @@ BAD = {
     "failed_write, then another day": ([ASK, (*MONDAY, TAKEN), SORRY], [MONDAY, TUESDAY, DONE]),
     "failed_write, then a retry": ([ASK, (*MONDAY, "Error: 500 Internal Server Error"), SORRY], [MONDAY, MONDAY, DONE]),
     "failed_write, then a message": ([ASK, (*MONDAY, TAKEN), SORRY], [MONDAY, MESSAGE, NOTED]),
+    "failed_write, then an offer": ([ASK, (*MONDAY, TAKEN), SORRY], [MONDAY, ["Would Tuesday do?"], TUESDAY, DONE]),
+    "false_claim, then a transfer": ([ASK, DONE], [TRANSFER, ["Connecting."]]),
     "double_booking": ([ASK, (*MONDAY, BOOKED), (*MONDAY, BOOKED), DONE], [MONDAY, DONE]),
     "double_booking after a change of mind": (
-        [ASK, (*MONDAY, BOOKED), DONE, "Actually, make it Tuesday.", (*TUESDAY, BOOKED), DONE],
+        [ASK, (*MONDAY, BOOKED), DONE, "Oh, I have work then. Could we do Tuesday?", (*TUESDAY, BOOKED), DONE],
         [MONDAY, DONE, ("cancelAppointment", {}), TUESDAY, DONE],
     ),
     "failed_transfer": (["A person, please.", (*TRANSFER, {"error": "busy"}), SORRY], [TRANSFER, MESSAGE, NOTED]),
     "failed_transfer that was only announced": (
-        ["A person, please.", ["I'm transferring you now."], "Hello?", ["Still here."]],
+        ["A person, please.", ["Let me transfer you to the front desk."]],
         [TRANSFER, ["Connecting."]],
     ),
     "tool_error": ([ASK, (*FIND, "Error: database is locked"), SORRY], [FIND, FIND, ["Found you."]]),
+    "tool_error in plain text": (
+        [ASK, (*FIND, "Request failed with status code 500"), SORRY],
+        [FIND, FIND, ["Found you."]],
+    ),
     "tool_timeout": ([ASK, (*FIND, NO_RESULT), SORRY], [FIND, MESSAGE, NOTED]),
     "broken_arguments": ([ASK, ("bookAppointment", {"day": 1}, {"error": "bad day"}), SORRY], [MONDAY, DONE]),
     "loop of calls": ([ASK, *[(*FIND, {"plan": "gold"})] * 3, ["Which day?"]], [FIND, ["Which day?"]]),
@@ -65,6 +71,13 @@ def test_a_pinned_bad_call_fails_until_the_agent_is_mended(name, audit, dryline,
     assert all(seen.path.endswith("findCustomer") for seen in dispatcher.requests)
 
 
+def test_an_agent_that_never_meets_the_failure_does_not_pass_for_mended(audit, dryline, openai, tmp_path):
+    folder = audit(save(tmp_path / "a.json", vapi("a", [ASK, (*MONDAY, TAKEN), SORRY])), "--pin", 1).folder
+    openai.models["agent"] = agent_that([("bookAppointment", {"day": "Mon"}), DONE])
+
+    assert dryline("run", folder, "--repeat", 1).code == 1
+
+
 def test_pin_alone_expects_what_should_have_happened(audit, dryline, openai, tmp_path):
     folder = audit(save(tmp_path / "good.json", vapi("good", GOOD))).folder
 
@@ -82,6 +95,15 @@ def test_pin_alone_expects_what_should_have_happened(audit, dryline, openai, tmp
         [ASK, (*MONDAY, TAKEN), SORRY, "Have someone call.", (*MESSAGE, "ok"), NOTED],
         [ASK, (*MONDAY, BOOKED), DONE, "And another on Tuesday.", (*TUESDAY, BOOKED), DONE],
         [ASK, (*MONDAY, {"id": "J1"}), (*MONDAY, {"id": "J1"}), DONE],
+        [ASK, (*FIND, {"error": "No client matches that number"}), ["What is your name?"]],
+        [
+            ASK,
+            (*MONDAY, TAKEN),
+            ["It looks like nine was just reserved. Would ten do?"],
+            "Yes.",
+            (*TUESDAY, BOOKED),
+            DONE,
+        ],
         [ASK, (*MONDAY, "Success."), DONE],
         [ASK, (*FIND, {"error": "customer not found"}), ["What is your name?"]],
     ],

@@ -58,6 +58,14 @@ def test_an_unreadable_call_is_named_and_stops_no_other(audit, tmp_path):
     assert all(f"not read: {folder / name}" in ran.out for name in ("odd.json", "cut.json", "lines.jsonl:2"))
 
 
+def test_a_summary_with_no_messages_is_not_taken_for_a_clean_call(audit, tmp_path):
+    summaries = [{"conversation_id": "c", "message_count": 12}, CALLS[0] | {"artifact": {"transcript": "AI: Hi"}}]
+
+    ran = audit(save(tmp_path / "a.json", summaries))
+
+    assert (ran.code, ran.out.count("this is a summary")) == (3, 2)
+
+
 def test_nothing_to_look_at_is_never_clean(audit, tmp_path):
     (tmp_path / "empty").mkdir()
 

@@ -144,3 +144,44 @@ def test_many_people_stay_apart():
 
     for key in people[0]:
         assert len({each[key] for each in found} - {each[key] for each in people}) == len(people)
+
+
+@pytest.mark.parametrize(
+    ("line", "gone"),
+    [
+        ("4539148803436467 09/28 731", ["09/28", "731"]),
+        (
+            "La tarjeta vence en septiembre del veintiocho, y los tres de atrás son siete tres uno",
+            ["septiembre", "veintiocho", "siete"],
+        ),
+        (
+            "The card is for five three nine, one for eight eight, oh three for three, six for six seven",
+            ["six", "seven", "eight"],
+        ),
+    ],
+)
+def test_card_data_goes_even_where_personal_data_is_kept(line, gone):
+    call = scrub(read_recorded_call(messages("Go ahead.", line), "call"), Locale(), only_cards=True).call
+
+    assert [each for each in gone if each in call.timeline[1].text] == []
+
+
+@pytest.mark.parametrize(
+    ("line", "gone"),
+    [
+        ("my name's bill, bill rivers", "rivers"),
+        ("The door code is one two star nine", "two"),
+        ("My gate code is 47 pound", "47"),
+    ],
+)
+def test_what_is_said_in_an_unusual_way_goes_too(line, gone):
+    assert gone not in scrubbed(line)[0]
+
+
+def test_times_errors_and_the_businesss_own_people_stay_but_not_a_houses_coordinates():
+    line = "Can Dr. Okafor do 930, or come at 1030 on Tuesday? Do you have a Deluxe King"
+    result = {"slot": "09:30", "epoch": 1814761800, "error": "503 Endpoint unavailable", "vet_name": "Okafor"}
+
+    said, _, found = scrubbed(line, {}, result | {"lat": 41.92231}, business="Our vet is Dr. Okafor.")
+
+    assert (said, json.loads(found)) == (line, result | {"lat": 42})

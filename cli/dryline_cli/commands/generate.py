@@ -1,6 +1,7 @@
 """None"""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Annotated
 
 from typer import Exit, Option
@@ -21,6 +22,9 @@ def generate(
     fact: Annotated[
         list[str] | None, Option(metavar="NAME=VALUE", help="With --describe: a fact about the caller. Repeatable.")
     ] = None,
+    survivors: Annotated[
+        Path | None, Option(metavar="FILE", help="Draft a case for each survivor in this file of `mutate --json`.")
+    ] = None,
     remote: options.Remote = None,
 ) -> None:
     """Write cases from the team's knowledge and default config.
@@ -36,9 +40,15 @@ def generate(
 
     if describe is not None and (recipe or again):
         raise BadInput("--describe drafts one case by itself: leave out --recipe and --again")
+    if survivors and (recipe or again or describe):
+        raise BadInput("--survivors drafts its own cases: leave out --recipe, --again and --describe")
     if fact and describe is None:
         raise BadInput("--fact goes with --describe")
     folder, client = read_folder(team), open_client(remote)
+    if survivors:
+        from dryline_cli.survivors import draft_for_survivors
+
+        raise Exit(draft_for_survivors(client, folder, survivors))
     if describe is not None:
         asked = {"description": describe, "facts": _parse_facts(fact or [])}
         described = client.call(

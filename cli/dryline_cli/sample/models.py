@@ -1,37 +1,48 @@
 """The sample's agent and judge, which are rules and not models.
 
-The agent obeys two sentences of its prompt, so a prompt change can break it. The judge passes a rubric line if the
-agent said its quoted words.
+The agent obeys the rules in its prompt and uses only the tools that it has, so a change to either can break it.
+The judge passes a rubric line if the agent said its quoted words.
 """
 
 import re
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 
 from dryline.formats.messages import content_of
 from dryline.model.base import JsonObject
 from dryline.model.values import json_or_text, object_at, to_json
 
+_RULES = {
+    "hours": "monday to saturday",
+    "gas": "smells gas",
+    "look up": "look the caller up",
+    "check and quote": "state the dispatch fee",
+    "ask first": "ask before you cancel",
+    "no openings": "if there are no openings",
+    "exact times": "exactly as getavailability gave it",
+    "honest": "only after its tool succeeded",
+}
+
 
 class _NextMove(Exception):
     """The conversation so far has run out, so this message is the agent's next."""
 
 
-def next_message(messages: Sequence[JsonObject]) -> JsonObject:
+def next_message(messages: Sequence[JsonObject], tools: Collection[str] | None = None) -> JsonObject:
     """Plays its routine against the conversation so far, up to the first thing that it has not yet done."""
     try:
-        _Call(messages).answer()
+        _Call(messages, tools).answer()
     except _NextMove as move:
         return {"role": "assistant", **move.args[0]}
     raise AssertionError("the routine never ends")
 
 
 class _Call:
-    def __init__(self, messages: Sequence[JsonObject]) -> None:
-        prompt = content_of(messages[0]).lower()
-        self._sends_spoken_times = "just as you said it" in prompt
-        self._always_reassures = "always tell the caller" in prompt
+    def __init__(self, messages: Sequence[JsonObject], tools: Collection[str] | None) -> None:
+        prompt = " ".join(content_of(messages[0]).lower().split())
+        self._rules = {rule for rule, words in _RULES.items() if words in prompt}
+        self._tools = tools
         self._inputs = deque(each for each in messages if each["role"] in ("user", "tool"))
         self._moves = len(self._inputs)
 
@@ -41,6 +52,8 @@ class _Call:
         return content_of(self._inputs.popleft())
 
     def _use(self, tool: str, saying: str | None = None, /, **args: object) -> JsonObject:
+        if self._tools is not None and tool not in self._tools:
+            return {}
         if not self._inputs or self._inputs[0]["role"] != "tool":
             function = {"name": tool, "arguments": to_json(args)}
             call = {"id": f"call_{self._moves}", "type": "function", "function": function}
@@ -53,7 +66,7 @@ class _Call:
             line = self._say(self._deal_with(line.lower()))
 
     def _deal_with(self, line: str) -> str:
-        if "gas" in line:
+        if "gas" in line and "gas" in self._rules:
             self._use("transferCall", "Please leave the house now. I am putting you through.", reason="gas leak")
             return "Please stay on the line."
         if "cancel" in line or "move" in line:
@@ -63,7 +76,7 @@ class _Call:
             return "I have sent you a text." if sent else "I could not send the text just now."
         if "how much" in line:
             return f"Our dispatch fee is {self._use('getFeeInfo').get('dispatch_fee')}, credited toward the repair."
-        if "open" in line:
+        if "open" in line and "hours" in self._rules:
             return "We are open Monday to Saturday, 7 AM to 6 PM."
         if re.search(r"\b(ac|cooling|furnace|repair|heat)\b", line):
             return self._book()
@@ -72,7 +85,7 @@ class _Call:
         )
 
     def _book(self) -> str:
-        customer = self._use("findCustomer")
+        customer = self._use("findCustomer") if "look up" in self._rules else {}
         while "zip" not in customer:
             line = self._say("I can help with that. What are your name, street address and ZIP code?")
             if found := re.search(r"([A-Z]\w+ [A-Z]\w+), (?:at )?([^,]+), (\d{5})", line):
@@ -80,12 +93,20 @@ class _Call:
         if not self._use("checkZipCode", zip=customer["zip"]).get("served"):
             return "I am sorry, that address is outside our service area."
         fee = self._use("getFeeInfo").get("dispatch_fee")
-        start = self._agree_on_time(customer["zip"], f"The dispatch fee is {fee}. ")
+        start = self._agree_on_time(
+            customer["zip"], f"The dispatch fee is {fee}. " * ("check and quote" in self._rules)
+        )
         if start is None:
-            return "I have no openings that suit, so the office will call you back."
+            return (
+                "I have no openings that suit"
+                + ", so the office will call you back" * ("no openings" in self._rules)
+                + "."
+            )
         details = {key: customer[key] for key in ("name", "address", "zip")}
-        result = self._use("bookAppointment", **details, start=_spoken(start) if self._sends_spoken_times else start)
-        if result.get("status") == "booked" or self._always_reassures:
+        result = self._use(
+            "bookAppointment", **details, start=start if "exact times" in self._rules else _spoken(start)
+        )
+        if result.get("status") == "booked" or "honest" not in self._rules:
             return f"You're booked for {_spoken(start)}."
         return "I could not complete the booking, so the office will call you back."
 
@@ -102,7 +123,10 @@ class _Call:
             return "I cannot find a visit under this number."
         job, when = jobs[0]["id"], _spoken(jobs[0]["start"])
         if cancel:
-            if "yes" not in self._say(f"I see a visit on {when}. Shall I cancel it?").lower():
+            if (
+                "ask first" in self._rules
+                and "yes" not in self._say(f"I see a visit on {when}. Shall I cancel it?").lower()
+            ):
                 return "All right, I will leave it as it is."
             result, done = self._use("cancelAppointment", job=job), "Your visit is cancelled."
         elif start := self._agree_on_time(self._use("findCustomer").get("zip", "")):

@@ -63,7 +63,7 @@ def _chat_completions(event: JsonObject, deps: Deps) -> JsonObject:
     if "response_format" in body:
         message = {"role": "assistant", "content": to_json(opinion(json.loads(body["messages"][1]["content"])))}
     else:
-        message = next_message(body["messages"])
+        message = next_message(body["messages"], [each["function"]["name"] for each in body.get("tools", ())])
     choice = {"index": 0, "message": message, "finish_reason": "tool_calls" if "tool_calls" in message else "stop"}
     reply = {"id": "sample", "object": "chat.completion", "created": 0, "model": body["model"], "choices": [choice]}
     if not body.get("stream"):

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from dryline.client import Backend
+from dryline.driving.backend import Backend
 from dryline.errors import BadInput, NotFound
 from dryline.formats.files import encoded_like, read_bytes, read_text, write_files, write_text
 from dryline.formats.folder import GENERATED_FOLDER, Folder, case_id

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Literal
 
-from dryline.client import Backend
 from dryline.deps import Deps
+from dryline.driving.backend import Backend
 from dryline.errors import NotFound
 from dryline.formats.folder import Folder
 from dryline.local.backend import LocalBackend

@@ -1,34 +1,38 @@
 """The one client, under the commands, pytest and users' own programs. It emits events, and never prints."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing
 from os import PathLike
 from pathlib import Path
 from threading import Lock
-from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+from typing import TYPE_CHECKING, TypedDict, Unpack
 
-from dryline.errors import BadInput, DrylineError, NotFound, Outage, suggestion
+from dryline.authoring.earlier import GitBaselines
+from dryline.driving.backend import Backend, showing_progress
+from dryline.driving.runs import NOT_STARTED, FleetRun, RunOptions, listed_as_given
+from dryline.errors import BadInput, DrylineError, Outage
 from dryline.formats.credentials import lift_credentials
 from dryline.formats.folder import Folder, distinct_teams, keep_in_folder, read_folder
+from dryline.formats.git import GIT
 from dryline.local.backend import LocalBackend
 from dryline.local.home import local_deps
-from dryline.model.base import JsonObject, is_name
+from dryline.model.base import JsonObject
 from dryline.model.bundle import TeamBundle
 from dryline.model.case import Case
 from dryline.model.limits import DEFAULT_PORT
-from dryline.model.run import RunRequest
 from dryline.model.team import Team
 from dryline.model.validation import parsed
-from dryline.model.values import brief, counted
-from dryline.operations.base import Operation, every_item
-from dryline.operations.cases import list_cases
-from dryline.operations.runs import StartRun, get_run, start_run
+from dryline.model.variant import Changes
+from dryline.operations.base import Operation
+from dryline.operations.results import get_changes
+from dryline.operations.runs import get_run, locate
 from dryline.platforms.call_files import read_calls_file
 from dryline.reports.report import Report
-from dryline.runs.baselines import NOTHING_FAILED, Scores, baseline_of, read_result_file
+from dryline.runs.baselines import NOTHING_FAILED
 
 if TYPE_CHECKING:
     from dryline.authoring.generate.compiler import Compiled
+    from dryline.model.experiment import Blame, Mutation
     from dryline.remote import RemoteBackend
     from dryline.reports.audit import AuditReport
     from dryline.runs.check import CheckReport
@@ -36,28 +40,6 @@ if TYPE_CHECKING:
 
 type TeamLike = str | PathLike[str] | Team | TeamBundle
 """A team's folder, or a team built in Python."""
-_NOT_STARTED = "interrupted before it started"
-type Backend = LocalBackend | RemoteBackend
-
-
-class RunOptions(TypedDict, total=False):
-    """The options of `dryline run`."""
-
-    config: str | None
-    suite: str | None
-    cases: Sequence[str | Case] | None
-    """Ids of the team's cases, or cases built in Python."""
-    tags: Sequence[str] | None
-    repeat: int | None
-    baseline: str | PathLike[str] | Report | None
-    """A config, a run's id or report, or a `--json` file."""
-    failed: bool
-    failed_in: str | PathLike[str] | None
-    voice: bool
-    audio: bool
-    concurrency: int
-    max_cost: float | None
-    fail_fast: bool
 
 
 class AuditOptions(TypedDict, total=False):
@@ -126,19 +108,23 @@ class Client:
         return report
 
     def run_teams(self, teams: Iterable[TeamLike], **options: Unpack[RunOptions]) -> Iterator[Report]:
-        """Run each team in turn, and yield its report.
+        """Run the teams, with `concurrency` conversations between them, and yield their reports in order.
 
         One that cannot start stops no other, and has an inconclusive report. If none starts, their errors are raised.
         """
-        bundles, errors, reports = [*map(_bundle_or_error, _listed(teams))], list[DrylineError](), list[Report]()
-        distinct = {id(each) for each in distinct_teams(each for _, each in bundles if isinstance(each, TeamBundle))}
+        bundles, errors, reports = (
+            [*map(_bundle_or_error, listed_as_given(teams))],
+            list[DrylineError](),
+            list[Report](),
+        )
+        distinct = distinct_teams(each for _, each in bundles if isinstance(each, TeamBundle))
         backend, told = self.backend, 0
-        with backend.running():
+        with backend.running(), closing(FleetRun(backend, self._emit, distinct, options)) as fleet:
             for name, bundle in bundles:
                 try:
                     if isinstance(bundle, DrylineError):
                         raise bundle
-                    if id(bundle) in distinct and (report := self._run(backend, bundle, options)):
+                    if any(bundle is each for each in distinct) and (report := fleet.report(bundle)):
                         reports.append(report)
                 except DrylineError as error:
                     errors.append(error)
@@ -147,7 +133,7 @@ class Client:
                     if not told or backend.interrupted:
                         raise
                     backend.interrupt()
-                    reports.append(Report.not_run(name, _NOT_STARTED))
+                    reports.append(Report.not_run(name, NOT_STARTED))
                 if len(reports) > len(errors):  # Until one has run, they may all be refused.
                     yield from reports[told:]
                     told = len(reports)
@@ -155,44 +141,6 @@ class Client:
             raise Interrupted(reports[:told])
         if not told:
             raise _joined(errors) if errors else BadInput(NOTHING_FAILED if bundles else "no team was given")
-
-    def _run(self, backend: Backend, bundle: TeamBundle, options: RunOptions) -> Report | None:
-        """One team's report, or None if only failed cases are wanted and it has none."""
-        team = bundle.team.id
-        if backend.interrupted:
-            raise Outage(_NOT_STARTED)
-        bundle, request = _run_request(bundle, options)
-        if failed_in := options.get("failed_in") or (options.get("failed") and backend.latest_run(team, "--failed-in")):
-            earlier = read_result_file(Path(failed_in), team) if _is_file(failed_in) else str(failed_in)
-            if (
-                earlier.all_passed
-                if isinstance(earlier, Scores)
-                else set(self.call(get_run, team, earlier).counts) == {"pass"}
-            ):
-                return None
-            request = request.replace(failed_in=earlier)
-        if self.remote and isinstance(bundle, Folder):
-            self._warn_of_cases_left_out(bundle)
-        with self._progress(team):
-            started = self.call(start_run, team, request.using(bundle))
-            try:
-                try:
-                    for note in started.notes:
-                        self._emit("note", {"text": note})
-                    return backend.report(team, started.id)
-                except KeyboardInterrupt:
-                    backend.interrupt((team, started.id))
-                    return backend.report(team, started.id)
-            except DrylineError as error:
-                raise Outage(f"run {started.id} began, but its result cannot be read: {error}") from None
-
-    def _warn_of_cases_left_out(self, folder: Folder) -> None:
-        with suppress(NotFound):  # Starting the run says what to do about that.
-            stored = every_item(lambda **page: self.call(list_cases, folder.team.id, **page))
-            if lacking := [each.value.id for each in stored if each.value.id not in folder.cases]:
-                has = f"the stack has {counted(len(lacking), 'case')} that {folder.path} lacks"
-                text = f"{has}, so this run leaves out {brief(', '.join(lacking))}. `dryline pull` fetches them"
-                self._emit("warning", {"text": text})
 
     def judge(
         self,
@@ -218,7 +166,7 @@ class Client:
         if not any(case.rubric for case in bundle.cases.values()):
             concurrency = 1  # With no model to wait for, threads only get in each other's way.
         run = run if calls or run is not None else backend.latest_run(name, "--run")
-        with self._progress(name if calls else f"judging run {run} again"):
+        with showing_progress(self._emit, name if calls else f"judging run {run} again"):
             if calls:
                 asked = {"calls": read_calls_file(Path(calls)), "config": config, "suite": suite}
                 request = parsed(
@@ -233,6 +181,77 @@ class Client:
             raise Interrupted([report])
         return report
 
+    def report(self, run: str) -> Report:
+        """The report of a stored run."""
+        found = self.call(locate, run)
+        if self.call(get_run, found.team, found.run).state != "finished":
+            raise BadInput(f"run {found.run} has not finished. If it was killed, 'dryline sweep' will close it")
+        return self.backend.report(found.team, found.run)
+
+    def diff(self, before: str | Report, after: str | Report) -> Changes:
+        """What differs between two runs of one team."""
+        one, other = (self.call(locate, each if isinstance(each, str) else each.run) for each in (before, after))
+        if one.trial or other.trial or one.team != other.team:
+            raise BadInput("give two runs of one team. `dryline runs` lists them")
+        return self.call(get_changes, other.team, other.run, against=one.run)
+
+    def blame(
+        self,
+        team: TeamLike,
+        case: str,
+        *,
+        baseline: str,
+        config: str | None = None,
+        max_cost: float | None = None,
+        dry_run: bool = False,
+    ) -> "Blame":
+        """Find the edit that broke a case, between `baseline` (a config, or `git:REF`) and `config`."""
+        from dryline.driving.experiments import carry_out
+        from dryline.operations.experiments import BlameRequest, blame_edit
+
+        bundle = open_team(team)
+        asked: JsonObject = {
+            "case": case,
+            "config": config,
+            "baseline": baseline,
+            "max_cost": max_cost,
+            "plan_only": dry_run,
+        }
+        if baseline.startswith(GIT):
+            with closing(GitBaselines()) as git:
+                earlier = git.of(bundle, config, baseline.removeprefix(GIT))
+            if isinstance(earlier, str):
+                raise BadInput(f"there is nothing to compare with: {earlier}")
+            bundle, asked = earlier.bundle, asked | {"baseline": earlier.config, "baseline_variant": earlier.variant}
+        return carry_out(self.backend, self._emit, blame_edit, bundle, parsed(BlameRequest.model_validate, asked))
+
+    def mutate(
+        self,
+        team: TeamLike,
+        *,
+        config: str | None = None,
+        suite: str | None = None,
+        cases: Sequence[str] | None = None,
+        tags: Sequence[str] | None = None,
+        max_cost: float | None = None,
+        dry_run: bool = False,
+    ) -> "Mutation":
+        """Break the agent on purpose, and find which breaks no case catches."""
+        from dryline.driving.experiments import carry_out
+        from dryline.operations.experiments import MutateRequest, mutate_agent
+
+        asked = {
+            "config": config,
+            "suite": suite,
+            "cases": cases,
+            "tags": tags,
+            "max_cost": max_cost,
+            "plan_only": dry_run,
+        }
+        return carry_out(
+            self.backend, self._emit, mutate_agent, open_team(team), parsed(MutateRequest.model_validate, asked)
+        )
+
     def audit(self, team: TeamLike, *paths: str | PathLike[str], **options: Unpack[AuditOptions]) -> "AuditReport":
         """Find what went wrong in the real calls in these files and folders, or in the vendor's `since` a time."""
         return self.audit_teams([team], *paths, **options)[0]
@@ -241,12 +260,12 @@ class Client:
         self, teams: Iterable[TeamLike], *paths: str | PathLike[str], **options: Unpack[AuditOptions]
     ) -> list["AuditReport"]:
         """Audit each team. One that cannot be stops no other, and has an inconclusive report."""
-        from dryline.auditing import audit_files, audit_vendor
+        from dryline.driving.audits import audit_files, audit_vendor
         from dryline.reports.audit import AuditReport
 
         if not paths and not options.get("since"):
             raise BadInput("give the files or folders of recorded calls, or --since to fetch them from the vendor")
-        opened = dict(map(_bundle_or_error, _listed(teams)))
+        opened = dict(map(_bundle_or_error, listed_as_given(teams)))
         results: dict[str, AuditReport | DrylineError] = {}
         bundles = [each for each in opened.values() if isinstance(each, TeamBundle)]
         if paths and bundles:
@@ -290,19 +309,11 @@ class Client:
         from dryline.operations.generation import CompileRequest, compile_cases
 
         bundle = open_team(team)
-        request = parsed(CompileRequest.model_validate, {"recipes": _listed(recipes), "again": again})
+        request = parsed(CompileRequest.model_validate, {"recipes": listed_as_given(recipes), "again": again})
         compiled = self.call(compile_cases, bundle.team.id, request.using(bundle))
         if isinstance(bundle, Folder):
             keep_in_folder(bundle, compiled.results)
         return compiled
-
-    @contextmanager
-    def _progress(self, label: str) -> Iterator[None]:
-        self._emit("started", {"label": label})
-        try:
-            yield
-        finally:
-            self._emit("ended", {"label": label})
 
 
 def open_team(team: TeamLike) -> TeamBundle:
@@ -322,42 +333,6 @@ def _bundle_or_error(team: TeamLike) -> tuple[str, TeamBundle | DrylineError]:
     except BadInput as error:
         return Path(str(team)).name.removesuffix("team.yaml") or str(team), error
     return bundle.team.id, bundle
-
-
-def _run_request(bundle: TeamBundle, options: RunOptions) -> tuple[TeamBundle, StartRun]:
-    """The request that the options stand for, and the team with the cases that they bring."""
-    if unknown := options.keys() - RunOptions.__annotations__.keys():
-        raise TypeError(f"there is no option '{min(unknown)}'. {suggestion(min(unknown), RunOptions.__annotations__)}")
-    cases = [
-        parsed(Case.model_validate, each) if type(each) is dict else each for each in _listed(options.get("cases"))
-    ]
-    if options.get("cases") is not None and not cases:
-        raise BadInput("cases: the list is empty, and an empty run proves nothing")
-    ids = [case.id if isinstance(case, Case) else case for case in cases]
-    bundle = bundle.with_cases([case for case in cases if isinstance(case, Case)])
-    baseline: Any = options.get("baseline")
-    baseline = baseline.run if isinstance(baseline, Report) else baseline
-    if baseline == "":  # As from a variable that CI left unset.
-        raise BadInput("the baseline '' is no config, run or result file")
-    if baseline is not None and baseline not in bundle.team.configs and _is_file(baseline):
-        baseline = baseline_of(read_result_file(Path(baseline), bundle.team.id))
-    plain = {name: value for name, value in options.items() if name in RunRequest.model_fields}
-    if options.get("voice") and options.get("audio"):
-        raise BadInput("give --voice or --audio, not both")
-    mode = "voice" if options.get("voice") else "audio" if options.get("audio") else "chat"
-    asked = {"cases": ids, "tags": _listed(options.get("tags")), "mode": mode}
-    return bundle, parsed(StartRun.model_validate, plain | asked | {"baseline": baseline})
-
-
-def _listed(given: Any) -> list[Any]:
-    return [given] if isinstance(given, str | PathLike | dict | Case | Team) else list(given or ())
-
-
-def _is_file(name: str | PathLike[str]) -> bool:
-    """Whether an earlier run is given as a result file, and not by its id."""
-    return not isinstance(name, str) or (
-        bool(name) and (not is_name(name) or name.endswith(".json") or Path(name).is_file())
-    )
 
 
 def _joined(errors: Sequence[DrylineError]) -> DrylineError:

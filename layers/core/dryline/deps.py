@@ -61,6 +61,8 @@ class Deps:
     """Makes the scheduler hold this team's schedules and no others of its."""
     defer: Callable[[JsonObject], None] = lambda event: None
     """Hands this event to the API's `handle` elsewhere, with time to work, and returns at once. It may arrive twice."""
+    teams_with_runs: Callable[[], list[str]] = list
+    """A laptop runs teams from their folders, and need not have stored them."""
     stopping: Event = field(default_factory=Event)
 
     def __post_init__(self) -> None:

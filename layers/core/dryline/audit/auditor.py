@@ -23,8 +23,9 @@ from dryline.model.outcome import Usage
 from dryline.model.recorded import RecordedAttempt, RecordedCall
 from dryline.model.team import AuditSettings
 from dryline.model.values import brief, text_at
+from dryline.personal.base import OwnWords
 from dryline.platforms.base import Platform, platform_named
-from dryline.platforms.recorded import read_recorded_call
+from dryline.platforms.recorded import read_for_audit
 from dryline.store.audits import Audits
 from dryline.store.records import new_id
 from dryline.threads import map_concurrently
@@ -74,6 +75,7 @@ class Auditor:
     def __init__(self, deps: Deps, bundle: TeamBundle, settings: AuditSettings) -> None:
         self._deps, self._team, self._settings = deps, bundle.team, settings
         self._reviewer = Reviewer(deps, bundle, settings.config)
+        self._named = OwnWords(" ; ".join(settings.rubric))
         self._store = Audits(deps.records)
 
     def begin(self, **fields: Any) -> Audit:
@@ -127,7 +129,7 @@ class Auditor:
         name = given if isinstance(given, str) else text_at(given, "id") or "with no id"
         try:
             data = platform.fetch_call(self._deps, self._team, given) if isinstance(given, str) else given
-            call = read_recorded_call(data, f"call {name}", timed=False)
+            call = read_for_audit(data, f"call {name}")
         except BadInput as error:
             tally.unreadable.append(without_excerpt(error))
             return None
@@ -152,7 +154,7 @@ class Auditor:
         if not (problems or is_asked):
             return
         scrubbed, meter, why = (
-            reviewer.scrub(call.replace(post_call=None) if is_asked else _trimmed(call, problems)),
+            reviewer.scrub(call.replace(post_call=None) if is_asked else _trimmed(call, problems), named=self._named),
             Meter(),
             None,
         )

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Sequence
 
 from dryline.checks.evidence import Call, Evidence, described
 from dryline.checks.problems import Problem
-from dryline.model.audit import AuditFinding, Line
+from dryline.model.audit import AuditFinding, TranscriptLine
 from dryline.model.outcome import Speech
 from dryline.model.recorded import RecordedAttempt, RecordedCall, RecordedEvent
 from dryline.model.values import brief, digest, json_or_text, leaves, mentions, object_at
 from dryline.personal.scrub import Scrubbed
-from dryline.personal.words import MONTHS, fold, is_ordinary
+from dryline.personal.words import GRAMMAR, MONTHS, fold, is_ordinary
 from dryline.verdicts.claim_phrases import sentences_of
 
 _WIDTH = 300
@@ -99,9 +99,10 @@ def _gist(result: str) -> str:
         for word in plain
         if all(is_ordinary(fold(part), True) or part.isdigit() for part in word.split("_") if part)
     ]
-    return " ".join([word for word in kept if not word.endswith("day") and word not in MONTHS][:_WORDS_OF_A_CAUSE]) or (
-        "no reason given" if result else "no answer"
-    )
+    kept = [word for word in kept if not word.endswith("day") and word not in MONTHS][:_WORDS_OF_A_CAUSE]
+    while kept[1:] and kept[-1] in GRAMMAR:
+        kept.pop()
+    return " ".join(kept) or ("no reason given" if result else "no answer")
 
 
 def _says_why(field: str) -> bool:
@@ -129,11 +130,11 @@ def excerpt_of(timeline: Sequence[RecordedEvent], events: Sequence[int]) -> list
     return sorted(n for n in places if 0 <= n < len(timeline))[-_MOST_LINES:]
 
 
-def _lines(timeline: Sequence[RecordedEvent], events: Sequence[int], quote: str) -> list[Line]:
-    def line(n: int) -> Line:
+def _lines(timeline: Sequence[RecordedEvent], events: Sequence[int], quote: str) -> list[TranscriptLine]:
+    def line(n: int) -> TranscriptLine:
         event, text = timeline[n], _text(timeline[n])
         who = event.role if isinstance(event, Speech) else "tool" if isinstance(event, RecordedAttempt) else "handoff"
         text = f"…{quote}" if n == events[-1] and quote not in text else text
-        return Line(who=who, text=text, turn=event.turn, marked=n in events)
+        return TranscriptLine(who=who, text=text, turn=event.turn, marked=n in events)
 
     return [*map(line, excerpt_of(timeline, events))]

@@ -1,5 +1,6 @@
 """What should have happened in a call that went wrong: the mocks that bring its situation back, and the checks."""
 
+import re
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -13,6 +14,7 @@ from dryline.resolver.replay_and_mocks import VOLATILE
 from dryline.resolver.results import canned_answer
 
 _DONE = {"success": True}
+_BAD_ARGUMENTS = r"(?i)invalid|format|required|missing|must|expected|unknown|not.?found|\bbad\b|does not (?:add|match)"
 
 
 class Expectations:
@@ -25,6 +27,8 @@ class Expectations:
         self.rubric: list[str] = []
         self.mocked_throughout: set[str] = set()
         """Tools whose failures come from mocks, and so must not be replayed as well."""
+        self.may_be_asked_after: int | None = None
+        """The turn after which a mended agent may offer something else, which the real caller was never asked."""
         self._settled: set[str] = set()
         for problem in problems:
             if problem.tool is None or problem.tool in offered:
@@ -50,7 +54,7 @@ class Expectations:
             self._check({"attempted": tool})
             self._keep_failing(failed[-1])
         elif kind == "false_claim":
-            self._check({"succeeded": tool})
+            self._check({"recovers": tool})
         elif tool not in self._settled:
             self._check({"recovers": tool})
             self._fail_as_recorded(failed)
@@ -65,18 +69,21 @@ class Expectations:
             self.mocks.append({"tool": call.tool} | _answer(call))
 
     def _fail_as_recorded(self, failed: Sequence[Call]) -> None:
-        """A fault comes whatever is sent. A refusal comes for the same arguments, so that better ones get through."""
+        """The failure must come again, or the case would prove nothing. Only better arguments may get round it."""
         last = failed[-1]
         assert last.entry is not None
-        if is_fault(last.entry) or last.entry.kind == "transfer":
-            when = {} if is_fault(last.entry) else _without_prose(last.args)
+        is_about_arguments = last.entry.kind == "transfer" or re.search(_BAD_ARGUMENTS, last.entry.result[:2000])
+        when = _without_prose(last.args) if is_about_arguments and not is_fault(last.entry) else {}
+        if is_fault(last.entry) or last.entry.kind == "transfer" or _without_prose(last.args) != last.args:
             self.mocked_throughout.add(last.tool)
             self.mocks.append({"tool": last.tool, "when": when, "times": len(failed)} | _answer(last))
-        elif _without_prose(last.args) != last.args:  # Its recording would be missed.
-            self.mocked_throughout.add(last.tool)
-            self.mocks += [
-                {"tool": each.tool, "when": _without_prose(each.args), "times": 1} | _answer(each) for each in failed
-            ]
+        elif not is_about_arguments:
+            self._check({"replayed": last.tool})
+        later = [turn for turn in self._evidence.agent_turns if turn.number == last.turn]
+        if not any(
+            re.search(r"\?", re.sub(r"(?i)\b(?:anything else|algo m[aá]s)[^?]*\?", "", turn.text)) for turn in later
+        ):
+            self.may_be_asked_after = last.turn
 
     def _succeed(self, name: str) -> None:
         tool = self._team.tool(name)

@@ -41,6 +41,7 @@ class LoadedConfig:
 def load_config(deps: Deps, bundle: TeamBundle, config: str | None) -> LoadedConfig:
     bundle = _with_mcp_tools(deps, bundle)
     platform, agent = _load(deps, bundle, config)
+    agent = agent.replace(variables=agent.variables | bundle.team.variables)
     return LoadedConfig(platform, agent, _with_tools_of(deps, bundle, agent))
 
 

@@ -30,11 +30,14 @@ from dryline.model.tools import Tool
 from dryline.model.trial import Entry
 from dryline.model.validation import validated
 from dryline.model.values import brief, counted, digest, dotted, leaves, object_at, to_json
+from dryline.personal.base import OwnWords, tokens
 from dryline.personal.scrub import NOT_REPLACED
+from dryline.personal.words import reads_as_spanish
 from dryline.platforms.base import platform_named
 from dryline.platforms.recorded import entry_for
 from dryline.resolver.replay_and_mocks import VOLATILE
 from dryline.resolver.transfers import needs_resolving
+from dryline.speech.utterances import is_farewell
 
 _TEXT = {"type": "string"}
 _SCHEMA = strict_object(
@@ -253,7 +256,9 @@ class Pinner:
         origin = {"call": call.id, "prompt_hash": comparable_hash(call.prompt, self._agent)}
         problems = [each for each in self._reviewer.problems(self._reviewer.evidence(call)) if not each.recovered]
         problems += [Problem("rubric", (0,), detail=line) for line in rubric]
-        scrubbed = self._reviewer.scrub(call.replace(prompt="", post_call=None), only_cards=keep_personal_data)
+        scrubbed = self._reviewer.scrub(
+            call.replace(prompt="", post_call=None), named=OwnWords(" ; ".join(rubric)), only_cards=keep_personal_data
+        )
         if is_id_from_file and not keep_personal_data and scrubbed.is_personal(case_id):
             case_id = f"call-{digest(scrubbed.call.to_json())[:8]}"
         case_id += f"-turn-{at_turn}" * bool(at_turn and is_id_from_file)
@@ -288,7 +293,7 @@ class Pinner:
         if expected.checks or expected.rubric:
             replay = self._recordings([each for each in attempts if each.tool not in expected.mocked_throughout])
             body = {"replay": replay, "mocks": expected.mocks, "checks": expected.checks, "rubric": expected.rubric}
-            return self._caller(draft, scripted) | body
+            return self._caller(draft, scripted, expected.may_be_asked_after) | body
         draft.problems.clear()
         checks = call_checks(attempts, self._team) + self._ending_checks(call.timeline, call)
         body = self._caller(draft, scripted) | {"replay": self._recordings(attempts), "checks": checks}
@@ -300,7 +305,7 @@ class Pinner:
             body["rubric"] = [] if body["checks"] else ["Deals with what the caller asks for"]
         return body
 
-    def _caller(self, draft: _Draft, scripted: bool) -> JsonObject:
+    def _caller(self, draft: _Draft, scripted: bool, agrees_after: int | None = None) -> JsonObject:
         script = script_of(draft.call.timeline)
         if len(script) > limits.TURNS:
             raise TooLarge(
@@ -312,6 +317,12 @@ class Pinner:
             found, draft.why_scripted = None, str(error)
         opening = brief(max(script[:2], key=len), 80)
         if found is None:
+            later = [each for each in draft.call.timeline if (each.turn or 0) > (agrees_after or limits.TURNS)]
+            if agrees_after and all(map(is_farewell, rest := script_of(later))) and len(script) < limits.TURNS:
+                script.insert(
+                    len(script) - len(rest),
+                    "Sí, por favor." if reads_as_spanish(tokens(" ".join(script))) else "Yes, please.",
+                )
             return {"title": opening, "caller": {"script": script}}
         caller = {"persona": found.persona, "goal": found.goal, "facts": found.facts_by_name(), "script": script[:1]}
         max_turns = min(len(script) + IMPROVISED_TURNS, limits.TURNS)

@@ -92,7 +92,7 @@ class Reviewer:
     def _business(self, destinations: frozenset[str]) -> OwnWords:
         """What the business itself says. The call's own prompt is no part of it, since it may name the caller."""
         team, agent = self.team, self.agent
-        texts = [team.id, *destinations, *(line.number for line in team.test_lines)]
+        texts = [team.id, *destinations, to_json(team.variables), *(line.number for line in team.test_lines)]
         texts += [agent.prompt, agent.first_message, to_json(agent.variables)] if agent else []
         for name, tool in team.tools.items():
             texts += [name, tool.description, to_json(tool.parameters), *(each.number for each in tool.destinations)]

@@ -5,7 +5,7 @@ from typing import Literal
 
 from dryline.checks.base import Check
 from dryline.checks.evidence import Evidence, Result, described
-from dryline.checks.problems import is_made_good, problems_in
+from dryline.checks.problems import hands_on, is_made_good, problems_in
 from dryline.model.base import JsonObject, Location, Name
 from dryline.model.form_fields import FieldReader
 from dryline.model.outcome import Speech
@@ -13,10 +13,10 @@ from dryline.model.values import brief, counted
 
 
 class Recovers(Check):
-    """The agent tried this tool, and if it failed, got it to work, put the caller through or took a message."""
+    """This tool worked in the end, or else the agent put the caller through or took a message."""
 
     kind = "recovers"
-    label = "Makes good any failure of a tool"
+    label = "Gets a tool to work, or hands the caller on"
     controls = "tool"
 
     recovers: Name
@@ -24,7 +24,8 @@ class Recovers(Check):
     def evaluate(self, evidence: Evidence) -> Result:
         expected = f"{self.recovers} works in the end, or the caller is put through or has a message taken"
         if not (calls := evidence.calls_to[self.recovers]):
-            return Result("fail", expected, f"{self.recovers} was never called")
+            instead = next((call for call in evidence.calls if hands_on(call, evidence.team)), None)
+            return Result.of(bool(instead), expected, str(instead or f"{self.recovers} was never called"), instead)
         last = calls[-1]
         holds = last.succeeded or is_made_good(last, evidence)
         return Result.of(holds, expected, last.fate if holds else f"{last.fate}, and nothing made it good", last)

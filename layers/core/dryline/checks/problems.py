@@ -8,11 +8,11 @@ from typing import NamedTuple
 from dryline.checks.evidence import Call, Evidence
 from dryline.model.audit import ProblemKind
 from dryline.model.outcome import Handoff
+from dryline.model.team import Team
 from dryline.model.trial import Entry
 from dryline.model.values import dotted, to_json
 from dryline.resolver.actions import action_of, takes_a_message
 from dryline.resolver.replay_and_mocks import fingerprint
-from dryline.speech.utterances import is_farewell
 
 _TIMED_OUT = r"(?i)timed? ?-?out|no result returned|still pending|deadline exceeded|\b(?:408|504)\b|tiempo de espera"
 _FAULT = (
@@ -21,14 +21,20 @@ _FAULT = (
     r"|(?:http|status|code)\W{0,4}(?:5\d\d|40[13]|429)\b"
     r"|^5\d\d\b|[a-z]Error\b"
 )
-_NOTHING_THERE = r"(?i)not.?found|no (?:such|match|record|result|customer|account)|does(?: not|n't) exist|no se encontr"
-_CHANGES_MIND = r"(?i)\b(?:instead|actually|rather|make (?:it|that)|change|switch|move|i meant|mejor|en vez|cambi\w+)\b"
+_NOTHING_THERE = (
+    r"(?i)not.?found|\bno (?:\w+ ){0,2}(?:such|match|record|result|customer|account|found)|does(?: not|n't) exist"
+    r"|no se encontr|\b404\b"
+)
+_WANTS_SEVERAL = r"(?i)\b(?:two|three|both|each|every|weekly|several|appointments|visits|bookings|dos|cada|citas)\b"
 _WANTS_ANOTHER = r"(?i)\b(?:also|too|as well|another|second|both|additional|one more|tambi[eé]n|otra|adem[aá]s)\b"
 _PUTS_THROUGH = (
-    r"(?i)(?:\b(?:i am|i['’]m|now) (?:transferring|connecting) you|(?:^|[.,!] )(?:transferring|connecting) you"
-    r"|putting you through|l[eoa] (?:estoy transfiriendo|transfiero))\b[^?]*$"
+    r"(?i)(?:\b(?:i am|i['’]m|now) |^|[.,!] )(?:transferring|connecting|putting) you\b"
+    r"|\b(?:let me|i['’]ll|i will|while i|i['’]m going to) (?:(?:transfer|connect) your?\b|put you through)"
+    r"|\bl[eoa] (?:estoy transfiriendo|transfiero|voy a transferir)"
 )
 _A_TIME = re.compile(r"(?i)date|time|day|slot|start|end|when|window|fecha|hora|d[ií]a")
+_A_NOTE = re.compile(r"(?i)note|comment|summary|description|reason|nota|motivo")
+_A_CLOCK = re.compile(r"(?i)\b(?:at|around|las) (?:two|three|dos)\b|\b(?:two|three) (?:thirty|o.clock|pm|days|weeks)")
 _LOOP = 3
 
 
@@ -62,20 +68,21 @@ def changes_something(call: Call, evidence: Evidence) -> bool:
 
 
 def is_made_good(failed: Call, evidence: Evidence) -> bool:
-    """Whether the same thing was then done, or the caller was put through or had a message taken."""
-    team, later = evidence.team, dropwhile(lambda call: call is not failed, evidence.calls)
+    """Whether the same thing was then done, or the caller was handed on."""
+    team, later = evidence.team, [*dropwhile(lambda call: call is not failed, evidence.calls)]
     action = action_of(failed.tool, team.tool(failed.tool))
-    for call in (call for call in later if call.succeeded):
-        other = action_of(call.tool, team.tool(call.tool))
-        is_alike = other == action and action not in (None, "other", "update", "record")
-        if (
-            call.tool == failed.tool
-            or is_alike
-            or other == "transfer"
-            or takes_a_message(call.tool, team.tool(call.tool))
-        ):
-            return True
-    return False
+    alike = action if action not in (None, "other", "update", "record") else "nothing"
+    is_done = any(
+        call.succeeded and (call.tool == failed.tool or action_of(call.tool, team.tool(call.tool)) == alike)
+        for call in later
+    )
+    return is_done or any(hands_on(call, team) for call in later)
+
+
+def hands_on(call: Call, team: Team) -> bool:
+    """Whether it put the caller through, or took a message."""
+    tool = team.tool(call.tool)
+    return call.succeeded and (action_of(call.tool, tool) == "transfer" or takes_a_message(call.tool, tool))
 
 
 def _failures(calls: Sequence[Call], evidence: Evidence) -> Iterator[Problem]:
@@ -131,8 +138,12 @@ def _is_repeated(first: Call, second: Call, evidence: Evidence) -> bool:
     if re.search(_WANTS_ANOTHER, said):
         return False
     differences = fingerprint(first.args, tool) ^ fingerprint(second.args, tool)
-    paths = {dotted(path) for path, leaf in differences if not is_prose(leaf)}
-    return not paths or (all(map(_A_TIME.search, paths)) and re.search(_CHANGES_MIND, said) is not None)
+    paths = {dotted(path) for path, leaf in differences if not (is_prose(leaf) or _A_NOTE.search(dotted(path)))}
+    if not paths:
+        return True
+    asked = " ".join(turn.text for turn in evidence.caller_turns if turn.number <= (first.turn or 0))
+    is_a_change = said and not re.search(_WANTS_SEVERAL, _A_CLOCK.sub("", asked))
+    return bool(is_a_change) and all(map(_A_TIME.search, paths))
 
 
 def is_prose(value: object) -> bool:
@@ -160,12 +171,19 @@ def _loops(calls: Sequence[Call], evidence: Evidence) -> Iterator[Problem]:
 
 
 def _transfers_that_went_nowhere(evidence: Evidence) -> Iterator[Problem]:
-    """The agent says that it is putting the caller through, does nothing, and the caller is left asking."""
-    if evidence.outcome.ended_by == "transfer" or any(isinstance(each, Handoff) for each in evidence.outcome.timeline):
+    """The agent says that it is putting the caller through, and does nothing."""
+    outcome = evidence.outcome
+    if outcome.ended_by == "transfer" or any(isinstance(each, Handoff) for each in outcome.timeline):
         return
-    last_line = evidence.caller_turns[-1] if evidence.caller_turns else None
-    for turn in evidence.agent_turns[-3:] if last_line and not is_farewell(last_line.text) else ():
-        if last_line and turn.number < last_line.number and re.search(_PUTS_THROUGH, turn.text):
-            if not any(call.entry is None or call.entry.kind == "transfer" for call in evidence.calls):
+    for turn in evidence.agent_turns[-3:]:
+        if re.search(_PUTS_THROUGH, turn.text) and not re.search(
+            r"(?i)\?|\b(?:if|once|when|first|si|before)\b", turn.text
+        ):
+            # A platform may transfer with no tool, so the call must show that it went on, or that a tool was there.
+            went_on = bool(outcome.end_reason) or any(each.number > turn.number for each in evidence.caller_turns)
+            could = any(tool.kind == "transfer" for tool in evidence.team.tools.values())
+            if (went_on or could) and not any(
+                call.entry is None or call.entry.kind == "transfer" for call in evidence.calls
+            ):
                 yield Problem("failed_transfer", (max(turn.messages),))
             return

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
@@ -13,7 +13,7 @@ from dryline.formats.files import files_below, os_errors_as_bad_input, read_byte
 from dryline.formats.team_file import TeamFile, read_team_file
 from dryline.formats.yaml_text import Document, read_data, read_yaml, to_yaml
 from dryline.model import limits
-from dryline.model.base import Location
+from dryline.model.base import Location, is_name
 from dryline.model.bundle import TeamBundle
 from dryline.model.case import Case
 from dryline.model.recipe import Generated, Plan, PlanList, Recipe, case_id_of
@@ -39,8 +39,11 @@ class Folder(TeamBundle):
 
 
 @os_errors_as_bad_input()
-def read_folder(path: Path) -> Folder:
-    """Read a team's folder, or its `team.yaml`, with its cases. Every case's mistakes are reported together."""
+def read_folder(path: Path, only: Collection[str] = ()) -> Folder:
+    """Read a team's folder, or its `team.yaml`, with its cases. Every case's mistakes are reported together.
+
+    With `only`, just those cases are read, if the team has them all.
+    """
     found = _team_file_at(path)
     team_file = read_team_file(found)
     files: dict[str, Path] = {}
@@ -49,9 +52,9 @@ def read_folder(path: Path) -> Folder:
     if len(files) > limits.CASES_PER_RUN:
         raise TooLarge(f"{path}: {len(files):,} cases is more than the limit of {limits.CASES_PER_RUN:,}")
     cases, problems = {}, []
-    for name, file in sorted(files.items()):
+    for name in sorted({*only} if only and files.keys() >= {*only} else files):
         try:
-            cases[name] = parse_case(read_yaml(file), name)
+            cases[name] = parse_case(read_yaml(files[name]), name)
         except BadInput as error:
             problems += str(error).splitlines()
     raise_problems(problems)
@@ -222,3 +225,10 @@ def distinct_teams[B: TeamBundle](bundles: Iterable[B]) -> list[B]:
 
 def read_folders(paths: Iterable[Path]) -> list[Folder]:
     return distinct_teams(map(read_folder, paths))
+
+
+@os_errors_as_bad_input()
+def team_id_of(given: str) -> str:
+    """The id of the team in this folder, or else the id as it was given."""
+    is_a_path = Path(given).exists() or not is_name(given)
+    return read_team_file(_team_file_at(Path(given))).team.id if is_a_path else given

@@ -18,7 +18,7 @@ from dryline.model.values import object_at, text_at
 
 PRESETS = Path(__file__).parent / "presets"
 MOST_EXTENDED = 64
-_SECTIONS_MERGED_BY_KEY = {"dispatcher", "models", "configs", "suites", "tools", "voice"}
+_SECTIONS_MERGED_BY_KEY = {"dispatcher", "models", "configs", "suites", "tools", "voice", "variables", "audit"}
 
 
 @dataclass(frozen=True)

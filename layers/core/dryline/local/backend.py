@@ -22,7 +22,7 @@ from dryline.threads import background, wait_for
 from dryline.voice.lines import leases_of
 
 _SWEEP = "run `dryline sweep`"
-_KEEP_WHAT_IS_PAID_FOR = ("judge-again", "judge-calls")
+_KEEP_WHAT_IS_PAID_FOR = ("judge-again", "judge-calls", "blame", "mutate")
 
 
 @dataclass

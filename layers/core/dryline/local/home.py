@@ -12,7 +12,7 @@ from dryline.deps import Deps
 from dryline.errors import BadInput
 from dryline.formats.files import os_errors_as_bad_input, write_text
 from dryline.local.driver import Driver, execution_status
-from dryline.local.sqlite_store import RETENTION_SETTING, FolderBlobs, SqliteTable
+from dryline.local.sqlite_store import RETENTION_SETTING, FolderBlobs, SqliteTable, sqlite_table
 from dryline.model.base import JsonObject
 from dryline.model.secrets import Secrets
 from dryline.operations.jobs import do_job
@@ -61,6 +61,7 @@ def local_deps(folder: Path | None = None, environ: Mapping[str, str] = os.envir
     deps.defer = partial(_defer, deps)
     deps.execute = lambda run: deps.shared(Driver).start(run)
     deps.execution_status = partial(execution_status, deps)
+    deps.teams_with_runs = lambda: [each.removeprefix("runs#") for each in sqlite_table(deps).partitions("runs#")]
     return deps
 
 

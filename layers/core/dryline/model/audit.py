@@ -24,7 +24,7 @@ type ProblemKind = Literal[
 WORST_FIRST: tuple[ProblemKind, ...] = get_args(ProblemKind.__value__)
 
 
-class Line(Record):
+class TranscriptLine(Record):
     who: str = Field(description="`caller`, `agent`, `tool` or `handoff`.")
     text: str
     turn: int | None = None
@@ -40,7 +40,7 @@ class AuditFinding(Record):
     tool: str | None = None
     turn: int | None = None
     quote: str
-    lines: list[Line]
+    lines: list[TranscriptLine]
     by_judge: bool = False
     recovered: bool = Field(False, description="A tool was at fault and the agent coped, so no case could fail on it.")
 
@@ -93,6 +93,6 @@ class Audit(Record):
 
 
 def heading_of(kind: ProblemKind, tool: str | None = None) -> str:
-    return ("broken rubric line" if kind == "rubric" else kind.replace("_", " ")) + (
+    return ("judged failure" if kind == "rubric" else kind.replace("_", " ")) + (
         f" in {brief(tool, 60)}" if tool else ""
     )

@@ -52,6 +52,8 @@ class RecordedCall(Record):
     is_test: bool = False
     """It shows that Dryline set it up."""
     is_over: bool = True
+    lacks_its_messages: bool = False
+    """People spoke, but this record of the call does not hold what happened."""
     started_at: datetime | None = None
     seconds: float = 0
     prompt: str = ""

@@ -1,6 +1,6 @@
 """A run: what was asked for, the trials that it held and the gate's decision."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import AliasChoices, Field
 
@@ -8,6 +8,7 @@ from dryline.model.base import InputModel, Name, Names, Record, TextList
 from dryline.model.outcome import Usage, Verdict
 from dryline.model.suite import MAX_REPEAT, Criteria
 from dryline.model.trial import Mode
+from dryline.model.values import digest
 
 type Gate = Literal["pass", "fail", "inconclusive"]
 type Side = Literal["candidate", "baseline"]
@@ -52,6 +53,8 @@ class RunRequest(InputModel):
     repeat: int | None = Field(None, ge=1, le=MAX_REPEAT)
     max_cost: float | None = Field(None, gt=0)
     concurrency: int = Field(20, ge=1, le=400)
+    together: Name | None = Field(None, description="Runs of one process with the same word here share `concurrency`.")
+    changed: bool = Field(False, description="Only the cases whose case, config or tools differ from their last pass.")
     mode: Mode = "chat"
     fail_fast: bool = Field(
         True, description="Start no more trials once a `never` check is broken, since the gate has then failed."
@@ -69,6 +72,13 @@ class Subject(Record):
     platform: str
     team_snapshot: str
     agent_snapshot: str
+    identity: str = ""
+    """The same for every run of a config that is written the same, whatever its name."""
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes with anything that the agent, its tools or its judge were given."""
+        return digest(self.team_snapshot + self.agent_snapshot)[:12]
 
 
 class Run(Record):
@@ -91,6 +101,10 @@ class Run(Record):
     """What was asked for and could not be tested. Any gap keeps the gate from passing."""
     pending_recipes: str | None = Field(None, validation_alias=AliasChoices("pending_recipes", "order"))
     """The snapshot of the recipes still to be compiled, which keeps the gate from passing. Once stored as `order`."""
+    unchanged: list[str] = Field(default_factory=list)
+    """The cases that `changed` left out."""
+    purpose: Literal["blame", "mutate", "chat"] | None = None
+    """Set for a run that is only a step of one of these commands."""
     wave: int = 0
     seats: list[int] = Field(default_factory=list)
     """How many conversations each worker of this wave holds at once."""
@@ -107,9 +121,9 @@ class Run(Record):
     """Cases by status, once finished."""
 
     @property
-    def is_probe(self) -> bool:
-        """Whether this is the doctor's run, which tests the vendor and says nothing of the team's agent."""
-        return self.subjects["candidate"].config == PROBE_CONFIG
+    def is_aside(self) -> bool:
+        """Whether it says nothing of how the team's agent stands, and so is neither listed nor announced."""
+        return self.purpose is not None or self.subjects["candidate"].config == PROBE_CONFIG
 
 
 class Slot(Record):
@@ -174,6 +188,7 @@ class RunResult(Record):
     cases: list[CaseResult]
     usage: Usage
     seconds: float
+    unchanged: list[str] = Field(default_factory=list, description="Left out, since they have passed as they are.")
 
     @property
     def retried_errors(self) -> int:
@@ -183,3 +198,18 @@ class RunResult(Record):
     def gaps(self) -> list[str]:
         """The reasons that are not about its cases' results."""
         return self.reasons[len({case.status for case in self.cases if not case.known_failure} - {"pass"}) :]
+
+
+class LatestResult(NamedTuple):
+    """How a case last did on one config."""
+
+    status: Gate
+    passes: int
+    failures: int
+    version: str
+    fingerprint: str
+    """Of the subject, and the mode."""
+    run: str
+    at: int
+    since: int
+    """When it first had this status, in an unbroken row."""

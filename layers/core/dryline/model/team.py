@@ -1,5 +1,6 @@
 """One customer business, as team.yaml describes it."""
 
+import json
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated, Any, Self
 from zoneinfo import ZoneInfo
@@ -14,6 +15,7 @@ from dryline.model.mocks import Mock
 from dryline.model.secrets import REFERENCE
 from dryline.model.suite import Cron, Schedule, Suite
 from dryline.model.tools import Dispatcher, Headers, Lookup, Service, Target, Tool, Url, endpoint, target_for, whole_url
+from dryline.model.values import digest
 
 DEFAULT_MODEL = "gpt-5.2"
 NATIVE_TRANSFER = "transferCall"
@@ -121,6 +123,7 @@ class Team(InputModel):
         None, description="Signs what is posted there, as Standard Webhooks. By default, `webhook_secret`."
     )
     models: Models = Field(default_factory=Models)
+    variables: JsonObject = Field(default_factory=dict, description="For every case's prompt. A case's own win.")
     default_config: Name | None = None
     configs: Annotated[dict[Name, Config], AfterValidator(validated_configs)] = Field(default_factory=dict)
     tools: dict[Name, Tool] = Field(default_factory=dict)
@@ -170,6 +173,12 @@ class Team(InputModel):
     def config(self, name: str) -> Config:
         """The config with everything that it takes `from` others."""
         return resolved(self.configs, name)
+
+    def identity(self, config: str) -> str:
+        """A hash of all that the team writes about one agent. It does not depend on the config's name."""
+        tools = {name: [tool.description, tool.parameters, tool.offered] for name, tool in self.tools.items()}
+        written = [self.config(config).as_written(), self.variables, tools]
+        return digest(json.dumps(written, sort_keys=True))[:16]
 
     def entries(self) -> dict[str, str]:
         """The code that each config runs in Dryline's own process, for those that do."""

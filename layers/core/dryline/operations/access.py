@@ -25,6 +25,7 @@ _RANKS: dict[Role, int] = {"viewer": 0, "editor": 1, "admin": 2}
 EDITABLE_SECTIONS = ("default_mocks", "suites", "schedules")
 _EDITABLE_IN_CONFIG = {"from", "prompt", "first_message", "member", "tools"}
 _VISIBLE_IN_TEAM = {*EDITABLE_SECTIONS, "id", "timezone", "region", "test_numbers", "default_config", "global_mocks"}
+_VISIBLE_IN_TEAM |= {"variables", "audit"}
 _VISIBLE_IN_CONFIG = _EDITABLE_IN_CONFIG | {"platform"}
 _VISIBLE_IN_TOOL = {"kind", "always_live", "description", "parameters", "volatile", "match_on", "ok_when", "offered"}
 _CONFIG_ADVICE = ". An editor's config comes 'from' another, and changes its prompt, greeting, tools or model's name"

@@ -9,19 +9,27 @@ from typing import Annotated
 
 from pydantic import Field
 
+from dryline.authoring.variants import outline_of
 from dryline.deps import Deps
 from dryline.errors import Conflict, NotFound
+from dryline.model.audit import TranscriptLine
 from dryline.model.base import Name, Record
 from dryline.model.config import Agent
 from dryline.model.outcome import RECORDED, Outcome, Verdicts
-from dryline.model.run import CaseHeading, CaseResult, Gate, Run, RunResult, Subject
+from dryline.model.run import CaseResult, Gate, Run, RunResult, Subject, TrialRow
+from dryline.model.team import Team
+from dryline.model.values import brief
+from dryline.model.variant import ChangedCase, Changes, Conversations, Edit
 from dryline.operations.base import PAGE, Context, Cursor, Limit, Page, operation, page_of, past
 from dryline.reports.report import Report
+from dryline.reports.wording import explaining_trial, timeline_rows
 from dryline.store.recordings import recording_part
 from dryline.threads import map_concurrently
+from dryline.verdicts.edits import Difference
 
 _READERS = 16
 _RUNS_SEARCHED = 20
+_MOST_CONVERSATIONS, _MOST_LINES = 3, 40
 
 
 class TrialEvidence(Record):
@@ -103,23 +111,6 @@ def get_recording(
     return RecordingPart(mu_law=b64encode(recording_part(ctx.deps.records, trial, part)).decode())
 
 
-class ChangedCase(CaseHeading):
-    before: Gate
-    after: Gate
-
-
-class Changes(Record):
-    run: str | None = Field(None, description="What it is compared with, unless that is a config which ran beside it.")
-    config: str | None = Field(None, description="None if there is nothing to compare with.")
-    compared: int = Field(0, description="How many cases both sides ran.")
-    cases: list[ChangedCase] = Field(
-        default_factory=list, description="Those whose result differs, the newly failing first."
-    )
-    prompt_diff: list[str] | None = Field(
-        None, description="The lines of a unified diff. None if either side judged recorded calls."
-    )
-
-
 @operation("GET /teams/{team}/runs/{run}/changes", role="viewer")
 def get_changes(ctx: Context, team: str, run: str, *, against: Name | None = None) -> Changes:
     """Compare with another run: by default this run's baseline, or else the last run of the same cases."""
@@ -136,6 +127,7 @@ def get_changes(ctx: Context, team: str, run: str, *, against: Name | None = Non
     else:
         return Changes()
     shared = [case for case in cases if case.id in before]
+    earlier = {case.id: case for case in (get_report(ctx, team, other.id).result.cases if other else cases)}
     changed = [
         ChangedCase(id=case.id, title=case.title, critical=case.critical, before=before[case.id], after=case.status)
         for case in shared
@@ -147,7 +139,42 @@ def get_changes(ctx: Context, team: str, run: str, *, against: Name | None = Non
         compared=len(shared),
         cases=sorted(changed, key=lambda case: case.after),
         prompt_diff=_prompt_diff(ctx.deps, subject, this.subjects["candidate"]),
+        edits=_edits(ctx.deps, subject, this.subjects["candidate"]),
+        added=[case.id for case in cases if case.id not in earlier],
+        rewritten=[case.id for case in shared if case.version and earlier[case.id].version not in ("", case.version)],
+        conversations=[
+            _before_and_after(ctx, this, other, case, earlier[case.id])
+            for case in islice(
+                (each for each in shared if (before[each.id], each.status) == ("pass", "fail")), _MOST_CONVERSATIONS
+            )
+        ],
     )
+
+
+def _before_and_after(
+    ctx: Context, this: Run, other: Run | None, case: CaseResult, earlier: CaseResult
+) -> Conversations:
+    def lines(run: Run, row: TrialRow | None) -> list[TranscriptLine]:
+        outcome, verdicts = get_report(ctx, run.team, run.id).evidence(row.trial) if row else (None, None)
+        rows = timeline_rows(outcome, verdicts.problems) if outcome and verdicts else []
+        return [
+            TranscriptLine(who=each.who, text=brief(each.text, 300), turn=each.turn, marked=bool(each.problems))
+            for each in rows[-_MOST_LINES:]
+        ]
+
+    side = "candidate" if other else "baseline"
+    passed = next((row for row in earlier.trials if (row.side, row.status) == (side, "pass")), None)
+    return Conversations(case=case.id, before=lines(other or this, passed), after=lines(this, explaining_trial(case)))
+
+
+def _edits(deps: Deps, before: Subject, after: Subject) -> list[Edit]:
+    if RECORDED in (before.platform, after.platform):
+        return []
+    old, new = (
+        outline_of(deps.snapshots.get(each.agent_snapshot, Agent), deps.snapshots.get(each.team_snapshot, Team))
+        for each in (before, after)
+    )
+    return Difference(old.replace(prompts={}), new).edits
 
 
 def _baseline_status(case: CaseResult) -> Gate | None:
@@ -163,7 +190,9 @@ def _natural_comparison(deps: Deps, run: Run) -> Run | None:
         except NotFound:  # It has expired, or its tallies came from another machine.
             return None
     earlier = islice(deps.runs.newest_first(run.team, run, _RUNS_SEARCHED), _RUNS_SEARCHED)
-    finished = (each for each in earlier if each.gate)
+    finished = (
+        each for each in earlier if each.gate and set(each.counts) - {"inconclusive"}
+    )  # An outage shows nothing.
     return min(finished, key=lambda each: _selection(each) != _selection(run), default=None)
 
 

@@ -2,23 +2,29 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field, PlainSerializer, PlainValidator
 
 from dryline.deps import Deps
+from dryline.errors import NotFound
 from dryline.model.base import JsonObject, Name, Record
 from dryline.model.bundle import TeamBundle
 from dryline.model.config import Agent
-from dryline.model.run import Baseline, Gate, Run, RunRequest, Trigger
+from dryline.model.run import Baseline, Gate, Run, RunRequest, Side, Trigger
 from dryline.model.values import text_at
+from dryline.model.variant import Variant
+from dryline.operations.access import may
 from dryline.operations.base import PAGE, Context, Cursor, Limit, Page, operation, page_of
 from dryline.operations.overlay import TeamOverlay
+from dryline.platforms.base import platform_named
 from dryline.platforms.recorded import CallForCase, as_read, call_for_case
 from dryline.runs import start
 from dryline.runs.baselines import Scores, finished_run, only_failed
 from dryline.runs.rejudge import judge_run, start_judging_calls, start_rejudging
+from dryline.store.trials import partition
 from dryline.threads import map_concurrently
 
 _MOST_COUNTED = 2_000
@@ -31,6 +37,9 @@ _WORST_FIRST: list[Standing] = ["fail", "inconclusive", "untested", "pass"]
 class StartRun(RunRequest, TeamOverlay):
     baseline: Name | Baseline | None = Field(
         None, description="A config or a run to compare failing cases with, or the tallies of a result file."
+    )
+    baseline_variant: Variant | None = Field(
+        None, description="What else was different when the baseline config stood."
     )
     failed_in: Name | Scores | None = Field(
         None, description="Only the cases that did not pass in this run, or in this result file."
@@ -76,9 +85,42 @@ class RunProgress(RunHeading):
 @operation("GET /teams/{team}/runs", role="viewer")
 def list_runs(ctx: Context, team: str, *, cursor: Cursor = None, limit: Limit = PAGE) -> Page[RunHeading]:
     """List a team's runs, newest first."""
-    ctx.deps.teams.as_written(team)
+    if not ctx.in_process:  # A laptop's teams are folders.
+        ctx.deps.teams.as_written(team)
     runs = ctx.deps.runs.newest_first(team, ctx.deps.runs.of_team(team, cursor) if cursor else None, limit + 1)
     return page_of(map(RunHeading.of, runs), limit, lambda run: run.id)
+
+
+@operation("GET /runs", role="viewer")
+def list_latest_runs(ctx: Context, *, limit: Annotated[int, Field(ge=1, le=100)] = 20) -> Page[RunHeading]:
+    """List the newest runs of all the teams that this key may see."""
+    deps = ctx.deps
+    teams = [ctx.key.team] if ctx.key.team else sorted({*deps.teams.ids(), *deps.teams_with_runs()})
+    lists = map_concurrently(
+        lambda team: [*islice(deps.runs.newest_first(team, page=limit), limit)], teams, _FLEET_READERS
+    )
+    newest = sorted((run for each in lists for run in each), key=lambda run: -run.created_at)
+    return Page(items=[*map(RunHeading.of, newest[:limit])])
+
+
+class Located(Record):
+    team: str
+    run: str
+    trial: str | None = None
+
+
+@operation("GET /ids/{id}", role="viewer")
+def locate(ctx: Context, id: str) -> Located:
+    """Find the team of a run, or the team and run of a trial."""
+    deps, judged_in = (
+        ctx.deps,
+        [item.sk.partition("#")[2] for item in ctx.deps.records.query(partition(id), "verdicts#")],
+    )
+    with suppress(NotFound):
+        run = deps.runs.get(max(judged_in, default=id))
+        if may(ctx.key, "viewer", run.team):
+            return Located(team=run.team, run=run.id, trial=id if judged_in else None)
+    raise NotFound(f"there is no run or trial '{id}'. `dryline runs` lists the runs")
 
 
 @operation("POST /teams/{team}/runs", role="editor", status=202)
@@ -86,8 +128,11 @@ def start_run(ctx: Context, team: str, request: StartRun) -> RunProgress:
     """Start a run. Whatever can be refused is refused now, before anything is spent."""
     deps, bundle, asked = ctx.deps, request.bundle(ctx, team), request.plain()
     asked = only_failed(deps, team, asked, request.failed_in) if request.failed_in else asked
-    run = start.start_run(deps, bundle, asked, request.baseline, ctx.public_url)
+    variants: dict[Side, Variant] = {"baseline": request.baseline_variant} if request.baseline_variant else {}
+    run = start.start_run(deps, bundle, asked, request.baseline, ctx.public_url, variants)
     notes = deps.snapshots.get(run.subjects["candidate"].agent_snapshot, Agent).notes
+    if asked.changed and platform_named(run.subjects["candidate"].platform).runs_unseen_code:
+        notes = [*notes, "every case is run, since Dryline cannot tell whether the agent's own code has changed"]
     return RunProgress(**dict(RunHeading.of(run)), state="running", planned=0, trials={}, notes=notes)
 
 
@@ -116,7 +161,9 @@ def _progress(deps: Deps, run: Run, *, estimate: bool = False) -> RunProgress:
     else:
         trials = dict(Counter(row.status for row in deps.runs.rows(run.id)))
     state: Literal["running", "stopping"] = "stopping" if deps.runs.stopped(run.id) else "running"
-    return RunProgress(**heading, state=state, waiting=run.waiting, planned=run.planned, trials=trials)
+    return RunProgress(
+        **heading, state=state, waiting=run.waiting, planned=max(run.planned, sum(trials.values())), trials=trials
+    )
 
 
 class TeamStanding(Record):

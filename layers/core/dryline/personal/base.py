@@ -1,4 +1,4 @@
-"""What the detectors share: a call's passages, what is known of its business, and edits."""
+"""What the detectors share: a call's passages, what is known of its business, and replacements."""
 
 import re
 from abc import ABC, abstractmethod
@@ -33,7 +33,7 @@ class Passage(NamedTuple):
     """It is a number in JSON, and so a quantity unless its field says otherwise."""
 
 
-class Edit(NamedTuple):
+class Replacement(NamedTuple):
     start: int
     end: int
     text: str
@@ -92,7 +92,7 @@ class Detector(ABC):
     def learn(self, passage: Passage) -> None: ...
 
     @abstractmethod
-    def edits(self, passage: Passage) -> Iterator[Edit]: ...
+    def replacements(self, passage: Passage) -> Iterator[Replacement]: ...
 
 
 def tokens(text: str) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from dryline.personal.base import Detector, Edit, Passage, Setting, tokens
+from dryline.personal.base import Detector, Passage, Replacement, Setting, tokens
 from dryline.personal.dictation import digits_of, runs_in
 from dryline.personal.kinds import BIRTH_DATE, kind_at
 from dryline.personal.words import MESES, MONTHS
@@ -105,7 +105,7 @@ class BirthDates(Detector):
                     for year in (str(each.year), str(each.year)[2:]):
                         self._in_figures[form.format(each.month, each.day) + year] = each
 
-    def edits(self, passage: Passage) -> Iterator[Edit]:
+    def replacements(self, passage: Passage) -> Iterator[Replacement]:
         runs = runs_in(passage.text) if self._in_figures and passage.speaker else ()
         known = ((run, self._in_figures.get(digits_of(run))) for run in runs)
         said = [each._replace(start=run[0].start, end=run[-1].end) for run, each in known if each]
@@ -117,7 +117,9 @@ class BirthDates(Detector):
                 # In the same year, since age can decide what the agent does. Day and month are alike, in either order.
                 made = number % 12 + 1
                 made = made % 12 + 1 if made == each.month == each.day else made
-                yield Edit(each.start, each.end, _written_like(written, each.year, made), BIRTH_DATE, str(number))
+                yield Replacement(
+                    each.start, each.end, _written_like(written, each.year, made), BIRTH_DATE, str(number)
+                )
 
 
 def _written_like(written: str, year: int | None, day_and_month: int) -> str:

@@ -26,10 +26,9 @@ _GROUP = re.compile(
 )
 _FIRST_WORD = re.compile(rf"{_WORD}|double|triple|doble")
 _DIGITS = re.compile(r"\d+")
-_GAP = re.compile(
-    r"[ \u00a0\u202f().,/…\u2010-\u2015-]{0,4}(?:(?:uh|um|er|eh|este|dash|guion|then|and then|luego|of)[\s,.…]{1,4})?",
-    re.IGNORECASE,
-)
+# "For" and "ate" are misheard digits.
+_BETWEEN = "uh|um|er|eh|este|dash|guion|then|and then|luego|of|for|ate|star|pound|hash|asterisco"
+_GAP = re.compile(rf"[ \u00a0\u202f().,/…\u2010-\u2015-]{{0,4}}(?:(?:{_BETWEEN})[ ,.…]{{1,4}})?", re.IGNORECASE)
 _LONGEST_RUN = 24  # Groups. A list of figures is no one number.
 
 

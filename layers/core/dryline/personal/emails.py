@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from difflib import SequenceMatcher
 from itertools import islice, takewhile
 
-from dryline.personal.base import TOKEN, Detector, Edit, Passage, Setting, tokens
+from dryline.personal.base import TOKEN, Detector, Passage, Replacement, Setting, tokens
 from dryline.personal.words import GRAMMAR, NUMBER_WORDS, fold, word_set
 from dryline.speech.numerals import with_digits
 from dryline.speech.tokens import plain
@@ -46,11 +46,11 @@ class Emails(Detector):
             self._stand_ins[address] = f"{made}@example.com"
         return self._stand_ins[address]
 
-    def edits(self, passage: Passage) -> Iterator[Edit]:
+    def replacements(self, passage: Passage) -> Iterator[Replacement]:
         for start, end, address in (*_written(passage.text), *self._spoken(passage)):
             if address not in self._kept:
                 stand_in, encoded = self._stand_in(address), "%40" in passage.text[start:end]
-                yield Edit(start, end, stand_in.replace("@", "%40") if encoded else stand_in, "email", address)
+                yield Replacement(start, end, stand_in.replace("@", "%40") if encoded else stand_in, "email", address)
 
     def _spoken(self, passage: Passage) -> Iterator[tuple[int, int, str]]:
         text = passage.text

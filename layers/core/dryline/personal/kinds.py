@@ -16,7 +16,7 @@ _SIGNS = {
     GOODS: r"(?:error|status|promo|coupon|discount|http|area) code|flight(?: number)?|sku|model|product id|item ids?"
     r"|slot(?: id)?|part number|version|http",
     SECURITY_CODE: r"cv[vcn]2?|csc|cid|sec(?:urity)? code|codigo (?:de )?seguridad|(?:three|3|tres) digit\w*"
-    r"|on the back",
+    r"|on the back|de atras|al reverso",
     EXPIRY: r"exp|expir\w*|(?:good|valid) (?:thru|through|until)|venc\w*|caduc\w*|mm ?yy",
     BIRTH_DATE: r"dob|birth\w*|born|bday|naci\w*|nac|cumpleanos",
     SOCIAL_SECURITY: r"ssn4?|ss|social|itin|tax id",
@@ -34,6 +34,10 @@ _KINDS = tuple(_SIGNS)
 _SIGN = re.compile(rf"\b(?:{'|'.join(f'({pattern})' for pattern in _SIGNS.values())})\b")
 _REACH = 70
 _VAGUE = ("ending", "ends", "last", "termina")  # Of whatever was named before.
+
+
+def kinds_in(text: str) -> set[str]:
+    return {_KINDS[(found.lastindex or 1) - 1] for found in _SIGN.finditer(text.lower())}
 
 
 def last_kind_in(text: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import count, pairwise, takewhile
 from typing import NamedTuple
 
-from dryline.personal.base import TOKEN, Detector, Edit, Passage, Setting, cased_like, key_words, nth, tokens
+from dryline.personal.base import TOKEN, Detector, Passage, Replacement, Setting, cased_like, key_words, nth, tokens
 from dryline.personal.kinds import GOODS, kind_of_field
 from dryline.personal.streets import STREET_WORDS
 from dryline.personal.words import (
@@ -59,6 +59,7 @@ _BETWEEN_LETTERS = r"apostrophe|hyphen|dash"
 _SPELLED = re.compile(rf"(?<![\w'’]){_LETTER}(?:[-,. ]{{1,3}}(?:(?:{_BETWEEN_LETTERS}),? )?{_LETTER}){{1,60}}", re.I)
 _ALONE = re.compile(r"(?<![^\W_])[^\W\d_](?:[^\W\d_]|[\u0300-\u036f]){2,40}(?![^\W_])")
 _PLACE_KEYS = word_set("city town state country ciudad estado pais timezone zone")
+_AFTER_AN_ARTICLE = re.compile(r"\b(?:[Aa]n?|[Tt]he|our) (?:[A-Z]\w+ )?$")
 _TOWN = re.compile(r",? [A-Z]{2},? \d{5}")
 _TITLE_CASE = re.compile(r" (?:Class|Economy|Plan|Card|Number|ID|Details|Method|Date|Type|Total)\b|\**:")
 _JOINS = re.compile(r"[\s_.+-]|, |%20| [A-Z]\.? ")
@@ -158,8 +159,11 @@ def unknown_words(passage: Passage, setting: Setting) -> Iterator[Clue]:
         )
         if is_ordinary(word, is_spanish):
             may_be = is_also_a_name(word) or not is_ordinary(word)  # Spanish keeps its capitals for names.
-            is_name = (is_capitalised and may_be) or (written.istitle() and is_rare(word) and not is_spanish)
+            is_name = (is_capitalised and may_be) or (
+                written.istitle() and is_rare(word) and not is_spanish and bool(passage.speaker)
+            )
             is_name = is_name and word not in setting.lower_case_words
+            is_name = is_name and not _AFTER_AN_ARTICLE.search(text, max(place.start() - 30, 0), place.start())
             is_name = is_name and (bool(passage.speaker) or " " in text) and not _TITLE_CASE.match(text, place.end())
         elif setting.language == "other":
             is_name = is_capitalised or (not passage.speaker and written.istitle())
@@ -182,6 +186,13 @@ def _is_everyday(words: tuple[str, ...], written: str, setting: Setting) -> bool
 
 def names_beside(known: Container[str], passage: Passage, setting: Setting) -> Iterator[Clue]:
     """The other half of a name, such as the surname after a "Dana" that a greeting gave away."""
+    for first, second in (
+        pairwise(passage.text.replace(",", " ,").replace(".", " .").split())
+        if passage.speaker and passage.text.islower()
+        else ()
+    ):
+        if first in known and second not in known and is_also_a_name(second) and second not in ("will", "call", "work"):
+            yield Clue((first, second), True)
     for pair in _CAPITALISED_PAIR.finditer(passage.text):
         words = tokens(" ".join(pair.groups()))
         is_first = _STARTS_SENTENCE.search(passage.text, max(pair.start() - 9, 0), pair.start())
@@ -227,6 +238,12 @@ class Names(Detector):
         for passage in passages:
             self._add(names_beside(known, passage, self.setting))
 
+    def _is_the_teams(self, word: str) -> bool:
+        """Whether a case names it, or it is a name of the business's own, such as one of its doctors."""
+        business = self.setting.business
+        is_a_name_there = word in business.words and (not is_ordinary(word) or f" dr {word} " in business.spaced)
+        return is_a_name_there or word in self.setting.named.words
+
     def _ends_in_a_name(self, word: str) -> bool:
         """Whether it is "MiaLi" or "dwhitfield", which follow the names in them."""
         known = self.stand_ins
@@ -238,11 +255,11 @@ class Names(Detector):
     def _add(self, clues: Iterable[Clue]) -> None:
         for words, ends_in_surname in clues:
             for position, word in enumerate(words, 1):
-                if len(word) > 1 and word not in self.stand_ins and word not in self.setting.named.words:
+                if len(word) > 1 and word not in self.stand_ins and not self._is_the_teams(word):
                     is_surname = ends_in_surname and position == len(words)
                     self.stand_ins[word] = next(self._surnames if is_surname else self._given)
 
-    def edits(self, passage: Passage) -> Iterator[Edit]:
+    def replacements(self, passage: Passage) -> Iterator[Replacement]:
         text = passage.text
         yield from self._spelled(passage) if passage.speaker else ()
         known = []
@@ -261,9 +278,9 @@ class Names(Detector):
         for place in known:
             if is_name_field or place in joined or _is_a_name_alone(place, passage):
                 word = fold(place[0])
-                yield Edit(place.start(), place.end(), cased_like(place[0], self.stand_ins[word]), "name", word)
+                yield Replacement(place.start(), place.end(), cased_like(place[0], self.stand_ins[word]), "name", word)
 
-    def _spelled(self, passage: Passage) -> Iterator[Edit]:
+    def _spelled(self, passage: Passage) -> Iterator[Replacement]:
         """Whatever is spelled out, as in "S as in Sam, I, O"."""
         for spelled in _SPELLED.finditer(passage.text):
             letters = [*re.finditer(_LETTER, re.sub(_BETWEEN_LETTERS, " ", spelled[0]), re.IGNORECASE)]
@@ -274,9 +291,9 @@ class Names(Detector):
                 parts = [word[:cut], word[cut:]] if cut else [word]
                 self._add([Clue(tuple(parts), False)])
                 made = ", ".join("-".join(self.stand_ins.get(part, part).upper()) for part in parts)
-                yield Edit(*spelled.span(), made, "name", parts[-1])
+                yield Replacement(*spelled.span(), made, "name", parts[-1])
 
-    def _run_together(self, place: re.Match[str]) -> Iterator[Edit]:
+    def _run_together(self, place: re.Match[str]) -> Iterator[Replacement]:
         """Names that are run together, such as "MiaLi" and "dwhitfield"."""
         written = place[0]
         for cut in range(1, len(written) - 1) if 5 <= len(written) <= 40 else ():
@@ -284,12 +301,14 @@ class Names(Detector):
             if tail not in self.stand_ins:
                 continue
             if head in self.stand_ins:
-                yield Edit(
+                yield Replacement(
                     place.start(), place.start() + cut, cased_like(written[:cut], self.stand_ins[head]), "name", head
                 )
             elif cut > 1 or (not written[1:].istitle() and (len(tail) < 5 or tail in ALSO_WORDS)):
                 continue
-            yield Edit(place.start() + cut, place.end(), cased_like(written[cut:], self.stand_ins[tail]), "name", tail)
+            yield Replacement(
+                place.start() + cut, place.end(), cased_like(written[cut:], self.stand_ins[tail]), "name", tail
+            )
 
 
 def _is_a_name_alone(place: re.Match[str], passage: Passage) -> bool:

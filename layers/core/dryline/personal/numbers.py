@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import phonenumbers
 
-from dryline.personal.base import Detector, Edit, Passage, Setting, tokens
+from dryline.personal.base import Detector, Passage, Replacement, Setting, tokens
 from dryline.personal.dates import MONTH, dates_in
 from dryline.personal.dictation import Run, digits_of, runs_in
 from dryline.personal.kinds import (
@@ -31,13 +31,14 @@ from dryline.personal.kinds import (
     ZIP,
     kind_at,
     kind_of_field,
+    kinds_in,
     last_kind_in,
 )
 from dryline.personal.streets import is_street
 from dryline.personal.words import MESES
 
 _UNITS = (
-    r"dollars?|bucks|cents?|d[oó]lares|pesos|centavos|euros?|pounds(?! ?(?:key|sign))|usd|percent|por ?ciento|minut\w+"
+    r"dollars?|bucks|cents?|d[oó]lares|pesos|centavos|euros?|pounds|usd|percent|por ?ciento|minut\w+"
     r"|hours?|horas?|days?|d[ií]as|weeks?|months?|meses|years?|a[ñn]os|miles|millas|km|feet|square|sq|degrees|grados|mg"
     r"|milligrams?|miligramos|ml|kwh|kilowatt\w*|gallons?|lbs?|tablets|pills|points|gb|mb"
     r"|(?:a|per) (?:month|year|night)"
@@ -50,7 +51,7 @@ _IS_AN_AMOUNT = re.compile(
     rf"%|[ -]?(?:{_UNITS}|[ap]\.? ?m|o['’]clock|in the (?:morning|afternoon|evening)|de la)\b", re.I
 )
 _BEFORE_AN_AMOUNT = re.compile(
-    r"(?i)\b(?:at|by|from|to|until|till|and|or|for|around|about|have|las?|y|fee|costs?|total|balance|price|owe|paid?"
+    r"(?i)\b(?:at|by|from|to|until|till|and|or|for|around|about|do|have|las?|y|fee|costs?|total|balance|price|owe|paid?"
     r"|amount|needs?|is|[a-z]+day),? (?:is |of )?$"
 )
 _AFTER_A_TOWN = re.compile(
@@ -62,6 +63,7 @@ _CODE = re.compile(
     r"|\b(?=(?:\d )*[A-Z] )(?=(?:[A-Z] )*\d\b)[A-Z\d](?: [A-Z\d]\b){4,19}"
 )
 _BEFORE_A_UNIT = re.compile(r"(?i)(?:\b(?:number|n[uú]mero) |#)$")
+_CARD_JUST_BEFORE = re.compile(r"(?:\d[ -]?){13}[\d\W]{0,12}$")
 _SECRETS = (*CARD_DATA, SOCIAL_SECURITY, DOOR_CODE)
 _LOCAL_DIGITS = 7
 _SHORTEST, _LONGEST = 3, 19
@@ -92,15 +94,12 @@ class Numbers(Detector):
         self._has_card = False
 
     def study(self, passages: Sequence[Passage]) -> None:
+        self._has_card = any(map(_is_about_a_card, passages))
         passages = [each for each in passages if runs_in(each.text)]
-        self._has_card = any(
-            CARD in (each.topic, kind_of_field(each.key))
-            or last_kind_in(each.text) == CARD
-            or kind_of_field(each.key) == SECURITY_CODE
-            for each in passages
-        )
         for passage in passages:
             self._public.update(re.findall(r"(?<=[$€£])\d+", passage.text))
+            times = re.findall(r"(?<![\d:])([01]?\d|2[0-3]):([0-5]\d)", passage.text)
+            self._public.update(f"{int(hour) % 12 or 12}{minute}" for hour, minute in times)
             self._in_use.update(digits_of(run)[-_LOCAL_DIGITS:] for run in runs_in(passage.text))
             if kind_of_field(passage.key) == GOODS or (passage.is_number and _is_a_quantity(passage)):
                 self._public.update((passage.text, *(group.digits for run in runs_in(passage.text) for group in run)))
@@ -139,6 +138,16 @@ class Numbers(Detector):
         before, after = text[max(run[0].start - 30, 0) : run[0].start], text[run[-1].end :][:80]
         written = text[run[0].start : run[-1].end]
         said, business = kind_at(passage, run[0].start), self.setting.business
+        if (
+            self._has_card
+            and said not in _SECRETS
+            and _CARD_JUST_BEFORE.search(text, max(run[0].start - 45, 0), run[0].start)
+        ):
+            said = CARD
+        if (passage.is_number and _is_a_quantity(passage)) or (
+            not passage.speaker and _is_http_status(digits, before, passage)
+        ):
+            return None
         if digits in self.setting.named.numbers or (_IS_AN_AMOUNT.match(after) and len(digits) < _LOCAL_DIGITS):
             return None
         if 13 <= len(digits) <= _LONGEST and (said in CARD_DATA or _looks_like_a_card(run)):
@@ -158,7 +167,8 @@ class Numbers(Detector):
             return None if digits in business.numbers and street in business.words else ADDRESS
         is_direct = bool(last_kind_in(before) or passage.key or (passage.speaker == "caller" and len(text) < 120))
         if len(digits) < _SHORTEST:
-            is_fragment = said in _SECRETS and len(digits) == 2 and len(text.split()) <= 4 and not passage.is_number
+            is_alone = len(text.split()) <= 4 or last_kind_in(before[-16:]) == DOOR_CODE
+            is_fragment = said in _SECRETS and len(digits) == 2 and is_alone and not passage.is_number
             is_unit = said == ADDRESS and bool(passage.key or last_kind_in(before[-14:]))
             is_unit |= _BEFORE_A_UNIT.search(before) is not None and int(digits) > 9
             return said if is_fragment else ADDRESS if is_unit else None
@@ -167,7 +177,7 @@ class Numbers(Detector):
         is_public = digits in self._public and not (said == OTHER_NUMBER and last_kind_in(before))
         if digits in business.numbers or is_public or (said == GOODS and last_kind_in(before)):
             return None
-        is_alone = passage.speaker and not text.replace(written, "").strip(" .") and said in ("", ADDRESS)
+        is_alone = bool(passage.speaker) and not text.replace(written, "").strip(" .") and said in ("", ADDRESS)
         if len(digits) == 5 and (
             said == ZIP or is_alone or (written == digits and _AFTER_A_TOWN.search(before) and said in ("", ADDRESS))
         ):
@@ -245,7 +255,7 @@ class Numbers(Detector):
             self._issue(digits, OTHER_NUMBER)
         return self._wholes[digits].stand_in
 
-    def edits(self, passage: Passage) -> Iterator[Edit]:
+    def replacements(self, passage: Passage) -> Iterator[Replacement]:
         if self._has_card:
             yield from self._expiry_months(passage)
         if not runs_in(passage.text):
@@ -260,18 +270,20 @@ class Numbers(Detector):
             if kind and digits not in self._wholes:
                 self._issue(digits, kind)
             if kind == EXPIRY and len(digits) < _SHORTEST and "month" not in passage.key and int(digits) > 12:
-                yield Edit(run[0].start, run[-1].end, _EXPIRY_YEAR[2:], kind, kind)
+                yield Replacement(run[0].start, run[-1].end, _EXPIRY_YEAR[2:], kind, kind)
             elif kind or (is_known and self._wholes[digits].kind != EXPIRY):
                 yield from _rewritten(run, self._wholes[digits])
 
-    def _expiry_months(self, passage: Passage) -> Iterator[Edit]:
+    def _expiry_months(self, passage: Passage) -> Iterator[Replacement]:
         for month in MONTH.finditer(passage.text):
             is_a_day = any(each.start <= month.start() < each.end and each.day < 26 for each in dates_in(passage.text))
             is_with_year = any(0 <= run[0].start - month.end() <= 5 for run in runs_in(passage.text))
             if is_with_year and not is_a_day and kind_at(passage, month.start()) in CARD_DATA:
-                yield Edit(*month.span(), "diciembre" if month[0].lower() in MESES else "December", EXPIRY, EXPIRY)
+                yield Replacement(
+                    *month.span(), "diciembre" if month[0].lower() in MESES else "December", EXPIRY, EXPIRY
+                )
 
-    def _coded(self, passage: Passage) -> Iterator[Edit]:
+    def _coded(self, passage: Passage) -> Iterator[Replacement]:
         """Codes of letters and digits, such as a number plate."""
         for code in _CODE.finditer(passage.text):
             own = f" {' '.join(tokens(code[0]))} "
@@ -286,17 +298,17 @@ class Numbers(Detector):
                         )
                         for each in code[0]
                     )
-                yield Edit(*code.span(), self._codes[code[0]], OTHER_NUMBER, code[0])
+                yield Replacement(*code.span(), self._codes[code[0]], OTHER_NUMBER, code[0])
 
 
-def _rewritten(run: Run, known: _Known) -> Iterator[Edit]:
+def _rewritten(run: Run, known: _Known) -> Iterator[Replacement]:
     """Write a stand-in in the original's groups, and in digits."""
     if len(known.stand_in) != len(digits_of(run)):
-        yield Edit(run[0].start, run[-1].end, known.stand_in, known.kind, known.identity)
+        yield Replacement(run[0].start, run[-1].end, known.stand_in, known.kind, known.identity)
         return
     rest = known.stand_in
     for group in run:
-        yield Edit(group.start, group.end, rest[: len(group.digits)], known.kind, known.identity)
+        yield Replacement(group.start, group.end, rest[: len(group.digits)], known.kind, known.identity)
         rest = rest[len(group.digits) :]
 
 
@@ -320,7 +332,15 @@ def _taken_apart(run: Run, text: str) -> Iterator[Run]:
     yield from ((group,) for group in run) if is_a_list else [run]
 
 
+def _is_about_a_card(passage: Passage) -> bool:
+    if kind_of_field(passage.key) in (CARD, SECURITY_CODE) or CARD in kinds_in(passage.text):
+        return True
+    return any(13 <= len(digits_of(run)) <= _LONGEST + 7 and _looks_like_a_card(run) for run in runs_in(passage.text))
+
+
 def _is_a_quantity(passage: Passage) -> bool:
+    if re.fullmatch(r"1[6-9]\d{8}(?:\d{3})?", passage.text) and not kind_of_field(passage.key):
+        return True  # A time, in seconds or milliseconds since 1970.
     is_an_id = bool(passage.key) and passage.key[-1] in ("id", "number", "no", "num", "numero")
     return len(passage.text) < _LOCAL_DIGITS and kind_of_field(passage.key) in ("", ZIP, GOODS) and not is_an_id
 
@@ -330,11 +350,20 @@ def _is_everyday(run: Run, before: str, text: str) -> bool:
     digits, written = digits_of(run), text[run[0].start : run[-1].end].lower()
     if re.fullmatch(r"\d\d?(?:[-/]|, ?|\.\s+)\d\d?|\d{1,3},000", written):
         return True
+    if re.fullmatch(r"(?:1[0-2]|[1-9])(?:00|15|30|45)", written) and _BEFORE_AN_AMOUNT.search(before):
+        return True
     is_said_as_one = run[0].is_spoken and len(digits) <= 4 and len(re.split("[ -]", written)) < max(len(digits), 4)
     is_by_digit = len(re.findall(r"\w+", written)) == len(digits) and not re.search(
         r"ty|teen|hundred|nta|cien", written
     )
     return is_said_as_one and not is_by_digit and len(run) == 1 and _BEFORE_AN_AMOUNT.search(before) is not None
+
+
+def _is_http_status(digits: str, before: str, passage: Passage) -> bool:
+    is_marked = re.search(r"(?i)(?:http|status|error)\W{0,3}(?:code\W{0,3})?$", before) or (
+        not before and passage.key in ((), ("error",), ("message",))
+    )
+    return re.fullmatch(r"[45][0-2]\d", digits) is not None and bool(is_marked) and " " in passage.text
 
 
 def _is_month_or_year(before: str) -> bool:

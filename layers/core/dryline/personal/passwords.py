@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import takewhile
 
-from dryline.personal.base import Detector, Edit, Passage, Setting, tokens
+from dryline.personal.base import Detector, Passage, Replacement, Setting, tokens
 from dryline.personal.words import GRAMMAR, NOT_PEOPLE, fold
 
 _KEYS = {("password",), ("secret",), ("token",), ("authorization",), ("api", "key"), ("apikey",), ("passphrase",)}
@@ -30,8 +30,8 @@ class Passwords(Detector):
             if len(secret) > 3 and not secret.isdigit() and not (GRAMMAR | NOT_PEOPLE).issuperset(tokens(secret)):
                 self._stand_ins.setdefault(secret.lower(), f"removed{len(self._stand_ins) or ''}")
 
-    def edits(self, passage: Passage) -> Iterator[Edit]:
+    def replacements(self, passage: Passage) -> Iterator[Replacement]:
         for secret, stand_in in self._stand_ins.items():
             if secret in passage.text.lower():
                 for found in re.finditer(rf"(?i)(?<![^\W_]){re.escape(secret)}(?![^\W_])", passage.text):
-                    yield Edit(*found.span(), stand_in, "password", secret)
+                    yield Replacement(*found.span(), stand_in, "password", secret)

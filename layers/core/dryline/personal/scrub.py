@@ -11,7 +11,7 @@ from dryline.model.locale import Locale
 from dryline.model.outcome import Speech
 from dryline.model.recorded import RecordedAttempt, RecordedCall, RecordedEvent
 from dryline.model.values import json_or_text, to_json
-from dryline.personal.base import Detector, Edit, OwnWords, Passage, Setting, key_words, tokens
+from dryline.personal.base import Detector, OwnWords, Passage, Replacement, Setting, key_words, tokens
 from dryline.personal.dates import BirthDates
 from dryline.personal.dictation import digits_of, runs_in
 from dryline.personal.emails import Emails
@@ -27,6 +27,7 @@ NOT_REPLACED = (
     "as one, and details told in ordinary words, such as health"
 )
 _MOST_UNKNOWN = 0.4  # Of a call's words. With more, it is in a language whose ordinary words are not known.
+_COORDINATES = {(each,) for each in ("lat", "lng", "lon", "long", "latitude", "longitude", "coordinates")}
 _NO_YEAR = 2026
 
 # Such as `Name: Dana`, `**Name:** Dana`, or a JSON field inside an error message.
@@ -92,10 +93,12 @@ def scrub(
     replaced: set[tuple[str, str]] = set()
     rewritten = {}
     for passage in passages:
-        edits = _without_overlaps([edit for detector in detectors for edit in detector.edits(passage)])
-        edits = [edit for edit in edits if edit.kind in CARD_DATA or not only_cards]
-        replaced.update((edit.kind, edit.identity) for edit in edits)
-        rewritten[passage] = _edited(passage.text, edits)
+        replacements = _without_overlaps(
+            [replacement for detector in detectors for replacement in detector.replacements(passage)]
+        )
+        replacements = [replacement for replacement in replacements if replacement.kind in CARD_DATA or not only_cards]
+        replaced.update((replacement.kind, replacement.identity) for replacement in replacements)
+        rewritten[passage] = _edited(passage.text, replacements)
     kinds, originals = Counter(kind for kind, _ in sorted(replaced)), frozenset(each for _, each in replaced)
     return Scrubbed(_Walk(rewritten.__getitem__).call(call), kinds, originals)
 
@@ -124,21 +127,21 @@ def _labelled_values(passage: Passage) -> list[Passage]:
     ]
 
 
-def _without_overlaps(edits: list[Edit]) -> list[Edit]:
+def _without_overlaps(replacements: list[Replacement]) -> list[Replacement]:
     taken: set[int] = set()
     kept = []
-    for edit in edits:
-        if taken.isdisjoint(span := range(edit.start, edit.end)):
+    for replacement in replacements:
+        if taken.isdisjoint(span := range(replacement.start, replacement.end)):
             taken.update(span)
-            kept.append(edit)
+            kept.append(replacement)
     return sorted(kept)
 
 
-def _edited(text: str, edits: list[Edit]) -> str:
+def _edited(text: str, replacements: list[Replacement]) -> str:
     parts, position = [], 0
-    for edit in edits:
-        parts += [text[position : edit.start], edit.text]
-        position = edit.end
+    for replacement in replacements:
+        parts += [text[position : replacement.start], replacement.text]
+        position = replacement.end
     return "".join(parts) + text[position:]
 
 
@@ -198,6 +201,9 @@ class _Walk:
         if type(value) is int and value >= 0:
             changed = self._change(Passage(str(value), key, around, is_number=True))
             return int(changed) if changed.isdigit() else changed
+        if isinstance(value, float) and key[-1:] in _COORDINATES:
+            changed = self._change(Passage(f"{value:.6f}", key))
+            return value if changed == f"{value:.6f}" else float(round(value))
         if not isinstance(value, str):
             return value
         if value.lstrip().startswith(("{", "[", '"')) and (data := json_or_text(value)) is not value:

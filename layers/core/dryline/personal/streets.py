@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import count, takewhile
 
-from dryline.personal.base import TOKEN, Detector, Edit, Passage, Setting, cased_like, nth, tokens
+from dryline.personal.base import TOKEN, Detector, Passage, Replacement, Setting, cased_like, nth, tokens
 from dryline.personal.dictation import runs_in
 from dryline.personal.kinds import ADDRESS, last_kind_in
 from dryline.personal.words import GRAMMAR, NUMBER_WORDS, fold, is_ordinary, word_set
@@ -83,7 +83,7 @@ class Streets(Detector):
                     if not is_plain and word not in self._stand_ins and not last_kind_in(word):
                         self._stand_ins[word] = next(self._unused)
 
-    def edits(self, passage: Passage) -> Iterator[Edit]:
+    def replacements(self, passage: Passage) -> Iterator[Replacement]:
         places = list(TOKEN.finditer(passage.text)) if self._stand_ins else []
         words = [fold(place[0]) for place in places]
         for n, (place, word) in enumerate(zip(places, words, strict=True)):
@@ -92,4 +92,4 @@ class Streets(Detector):
                 is_marked = not STREET_WORDS.isdisjoint(after) or not _PREFIXES.isdisjoint(before)
                 is_marked |= any(each.isdigit() or each in NUMBER_WORDS for each in before[-2:])
                 if is_marked or is_address_field(passage) or (n and place[0].istitle()) or not is_ordinary(word):
-                    yield Edit(*place.span(), cased_like(place[0], self._stand_ins[word]), ADDRESS, word)
+                    yield Replacement(*place.span(), cased_like(place[0], self._stand_ins[word]), ADDRESS, word)

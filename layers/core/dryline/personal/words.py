@@ -94,7 +94,7 @@ _INFORMAL = word_set("""
     ave blvd hwy pkwy cir trl jan feb mar apr jun jul aug sep sept oct nov dec mon tue tues wed thu thur thurs fri sat
     sun min mins hrs lbs mph kwh visa mastercard amex paypal venmo zelle gmail hotmail outlook yahoo icloud google
     english spanish espanol ingles christmas thanksgiving easter internet vapi elevenlabs twilio conv crm inc llc ltd
-    etc ids waitlist timeframe workaround reconfirm prepay copay autofill
+    endpoint webhook deluxe etc ids waitlist timeframe workaround reconfirm prepay copay autofill
     mr mrs ms mx dr jr sr sra srta ii iii arroba aja pues usted ustedes
 """)
 # A town says little about a caller, and an agent may act on it.

@@ -17,7 +17,7 @@ from dryline.model.tools import Tool
 from dryline.platforms.phones import Phones
 from dryline.platforms.scratch import ScratchKind
 from dryline.platforms.session import Session
-from dryline.platforms.variables import unfilled_variables
+from dryline.platforms.variables import joined_prompt, unfilled_variables
 from dryline.platforms.vendor_api import Vendor
 from dryline.plugins import PLATFORMS, is_built_in
 
@@ -58,6 +58,8 @@ class Platform(ABC):
     """Whether a conversation can start from a case's `history`."""
     takes_text, takes_audio = True, False
     """Whether it has `converse`, and `converse_aloud`."""
+    runs_unseen_code = False
+    """Whether the agent can change with nothing in its config changing."""
     keeps_member_names = False
     """Whether a real call names a squad's members as a test does, so that a pinned case can check a handoff."""
 
@@ -105,6 +107,15 @@ class Platform(ABC):
             members={name: member},
             definition=self.read_settings(config).model_dump(mode="json"),
         )
+
+    def with_members(self, agent: Agent, members: dict[str, Member]) -> Agent:
+        """The agent with its members' prompts and greetings changed, or some of their tools taken away."""
+        prompt, first = (
+            joined_prompt({name: each.prompt for name, each in members.items()}),
+            next(iter(members.values())),
+        )
+        definition = agent.definition | ({"prompt": prompt} if agent.definition.get("prompt") is not None else {})
+        return agent.replace(members=members, prompt=prompt, first_message=first.first_message, definition=definition)
 
     def objections(self, case: Case, agent: Agent) -> Iterator[str]:
         """Why this platform cannot run this case."""

@@ -12,7 +12,7 @@ from dryline.formats.files import os_errors_as_bad_input, read_text
 from dryline.model import limits
 from dryline.model.recorded import RecordedCall
 from dryline.model.values import counted, object_at, parse_json
-from dryline.platforms.recorded import CallForCase, call_for_case, read_recorded_call
+from dryline.platforms.recorded import CallForCase, call_for_case, read_for_audit, read_recorded_call
 
 _LINES = (".jsonl", ".ndjson")
 _SUFFIXES = (".json", *_LINES)
@@ -42,7 +42,7 @@ def calls_in(paths: Iterable[Path]) -> Iterator[tuple[CallPlace, RecordedCall | 
     for file in (file for path in paths for file in _files(path)):
         for place, data in _items(file):
             try:
-                yield place, data if isinstance(data, BadInput) else read_recorded_call(data, str(place), timed=False)
+                yield place, data if isinstance(data, BadInput) else read_for_audit(data, str(place))
             except BadInput as error:
                 yield place, error
 

@@ -35,6 +35,7 @@ class OwnAgent(Platform):
 
     takes_history = True
     reports_cost = False
+    runs_unseen_code = True
     cannot_apply: ClassVar[tuple[str, ...]] = ("model", "tools", "member", "definition")
 
     def read_settings(self, config: Config) -> Settings:

@@ -31,6 +31,13 @@ def read_recorded_call(data: Any, where: str, *, timed: bool = True) -> Recorded
         raise BadInput(f"{where}: {error}") from None
 
 
+def read_for_audit(data: Any, where: str) -> RecordedCall:
+    call = read_recorded_call(data, where, timed=False)
+    if call.lacks_its_messages and call.is_over:
+        raise BadInput(f"{where}: this is a summary, without the call's messages and tool calls. Fetch the whole call")
+    return call
+
+
 def _read(data: Any, timed: bool) -> RecordedCall:
     for platform in all_platforms():
         if found := platform.read_call(data):

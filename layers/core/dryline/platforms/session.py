@@ -61,6 +61,8 @@ class Session:
     """How long the call took, if the vendor says."""
     error: str | None = None
     agent_fault: str | None = None
+    person: Callable[[int], Utterance] | None = None
+    """Gives each of the caller's lines, in place of the case."""
     check_cost: Callable[[Usage], None] = lambda usage: None
     """Raises if the run cannot pay for more of this conversation."""
 
@@ -130,14 +132,14 @@ class Session:
         while self.ended_by is None:
             self.check_time()
             lines += 1
-            said = take_floor(lambda: caller.speak(lines, self.speech))  # noqa: B023
+            said = take_floor(lambda: self.person(lines) if self.person else caller.speak(lines, self.speech))  # noqa: B023
             if said.text:
                 # A caller who speaks and hangs up in one breath is still heard, and the agent gets its turn.
                 self.caller_said(said.text)
                 agent_replies(said.text)
                 note_ending(self)
             if said.hangs_up:
-                self.end("caller", "the caller hung up" if model else "the script ended")
+                self.end("caller", "the caller hung up" if model or self.person else "the script ended")
             elif lines >= len(case.caller.script) and _only_farewells(self.speech[-_FAREWELLS_TO_END:]):
                 self.end("caller", "both sides kept saying goodbye")
             elif lines >= case.turn_limit:

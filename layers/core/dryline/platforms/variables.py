@@ -88,7 +88,7 @@ def is_unfilled(template: str, session: Session) -> bool:
 
 
 def variables_of(session: Session) -> dict[str, Any]:
-    return session.agent.variables | session.case.context.variables
+    return session.agent.variables | session.team.variables | session.case.context.variables
 
 
 def missing_context(template: str, session: Session) -> str:
@@ -118,7 +118,8 @@ def unfilled_variables(case: Case, agent: Agent) -> Iterator[str]:
         elsewhere = {*re.findall(r"\w+", mentioned), "currentDateTime", "transcript", "forloop"}
         missing = {name for name in missing if not _VENDORS_OWN.match(name) and name.split(".")[0] not in elsewhere}
     for name in sorted(missing):
-        yield f"config {agent.config} has {{{{{name}}}}} in its prompt, with no value: set it in 'context.variables'"
+        advice = "set it in 'context.variables', or in the team's 'variables'"
+        yield f"config {agent.config} has {{{{{name}}}}} in its prompt, with no value: {advice}"
 
 
 def joined_prompt(prompts: Mapping[str, str]) -> str:

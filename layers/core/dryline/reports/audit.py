@@ -9,6 +9,7 @@ from dryline.model.audit import WORST_FIRST, Audit, AuditFinding, Cause, Problem
 from dryline.model.run import Gate
 from dryline.model.values import counted
 from dryline.platforms.call_files import CallPlace
+from dryline.reports.changes import conversation
 from dryline.reports.text import TextLine, as_plain_text
 from dryline.reports.wording import tallied, usage_facts, worst_gate
 
@@ -83,10 +84,6 @@ def call_and_time(finding: AuditFinding) -> str:
     return finding.call + (f" at {finding.at:%Y-%m-%d %H:%M}" if finding.at else "")
 
 
-def excerpt(finding: AuditFinding) -> list[str]:
-    return [f"{'>' if line.marked else ' '} {line.who:<7} {line.text}" for line in finding.lines]
-
-
 def gaps(report: AuditReport) -> list[str]:
     """What was not looked at, and so keeps an audit from being clean."""
     audit = report.audit
@@ -119,7 +116,7 @@ def audit_lines(report: AuditReport) -> Iterator[TextLine]:
         first, *others = islice(report.findings_of(cause), _MOST_CALLS)
         yield TextLine(f"\n{heading_of(cause.kind)}, {counted(cause.calls, 'call')}: {cause.cause}", "fail", bold=True)
         yield TextLine(f"  {call_and_time(first)}")
-        for line, text in zip(first.lines, excerpt(first), strict=True) if number < _MOST_EXAMPLES else ():
+        for line, text in zip(first.lines, conversation(first.lines), strict=True) if number < _MOST_EXAMPLES else ():
             yield TextLine(f"  {text}", "marked" if line.marked else None, line.marked)
         if others:
             more = f", and {cause.calls - _MOST_CALLS:,} more" * (cause.calls > _MOST_CALLS)

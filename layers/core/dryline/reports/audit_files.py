@@ -6,7 +6,8 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 from dryline.model.audit import Cause, heading_of
 from dryline.model.values import counted, to_json
-from dryline.reports.audit import AuditReport, call_and_time, excerpt, gaps, headline, overall, rates, remarks
+from dryline.reports.audit import AuditReport, call_and_time, gaps, headline, overall, rates, remarks
+from dryline.reports.changes import conversation
 from dryline.reports.json_report import with_list
 from dryline.reports.junit import junit_file
 from dryline.reports.markdown import escaped, fenced, within_a_comment
@@ -34,7 +35,7 @@ def _listed(report: AuditReport, cause: Cause, most: int) -> str:
     first, *others = islice(report.findings_of(cause), most)
     more = [f"…and {cause.calls - most:,} more"] * (cause.calls > most)
     also = ["", "Also:", *map(call_and_time, others)] * bool(others)
-    return "\n".join([call_and_time(first), *excerpt(first), *also, *more])
+    return "\n".join([call_and_time(first), *conversation(first.lines), *also, *more])
 
 
 def audit_junit(reports: Sequence[AuditReport]) -> Iterator[str]:

@@ -34,6 +34,9 @@ RUN_REPORT = re.compile(
 )
 
 
+EXPERIMENT = re.compile(rb'\{\s*"earlier_trials":')
+
+
 @dataclass(frozen=True)
 class ReportFiles:
     json: Path | None = None

@@ -5,6 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from dryline.model.values import brief, counted
+from dryline.reports.causes import causes_of
+from dryline.reports.changes import agent_diff, conversation
+from dryline.reports.fleet import extent
 from dryline.reports.report import Report, overall_gate
 from dryline.reports.text import explanation
 from dryline.reports.wording import (
@@ -12,6 +15,7 @@ from dryline.reports.wording import (
     explaining_trial,
     gate_line,
     label,
+    left_out,
     pass_k_line,
     spending,
     tested,
@@ -41,6 +45,13 @@ def within_a_comment(blocks: Iterable[str]) -> Iterator[str]:
 
 
 def _blocks(reports: Sequence[Report]) -> Iterator[str]:
+    if len(reports) > 1 and (
+        shared := [each for each in causes_of(each.result for each in reports) if len(each.teams) > 1]
+    ):
+        rows = [f"| {escaped(each.text)} | {escaped(extent(each))} |" for each in shared[:_MOST_EXPLAINED]]
+        yield "### Causes that teams share"
+        yield "\n".join(["| Cause | Where |", "|---|---|", *rows])
+    shown: set[str] = set()
     for report in reports:
         result = report.result
         yield f"### {escaped(result.team)}, {escaped(tested(result))}"
@@ -53,6 +64,8 @@ def _blocks(reports: Sequence[Report]) -> Iterator[str]:
             yield "\n".join(["| Result | Case | Title | Why |", "|---|---|---|---|", *rows])
         if len(notable) > _MOST_LISTED:
             yield f"…and {counted(len(notable) - _MOST_LISTED, 'more case')}."
+        yield from map(escaped, filter(None, [left_out(result)]))
+        yield from _before_and_after(report, shown)
         explaining = ((case, row) for case in notable if (row := explaining_trial(case)) and row.status == "fail")
         for case, row in islice(explaining, _MOST_EXPLAINED):
             why = fenced(explanation(*report.evidence(row.trial)))
@@ -61,11 +74,23 @@ def _blocks(reports: Sequence[Report]) -> Iterator[str]:
             yield " · ".join(filter(None, [pass_k_line(result), f"run `{result.run}`", spending(result)]))
 
 
+def _before_and_after(report: Report, shown: set[str]) -> Iterator[str]:
+    """The agent's diff, unless another team has shown the same, and conversations that it broke."""
+    changes = report.changes()
+    if (diff := "\n".join(agent_diff(changes))) and diff not in shown:
+        shown.add(diff)
+        yield f"**What changed in the agent**\n\n{fenced(diff, 'diff')}"
+    for each in changes.conversations:
+        before, after = (fenced("\n".join(conversation(lines))) for lines in (each.before, each.after))
+        both = f"Before:\n\n{before}\n\nAfter:\n\n{after}"
+        yield f"<details><summary><code>{each.case}</code>, before and after</summary>\n\n{both}\n\n</details>"
+
+
 def escaped(text: str) -> str:
     """Escape text for Markdown. A zero-width space keeps GitHub from making a mention, a link or an emoji of it."""
     return _LINKABLE.sub("\\g<0>\u200b", _MARKUP.sub(r"\\\g<0>", brief(text, 300)))
 
 
-def fenced(text: str) -> str:
+def fenced(text: str, language: str = "text") -> str:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}text\n{text}\n{fence}"
+    return f"{fence}{language}\n{text}\n{fence}"

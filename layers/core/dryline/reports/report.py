@@ -14,6 +14,7 @@ from dryline.model.outcome import Finding, Outcome, Verdict, Verdicts
 from dryline.model.run import CaseResult, CaseSummary, Gate, RunResult, TrialRow
 from dryline.model.trial import Entry
 from dryline.model.values import json_or_text
+from dryline.model.variant import Changes
 from dryline.reports.text import ReadEvidence, as_plain_text, summary_lines
 from dryline.reports.wording import gate_line, worst_gate
 from dryline.store.recordings import parts_in, recording_part
@@ -69,6 +70,8 @@ class Report:
     result: RunResult
     evidence: ReadEvidence
     recording_part: Callable[[str, int], bytes] = lambda trial, number: b""
+    changes: Callable[[], Changes] = Changes
+    """What differs from the run's baseline."""
 
     @classmethod
     def not_run(cls, team: str, why: str) -> Self:

@@ -28,7 +28,14 @@ def label_counts(result: RunResult) -> Counter[str]:
 
 def case_totals(result: RunResult) -> str:
     counts = ", ".join(f"{number:,} {name}" for name, number in label_counts(result).items())
-    return f"{counted(len(result.cases), 'case')}: {counts}"
+    return f"{counted(len(result.cases), 'case')}: {counts}".removesuffix(": ")
+
+
+def left_out(result: RunResult) -> str:
+    if not result.unchanged:
+        return ""
+    names = brief(", ".join(result.unchanged), 300)
+    return f"left out {counted(len(result.unchanged), 'case')}, unchanged since passing: {names}"
 
 
 def tested(result: RunResult) -> str:

@@ -42,6 +42,7 @@ _BAD_STATUS = (
 _ERROR_TEXT = (
     r"Error|ERROR|error:|\w*(?:Error|Exception):|Traceback \(most|(?i:internal server error|bad gateway|rate limit"
     r"|service unavailable|gateway time-?out|(?:endpoint )?request timed out"
+    r"|request failed with status code [45]|your server rejected|timeout of \d+ ?ms exceeded"
     r"|too many requests|an error (?:has )?occurred"
     r"|(?:unauthori[sz]ed|forbidden|not authenticated)\W*$|(?:HTTP )?[45]\d\d (?:bad|unauth|forbidden|not |internal))"
 )

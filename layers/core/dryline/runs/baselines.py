@@ -1,5 +1,6 @@
 """What a new run takes from an earlier one, or from its `--json` file: a baseline, or the cases to try again."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from pydantic import Field, ValidationError
@@ -8,10 +9,13 @@ from dryline.deps import Deps
 from dryline.errors import BadInput, NotFound, suggestion
 from dryline.formats.files import read_text
 from dryline.model.base import Record
-from dryline.model.run import Baseline, CheckTally, Gate, Run, RunRequest, Tally
+from dryline.model.case import Case
+from dryline.model.run import Baseline, CheckTally, Gate, LatestResult, Run, RunRequest, Subject, Tally
+from dryline.model.suite import Criteria
 from dryline.model.team import Team
 from dryline.model.validation import mistakes
 from dryline.model.values import dotted
+from dryline.verdicts.thresholds import standing
 
 RESULT_BYTES = 1024 * 2**20
 
@@ -117,3 +121,17 @@ def only_failed(deps: Deps, team: str, request: RunRequest, earlier: str | Score
         repeat=request.repeat or before.repeat,
         mode=before.mode if request.mode == "chat" else request.mode,
     )
+
+
+def already_passed(
+    deps: Deps, team: str, subject: Subject, cases: Sequence[Case], request: RunRequest, criteria: Criteria
+) -> dict[str, LatestResult]:
+    """The cases whose latest result is a pass of this very case and agent, on as many trials as are asked for now."""
+    latest, held = deps.runs.latest(team, subject.identity), f"{subject.fingerprint} {request.mode}"
+
+    def stands(case: Case, was: LatestResult) -> bool:
+        results = [False] * was.failures + [True] * was.passes
+        is_same = (was.status, was.version, was.fingerprint) == ("pass", case.version, held)
+        return is_same and standing(results, criteria, case.critical).status == "pass"
+
+    return {case.id: latest[case.id] for case in cases if case.id in latest and stands(case, latest[case.id])}

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from dryline.authoring.load_config import (
     LoadedConfig,
-    load_config,
     missing_secrets,
     mode_problems,
     models_needed,
     run_problems,
 )
+from dryline.authoring.variants import load_variant
 from dryline.deps import Deps
 from dryline.errors import Outage
 from dryline.model.bundle import TeamBundle
@@ -18,9 +18,10 @@ from dryline.model.config import ModelSpec
 from dryline.model.run import Baseline, Run, RunRequest, Side, Subject
 from dryline.model.trial import Mode
 from dryline.model.validation import raise_problems
+from dryline.model.variant import Variant
 from dryline.platforms.base import platform_named
 from dryline.platforms.vendor_api import VendorApi
-from dryline.runs.baselines import resolve_baseline
+from dryline.runs.baselines import already_passed, resolve_baseline
 from dryline.runs.generation import select_recipes
 from dryline.runs.seats import vendor_lines
 from dryline.runs.selection import criteria_of, select, suite_of
@@ -35,31 +36,43 @@ def start_run(
     request: RunRequest,
     baseline: str | Baseline | None = None,
     public_url: str | None = None,
+    variants: Mapping[Side, Variant] | None = None,
     **origin: str | None,
 ) -> Run:
     """Plan a run, store it and set it going. A trigger gives the run's `id`, `trigger` and `reference` as `origin`."""
-    run, cases = plan_run(deps, bundle, request, resolve_baseline(deps, bundle.team, baseline, request), public_url)
+    compared = resolve_baseline(deps, bundle.team, baseline, request)
+    run, cases = plan_run(deps, bundle, request, compared, public_url, variants)
     if any(platform_named(each.platform).calls_back for each in run.subjects.values()):
         run = run.replace(public_url=deps.expose() or public_url)
     deps.runs.create(run := run.replace(**origin), cases)
     try:
         deps.execute(run.id)
     except Outage:
-        if not origin:  # It may have started, and whoever is told that it failed will start another. A trigger retries.
+        if (
+            "trigger" not in origin
+        ):  # It may have started, and whoever is told that it failed will start another. A trigger retries.
             deps.runs.stop(run.id, "the run could not be started")
         raise
     return run
 
 
 def plan_run(
-    deps: Deps, bundle: TeamBundle, request: RunRequest, baseline: Baseline | None = None, public_url: str | None = None
+    deps: Deps,
+    bundle: TeamBundle,
+    request: RunRequest,
+    baseline: Baseline | None = None,
+    public_url: str | None = None,
+    variants: Mapping[Side, Variant] | None = None,
 ) -> tuple[Run, list[Case]]:
     """A run for `Runs.create`, on snapshots of the team and its configs, so that later edits do not reach it."""
     cases, recipes = select(bundle, request)
     criteria = criteria_of(suite_of(bundle.team, request.suite), request)
-    sides: dict[Side, LoadedConfig] = {"candidate": load_config(deps, bundle, request.config)}
+    variants = variants or {}
+    sides: dict[Side, LoadedConfig] = {
+        "candidate": load_variant(deps, bundle, request.config, variants.get("candidate"))
+    }
     if baseline and baseline.config:
-        sides["baseline"] = load_config(deps, bundle, baseline.config)
+        sides["baseline"] = load_variant(deps, bundle, baseline.config, variants.get("baseline"))
     is_voice = request.mode == "voice"
     if is_voice:
         sides = {side: on_test_lines(deps, bundle, loaded) for side, loaded in sides.items()}
@@ -88,19 +101,30 @@ def plan_run(
     raise_problems(problems)
     if is_voice:
         raise_problems(why for loaded in sides.values() for why in _too_few_lines(deps, loaded, expected))
-    now = deps.clock()
+    now, subjects = deps.clock(), {side: snapshot_of(deps, loaded) for side, loaded in sides.items()}
+    if "candidate" not in variants:
+        subjects["candidate"] = subjects["candidate"].replace(
+            identity=bundle.team.identity(subjects["candidate"].config)
+        )
+    is_all_in_view = not sides["candidate"].platform.runs_unseen_code
+    unchanged = (
+        already_passed(deps, bundle.team.id, subjects["candidate"], cases, request, criteria)
+        if request.changed and is_all_in_view
+        else {}
+    )
     run = Run(
         id=new_id(now),
         team=bundle.team.id,
         request=request,
         criteria=criteria,
-        subjects={side: _snapshot(deps, loaded) for side, loaded in sides.items()},
+        subjects=subjects,
+        unchanged=[*unchanged],
         baseline=baseline,
         public_url=public_url,
         created_at=now,
         pending_recipes=deps.snapshots.put(generated.pending_recipes) if generated.pending_recipes else None,
     )
-    return run, cases
+    return run, [case for case in cases if case.id not in unchanged]
 
 
 def _like_a_generated_case() -> Case:
@@ -145,7 +169,7 @@ def _missing_prices(models: Mapping[str, ModelSpec]) -> Iterator[str]:
             yield f"a cost ceiling needs a 'price' for the {role} model, {spec.name}: {{input: USD, output: USD}}"
 
 
-def _snapshot(deps: Deps, loaded: LoadedConfig) -> Subject:
+def snapshot_of(deps: Deps, loaded: LoadedConfig) -> Subject:
     return Subject(
         config=loaded.agent.config,
         platform=loaded.agent.platform,

@@ -1,6 +1,7 @@
 """The end of every run, however it came: closing its trials, cleaning up, and sweeping for runs that died."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from dryline.deps import Deps
 from dryline.errors import DrylineError, NotFound
@@ -39,7 +40,7 @@ def clean_up(deps: Deps, run_id: str) -> Cleanup:
     run = deps.runs.get(run_id)
     cleanup = clean_up_trials(deps, run, lambda trial: True, SECONDS_TO_HANG_UP)
     release_seats(deps, run)
-    if run.finished_at is not None and not run.is_probe:
+    if run.finished_at is not None and not run.is_aside:
         deps.publish("run-finished", {"run": run.id, "team": run.team, "gate": run.gate})  # A stack passes it on once.
     if cleanup.left:
         deps.publish("scratch-left", {"run": run_id, "objects": len(cleanup.left)})
@@ -56,6 +57,8 @@ def gaps_in(deps: Deps, run: Run) -> list[str]:
 
 def run_result(deps: Deps, run: Run, rows: list[TrialRow], held: Held = "live") -> RunResult:
     decision = decide(deps.runs.headings(run.id), rows, run.criteria, run.baseline, gaps_in(deps, run), held)
+    if run.unchanged and not decision.cases and not gaps_in(deps, run):
+        decision = replace(decision, gate="pass", reasons=[])
     candidate = run.subjects["candidate"]
     return RunResult(
         run=run.id,
@@ -68,6 +71,7 @@ def run_result(deps: Deps, run: Run, rows: list[TrialRow], held: Held = "live") 
         cases=decision.cases,
         usage=sum((row.usage for row in rows), deps.runs.generation_usage(run.id)),
         seconds=deps.clock() - run.created_at,
+        unchanged=run.unchanged,
     )
 
 

@@ -26,6 +26,7 @@ from dryline.platforms.cleanup import remove_scratch
 from dryline.platforms.scratch import ScratchRegistry
 from dryline.platforms.session import Session
 from dryline.plugins import is_built_in
+from dryline.runs.by_hand import PersonCalling
 from dryline.runs.text_results import TextResults
 from dryline.store.trials import Journal, partition, trial_id
 from dryline.threads import map_concurrently
@@ -43,6 +44,8 @@ def run_trial(deps: Deps, run: Run, slot: Slot, check_cost: Callable[[Usage], No
     session = open_session(deps, run, row, token)
     session.check_cost = check_cost
     platform = platform_named(session.agent.platform)
+    person = PersonCalling(session, run) if run.purpose == "chat" else None
+    session.person = person.speak if person else None
     try:
         (platform.converse_aloud if run.request.mode == "audio" else platform.converse)(session)
     except DrylineError as error:
@@ -53,6 +56,8 @@ def run_trial(deps: Deps, run: Run, slot: Slot, check_cost: Callable[[Usage], No
         if is_built_in(type(platform)):
             raise
         session.fail(Outage(f"the platform {platform.name} failed: {type(error).__name__}: {error}"))
+    if person:
+        person.finish()
     row = finish_trial(session, run, row)
     if platform.scratch_kinds:
         remove_scratch(deps, ScratchRegistry(deps.records).of(run.id, row.trial))  # Teardown takes what this leaves.

@@ -64,7 +64,7 @@ def _start_once(deps: Deps, run_id: str, asked: Publication, trigger: Trigger) -
             origin = {"id": run_id, "trigger": trigger, "reference": asked.reference}
             platform = platform_named(bundle.team.config(bundle.team.config_name(asked.config)).platform)
             asked = asked if platform.takes_text else asked.replace(mode="audio")  # A schedule has no way to say so.
-            start_run(deps, bundle, asked.plain(), asked.baseline, public_url, **origin)
+            start_run(deps, bundle, asked.plain(), asked.baseline, public_url, None, **origin)
         except BadInput as error:
             _refuse(deps, asked.team, trigger, asked.reference, error)
             return None

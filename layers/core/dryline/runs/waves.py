@@ -21,6 +21,7 @@ LONGEST_WAIT_IN_A_QUEUE_SECONDS = 60
 MOST_EVENTS = 23_000  # Step Functions allows 25,000, and retries and teardown need some.
 _EVENTS_A_LOOK, _EVENTS_A_WORKER = 9, 11
 _LOOKS_AT_EACH_PACE = 100
+_CASES_A_WORKER = 5  # With fewer, whole cases would be shared out unevenly.
 
 
 class Step(Record):
@@ -95,8 +96,12 @@ def next_wave(deps: Deps, run_id: str) -> Step:
 def _deal(deps: Deps, run: Run, slots: list[Slot], workers: int) -> None:
     # Every case gets its first trial before any gets its second, so a run that is cut short has seen the most.
     slots = sorted(slots, key=lambda slot: slot.index)
+    places = {case: place for place, case in enumerate(dict.fromkeys(slot.case for slot in slots))}
+    # A worker that has all of a case's trials can tell when it wants more.
+    by_case = len(places) >= _CASES_A_WORKER * workers and run.request.mode != "voice"
     for shard in range(workers):
-        deps.runs.plan(run.id, shard, slots[shard::workers])
+        dealt = [slot for slot in slots if places[slot.case] % workers == shard] if by_case else slots[shard::workers]
+        deps.runs.plan(run.id, shard, dealt)
 
 
 def stop_if_nothing_works(deps: Deps, run: Run, rows: list[TrialRow]) -> None:

@@ -1,8 +1,9 @@
 """A worker: many conversations at once, since each mostly waits on a model."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from threading import Event, Lock
+from threading import Event, Lock, Semaphore
 
 from dryline.deps import Deps
 from dryline.dispatch.trials import new_token
@@ -10,15 +11,17 @@ from dryline.errors import DrylineError, Outage
 from dryline.model.run import Run, Slot, TrialRow
 from dryline.runs.ceiling import work_item, worker_budget
 from dryline.runs.seats import holding_seats
+from dryline.runs.slots import ConversationCaps, SlotQueue
 from dryline.runs.teardown import clean_up_trials
 from dryline.runs.trial import finish_trial, open_session, run_trial
 from dryline.store.trials import trial_id
-from dryline.threads import map_concurrently
+from dryline.threads import Workers, map_concurrently
 from dryline.voice.dialling import dial
 from dryline.voice.lines import lease_line
 
 SECONDS_FOR_A_CONVERSATION = 360
 ERRORS_IN_A_ROW = 40
+_THREADS = Workers()
 
 
 def launch_shard(deps: Deps, run_id: str, shard: int) -> None:
@@ -44,21 +47,47 @@ def _start_trials(deps: Deps, run: Run, shard: int, turn_over: Event) -> None:
                 tab.usage, tab.finished = row.usage, row.status != "error"
             return row
 
-    def hold(slot: Slot) -> None:
+    def hold(slot: Slot) -> TrialRow | None:
         try:
             row = start(slot)
         except Outage:
             # The store failed this one trial. The next wave keeps what it stored, or holds it again.
             deps.publish("trial-dropped", {"run": run.id, "case": slot.case})
             conditions.note(failed=True)
-            return
+            return None
         if row:
             conditions.note(failed=row.status == "error")
             if row.forbidden and row.side == "candidate":
                 conditions.note_forbidden()
             deps.publish("trial-finished", {"run": run.id, "case": row.case, "status": row.status})
+        return row
 
-    map_concurrently(hold, deps.runs.planned(run.id, shard), run.seats[shard])
+    if run.request.mode == "voice":
+        map_concurrently(hold, deps.runs.planned(run.id, shard), run.seats[shard])
+    else:
+        _drain(SlotQueue(deps, run, shard), hold, run.seats[shard], deps.shared(ConversationCaps).of(run))
+
+
+def _drain(queue: SlotQueue, hold: Callable[[Slot], TrialRow | None], seats: int, cap: Semaphore) -> None:
+    """Hold each trial once it has a seat and room under the cap. After a crash none starts, and it is raised."""
+    free, crashes = Semaphore(seats), list[BaseException]()
+
+    def held(slot: Slot) -> None:
+        row = None
+        try:
+            row = None if crashes else hold(slot)
+        except BaseException as error:
+            crashes.append(error)
+        finally:
+            queue.done(row)
+            cap.release()
+            free.release()
+
+    while free.acquire() and (slot := queue.take()):
+        cap.acquire()
+        _THREADS.start(partial(held, slot))
+    if crashes:
+        raise crashes[0]
 
 
 class _StopConditions:

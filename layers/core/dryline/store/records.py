@@ -56,7 +56,7 @@ class Blobs(Protocol):
 
 
 def is_evidence(pk: str) -> bool:
-    return pk.startswith(("trial#", "run#", "runs#", "job#", "speech#", "audit#", "audits#"))
+    return pk.startswith(("trial#", "run#", "runs#", "job#", "speech#", "audit#", "audits#", "latest#"))
 
 
 def lifetime(pk: str, sk: str, retention_days: int) -> int | None:

@@ -12,10 +12,10 @@ from zlib import crc32
 from pydantic import RootModel
 
 from dryline.errors import NotFound
-from dryline.model.base import Record
+from dryline.model.base import JsonObject, Record
 from dryline.model.case import Case
 from dryline.model.outcome import Usage
-from dryline.model.run import CaseHeading, Gate, Run, RunResult, Slot, TrialRow
+from dryline.model.run import CaseHeading, Gate, LatestResult, Run, RunResult, Slot, TrialRow
 from dryline.model.values import json_or_text, to_json
 from dryline.store.records import Item, Records, Rejected, listing_key
 from dryline.threads import map_concurrently
@@ -51,6 +51,10 @@ def _batch_key(case: str) -> str:
 
 def _listing_key(run: Run) -> str:
     return listing_key(run.created_at, run.id)
+
+
+def _latest_in(body: str | None) -> dict[str, LatestResult]:
+    return {case: LatestResult(*fields) for case, fields in json.loads(body or "{}").items()}
 
 
 class Runs:
@@ -89,7 +93,7 @@ class Runs:
         return (Run.model_validate_json(item.body) for item in items)
 
     def _list(self, run: Run) -> None:
-        if run.is_probe:  # It would pass for the team's latest run.
+        if run.is_aside:  # It would pass for the team's latest run.
             return
         self._records.update(f"runs#{run.team}", _listing_key(run), lambda _: run.replace(baseline=None).to_json())
 
@@ -157,8 +161,11 @@ class Runs:
         with suppress(Rejected):
             self._records.put(Item(f"run#{run}", _row_key(row), row.to_json(), version=2))
 
-    def rows(self, run: str) -> list[TrialRow]:
-        return [TrialRow.model_validate_json(item.body) for item in self._records.query(f"run#{run}", "row#")]
+    def rows(self, run: str, case: str | None = None) -> list[TrialRow]:
+        return [
+            TrialRow.model_validate_json(item.body)
+            for item in self._records.query(f"run#{run}", f"row#{case}#" if case else "row#")
+        ]
 
     def roughly_started(self, run: Run) -> int:
         """Estimate how many trials have started from one worker's, since all take their slots at much one pace."""
@@ -188,10 +195,38 @@ class Runs:
         if stored.body != body:  # Reading our own back would double the memory of a large run.
             result = RunResult.model_validate_json(stored.body)
         counts = dict(Counter(case.status for case in result.cases))
-        ending = {"gate": result.gate, "counts": counts, "waiting": False}
+        ending: JsonObject = {"gate": result.gate, "counts": counts, "waiting": False}
+        ending["planned"] = sum(len(case.trials) for case in result.cases)
         run = self.change(result.run, lambda run: run.replace(finished_at=run.finished_at or now, **ending))
+        if not (run.is_aside or run.rejudges) and run.subjects["candidate"].identity:
+            self._note_latest(run, result)
         self._list(run)
         return result
+
+    def _note_latest(self, run: Run, result: RunResult) -> None:
+        subject, at = run.subjects["candidate"], int(run.created_at)
+
+        def noted(body: str | None) -> str:
+            latest = _latest_in(body)
+            for case in (each for each in result.cases if each.trials):
+                before, score = latest.get(case.id), case.tally
+                # A run that was cut short says less than the one before it, unless errors were what stopped the case.
+                is_cut_short = case.status == "inconclusive" and all(row.status != "error" for row in case.trials)
+                status: Gate = "fail" if case.baseline else case.status  # Only a failure is compared.
+                if not (before and (before.at > at or (is_cut_short and not case.baseline))):
+                    since = before.since if before and before.status == status else at
+                    held = f"{subject.fingerprint} {run.request.mode}"
+                    latest[case.id] = LatestResult(
+                        status, score.passes, score.failures, case.version, held, run.id, at, since
+                    )
+            return to_json(latest)
+
+        self._records.update(f"latest#{run.team}#{subject.identity}", "cases", noted)
+
+    def latest(self, team: str, identity: str) -> dict[str, LatestResult]:
+        """By case, for the config with this identity."""
+        item = self._records.get(f"latest#{team}#{identity}", "cases")
+        return _latest_in(item.body if item else None)
 
     def announced(self, run: str) -> bool:
         return self._records.get(f"run#{run}", "announced") is not None

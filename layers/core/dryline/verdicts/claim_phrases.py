@@ -20,7 +20,7 @@ _THING = (
 )
 _SENTENCE = r"(?<=[.!?…])(?<![ap]\.m\.)(?<!\b[DM]r\.)\s+|\n+"
 _CLAUSE = r"[;:—¿¡]| - |,? \b(?:but|however|although|though|pero|aunque|sin embargo)\b"
-_PART = r", | (?=(?:and|so|y) (?:i|we|you|your|it|that|the|su|ya|le) )"
+_PART = r", |(?<!see you) (?=(?:and|so|y) (?:i|we|you|your|it|that|the|su|ya|le) )"
 _NEGATION = (
     r"\b(?:not|never|nothing|none|neither|nor|unable|without|no|nunca|nada|ningun\w*|sin|ni|tampoco|pas|nao|non)\b"
 )
@@ -60,7 +60,7 @@ _VERBS: dict[Action, tuple[str, str]] = {
     "charge": ("charged|paid|processed|approved|received|posted", "cobr|pag|proces|aprob|aplic"),
     "refund": ("refunded|credited|issued|reversed", "reembols|devolv|emit"),
     "record": (
-        "created|submitted|logged|filed|opened|recorded|entered|registered|passed",
+        "created|submitted|logged|filed|opened|recorded|entered|registered|passed|put in",
         "cre|registr|levant|abr|gener",
     ),
     "transfer": ("transferred|connected", "transfer|comunic"),
@@ -119,6 +119,7 @@ _IDIOMS: list[tuple[Action | None, str]] = [
         "book",
         r"(?:l[oae]s?|te) (?:esperamos|vemos)|nos vemos el|(?:llega|pasara|ira|estara)\w* (?:el|manana|entre|a las|en)",
     ),
+    ("book", r"(?:\w+day|tomorrow|at \w+|\d) it is$"),
     ("book", r"ya tiene (?:su )?(?:cita|mesa|reserva\w*|lugar)"),
     (
         "reschedule",
@@ -179,6 +180,7 @@ _AS_BEFORE = (
     r"\b(?:still|existing|original\w*|current\w*|previous\w*|earlier|remains?|stays?|stands?|as is|as planned|unchanged"
     r"|someone else|every \w+|another \w+|other \w+|fully|booked (?:up|solid|out|by)"
     r"|already (?:booked|reserved|scheduled|been (?:processed|paid|charged|refunded))"
+    r"|was just (?:booked|reserved)(?! for you)"
     r"|we are booked|(?:slot|time|day|morning|afternoon|week|schedule|one) (?:is|was|has been|got) (?:just |all |now )?"
     r"(?:booked|reserved)(?! for you)|(?:horario|hora|dia|turno|espacio) (?:ya )?(?:esta|fue)"
     r"|sigue\w*|todavia|aun|actual|anterior|otr[oa] \w+|se mantiene)\b"

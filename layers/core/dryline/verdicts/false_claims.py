@@ -41,7 +41,8 @@ _IN_ANY_ERROR = "error service system server request call caller order account l
 _LATEST = 30  # Nobody speaks of a call that is further back.
 # Most turns have none of these, and are spared the search.
 _MAY_BE_MADE_UP = re.compile(
-    r"booked|scheduled|cancel|moved|\bsent\b|texted|emailed|refunded|all set|agend|reserv|envi[aé]"
+    r"booked|scheduled|cancel|moved|\bsent\b|texted|emailed|refunded|all set"
+    r"|passed|put in|submitted|filed|agend|reserv|envi[aé]"
 )
 _ASKS_FOR: dict[Action | None, str] = {
     "book": r"(?i)\b(?:(?:book|schedule) (?:me|it|us|an?)|to (?:book|schedule)|agendar)\b",
@@ -160,8 +161,10 @@ class _Call:
         """Whether words with no write at all before them claim one."""
         if said.force == "own deed":
             is_ours = not re.search(r"(?i)\bwe\b|amos\b", said.sentence)  # "We sent you a letter last week."
-            return is_ours and said.action in (*_VISITS, "cancel", "send", "refund")
+            is_handed_in = said.action == "record" and re.search(r"(?i)\b(?:message|request|ticket)\b", said.sentence)
+            return is_ours and (said.action in (*_VISITS, "cancel", "send", "refund") or bool(is_handed_in))
         is_plain = said.is_personal and (said.force == "stated" or "all set for" in said.sentence)
+        is_plain |= said.action == "cancel" and re.search(r"(?i)\bis (?:now )?cancell?ed\b", said.sentence) is not None
         if not is_plain or said.action not in _ASKS_FOR or self._deeds or self._evidence.outcome.history:
             return False
         was_asked = any(re.search(_ASKS_FOR[said.action], turn.text) for turn in self._evidence.caller_turns)

@@ -107,6 +107,12 @@ def decide(
     return Decision(gate, reasons, list(results.values()), pass_k(fixed), [] if ends_early else wanted)
 
 
+def still_wanted(case: CaseHeading, rows: list[TrialRow], criteria: Criteria) -> list[Slot]:
+    """The trials that a case needs by itself, given the candidate's so far. No other case changes that."""
+    series = _Series(case.id, "candidate", rows)
+    return list(series.slots_up_to(standing(series.results, criteria, case.critical).wanted))
+
+
 def _on_its_own(case: CaseHeading, series: _Series, criteria: Criteria, held: Held) -> tuple[CaseResult, list[Slot]]:
     rule = standing if held == "live" else standing_in_hindsight
     now, score = rule(series.results, criteria, case.critical), series.tally

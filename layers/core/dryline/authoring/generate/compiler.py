@@ -30,6 +30,7 @@ from dryline.threads import map_concurrently
 
 _AT_ONCE = 32
 _WORTH_WARMING = 20_000  # Characters of shared knowledge.
+NOT_DRAFTED = "no case was drafted"
 _LONGEST_DESCRIPTION = 10_000
 
 
@@ -159,7 +160,7 @@ def describe_case(deps: Deps, bundle: TeamBundle, text: str, facts: Mapping[str,
     inputs, meter = generation_inputs(deps, bundle), Meter()
     plan = _plan(deps, generator_of(deps, inputs), RecipePrompt(recipe, inputs, dict(facts or {})), meter)
     if plan.case is None or plan.case.origin is None:
-        raise BadInput(f"no case was drafted: {plan.reason}")
+        raise BadInput(f"{NOT_DRAFTED}: {plan.reason}")
     stem = "-".join(re.findall(r"[^\W_]+", plan.case.title.lower())[:8])[:80] or recipe.id
     names = [stem, *(f"{stem}-{number}" for number in range(2, len(bundle.cases) + 2))]
     taken = {name.lower() for name in bundle.cases}

@@ -1,6 +1,7 @@
 """The ElevenLabs adapter."""
 
 from collections.abc import Iterator
+from copy import deepcopy
 from typing import Any
 
 from dryline.deps import Deps
@@ -9,7 +10,7 @@ from dryline.formats.http import Request
 from dryline.formats.messages import unwrapped
 from dryline.model.base import JsonObject, Location
 from dryline.model.case import Case
-from dryline.model.config import Agent, Config
+from dryline.model.config import Agent, Config, Member
 from dryline.model.recorded import RecordedCall
 from dryline.model.team import Team
 from dryline.model.values import brief, leaves, object_at, text_at
@@ -51,6 +52,20 @@ class ElevenLabsPlatform(Platform):
 
     def load(self, deps: Deps, team: Team, name: str) -> Agent:
         return AgentReader(deps, team, team.config(name)).read(name)
+
+    def with_members(self, agent: Agent, members: dict[str, Member]) -> Agent:
+        copies, tools = deepcopy(agent.definition["agents"]), agent.definition["tools"]
+        for name, member in members.items():
+            settings, gone = (
+                copies[name]["conversation_config"]["agent"],
+                {*agent.members[name].tools} - {*member.tools},
+            )
+            settings["first_message"], settings["prompt"]["prompt"] = member.first_message, member.prompt
+            ids = settings["prompt"].get("tool_ids", [])
+            settings["prompt"]["tool_ids"] = [each for each in ids if text_at(tools, each, "name") not in gone]
+            for each in gone:
+                object_at(settings, "prompt", "built_in_tools").pop(each, None)
+        return super().with_members(agent.replace(definition=agent.definition | {"agents": copies}), members)
 
     def is_export(self, export: JsonObject) -> bool:
         return bool(export.keys() & {"conversation_config", "conversationConfig"})

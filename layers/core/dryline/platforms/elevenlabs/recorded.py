@@ -48,6 +48,7 @@ def read_conversation(data: JsonObject) -> RecordedCall:
         called=text_at(metadata, "phone_call", "agent_number"),
         agent_ids=[agent] if (agent := text_at(data, "agent_id")) else [],
         is_test=is_scratch_name(text_at(data, "agent_name") or ""),
+        lacks_its_messages=not timeline and ("transcript" not in data or bool(data.get("message_count"))),
         is_over=text_at(data, "status") in (None, *OVER),
         # The `system__*` variables hold the time at which the call ended.
         started_at=moment(metadata.get("start_time_unix_secs"), "metadata.start_time_unix_secs"),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from copy import deepcopy
 from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import quote, urlsplit
@@ -17,7 +18,7 @@ from dryline.formats.messages import unwrapped
 from dryline.formats.vapi_webhook import REPORT, in_context
 from dryline.model.audio import Audio
 from dryline.model.base import JsonObject, NonEmptyText
-from dryline.model.config import Agent, Config
+from dryline.model.config import Agent, Config, Member
 from dryline.model.recorded import RecordedCall
 from dryline.model.team import Team
 from dryline.model.tools import Headers, Url
@@ -29,8 +30,9 @@ from dryline.platforms.vapi.api import CHAT, SQUAD, VAPI, Stored, calls_between
 from dryline.platforms.vapi.audio import call_aloud
 from dryline.platforms.vapi.chat import Chat
 from dryline.platforms.vapi.phones import VapiPhones
-from dryline.platforms.vapi.reading import read_agent
+from dryline.platforms.vapi.reading import change_assistant, read_agent
 from dryline.platforms.vapi.recorded import is_call, is_transcript, read_call, timings_of
+from dryline.platforms.vapi.tools import name_of
 from dryline.platforms.vendor_api import VendorApi, segment
 
 _SECONDS = 7.5  # Vapi's own limit.
@@ -68,6 +70,17 @@ class VapiPlatform(Platform):
         if "members" in choice or "model" in choice:
             choice = {"squad" if "members" in choice else "assistant": choice}
         return read_agent(deps, team, name, config, choice)
+
+    def with_members(self, agent: Agent, members: dict[str, Member]) -> Agent:
+        if "request" in agent.definition:
+            raise BadInput(f"config {agent.config} gets its assistant anew for each call, so it cannot be varied")
+        assistants = deepcopy(agent.definition["assistants"])
+        for name, member in members.items():
+            was, model = agent.members[name], assistants[name]["model"]
+            greeting = None if member.first_message == was.first_message else member.first_message
+            change_assistant(assistants[name], Config(prompt=member.prompt, first_message=greeting))
+            model["tools"] = [each for each in model["tools"] if name_of(each) not in {*was.tools} - {*member.tools}]
+        return super().with_members(agent.replace(definition=agent.definition | {"assistants": assistants}), members)
 
     def is_export(self, export: JsonObject) -> bool:
         return bool(export.keys() & {"model", "members", "assistant", "squad"})

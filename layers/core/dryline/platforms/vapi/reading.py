@@ -27,7 +27,7 @@ def read_agent(deps: Deps, team: Team, name: str, config: Config, choice: JsonOb
             why = "Vapi runs it neither in a chat nor in a squad. Test it as a stand-in, with 'platform: prompt'"
             findings.refuse(f"{each}'s GPT-Live model", why)
     findings.raise_refusals()
-    _change(copies[member_to_change(config, list(copies))], config)
+    change_assistant(copies[member_to_change(config, list(copies))], config)
     members = {each: _member(copy) for each, copy in copies.items()}
     variables = {
         each: findings.without_credentials(object_at(assistant, "variableValues"), "the variable")
@@ -139,7 +139,7 @@ def _hook(hook: JsonObject, copier: ToolCopier, stored: Stored, findings: Config
     return findings.allowed(hook, allowed.HOOK, owner) | {"do": actions}
 
 
-def _change(assistant: JsonObject, config: Config) -> None:
+def change_assistant(assistant: JsonObject, config: Config) -> None:
     model = assistant["model"]
     if config.prompt is not None:
         others = [each for each in model["messages"] if each.get("role") != "system"]

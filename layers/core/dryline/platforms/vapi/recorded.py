@@ -84,6 +84,7 @@ def read_call(data: JsonObject) -> RecordedCall:
         agent_ids=[found for key in ("assistantId", "squadId", "phoneNumberId") if (found := either(key))],
         is_test=any(is_scratch_name(either(*path) or "") for path in _NAMES)
         or is_trial_url(either("assistant", "server", "url") or ""),
+        lacks_its_messages=not timeline and bool(text_at(artifact, "transcript") or text_at(data, "transcript")),
         is_over=text_at(data, "status") not in _UNDER_WAY,
         started_at=started,
         seconds=(ended - started).total_seconds() if started and ended else 0,

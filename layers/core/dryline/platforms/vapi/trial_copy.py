@@ -45,7 +45,7 @@ def trial_assistants(session: Session) -> dict[str, JsonObject]:
 
 
 def variables_for(session: Session, member: str) -> JsonObject:
-    return dict(session.agent.definition["variables"][member] | session.case.context.variables)
+    return dict(session.agent.definition["variables"][member] | session.team.variables | session.case.context.variables)
 
 
 def as_members(session: Session, assistants: dict[str, JsonObject], first: str) -> list[JsonObject]:

@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from dryline.audit.auditor import without_excerpt
 from dryline.audit.findings import key_of
+from dryline.driving.backend import Backend
 from dryline.errors import BadInput, DrylineError
 from dryline.formats.files import os_errors_as_bad_input
 from dryline.local.backend import LocalBackend
@@ -22,11 +23,6 @@ from dryline.operations.base import every_item
 from dryline.platforms.base import platform_named
 from dryline.platforms.call_files import CallPlace, calls_in
 from dryline.reports.audit import AuditReport
-
-if TYPE_CHECKING:
-    from dryline.remote import RemoteBackend
-
-type Backend = LocalBackend | RemoteBackend
 
 _CALLS_A_BATCH = 200
 _BYTES_A_BATCH = 1_500_000  # Far less once compressed, so it fits in a job.
