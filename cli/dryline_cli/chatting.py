@@ -12,7 +12,7 @@ from dryline.operations.chat import StartChat, TypedLine, say_in_chat, start_cha
 from dryline.reports.text import finding_lines
 from dryline.store.chats import ChatTurn
 from dryline_cli.console import say, warn
-from dryline_cli.output import print_lines
+from dryline_cli.results import print_lines
 
 
 def talk(client: Client, folder: Folder, request: StartChat, name: str | None) -> int:

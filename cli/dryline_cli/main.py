@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from pkgutil import iter_modules
-from typing import Annotated
+from typing import Annotated, Any, cast
 
 import typer
 
@@ -73,6 +73,8 @@ def _hang_up(*_: object) -> None:
 
 
 def main() -> None:
+    # httpx would load its own command line, and with it rich and pygments.
+    sys.modules.setdefault("httpx._main", cast(Any, None))
     # A cancelled CI job and a closed terminal tear down as Ctrl-C does. Under nohup, the run goes on.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:

@@ -1,38 +1,28 @@
-"""What the commands print of their results."""
+"""What the commands that set a team up print of their results."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
-import typer
-
 from dryline.authoring.generate.coverage import Covered
 from dryline.authoring.pin import Pinned
-from dryline.client import Client, Interrupted
 from dryline.errors import Outage
 from dryline.formats.folder import Folder
 from dryline.model.knowledge import BLOCKS, Block, Knowledge
 from dryline.model.outcome import Usage
 from dryline.model.recipe import Generated
-from dryline.model.run import EXIT_CODES
 from dryline.model.values import brief, counted
 from dryline.platforms.cleanup import Cleanup
-from dryline.reports.files import ReportFiles
-from dryline.reports.fleet import fleet_lines
-from dryline.reports.report import Report, overall_gate
-from dryline.reports.text import TextLine, summary_lines
 from dryline.reports.wording import tallied, usage_facts
 from dryline.runs.check import CheckReport, Readiness, RecipeStatus
 from dryline.runs.doctor import Diagnosis
-from dryline_cli.console import COLOURS, complain, say, styled
+from dryline_cli.console import COLOURS, complain, say
 from dryline_cli.sync.state import SyncPlan, SyncState
 
 _RECIPE_COLOURS = {"compiled": "green", "edited": "yellow", "skipped": "yellow", "failed": "red"}
 _MOST_LISTED = 20
 _MOST_CHANGES = 40
-MOST_TEAMS_IN_FULL = 3
 CONFLICTED = 1
 REFUSED = 2
 
@@ -187,33 +177,6 @@ def print_pinned(done: Sequence[tuple[Path, Pinned]], *, keep_personal_data: boo
         say("Personal data was kept, except card data. Think before you commit these cases.", "yellow")
     else:
         say(f"Read each case before you commit it. Not replaced: {done[0][1].not_replaced}.")
-
-
-def print_lines(lines: Iterable[TextLine]) -> None:
-    for line in lines:
-        toned, rest = line.text[: line.toned], line.text[line.toned or len(line.text) :]
-        typer.echo(styled(toned, COLOURS.get(line.tone or ""), bold=line.bold) + styled(rest))
-
-
-def deliver(client: Client, finishing: Iterable[Report], files: ReportFiles, *, is_fleet: bool = False) -> int:
-    """Print each run as it finishes, or a fleet's summary at the end. Write the files, and return the exit code."""
-    reports = []
-    with suppress(Interrupted):  # What was decided until then is reported all the same.
-        for report in finishing:
-            reports.append(report)
-            try:
-                if not is_fleet:
-                    say()
-                    print_lines(summary_lines(report.result, report.evidence))
-            except KeyboardInterrupt:
-                client.backend.interrupt()
-    files.write(reports)
-    gate = overall_gate(reports)
-    if is_fleet:
-        print_lines(fleet_lines(reports))
-    if len(reports) > 1:
-        say(f"\ngate for all {len(reports)} teams: {gate}", bold=True)
-    return EXIT_CODES[gate]
 
 
 def print_check(folder: Folder, found: CheckReport) -> None:

@@ -106,17 +106,17 @@ def two(anywhere, openai, dispatcher, tmp_path):
 
 
 def test_a_run_that_is_stopped_between_teams_is_no_pass(anywhere, two, openai, monkeypatch, tmp_path):
-    from dryline_cli import output
+    from dryline_cli import results
 
     write_team(two[1], read_data(two[1] / "team.yaml"), {"a": scripted_case({"says": "Hello"}, script=["Wait."] * 50)})
     openai.models["agent"] = lambda body: time.sleep(0.05 * (body["messages"][-1]["content"] == "Wait.")) or "Hello."
 
-    def print_then_terminate(lines, printed=output.print_lines):
+    def print_then_terminate(lines, printed=results.print_lines):
         printed(lines := [*lines])
         if lines[0].text.startswith("one"):
             os.kill(os.getpid(), signal.SIGTERM)
 
-    monkeypatch.setattr(output, "print_lines", print_then_terminate)
+    monkeypatch.setattr(results, "print_lines", print_then_terminate)
 
     ran = anywhere("run", *two, "--json", tmp_path / "out.json")
 

@@ -46,9 +46,9 @@ def audit(
     from dryline.reports.audit import audit_lines, overall
     from dryline.reports.files import ReportFiles
     from dryline_cli.console import say
-    from dryline_cli.output import print_lines
     from dryline_cli.pinning import pin_worst
     from dryline_cli.progress import open_client
+    from dryline_cli.results import print_lines
 
     teams = [paths[0], *takewhile(lambda path: path.name == "team.yaml" or (path / "team.yaml").exists(), paths[1:])]
     folders = {}

@@ -25,8 +25,8 @@ def blame(
     from dryline.formats.folder import read_folder
     from dryline.reports.experiments import blame_lines
     from dryline.reports.files import EXPERIMENT, check_report_path, write_report
-    from dryline_cli.output import print_lines
     from dryline_cli.progress import open_client
+    from dryline_cli.results import print_lines
 
     folder = read_folder(team, only=[case])
     if json_file:

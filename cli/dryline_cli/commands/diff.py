@@ -12,7 +12,7 @@ def diff(
 ) -> None:
     """Compare two runs of a team: their results, their agents, and the conversations that broke."""
     from dryline.reports.changes import change_lines
-    from dryline_cli.output import print_lines
     from dryline_cli.progress import open_client
+    from dryline_cli.results import print_lines
 
     print_lines(change_lines(open_client(remote).diff(before, after)))

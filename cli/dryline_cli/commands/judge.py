@@ -33,8 +33,8 @@ def judge(
     from dryline.model.run import RunRequest
     from dryline.model.validation import validated
     from dryline.reports.files import ReportFiles
-    from dryline_cli.output import deliver
     from dryline_cli.progress import open_client
+    from dryline_cli.results import deliver
 
     validated(RunRequest, {"config": config, "suite": suite}, lambda where: f"--{where[0]}")
     folder, files = read_folder(team), ReportFiles(json_file, junit, markdown, html)

@@ -46,8 +46,8 @@ def run(
     from dryline.model.run import RunRequest
     from dryline.model.validation import validated
     from dryline.reports.files import ReportFiles
-    from dryline_cli.output import MOST_TEAMS_IN_FULL, deliver
     from dryline_cli.progress import open_client
+    from dryline_cli.results import MOST_TEAMS_IN_FULL, deliver
 
     asked: dict[str, Any] = {"config": config, "suite": suite, "cases": case, "tags": tag, "repeat": repeat}
     asked |= {"concurrency": concurrency, "max_cost": max_cost}

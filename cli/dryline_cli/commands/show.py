@@ -23,8 +23,8 @@ def show(
     from dryline.reports.files import ReportFiles
     from dryline.reports.text import case_lines, summary_lines, trial_lines
     from dryline_cli.console import say
-    from dryline_cli.output import print_lines
     from dryline_cli.progress import open_client
+    from dryline_cli.results import print_lines
 
     client, files = open_client(remote), ReportFiles(json_file, junit, markdown, html)
     files.check([])

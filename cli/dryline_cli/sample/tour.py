@@ -6,8 +6,8 @@ from dryline.client import Interrupted
 from dryline.local.home import home, local_deps
 from dryline.reports.text import summary_lines
 from dryline_cli.console import say
-from dryline_cli.output import print_lines
 from dryline_cli.progress import open_client
+from dryline_cli.results import print_lines
 from dryline_cli.sample.server import Sample, sample_company
 
 _CONFIGS = {

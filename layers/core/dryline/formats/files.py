@@ -1,5 +1,6 @@
 """Reading, writing and listing a user's files, with errors that name them."""
 
+import os
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
@@ -94,18 +95,23 @@ def _refuse(error: OSError) -> NoReturn:
 @os_errors_as_bad_input()
 def files_below(folder: Path) -> list[Path]:
     """The files below a folder, in order and through links. One reached twice counts once; an absent one is empty."""
-    files: list[Path] = []
     seen: set[Path] = set()
-    for parent, folders, names in folder.walk(on_error=_refuse, follow_symlinks=True) if _is_there(folder) else ():
+
+    def walk(parent: Path) -> Iterator[Path]:
         if (real := parent.resolve()) in seen or (parent != folder and folder.resolve().is_relative_to(real)):
-            folders.clear()
-        else:
-            seen.add(real)
-            folders.sort()
-            files += [parent / name for name in names]
-    if broken := next((file for file in files if not file.name.startswith(".") and not file.is_file()), None):
-        raise BadInput(f"{broken}: this is not a file, nor a link that leads to one")
-    return sorted(files)
+            return
+        seen.add(real)
+        with os.scandir(parent) as listing:
+            entries = sorted(listing, key=lambda entry: entry.name)
+        for entry in entries:
+            if entry.is_dir():
+                yield from walk(parent / entry.name)
+            elif entry.name.startswith(".") or entry.is_file():
+                yield parent / entry.name
+            else:
+                raise BadInput(f"{entry.path}: this is not a file, nor a link that leads to one")
+
+    return [*walk(folder)] if _is_there(folder) else []
 
 
 def _is_there(path: Path) -> bool:

@@ -2,6 +2,7 @@
 upload of a recording, which is a form, goes through it.
 """
 
+import ssl
 from functools import cache
 from threading import Lock
 from typing import Any, cast
@@ -19,23 +20,28 @@ class Transport:
 
     def __init__(self, _: Deps) -> None:
         self._lock = Lock()
-        self._places: list[httpx.Client] = []
-        self._tls = cache(httpx.create_ssl_context)
+        self._places: dict[bool, list[httpx.Client]] = {True: [], False: []}
+        """By whether the address is https."""
+        # Loading the authorities takes 40 ms. With none loaded, a certificate is refused, not trusted.
+        self._tls = cache(
+            lambda is_https: httpx.create_ssl_context() if is_https else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        )
 
     def post(
         self, url: str, body: bytes, headers: dict[str, str], seconds: float, form: JsonObject | None = None
     ) -> httpx.Response:
         """Post once, and return the reply with any status. Raises httpx's errors."""
+        places = self._places[is_https := url.lower().startswith("https")]
         with self._lock:
-            self._places += [] if self._places else [http_client(verify=self._tls())] * _REQUESTS_PER_CLIENT
-            client = self._places.pop()
+            places += [] if places else [http_client(verify=self._tls(is_https))] * _REQUESTS_PER_CLIENT
+            client = places.pop()
         try:
             sent = {"accept": "application/json"} | headers
             if form is None:
                 return client.post(url, content=body, headers=sent, timeout=seconds)
             return _upload(client, url, body, sent, seconds, form)
         finally:
-            self._places.append(client)
+            places.append(client)
 
 
 def _upload(http: Any, url: str, wav: bytes, headers: JsonObject, seconds: float, form: JsonObject) -> httpx.Response:

@@ -92,17 +92,16 @@ class LocalBackend:
     def report(self, team: str, run: str) -> Report:
         """Wait for a run's end, and say what it could not clean up."""
         deps, driver = self.deps, self.deps.shared(Driver)
-        if is_driven := run in driver.drives:
-            driver.wait(run)
+        driven = driver.wait(run)
         for number in leases_of(deps, deps.runs.get(run)):
             deps.publish("problem", {"text": f"test line {number} is not yet back on its own config: {_SWEEP}"})
         if left := ScratchRegistry(deps.records).of(run):
             deps.publish(
                 "problem", {"text": f"{counted(len(left), 'scratch object')} may still be at the vendor: {_SWEEP}"}
             )
-        if (result := deps.runs.result(finished_run(deps, team, run).id)) is None:
+        if (result := driven or deps.runs.result(finished_run(deps, team, run).id)) is None:
             raise Outage(f"the store has lost the result of run {run}")
-        if not is_driven:
+        if not driven:
             expire_after(deps, result)
         return Report.from_store(deps, result)
 

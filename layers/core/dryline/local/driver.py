@@ -16,6 +16,7 @@ from dryline.deps import Deps
 from dryline.errors import DrylineError
 from dryline.local.expiry import expire_after
 from dryline.local.sqlite_store import sqlite_table
+from dryline.model.run import RunResult
 from dryline.platforms.scratch import ScratchRegistry
 from dryline.runs.teardown import tear_down
 from dryline.runs.waves import first_wave, next_wave
@@ -25,6 +26,7 @@ from dryline.threads import background, map_concurrently, wait_for
 INTERRUPTED = "interrupted before the gate was decided"
 _SECONDS_TO_WIND_DOWN = 10
 _SECONDS_TO_LOCK = 5
+_RESULTS_KEPT = 50
 
 
 class Driver:
@@ -33,22 +35,27 @@ class Driver:
     def __init__(self, deps: Deps) -> None:
         self._deps = deps
         self._lock = Lock()
-        self.drives: dict[str, Future[None]] = {}
+        self.drives: dict[str, Future[RunResult]] = {}
 
     def start(self, run: str) -> None:
         with self._lock:
+            for ended in [each for each, driving in self.drives.items() if driving.done()][:-_RESULTS_KEPT]:
+                del self.drives[ended]
             if run not in self.drives:
                 self.drives[run] = background(partial(drive, self._deps, run))
 
-    def wait(self, run: str) -> None:
-        """Wait until the run is torn down. Once `deps.stopping` is set, it takes Ctrl-C twice more to stop waiting."""
+    def wait(self, run: str) -> RunResult | None:
+        """Wait until a run of this process is torn down. Once `deps.stopping` is set, two more Ctrl-Cs end the wait."""
+        if (driving := self.drives.get(run)) is None:
+            return None
         try:
-            wait_for(self.drives[run])
+            return wait_for(driving)
         except KeyboardInterrupt:
             if not self._deps.stopping.is_set():
                 raise
             self._deps.warn("still tearing down. Ctrl-C again leaves the rest to the next run")
-            wait_for(self.drives.pop(run))
+            self.drives.pop(run, None)
+            return wait_for(driving)
 
     def stop(self) -> None:
         """Interrupt the runs that are still going, and wait for their teardown."""
@@ -57,7 +64,7 @@ class Driver:
             self.wait(run)
 
 
-def drive(deps: Deps, run: str) -> None:
+def drive(deps: Deps, run: str) -> RunResult:
     """Take a stored run to its end, or until `deps.stopping` is set. It is always torn down."""
     lock = _lock_file(deps, run)
     lock.parent.mkdir(parents=True, exist_ok=True)
@@ -75,6 +82,7 @@ def drive(deps: Deps, run: str) -> None:
             result = tear_down(deps, run, fault)
     _forget(lock)
     expire_after(deps, result)
+    return result
 
 
 def _await_steps(deps: Deps, run: str) -> str | None:

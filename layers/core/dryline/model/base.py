@@ -3,7 +3,9 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from typing import Annotated, Any, Self
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Annotated, Any, Self, cast
 
 from pydantic import (
     AfterValidator,
@@ -11,6 +13,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    TypeAdapter,
     ValidationError,
     model_validator,
 )
@@ -33,6 +36,27 @@ class Record(BaseModel):
 
     def replace(self, **changes: Any) -> Self:
         return self.model_copy(update=changes)
+
+
+@dataclass(frozen=True, slots=True)
+class Compact:
+    """A record of which a run has thousands. It takes an eighth of the memory of a pydantic model."""
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        read: Self = _adapter(cast(Any, cls)).validate_json(text)
+        return read
+
+    def to_json(self) -> str:
+        return _adapter(cast(Any, type(self))).dump_json(self).decode()
+
+    def replace(self, **changes: Any) -> Self:
+        return replace(self, **changes)
+
+
+@cache
+def _adapter(kind: type) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
 
 
 class InputModel(Record):

@@ -1,11 +1,12 @@
 """The evidence of a trial, and the verdicts computed from it."""
 
+from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, model_validator
 
 from dryline.model.audio import Audio
-from dryline.model.base import JsonObject, Record
+from dryline.model.base import Compact, JsonObject, Record
 from dryline.model.trial import Entry, Mode, ToolCall
 
 type Verdict = Literal["pass", "fail", "error"]
@@ -43,16 +44,19 @@ class Handoff(Record):
 Event = Annotated[Speech | Attempt | Handoff, Field(discriminator="type")]
 
 
-class Usage(Record):
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Usage(Compact):
     requests: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
-    cost: float = Field(0, description="US dollars, as far as prices are known.")
-    unpriced: int = Field(0, description="Requests whose price is not known.")
-    estimated: int = Field(0, description="Requests that reported no tokens, whose cost is guessed from their size.")
+    cost: Annotated[float, Field(description="US dollars, as far as prices are known.")] = 0
+    unpriced: Annotated[int, Field(description="Requests whose price is not known.")] = 0
+    estimated: Annotated[
+        int, Field(description="Requests that reported no tokens, whose cost is guessed from their size.")
+    ] = 0
 
     def __add__(self, other: "Usage") -> "Usage":
-        return Usage(**{name: value + getattr(other, name) for name, value in self.__dict__.items()})
+        return Usage(**{name: getattr(self, name) + getattr(other, name) for name in self.__dataclass_fields__})
 
 
 class StateReading(Record):

@@ -1,10 +1,11 @@
 """A run: what was asked for, the trials that it held and the gate's decision."""
 
-from typing import Literal, NamedTuple
+from dataclasses import dataclass, field
+from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import AliasChoices, Field
 
-from dryline.model.base import InputModel, Name, Names, Record, TextList
+from dryline.model.base import Compact, InputModel, Name, Names, Record, TextList
 from dryline.model.outcome import Usage, Verdict
 from dryline.model.suite import MAX_REPEAT, Criteria
 from dryline.model.trial import Mode
@@ -126,7 +127,8 @@ class Run(Record):
         return self.purpose is not None or self.subjects["candidate"].config == PROBE_CONFIG
 
 
-class Slot(Record):
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Slot(Compact):
     """A place in a case's sequence of trials. An error is retried in the same place, as the next attempt."""
 
     case: str
@@ -135,18 +137,23 @@ class Slot(Record):
     attempt: int = 0
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
 class TrialRow(Slot):
     trial: str
     status: Verdict | Literal["running"] = "running"
     did: Verdict | None = None
     said: Verdict | None = None
     forbidden: bool = False
-    error: str | None = Field(
-        None, description="Why it has no verdict or, in a trial that failed, why a part of it has none."
-    )
-    failed: tuple[str, ...] = Field((), description="The checks, rubric lines and claims that it failed.")
-    version: str = Field("", description="Of the case.")
-    usage: Usage = Field(default_factory=Usage)
+    error: Annotated[
+        str | None, Field(description="Why it has no verdict or, in a trial that failed, why a part of it has none.")
+    ] = None
+    failed: Annotated[tuple[str, ...], Field(description="The checks, rubric lines and claims that it failed.")] = ()
+    version: Annotated[str, Field(description="Of the case.")] = ""
+    usage: Usage = field(default_factory=Usage)
+
+    @classmethod
+    def starting(cls, slot: Slot, trial: str) -> Self:
+        return cls(case=slot.case, side=slot.side, index=slot.index, attempt=slot.attempt, trial=trial)
 
 
 class CaseHeading(Record):

@@ -9,7 +9,6 @@ from contextlib import suppress
 from functools import lru_cache
 
 from dryline.authoring.load_config import for_trials, load_config
-from dryline.authoring.review import Reviewer
 from dryline.checks.lint import case_mistakes
 from dryline.deps import Deps
 from dryline.errors import BadInput, NotFound, Outage, suggestion
@@ -22,7 +21,6 @@ from dryline.model.suite import Criteria
 from dryline.model.team import Team
 from dryline.model.validation import raise_problems
 from dryline.model.values import digest, to_json
-from dryline.personal.base import OwnWords
 from dryline.platforms.recorded import CallForCase, outcome_of
 from dryline.runs.baselines import finished_run
 from dryline.runs.selection import select, suite_of
@@ -98,6 +96,9 @@ def start_judging_calls(
     team = bundle.team
     criteria = Criteria(pass_rate=suite_of(team, request.suite).pass_rate)
     team = load_config(deps, bundle, request.config).team if team.configs or request.config else for_trials(team)
+    from dryline.authoring.review import Reviewer  # The scrubber is slow to load, and no other run needs it.
+    from dryline.personal.base import OwnWords
+
     reviewer = Reviewer(deps, bundle, request.config)
     named = lru_cache(maxsize=256)(
         lambda case: OwnWords(to_json(bundle.cases[case].model_dump(include={"checks", "rubric"})))

@@ -38,7 +38,7 @@ _STATE_POLL_SECONDS = 0.5
 def run_trial(deps: Deps, run: Run, slot: Slot, check_cost: Callable[[Usage], None]) -> TrialRow | None:
     """Run one conversation and store its outcome. Returns None if another worker has already claimed it."""
     token = new_token()
-    row = TrialRow(**dict(slot), trial=trial_id(token))
+    row = TrialRow.starting(slot, trial_id(token))
     if not deps.runs.claim(run.id, row):
         return None
     session = open_session(deps, run, row, token)

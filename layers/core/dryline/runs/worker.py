@@ -124,7 +124,7 @@ class _StopConditions:
 def dial_trial(deps: Deps, run: Run, slot: Slot) -> TrialRow | None:
     """Start a trial's phone call. Returns its row only if the trial is already over."""
     token = new_token()
-    row = TrialRow(**dict(slot), trial=trial_id(token))
+    row = TrialRow.starting(slot, trial_id(token))
     try:
         line = lease_line(deps, run, slot.side, row.trial)
     except Outage as error:

@@ -142,7 +142,7 @@ class Runs:
 
     def generation_usage(self, run: str) -> Usage:
         items = self._records.query(f"run#{run}", "generation#")
-        return sum((Usage.model_validate_json(item.body) for item in items), Usage())
+        return sum((Usage.from_json(item.body) for item in items), Usage())
 
     def plan(self, run: str, shard: int, slots: list[Slot]) -> None:
         self._records.update(f"run#{run}", f"shard#{shard}", lambda _: _Slots(slots).model_dump_json())
@@ -163,7 +163,7 @@ class Runs:
 
     def rows(self, run: str, case: str | None = None) -> list[TrialRow]:
         return [
-            TrialRow.model_validate_json(item.body)
+            TrialRow.from_json(item.body)
             for item in self._records.query(f"run#{run}", f"row#{case}#" if case else "row#")
         ]
 
