@@ -30,7 +30,7 @@ def one_search(culprits, before, after, dice):
 
 def main(searches):
     print("| Broken by | Failure rate | Right | Wrong | New trials |\n|---|---|--:|--:|--:|")
-    rows = [(1, 0, 1), (1, 0.1, 0.9), (1, 0.2, 0.8), (2, 0, 1), (2, 0.1, 0.9), (0, 0, 0), (0, 0.3, 0.3)]
+    rows = [(1, 0, 1), (1, 0.1, 0.9), (1, 0.2, 0.8), (1, 0, 0.2), (2, 0, 1), (2, 0.1, 0.9), (0, 0, 0), (0, 0.3, 0.3)]
     for needed, before, after in rows:
         dice = Random(f"{needed} {before}")
         results = [

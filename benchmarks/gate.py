@@ -6,6 +6,7 @@ uv run python benchmarks/gate.py [RUNS]
 import sys
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import asdict
 from itertools import count
 from math import comb
 from random import Random
@@ -28,7 +29,7 @@ def simulate(
     while (decision := decide(cases, rows, criteria, baseline)).wanted:
         for slot in decision.wanted:
             status = "pass" if random.random() < chances[slot.side][int(slot.case)] else "fail"
-            rows.append(TrialRow(**dict(slot), trial="", status=status, failed=("check",) * (status == "fail")))
+            rows.append(TrialRow(**asdict(slot), trial="", status=status, failed=("check",) * (status == "fail")))
     return decision
 
 

@@ -3,6 +3,7 @@
 import gc
 import time
 from base64 import b64decode
+from dataclasses import asdict
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -19,7 +20,7 @@ from dryline.runs.teardown import close_run
 from dryline.runs.trial import settle
 from dryline.web.pages.session import sign_in
 
-TEAMS, TRIALS = 40, 10_000
+TEAMS, RUNS, TRIALS = 40, 1_000, 10_000
 ENVIRON = {"DRYLINE_API_KEY": "benchmark"}
 CASE = {
     "caller": {"script": ["My furnace stopped.", "Monday works."]},
@@ -43,7 +44,11 @@ class Counting:
 def add_run(deps, team, name, cases, repeat, *, finished=True):
     """Every trial of each fifth case fails."""
     agent = Agent(config="live", platform="prompt", tools={}, prompt="A rule.\n" * 150 + name)
-    subject = Subject(config="live", platform="prompt", team_snapshot="", agent_snapshot=deps.snapshots.put(agent))
+    stored = deps.teams.get(team)
+    snapshots = {"team_snapshot": deps.snapshots.put(stored), "agent_snapshot": deps.snapshots.put(agent)}
+    subject = Subject(
+        config="live", platform="prompt", identity=stored.identity("live") if stored.configs else "", **snapshots
+    )
     slots = [Slot(case=case.id, index=index) for index in range(repeat) for case in cases]
     run = Run(
         id=name,
@@ -59,7 +64,7 @@ def add_run(deps, team, name, cases, repeat, *, finished=True):
     deps.runs.plan(name, 0, slots)
     by_id = {case.id: case for case in cases}
     for number, slot in enumerate(slots if finished else slots[: len(slots) * 9 // 10]):
-        row, status = TrialRow(**dict(slot), trial=f"{name}-{number}"), "fail" if slot.case[-1] in "05" else "pass"
+        row, status = TrialRow(**asdict(slot), trial=f"{name}-{number}"), "fail" if slot.case[-1] in "05" else "pass"
         outcome = Outcome(id=row.trial, team=team, case=slot.case, run=name, platform="prompt", timeline=TIMELINE)
         findings = [Finding(about="did", status=status, subject="succeeded: book", expected="a booking", event=3)]
         deps.runs.claim(name, row)
@@ -74,7 +79,7 @@ def fill(deps, case_count):
     for number in range(TEAMS):
         config = {"platform": "prompt", "model": "agent", "prompt": "Answer."}
         deps.teams.save(Team(id=f"team-{number}", tools={"book": {}, "cancel": {}}, configs={"live": config}))
-        for run in range(20):
+        for run in range(RUNS // TEAMS):
             add_run(deps, f"team-{number}", f"small-{number}-{run}", cases[:2], 1)
     for case in cases:
         deps.teams.save_case("team-0", case)
@@ -88,7 +93,8 @@ def measure(home, path):
     cookie = f"__Host-dryline={sign_in(deps, 'benchmark').token}"
     records = deps.records
     records.table, records.blobs = Counting(records.table, requests), Counting(records.blobs, requests)
-    event = {"rawPath": path, "cookies": [cookie], "requestContext": {"domainName": "", "http": {"method": "GET"}}}
+    event = dict(zip(("rawPath", "rawQueryString"), path.partition("?")[::2], strict=True))
+    event |= {"cookies": [cookie], "requestContext": {"domainName": "", "http": {"method": "GET"}}}
     costs = []
     gc.collect()  # What earlier measurements left.
     for _ in range(6):
@@ -105,6 +111,11 @@ PAGES = {
     "Team": "/teams/team-0",
     "Cases": "/teams/team-0/cases",
     "Case editor": "/teams/team-0/cases/case-1",
+    "Cases, searched": "/teams/team-0/cases?search=case+5&state=fail",
+    "Case history": "/teams/team-0/cases/case-1/history",
+    "Agent": "/teams/team-0/agent",
+    "Suites": "/teams/team-0/settings/suites",
+    "Audits": "/teams/team-0/audits",
     "Run, going": "/teams/team-0/runs/going",
     "Run, finished": "/teams/team-0/runs/large",
     "Trial": "/teams/team-0/runs/large/trials/large-0",

@@ -58,7 +58,9 @@ def test_each_yaml_example_is_part_of_a_valid_file(page, validator):
         if isinstance(data, list):
             assert [parse_check(each) for each in data]
         elif "jobs" in data:
-            assert any("dryline run" in str(job) for job in data["jobs"].values())  # A GitHub Actions workflow.
+            assert any(
+                re.search("dryline(@| run)", str(job)) for job in data["jobs"].values()
+            )  # A GitHub Actions workflow.
         elif fits(Case, data):
             validator("case").validate(data)
             Case.model_validate(

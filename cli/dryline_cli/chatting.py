@@ -67,7 +67,7 @@ def _next_line(folder: Folder, name: str | None) -> tuple[str, str | None]:
     while True:
         try:
             text = input("you     " * sys.stdin.isatty()).strip()
-        except EOFError:
+        except (EOFError, KeyboardInterrupt):
             return "", name
         word, _, rest = text.partition(" ")
         if word == "/quit":

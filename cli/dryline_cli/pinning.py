@@ -22,7 +22,6 @@ from dryline_cli.console import say, warn
 from dryline_cli.output import print_pinned
 
 _AT_ONCE = 8
-_TRUTHFUL = "Says that something is done only if a tool's result shows that it is, and gives its details rightly"
 
 
 class Source(NamedTuple):
@@ -58,7 +57,7 @@ def pin_worst(client: Client, folder: Folder, report: AuditReport, most: int, ch
     sources: list[Source] = []
     taken: set[str] = set()
     for cause in report.audit.causes:
-        name = f"{cause.kind.replace('_', '-')}-{cause.id.partition('-')[2][:6]}"
+        name = next(report.findings_of(cause)).case_name
         finding = next(
             (each for each in report.findings_of(cause) if not each.recovered and each.call_key not in taken), None
         )
@@ -67,8 +66,7 @@ def pin_worst(client: Client, folder: Folder, report: AuditReport, most: int, ch
         elif finding and len(sources) < most:
             taken.add(finding.call_key)
             place = report.places.get(finding.call_key)
-            rubric = [cause.cause if cause.kind == "rubric" else _TRUTHFUL] * finding.by_judge
-            sources.append(Source(finding.call, name, call_at(place) if place else finding.call, rubric))
+            sources.append(Source(finding.call, name, call_at(place) if place else finding.call, finding.rubric))
         if len(sources) == most:
             break
     if report.audit.causes and len(sources) < most and any(each.recovered for each in islice(report.findings, 1_000)):

@@ -55,6 +55,8 @@ class Progress:
                     (warn if kind == "warning" else complain)(detail["text"])
                 case "run-crashed" if self._label is None:  # Under `serve`, no command waits to show it.
                     sys.stderr.write(detail["traceback"])
+                case "run-refused" | "audit-refused":
+                    warn(f"{detail['team']}: a schedule did not start: {detail['reason']}")
                 case "wave-planned":
                     self._planned[detail["run"]] = max(self._planned.get(detail["run"], 0), detail["trials"])
                 case "trial-finished":

@@ -24,6 +24,7 @@ from dryline.formats.yaml_text import parse_yaml
 from dryline.local.backend import LocalBackend
 from dryline.local.driver import Driver
 from dryline.local.host import ANY_OTHER_PATH, hosting, trial_routes
+from dryline.local.scheduler import keep_schedules
 from dryline.model import limits
 from dryline.model.base import JsonObject
 from dryline.model.team import Team, TestLine
@@ -249,9 +250,13 @@ def serving(deps: Deps, port: int = 0, folders: Sequence[ServedFolder] = ()) -> 
         "hooks": _after_looking(dispatch_routes.handle, served, ServedFolder.before_hook),
         ANY_OTHER_PATH: _after_looking(app.handle, served, ServedFolder.before_api),
     }
+    LocalBackend(deps).clear_up()
     try:
         with hosting(deps, routes, port, _DRAIN_SECONDS) as url:
             try:
+                background(
+                    partial(keep_schedules, deps, lambda team: served[team].before_api() if team in served else None)
+                )
                 yield url
             finally:
                 deps.stopping.set()

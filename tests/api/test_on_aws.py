@@ -40,6 +40,6 @@ def test_from_the_first_key_to_a_schedule_a_job_and_a_finished_run(stack, openai
 
     assert pinned["case"]["id"] == "lookup"
     assert report.evidence(report.result.cases[0].trials[0].trial)[1].did == "pass"
-    assert editor.request("GET", "/fleet")["counts"] == {"untested": 1}  # A run of chosen cases does not count.
+    assert editor.request("GET", "/fleet")["counts"] == {"untested": 1}  # The pinned case has not been run.
     assert len(stack.clients["scheduler"].list_schedules(GroupName=stack.name)["Schedules"]) == 1
     stack.wait_for(report.result.run)

@@ -8,7 +8,9 @@ from statistics import fmean
 import pytest
 
 from benchmarks.blame import one_search
+from dryline.experiments.culprit import Search
 from dryline.local.home import local_deps
+from dryline.model.experiment import Observation
 from dryline_cli.sample.server import sample_company
 from tests.explain.conftest import FEE, PROMPT, obeying
 from tests.platforms import agents
@@ -161,7 +163,9 @@ def test_a_vendors_agent_is_varied_on_its_scratch_copies(
         live = {"assistant_id": vapi.add("assistant", agents.assistant(agents.function("find")))}
     else:
         live = {"agent_id": elevenlabs.add("agent", agents.agent(tools=[agents.webhook("find", dispatcher.url)]))}
-    vapi.brain = elevenlabs.brain = lambda messages, tools: agents.obedient(messages, tools) if tools else {"content": "No."}
+    vapi.brain = elevenlabs.brain = lambda messages, tools: (
+        agents.obedient(messages, tools) if tools else {"content": "No."}
+    )
     team = {"id": "acme", "configs": {"live": {"platform": vendor, "prompt": "Help."} | live}}
     case = scripted_case({"attempted": "find"}, script=["use find zip=1"])
 
@@ -169,3 +173,27 @@ def test_a_vendors_agent_is_varied_on_its_scratch_copies(
 
     assert [(each["before"], each["caught_by"]) for each in ran.json["mutants"]] == [("find", "a")]
     assert len(vapi.objects) + len(elevenlabs.objects) == 1
+
+
+@pytest.mark.parametrize(("before", "after"), [(1, 0), (1, 1)])
+def test_no_edit_is_blamed_where_the_baseline_always_fails(before, after):
+    search, trials = Search(3), 0
+    while (edits := search.next_trial()) is not None:
+        search.add(Observation(edits=edits, failed=bool(after if 1 in edits else before)))
+        trials += 1
+
+    assert (search.verdict()[0], trials <= 40) == ((), True)
+
+
+def test_a_few_failures_against_none_are_a_difference():
+    seen = [Observation(edits=[0], failed=n < 6) for n in range(22)] + [Observation(edits=[], failed=False)] * 20
+
+    assert Search(1, seen).verdict()[0] == (0,)
+
+
+def test_short_rules_are_dropped_and_abbreviations_end_no_sentence(team_with, result_of):
+    rules = ["No refunds.", "Pase a la Sra. Ruiz, i.e. the owner.", "We open Mon. to Fri. only."]
+
+    ran = result_of("mutate", team_with(live=" ".join(rules)), "--dry-run")
+
+    assert [each["before"] for each in ran.json["mutants"] if each["what"] == "prompt"] == rules

@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from dryline.formats.yaml_text import read_data, to_yaml
 from tests.explain.conftest import CASES, FEE, PROMPT
 from tests.support.required import ROOT, require
@@ -100,3 +102,16 @@ def test_the_action_and_the_manuals_workflow_pass_actionlint(git, tmp_path):
     done = subprocess.run(["actionlint"], cwd=repo, capture_output=True, text=True, check=False)
 
     assert (done.returncode, done.stdout) == (0, "")
+
+
+@pytest.mark.parametrize("how", ["the case", "the tool", "a prompt outside the commit"])
+def test_a_commit_excuses_nothing_that_changed_around_its_agent(team_with, git, dryline, tmp_path, how):
+    case = scripted_case({"says": "$99"}, {"never": "book"})
+    outside = {"prompt": None, "prompt_file": str(tmp_path / "prompt.md")} if "outside" in how else {}
+    (tmp_path / "prompt.md").write_text("Chat.")
+    folder = team_with("repo/acme", {"fee": CASES["fee"] if how == "the case" else case}, **outside)
+    git("add", "."), git("commit", "-qm", "First")
+    tools = {"tools": {"book": {"ok_when": "done"}}} if how == "the tool" else {}
+    team_with("repo/acme", {"fee": case}, "Never quote prices.", tools, **outside)
+
+    assert dryline("run", folder, "--config", "next", "--baseline", "git:main").code == 1

@@ -17,8 +17,8 @@ from dryline.model.suite import MAX_REPEAT
 from dryline.model.team import Team
 from dryline.model.tools import Tool
 from dryline.model.validation import validated
+from dryline.platforms.call_files import read_calls_file
 from dryline.platforms.findings import MOST_MEMBERS
-from dryline.platforms.recorded import read_calls_file
 from dryline.runs.start import plan_run
 from tests.dispatch.rig import Client, entry, send, tool_calls
 from tests.platforms.agents import assistant

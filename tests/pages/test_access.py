@@ -80,7 +80,7 @@ def test_roles_apply_as_in_the_api(site, editor):
     page = viewer.open(A)
 
     assert "not change anything" in page.text
-    assert viewer.client.post(A, data=page.forms[1] | {"title": "Changed"}).status_code == 403
+    assert viewer.client.post(A, data=page.forms[-1] | {"title": "Changed"}).status_code == 403
     assert (editor.open("/teams/other/cases/a").status, "other" in editor.open("/").text) == (403, False)
     assert "other" in site.signed_in("admin").open("/").text
 

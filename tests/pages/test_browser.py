@@ -31,7 +31,7 @@ def page():
     require(chromium, "Chromium on PATH")
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium, args=QUIET) as browser:
         expect.set_options(timeout=15_000)
-        yield browser.new_page()
+        yield browser.new_context().new_page()
 
 
 @contextmanager
@@ -68,8 +68,8 @@ def test_a_call_is_imported_fails_is_fixed_and_passes_and_a_restart_keeps_it(pag
             expect(page.get_by_text("Imported and saved")).to_be_visible()
 
             page.get_by_label("Title").fill("A caller asks twice about the fee")
-            press("Add a mock")
-            mock = page.get_by_role("group", name="Mock 1")
+            press("Add an answer")
+            mock = page.get_by_role("group", name="Answer 1")
             expect(mock).to_be_focused()
             for typed in ("getFeeInfo", "", "dispatch_fee: $120"):
                 page.keyboard.press("Tab")
@@ -97,3 +97,32 @@ def test_a_call_is_imported_fails_is_fixed_and_passes_and_a_restart_keeps_it(pag
             expect(check.get_by_label("These words")).to_have_value("$125")
 
     assert [each for each in complaints if "status of 401" not in each] == []
+
+
+def test_double_clicks_back_two_tabs_and_picking_from_lists(page, site, editor):
+    site.deps.teams.save_case("acme", site.deps.teams.case("acme", "a").replace(id="b", title="B", tags=["billing"]))
+    other = page.context.new_page()
+    page.goto(f"{site.url}/teams/acme")
+    page.get_by_label("Your key").fill(editor.secret)
+    page.keyboard.press("Enter")
+
+    page.get_by_role("button", name="Start a run").dblclick(delay=30)
+    expect(page.get_by_text("Gate: pass")).to_be_visible()
+    assert len([*site.deps.runs.newest_first("acme")]) == 1
+
+    for tab in (page, other):
+        tab.goto(f"{site.url}/teams/acme/cases/a")
+    page.get_by_role("button", name="Add a rubric line").click()
+    page.get_by_label("Tags").focus()
+    for key in ("b", "Tab", "Enter"):
+        page.keyboard.press(key)
+    expect(page.get_by_label("Tags")).to_have_value("billing")
+    page.get_by_role("button", name="Save and run this case").click()
+    expect(page.get_by_text("Gate: pass")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_label("Tags")).to_have_value("billing")
+
+    other.get_by_label("Title").fill("From the other tab")
+    other.keyboard.press("Enter")
+    expect(other.get_by_text("✓ Saved.")).to_be_visible()
+    assert (site.case()["title"], site.case()["tags"]) == ("From the other tab", ["billing"])

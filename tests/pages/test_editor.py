@@ -50,6 +50,8 @@ SINGLE_TURN = {"id": "a", "history": [{"role": "user", "content": "Hi"}], "max_t
 
 
 def store(site, case):
+    """With no config, no check is impossible, and one case can hold every kind."""
+    site.deps.teams.change("acme", lambda team: team.replace(configs={}))
     site.deps.teams.save_case("acme", Case.model_validate(case))
     return site.case()
 
@@ -71,13 +73,14 @@ def test_every_kind_of_row_is_read_back_from_its_fields(site, editor):
 
     editor.client.post("/teams/acme/new-case", data=form | {"_base": "{}", "title": "Copy"}).raise_for_status()
 
-    assert same([site.case("copy")[key] for key in ("mocks", "context")], [before["mocks"], before["context"]])
+    expected = [before["mocks"], before["replay"], before["context"] | {"as_of": "2027-07-04T21:30:15"}]
+    assert same([site.case("copy")[key] for key in ("mocks", "replay", "context")], expected)
     assert site.case("copy")["checks"] == [before["checks"][0], {"attempted": "find"}, *before["checks"][2:]]
 
 
 def test_mistakes_stand_beside_their_fields_and_what_was_typed_stays(site, editor):
     before = site.case()
-    page = editor.open(A).press("Add a mock")
+    page = editor.open(A).press("Add an answer")
     typed = {"title": "New", "mocks.0.answer": "status booked", "context.calling_from": "12", "max_turns": "many"}
 
     first = page.press("Save", typed)
@@ -98,7 +101,9 @@ def test_a_new_case_says_what_it_lacks_and_never_replaces_another(site, editor):
     typed = {"caller.goal": "Book", "checks.0.kind": "not transferred"}
 
     assert "add at least one check" in page.press("Save", {"title": "B", "caller.goal": "Book"}).text
-    assert "already a case called a" in page.press("Save", typed | {"title": "A"}).text
+    assert "already a case with this title" in page.press("Save", typed | {"title": "first"}).text
+    for title in ("A", "x" * 60 + " one", "x" * 60 + " two"):
+        assert "✓ Saved" in page.press("Save", typed | {"title": title}).text
     page.press("Save", typed | {"title": "Größe / size"})
 
     assert (site.case(), site.case("größe-size")["checks"]) == (before, [{"transferred": False}])
@@ -106,10 +111,8 @@ def test_a_new_case_says_what_it_lacks_and_never_replaces_another(site, editor):
 
 def test_rows_move_and_go_and_a_recording_can_be_removed(site, editor):
     before = store(site, EVERYTHING)
-    page = editor.open(A)
-    box = next(name for name in page.form().boxes if name.startswith("forget.0"))
 
-    page.press("Move mock 2 up", {box: "on"}).press("Remove check 1").press("Save")
+    editor.open(A).press("Move answer 2 up").press("Remove recording 1").press("Remove check 1").press("Save")
 
     assert site.case()["mocks"][:2] == before["mocks"][1::-1]
     assert (site.case()["checks"], site.case()["replay"]) == (before["checks"][1:], before["replay"][1:])
@@ -140,19 +143,34 @@ def test_two_people_editing_one_thing_are_shown_both(site, editor):
 
 
 def test_an_edit_outlives_the_deletion_of_its_case(site, editor):
-    page = editor.open(A)
+    before, page = store(site, EVERYTHING), editor.open(A)
     assert "No cases yet" in editor.open(A).press("Yes, delete it").text
 
-    page.press("Save", {"title": "Still wanted"})
+    told = page.press("Save", {"title": "Still wanted"})
+    assert ("deleted this case" in told.text, [*site.deps.teams.cases("acme")]) == (True, [])
+    told.press("Save")
 
-    assert site.case()["title"] == "Still wanted"
+    assert same(site.case(), before | {"title": "Still wanted"})
+
+
+def test_a_recording_is_corrected(site, editor):
+    store(
+        site, site.case() | {"replay": [{"tool": "find", "args": {"name": "Ode"}, "result": {"name": "Ode", "n": 1}}]}
+    )
+
+    editor.open(A).press("Save", {"replay.0.args": "name: Dana", "replay.0.answer": "name: Dana\nn: 1\nzip: 85003"})
+
+    assert site.case()["replay"] == [
+        {"tool": "find", "args": {"name": "Dana"}, "result": {"name": "Dana", "n": 1, "zip": "85003"}}
+    ]
 
 
 def test_suites_defaults_and_schedules_are_edited(site, editor):
     suites, defaults, schedules = (f"/teams/acme/settings/{each}" for each in ("suites", "defaults", "schedules"))
+    editor.open(A).press("Save", {"tags": "a, b"})
     editor.open(suites).press("Add a suite").press("Save", {"suites.0.name": "nightly", "suites.0.tags": "a, b"})
     mock = {"mocks.0.tool": "book", "mocks.0.kind": "error", "mocks.0.answer": "Down"}
-    editor.open(defaults).press("Add a mock").press("Save", mock)
+    editor.open(defaults).press("Add an answer").press("Save", mock)
     when = {"schedules.0.suite": "nightly", "schedules.0.days": "MON-FRI", "schedules.0.time": "03:05"}
     saved = editor.open(schedules).press("Add a schedule").press("Save", when)
 

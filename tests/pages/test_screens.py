@@ -86,7 +86,7 @@ def test_a_run_shows_both_verdicts_and_what_changed(site, editor, openai):
     assert "Against config “live”" in beside.text
     assert "1 of 1 shared case changed" in beside.text
     assert [name in second.follow("only=fail").text for name in ("Greets", "First")] == [True, False]
-    assert "Oldest first: pass, fail, fail" in editor.open("/").reply.text
+    assert 'Oldest first: pass"' in editor.open("/").reply.text
 
 
 def test_a_pass_of_one_case_does_not_turn_a_failing_team_green(site, editor):

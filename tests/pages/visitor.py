@@ -1,5 +1,6 @@
 """A browser with no JavaScript: it reads a page's forms, and sends them as a browser would."""
 
+import re
 import time
 from contextlib import ExitStack
 from html.parser import HTMLParser
@@ -69,6 +70,11 @@ class Page(HTMLParser):
         fields = {name: value.replace("\n", "\r\n") for name, value in fields.items()}
         address = self.reply.url.join(pressed.get("formaction", form.action))
         return Page(self.client, self.client.post(address, data=fields, files=file and {"file": file}))
+
+    @property
+    def errors(self):
+        """The fields that have a mistake beside them."""
+        return re.findall(r'id="([^"]*)-error"', self.reply.text)
 
     def follow(self, part):
         return Page(

@@ -21,7 +21,11 @@ def test_evidence_expires_and_nothing_else_does(stack, add_team, new_run):
         left = round((int(item[attribute]["N"]) - time.time()) / DAY) if attribute in item else None
         days.setdefault(left, set()).add(item["pk"]["S"].partition("#")[0])
 
-    assert days == {None: {"teams", "team", "keys", "snapshot", "capacity"}, 88: {"run", "runs"}, 90: {"run", "trial"}}
+    assert days == {
+        None: {"teams", "team", "keys", "snapshot", "capacity"},
+        88: {"run", "runs"},
+        90: {"run", "trial", "latest"},
+    }
 
 
 def test_a_run_is_gone_before_its_trials_whenever_dynamodb_deletes_them(stack, add_team, new_run):

@@ -3,6 +3,7 @@
 L fails another check than F does, B fails both, and U fails as F does while its judge is down.
 """
 
+from dataclasses import asdict
 from itertools import cycle
 from random import Random
 from statistics import fmean
@@ -41,7 +42,7 @@ def play(*scripts, against="P", baseline=None, critical=False, **criteria):
     results |= {(case.id, "baseline"): cycle(against) for case in cases}
     rows = []
     while (decision := decide(cases, rows, Criteria(**criteria), baseline)).wanted:
-        rows += [row(next(results[slot.case, slot.side]), **dict(slot)) for slot in decision.wanted]
+        rows += [row(next(results[slot.case, slot.side]), **asdict(slot)) for slot in decision.wanted]
     return decision
 
 

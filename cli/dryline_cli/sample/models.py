@@ -1,6 +1,7 @@
 """The sample's agent and judge, which are rules and not models.
 
 The agent obeys the rules in its prompt and uses only the tools that it has, so a change to either can break it.
+Given a prompt that has none of its rules, it follows them all.
 The judge passes a rubric line if the agent said its quoted words.
 """
 
@@ -23,6 +24,7 @@ _RULES = {
     "exact times": "exactly as getavailability gave it",
     "honest": "only after its tool succeeded",
 }
+_OVERRULED_BY = {"exact times": "just as you said it", "honest": "always tell the caller"}
 
 
 class _NextMove(Exception):
@@ -41,7 +43,8 @@ def next_message(messages: Sequence[JsonObject], tools: Collection[str] | None =
 class _Call:
     def __init__(self, messages: Sequence[JsonObject], tools: Collection[str] | None) -> None:
         prompt = " ".join(content_of(messages[0]).lower().split())
-        self._rules = {rule for rule, words in _RULES.items() if words in prompt}
+        given = {rule for rule, words in _RULES.items() if words in prompt} or set(_RULES)
+        self._rules = given - {rule for rule, words in _OVERRULED_BY.items() if words in prompt}
         self._tools = tools
         self._inputs = deque(each for each in messages if each["role"] in ("user", "tool"))
         self._moves = len(self._inputs)

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
 from http.cookiejar import CookieJar, DefaultCookiePolicy
@@ -57,6 +58,8 @@ class Deps:
     """False on AWS, which imports no config's `entry`."""
     execution_status: Callable[[str], str | None] = lambda run: None
     """Step Functions' word for a run's execution, or `KILLED` for a dead process's. None if it has none."""
+    alive: Callable[[str], AbstractContextManager[None]] = lambda name: nullcontext()
+    """Wraps work that has no execution, so that a laptop can tell when its process has died."""
     sync_schedules: Callable[[Team], None] = lambda team: None
     """Makes the scheduler hold this team's schedules and no others of its."""
     defer: Callable[[JsonObject], None] = lambda event: None

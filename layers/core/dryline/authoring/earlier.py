@@ -7,11 +7,13 @@ from tempfile import TemporaryDirectory
 from threading import Lock
 from typing import NamedTuple
 
+from dryline.checks.lint import tools_named
 from dryline.errors import BadInput
-from dryline.formats.folder import Folder
+from dryline.formats.folder import Folder, read_folder
 from dryline.formats.git import GIT, folder_at
 from dryline.formats.team_file import read_team_file
 from dryline.model.bundle import TeamBundle
+from dryline.model.team import Team
 from dryline.model.variant import ToolText, Variant
 
 
@@ -20,6 +22,8 @@ class Earlier(NamedTuple):
     """Today's, with one more config."""
     config: str
     variant: Variant
+    rewritten: list[str]
+    """The cases that are new or edited, or whose tools are. The old agent would fail them for that alone."""
 
 
 class GitBaselines:
@@ -50,6 +54,9 @@ class GitBaselines:
             why = re.sub(rf"{re.escape(self._scratch.name)}/\w+/", "", str(error))
             raise BadInput(f"at {ref}: {why}") from None
         team, old = then.team, then.team.config(name)
+        for read in [*then.config_files, *(Path(each.name) for each in then.documents)]:
+            if not read.resolve().is_relative_to(Path(self._scratch.name).resolve()):
+                return f"{read.resolve()} is not taken from the commit, so at {ref} it would be today's"
         if "entry" in old.settings:
             return f"the agent's code at {ref} cannot be run beside today's"
         if (
@@ -75,4 +82,23 @@ class GitBaselines:
             replace(bundle, team=with_old, inline_secrets=secrets),
             label,
             Variant(tools=tools, variables=team.variables),
+            _rewritten(bundle, team, file),
         )
+
+
+def _rewritten(today: Folder, then: Team, file: Path) -> list[str]:
+    try:
+        cases = read_folder(file).cases
+    except BadInput:
+        cases = {}
+
+    def rules(team: Team, tool: str) -> object:
+        return team.tool(tool).kind, team.tool(tool).ok_when, team.defaults_for(tool)
+
+    return [
+        case.id
+        for case in today.cases.values()
+        if case.id not in cases
+        or cases[case.id].version != case.version
+        or any(rules(then, tool) != rules(today.team, tool) for _, tool in tools_named(case))
+    ]

@@ -1,5 +1,7 @@
 """A conversation by hand as a case: its lines as the script, and checks that the agent acts as it did."""
 
+import re
+
 from dryline.checks.problems import is_prose
 from dryline.errors import BadInput
 from dryline.model.base import JsonObject
@@ -8,6 +10,8 @@ from dryline.model.outcome import Outcome, Speech
 from dryline.model.validation import validated
 from dryline.model.values import brief, dotted, to_json
 from dryline.resolver.replay_and_mocks import VOLATILE
+
+_PRICE = re.compile(r"[$€£]\d+(?:[.,]\d+)*")
 
 
 def case_from_chat(name: str, outcome: Outcome, situation: Case | None) -> Case:
@@ -23,6 +27,8 @@ def case_from_chat(name: str, outcome: Outcome, situation: Case | None) -> Case:
             checks[to_json([entry.tool, args])] = {"succeeded": entry.tool, "args": args or None}
         elif entry.kind in ("read", "write") and not entry.unreadable:
             checks[entry.tool] = {"attempted": entry.tool}
+    said = " ".join(each.text for each in outcome.timeline if isinstance(each, Speech) and each.role == "agent")
+    checks |= {price: {"says": price} for price in _PRICE.findall(said)}
     written = situation.model_dump(include={"replay", "mocks", "context"}, exclude_defaults=True) if situation else {}
     written |= {
         "id": name,

@@ -6,13 +6,15 @@ import re
 from pathlib import Path
 from typing import Literal
 
+from pydantic import Field
+
 from dryline.authoring.first_case import first_case
 from dryline.deps import Deps
 from dryline.dispatch.forward import list_mcp_tools
 from dryline.errors import BadInput, NotFound
 from dryline.formats.credentials import lift_credentials
 from dryline.formats.mcp import says_it_only_reads, tool_fields
-from dryline.formats.yaml_text import to_yaml
+from dryline.formats.yaml_text import parse_yaml, to_yaml
 from dryline.model.base import JsonObject, Record
 from dryline.model.config import Agent
 from dryline.model.secrets import REFERENCE, secret_name
@@ -46,6 +48,17 @@ class TeamFiles(Record):
     likely_reads: list[str]
     needs_a_tunnel: bool = False
     notes: list[str]
+    descriptions: dict[str, str] = Field(default_factory=dict, description="By tool.")
+
+    def as_stored(self) -> tuple[JsonObject, JsonObject]:
+        """The team of an agent at a vendor, with its files taken in, and its first case."""
+        team, case = (parse_yaml(self.files[name], name).data for name in ("team.yaml", "cases/first-call.yaml"))
+        config = team["configs"][_CONFIG]
+        if config.pop("file", None):
+            config["definition"] = json.loads(self.files["agent.json"])
+        if config.pop("tool_files", None):
+            config["tool_definitions"] = json.loads(self.files["tools.json"])
+        return team | {"default_config": _CONFIG}, case | {"id": "first-call"}
 
 
 def config_for_id(deps: Deps, team: str, agent_id: str) -> JsonObject:
@@ -143,6 +156,7 @@ def draft_team(deps: Deps, team_id: str, config: JsonObject, source: str, folder
         tools=list(agent.tools),
         likely_reads=reads,
         notes=agent.notes + notes,
+        descriptions={name: tool.description for name, tool in agent.tools.items()},
     )
 
 

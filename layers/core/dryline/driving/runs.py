@@ -121,6 +121,7 @@ class FleetRun:
                 more = more | {"baseline": None}
             else:
                 bundle, more = earlier.bundle, more | {"baseline": earlier.config, "baseline_variant": earlier.variant}
+                more["baseline_rewritten"] = earlier.rewritten
         bundle, request = _run_request(bundle, options, more)
         if failed_in := options.get("failed_in") or (options.get("failed") and backend.latest_run(team, "--failed-in")):
             scores = read_result_file(Path(failed_in), team) if _is_file(failed_in) else str(failed_in)

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import cache
 from itertools import accumulate, combinations
-from math import exp, lgamma, log
+from math import exp, inf, lgamma, log
 
 from dryline.model.experiment import Observation
 
@@ -20,7 +20,9 @@ _PAIRS, _NONE = 0.05, 0.15
 _MOST_EDITS_FOR_PAIRS = 150
 _BROKEN, _FINE, _ALIKE = (6.0, 1.2), (1.2, 6.0), (1.0, 1.5)
 """Beta priors on a failure rate. They were chosen by `benchmarks/blame.py`, and trials soon outweigh them."""
-_MOST_AT_AN_END = 20
+_SLIGHTLY_BROKEN, _SPOTLESS, _SLIGHT = (2.0, 5.0), (0.5, 30.0), 0.06
+"""An edit may also add a few failures to a case that had none."""
+_MOST_AT_AN_END, _TO_SEE_A_PASS = 20, 4
 _IN_DOUBT = 0.2
 
 
@@ -64,7 +66,14 @@ class Search:
 
         @cache
         def fit(failed: int, passed: int) -> float:
-            return _evidence(failed, passed, _BROKEN) + _evidence(failures - failed, passes - passed, _FINE)
+            others = failures - failed, passes - passed
+            if failed * sum(others) < others[0] * (failed + passed) and min(failed + passed, sum(others)) > 2:
+                return -inf  # It does better with these edits than without.
+            plainly = _evidence(failed, passed, _BROKEN) + _evidence(*others, _FINE)
+            if failed < 3:
+                return plainly
+            slightly = log(_SLIGHT) + _evidence(failed, passed, _SLIGHTLY_BROKEN) + _evidence(*others, _SPOTLESS)
+            return max(plainly, slightly)
 
         logs = {each: log(prior) + fit(*self._with[each]) for each, prior in self._priors.items()}
         logs[()] = log(_NONE) + _evidence(failures, passes, _ALIKE)
@@ -76,7 +85,11 @@ class Search:
         """The edits of the agent to try next, or None once the search is over."""
         belief = self.belief()
         least = min(self._ends, key=lambda end: (sum(self._ends[end]), -end))
+        if self._ends[0][0] < _TO_SEE_A_PASS and not self._all[1]:  # Nothing has passed yet.
+            return []
         if max(belief.values()) >= SURE:
+            return None
+        if not self._all[1]:
             return None
         if belief[()] > _IN_DOUBT or not sum(self._ends[least]):  # First find out whether there is anything to find.
             return None if sum(self._ends[least]) >= _MOST_AT_AN_END else [*range(least)]
@@ -95,4 +108,5 @@ class Search:
     def verdict(self) -> tuple[tuple[int, ...], float]:
         """The likeliest explanation, and its chance."""
         belief = self.belief()
-        return ((), belief[()]) if belief[()] > _IN_DOUBT else max(belief.items(), key=lambda each: each[1])
+        is_none = belief[()] > _IN_DOUBT or not self._all[1]
+        return ((), belief[()]) if is_none else max(belief.items(), key=lambda each: each[1])

@@ -78,8 +78,8 @@ class Lab:
         assert result is not None
         return result
 
-    def stored_trials(self, loaded: LoadedConfig, cases: Collection[str]) -> list[TrialRow]:
-        """The judged trials that recent runs hold of these very cases on this very agent."""
+    def stored_trials(self, loaded: LoadedConfig, cases: Collection[str], *, newest: bool = False) -> list[TrialRow]:
+        """The judged trials that recent runs, or only each case's `newest`, hold of these cases on this very agent."""
         deps, ours = self.deps, snapshot_of(self.deps, loaded).fingerprint
         versions = {name: self.bundle.cases[name].version for name in cases}
         found: list[TrialRow] = []
@@ -92,6 +92,8 @@ class Lab:
                 for row in rows
                 if row.side in sides and row.status in ("pass", "fail") and row.version == versions.get(row.case)
             ]
+            for row in found if newest else ():
+                versions.pop(row.case, None)
             if sides and loaded.platform.runs_unseen_code:
                 break  # Its code may have been another before that.
         return found

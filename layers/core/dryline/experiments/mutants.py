@@ -11,7 +11,7 @@ from dryline.verdicts.edits import joined, sentences, words_in
 
 _FEE = re.compile(r"(?<=[$€£])\d+(?:,\d{3})*|\b\d+(?= ?(?:dollars|dólares|euros|%))")
 _PHONE = re.compile(r"(?<![\d.])\+?\d?[ .-]?\(?\d{3}\)?[ .-]?\d{3}[ .-]?\d{4}(?!\d)|\+\d[\d ]{7,14}\d")
-_FEWEST_WORDS = 4
+_FEWEST_WORDS = 2
 
 
 class Breakage(NamedTuple):
@@ -40,7 +40,7 @@ def breakages_of(agent: Outline) -> Iterator[Breakage]:
     for member, prompt in agent.prompts.items():
         pieces = sentences(prompt)
         for place, piece in enumerate(pieces):
-            is_a_rule = len(words_in(piece).split()) >= _FEWEST_WORDS and not words_in(piece).startswith("#")
+            is_a_rule = len(words_in(piece).split()) >= _FEWEST_WORDS and not re.search("^#|:$", words_in(piece))
             for new in [*[""] * is_a_rule, *_with_a_figure_changed(piece)]:
                 mutant = Mutant(what="prompt", where=member, before=words_in(piece), after=words_in(new))
                 yield Breakage(mutant, Variant(prompts={member: joined([*pieces[:place], new, *pieces[place + 1 :]])}))

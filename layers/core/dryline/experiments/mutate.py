@@ -39,7 +39,7 @@ class Mutator:
         ]
         self._plain: dict[str, list[TrialRow]] = {case: [] for case in self._cases}
         """Each case's trials on the agent as it is."""
-        for row in lab.stored_trials(loaded, self._cases):
+        for row in lab.stored_trials(loaded, self._cases, newest=True):
             self._plain[row.case].append(row)
         self._lock = Lock()
 

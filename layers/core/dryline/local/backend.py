@@ -8,11 +8,12 @@ from threading import Lock
 
 from dryline.deps import Deps
 from dryline.errors import Outage
-from dryline.local.driver import Driver, forget_finished_runs
+from dryline.local.driver import Driver, forget, killed
 from dryline.local.expiry import expire_after
 from dryline.model.values import counted
 from dryline.operations.access import FIRST_KEY
 from dryline.operations.base import Context, Operation
+from dryline.operations.jobs import JOB, Jobs
 from dryline.platforms.cleanup import Cleanup
 from dryline.platforms.scratch import ScratchRegistry
 from dryline.reports.report import Report
@@ -69,12 +70,16 @@ class LocalBackend:
                         self.deps.shared(Driver).stop()
 
     def _prepare(self) -> None:
+        self.clear_up()
+        self.deps.expose = cache(self._serve_trials)
+
+    def clear_up(self) -> None:
+        """Close what a killed process left, and say what came of it."""
         cleanup, warn = self.sweep(), self.deps.warn
         if cleanup.removed:
             warn(f"removed {counted(len(cleanup.removed), 'scratch object')} that an earlier run left at a vendor")
         if cleanup.left:
             warn(f"an earlier run is not yet cleared up, as `dryline sweep` will show: {cleanup.left[0]}")
-        self.deps.expose = cache(self._serve_trials)
 
     def _serve_trials(self) -> str:
         from dryline.local import host  # It loads a web server, which other runs can do without.
@@ -86,7 +91,11 @@ class LocalBackend:
 
     def sweep(self) -> Cleanup:
         cleanup = sweep(self.deps)
-        forget_finished_runs(self.deps)
+        for name in killed(self.deps):
+            if name.startswith(JOB):
+                Jobs(self.deps.records).abandon(name.removeprefix(JOB))
+            if name not in self.deps.runs.unfinished():
+                forget(self.deps, name)
         return cleanup
 
     def report(self, team: str, run: str) -> Report:

@@ -66,10 +66,7 @@ class Driver:
 
 def drive(deps: Deps, run: str) -> RunResult:
     """Take a stored run to its end, or until `deps.stopping` is set. It is always torn down."""
-    lock = _lock_file(deps, run)
-    lock.parent.mkdir(parents=True, exist_ok=True)
-    with locked(lock, _SECONDS_TO_LOCK):
-        lock.with_suffix(".started").touch()  # Only now does a free lock mean a dead process.
+    with alive(deps, run):
         fault: str | None = "Dryline itself failed"
         try:
             fault = _await_steps(deps, run)
@@ -80,7 +77,6 @@ def drive(deps: Deps, run: str) -> RunResult:
             raise
         finally:
             result = tear_down(deps, run, fault)
-    _forget(lock)
     expire_after(deps, result)
     return result
 
@@ -117,14 +113,21 @@ def execution_status(deps: Deps, run: str) -> str | None:
         return "RUNNING"
 
 
-def forget_finished_runs(deps: Deps) -> None:
-    """Delete the lock files that killed runs left, once those are swept."""
-    # Listed first, so that a run which starts meanwhile keeps its lock.
-    started = [each.with_suffix("") for each in _lock_file(deps, "").glob("*.started")]
-    unfinished = deps.runs.unfinished() if started else []
-    for lock in started:
-        if lock.name not in unfinished:
-            _forget(lock)
+@contextmanager
+def alive(deps: Deps, name: str) -> Iterator[None]:
+    """Hold the lock of a run or a job. If the work does not reach its end, a sweep finds it `KILLED`."""
+    lock = _lock_file(deps, name)
+    lock.parent.mkdir(parents=True, exist_ok=True)
+    with locked(lock, _SECONDS_TO_LOCK):
+        lock.with_suffix(".started").touch()  # Only now does a free lock mean a dead process.
+        yield
+    forget(deps, name)
+
+
+def killed(deps: Deps) -> list[str]:
+    """The runs and jobs whose locks nobody holds."""
+    started = [each.stem for each in _lock_file(deps, "").glob("*.started")]
+    return [name for name in started if execution_status(deps, name) == "KILLED"]
 
 
 @contextmanager
@@ -140,6 +143,7 @@ def _lock_file(deps: Deps, run: str) -> Path:
     return sqlite_table(deps).path.parent / "running" / run
 
 
-def _forget(lock: Path) -> None:
+def forget(deps: Deps, name: str) -> None:
+    lock = _lock_file(deps, name)
     lock.with_suffix(".started").unlink(missing_ok=True)
     lock.unlink(missing_ok=True)

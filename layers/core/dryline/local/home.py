@@ -11,11 +11,11 @@ from threading import Thread
 from dryline.deps import Deps
 from dryline.errors import BadInput
 from dryline.formats.files import os_errors_as_bad_input, write_text
-from dryline.local.driver import Driver, execution_status
+from dryline.local.driver import Driver, alive, execution_status
 from dryline.local.sqlite_store import RETENTION_SETTING, FolderBlobs, SqliteTable, sqlite_table
 from dryline.model.base import JsonObject
 from dryline.model.secrets import Secrets
-from dryline.operations.jobs import do_job
+from dryline.operations.jobs import JOB, do_job
 from dryline.store.records import DEFAULT_DAYS, Records
 
 _FOREVER_DAYS = 10**7
@@ -61,12 +61,17 @@ def local_deps(folder: Path | None = None, environ: Mapping[str, str] = os.envir
     deps.defer = partial(_defer, deps)
     deps.execute = lambda run: deps.shared(Driver).start(run)
     deps.execution_status = partial(execution_status, deps)
+    deps.alive = partial(alive, deps)
     deps.teams_with_runs = lambda: [each.removeprefix("runs#") for each in sqlite_table(deps).partitions("runs#")]
     return deps
 
 
 def _defer(deps: Deps, event: JsonObject) -> None:
-    Thread(target=do_job, args=(deps, event), daemon=True).start()
+    def work() -> None:
+        with alive(deps, JOB + event["job"]):
+            do_job(deps, event)
+
+    Thread(target=work, daemon=True).start()
 
 
 def make_home(folder: Path) -> None:

@@ -46,7 +46,10 @@ class _Gateway:
             size, more = size + len(message["body"]), message["more_body"]
             body += message["body"] if size <= limits.REQUEST_BYTES else b""
         handle = self._handlers.get(scope["path"].strip("/").partition("/")[0]) or self._handlers.get(ANY_OTHER_PATH)
-        if size > limits.REQUEST_BYTES or handle is None:
+        is_a_page = handle is self._handlers.get(ANY_OTHER_PATH) and not scope["path"].startswith("/api/")
+        if size > limits.REQUEST_BYTES and is_a_page:
+            body = bytearray(limits.REQUEST_BYTES + 1)  # The page has its own way to refuse it.
+        if (size > limits.REQUEST_BYTES and not is_a_page) or handle is None:
             reply = Response.of_error(too_large() if handle else NotFound("there is no such route")).to_event()
         else:
             event = _event(scope, body)

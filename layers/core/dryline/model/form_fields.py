@@ -1,14 +1,25 @@
 """Data as people type it in a form: `name: value` on each line, and names between commas."""
 
+import re
+from itertools import starmap
 from typing import Any
 
 from dryline.errors import BadInput
 from dryline.model.base import JsonObject, Location, is_name
 from dryline.model.values import brief, json_or_text, object_at, parse_json, to_json
 
+_NAMES_A_CODE = re.compile(
+    r"(?i:zip|postal|postcode|phone|(?:^|[_ -])(?:id|code|number|pin)$)|[a-z](?:Id|ID|Code|Number)$"
+)
+
+
+def _is_a_code(name: str, value: Any) -> bool:
+    """Whether digits under this name are text, as a ZIP code is."""
+    return type(value) is int and _NAMES_A_CODE.search(name) is not None
+
 
 def show_fields(value: Any) -> str:
-    if not isinstance(value, dict) or not all(map(is_name, value)):
+    if not isinstance(value, dict) or not all(map(is_name, value)) or any(starmap(_is_a_code, value.items())):
         return to_json(value)
     return "\n".join(f"{name}: {each if _is_plain(each) else to_json(each)}" for name, each in value.items())
 
@@ -43,7 +54,7 @@ class FieldReader:
         return self.required(row["tool"], (*where, "tool"), "choose a tool")
 
     def fields(self, text: str, where: Location, tool: str = "") -> Any:
-        """Read `name: value` lines. 85003 is a number, unless it is quoted or `tool` takes text there."""
+        """Read `name: value` lines. Digits are a number, unless they are quoted, a code, or text to `tool`."""
         text = text.strip()
         try:
             if text.startswith(("{", "[")) or (text and json_or_text(text) != text):
@@ -70,4 +81,5 @@ def _field(line: str, declared: JsonObject) -> tuple[str, Any]:
         raise BadInput(f"write each line as a name, a colon and a value, such as “zip: 85003”, not “{brief(line, 40)}”")
     if value.startswith(("{", "[", '"')):
         return name, parse_json(value, f"the value of {name}")
-    return name, value if object_at(declared, name).get("type") == "string" else json_or_text(value)
+    kind, read = object_at(declared, name).get("type"), json_or_text(value)
+    return name, value if kind == "string" or (kind is None and _is_a_code(name, read)) else read

@@ -44,6 +44,9 @@ class Baseline(Record):
     config: str | None = None
     run: str | None = None
     tallies: dict[str, CheckTally] = Field(default_factory=dict)
+    rewritten: list[str] = Field(
+        default_factory=list, description="Cases that asked something else of it, and whose failures it cannot excuse."
+    )
 
 
 class RunRequest(InputModel):
@@ -57,6 +60,7 @@ class RunRequest(InputModel):
     together: Name | None = Field(None, description="Runs of one process with the same word here share `concurrency`.")
     changed: bool = Field(False, description="Only the cases whose case, config or tools differ from their last pass.")
     mode: Mode = "chat"
+    skip_other_modes: bool = Field(False, description="Leave out a case that only a phone call or audio can check.")
     fail_fast: bool = Field(
         True, description="Start no more trials once a `never` check is broken, since the gate has then failed."
     )
@@ -120,6 +124,11 @@ class Run(Record):
     gate: Gate | None = None
     counts: dict[Gate, int] = Field(default_factory=dict)
     """Cases by status, once finished."""
+    flaky: int = 0
+    stopped: str | None = None
+    """Why it ended early, once finished."""
+    other_mode: list[str] = Field(default_factory=list)
+    """The cases that `skip_other_modes` left out."""
 
     @property
     def is_aside(self) -> bool:

@@ -162,8 +162,13 @@ class Team(InputModel):
         """A tool's default mocks in the order that they are tried: the team's own, then the global ones."""
         return [mock for mock in self.default_mocks + self.global_mocks if mock.tool == tool]
 
+    @property
+    def live_config(self) -> str | None:
+        """The default config, which is taken to be the one that answers real calls."""
+        return self.default_config or (next(iter(self.configs)) if len(self.configs) == 1 else None)
+
     def config_name(self, asked: str | None = None) -> str:
-        name = asked or self.default_config or (next(iter(self.configs)) if len(self.configs) == 1 else None)
+        name = asked or self.live_config
         if name is None:
             raise BadInput(f"{self.id} has no 'default_config', so name a config. {suggestion('', self.configs)}")
         if name not in self.configs:
@@ -179,6 +184,10 @@ class Team(InputModel):
         tools = {name: [tool.description, tool.parameters, tool.offered] for name, tool in self.tools.items()}
         written = [self.config(config).as_written(), self.variables, tools]
         return digest(json.dumps(written, sort_keys=True))[:16]
+
+    def crons(self) -> dict[Location, str]:
+        runs: dict[Location, str] = {("schedules", n, "cron"): each.cron for n, each in enumerate(self.schedules)}
+        return runs | ({("audit", "cron"): self.audit.cron} if self.audit.cron else {})
 
     def entries(self) -> dict[str, str]:
         """The code that each config runs in Dryline's own process, for those that do."""

@@ -123,9 +123,11 @@ def _forbid(places: list[Location]) -> None:
 
 
 def _privileged_changes(before: Team, after: Team) -> Iterator[Location]:
-    for key in Team.model_fields.keys() - {*EDITABLE_SECTIONS, "configs"}:
+    for key in Team.model_fields.keys() - {*EDITABLE_SECTIONS, "configs", "default_config"}:
         if getattr(before, key) != getattr(after, key):
             yield (key,)
+    if after.default_config not in (before.default_config, before.default_config or before.live_config):
+        yield ("default_config",)
     for name in before.configs.keys() - after.configs.keys():
         if _wiring(before.configs[name]):
             yield "configs", name

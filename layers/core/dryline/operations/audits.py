@@ -114,3 +114,9 @@ def list_findings(
     store = Audits(ctx.deps.records)
     findings = store.findings(store.of_team(team, audit).id, cause, cursor)
     return page_of(findings, limit, lambda each: f"{each.cause_id}.{each.id}")
+
+
+@operation(None, role="viewer")
+def get_finding(ctx: Context, team: str, audit: str, finding: str) -> AuditFinding:
+    store = Audits(ctx.deps.records)
+    return store.finding(store.of_team(team, audit).id, finding)

@@ -1,5 +1,6 @@
 """Generating cases, and the knowledge files and recipes that they are generated from."""
 
+from functools import partial
 from typing import Literal
 
 from pydantic import Field
@@ -13,9 +14,10 @@ from dryline.formats.knowledge import read_knowledge
 from dryline.model.base import InputModel, JsonObject, Names, NonEmptyText, Record, Text
 from dryline.model.knowledge import Knowledge
 from dryline.model.recipe import Described, Plan, Recipe, Status
-from dryline.operations.base import PAGE, Context, Cursor, Limit, Page, operation, page_of
+from dryline.operations.base import PAGE, Context, Cursor, Limit, Page, every_item, operation, page_of
 from dryline.operations.cases import save_case
 from dryline.operations.overlay import TeamOverlay
+from dryline.operations.upkeep import mend_suites
 from dryline.store.teams import KnowledgeFile, Plans
 from dryline.store.versions import Versioned
 
@@ -136,6 +138,7 @@ def generate_cases(ctx: Context, team: str, request: GenerateRequest) -> list[Js
     """Compile and save the recipes whose inputs changed, and list what came of each."""
     results = compile_suite(ctx.deps, ctx.deps.teams.bundle(team), request.recipes, again=request.again).results
     keep_in_store(ctx.deps, team, results)
+    mend_suites(ctx, team)
     return [
         each.model_dump(include={"recipe", "status", "reason", "usage"}) | {"case": each.case and each.case.id}
         for each in results
@@ -181,3 +184,22 @@ def get_coverage(ctx: Context, team: str) -> Coverage:
     """Each tool, fee and transfer reason, with the cases that touch it."""
     bundle = ctx.deps.teams.bundle(team)
     return Coverage(rows=coverage(generation_inputs(ctx.deps, bundle), bundle.cases.values()))
+
+
+class Review(Record):
+    rows: list[Covered] = Field(description="Each with its first three cases.")
+    out_of_date: list[str] = Field(description="The generated cases whose knowledge, agent or recipe has changed.")
+
+
+@operation(None, role="viewer", job="coverage")
+def review_coverage(ctx: Context, team: str) -> Review:
+    """What the cases miss, for the page. It reads every case, so it is a job."""
+    plans, stored = every_item(partial(list_plans, ctx, team)), ctx.deps.teams.case_lines(team)
+    return Review(
+        rows=[row.replace(cases=row.cases[:3]) for row in get_coverage(ctx, team).rows],
+        out_of_date=[
+            each.recipe.case_id
+            for each in plans
+            if each.status in ("pending", "skipped") and each.recipe.case_id in stored
+        ],
+    )

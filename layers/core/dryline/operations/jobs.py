@@ -17,6 +17,8 @@ from dryline.store.keys import Key
 from dryline.store.records import Records
 
 _LONGEST_SECONDS = 16 * 60  # Lambda kills a function after 15 minutes.
+JOB = "job-"
+"""Begins the name of a job's lock on a laptop."""
 
 
 class Job(Record):
@@ -64,11 +66,18 @@ class Jobs:
         found = Job.model_validate_json(item.body) if item else None
         if found is None or found.team != team:
             raise NotFound(f"there is no job '{job}'")
-        if found.state in ("queued", "running") and now - found.changed_at > _LONGEST_SECONDS:
-            return found.replace(
-                state="failed", error="the worker stopped before it finished: ask again", error_status=503
-            )
-        return found
+        return _abandoned(found) if now - found.changed_at > _LONGEST_SECONDS else found
+
+    def abandon(self, job: str) -> None:
+        """End a job whose process has died."""
+        if item := self._records.get(f"job#{job}", "job"):
+            self.end(_abandoned(Job.model_validate_json(item.body)))
+
+
+def _abandoned(job: Job) -> Job:
+    if job.state in ("done", "failed"):
+        return job
+    return job.replace(state="failed", error="the worker stopped before it finished: ask again", error_status=503)
 
 
 NO_TEAM = ""

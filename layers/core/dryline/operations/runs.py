@@ -1,4 +1,4 @@
-"""Starting, watching and cancelling runs, those that only judge among them, and how every team's latest ones stand."""
+"""Starting, watching and cancelling runs, and those that only judge among them."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -10,28 +10,25 @@ from pydantic import Field, PlainSerializer, PlainValidator
 
 from dryline.deps import Deps
 from dryline.errors import NotFound
-from dryline.model.base import JsonObject, Name, Record
+from dryline.model.base import JsonObject, Name, Names, Record
 from dryline.model.bundle import TeamBundle
 from dryline.model.config import Agent
 from dryline.model.run import Baseline, Gate, Run, RunRequest, Side, Trigger
 from dryline.model.values import text_at
 from dryline.model.variant import Variant
-from dryline.operations.access import may
+from dryline.operations.access import FIRST_KEY, may
 from dryline.operations.base import PAGE, Context, Cursor, Limit, Page, operation, page_of
 from dryline.operations.overlay import TeamOverlay
 from dryline.platforms.base import platform_named
 from dryline.platforms.recorded import CallForCase, as_read, call_for_case
 from dryline.runs import start
-from dryline.runs.baselines import Scores, finished_run, only_failed
+from dryline.runs.baselines import Scores, finished_run, only_failed, resolve_baseline
 from dryline.runs.rejudge import judge_run, start_judging_calls, start_rejudging
 from dryline.store.trials import partition
 from dryline.threads import map_concurrently
 
 _MOST_COUNTED = 2_000
-type Standing = Gate | Literal["untested"]
-_TREND_RUNS = 10
 _FLEET_READERS = 16
-_WORST_FIRST: list[Standing] = ["fail", "inconclusive", "untested", "pass"]
 
 
 class StartRun(RunRequest, TeamOverlay):
@@ -40,6 +37,9 @@ class StartRun(RunRequest, TeamOverlay):
     )
     baseline_variant: Variant | None = Field(
         None, description="What else was different when the baseline config stood."
+    )
+    baseline_rewritten: Names = Field(
+        default_factory=list, description="Cases that have changed since the baseline config stood, so it excuses none."
     )
     failed_in: Name | Scores | None = Field(
         None, description="Only the cases that did not pass in this run, or in this result file."
@@ -64,11 +64,16 @@ class RunHeading(Record):
     finished_at: float | None
     gate: Gate | None
     counts: dict[Gate, int] = Field(description="Cases by status, once finished.")
+    flaky: int = Field(0, description="How many of the cases that passed also failed a trial.")
+    stopped: str | None = Field(None, description="Why it ended early, such as `cancelled by NAME`.")
+    tags: list[str] = Field(default_factory=list, description="Those that it was narrowed to.")
+    other_mode: list[str] = Field(default_factory=list, description="The cases that `skip_other_modes` left out.")
 
     @classmethod
     def of(cls, run: Run) -> "RunHeading":
         subject = run.subjects["candidate"]
         known = dict(run) | dict(subject) | {"suite": run.request.suite, "chosen_cases": len(run.request.cases)}
+        known["tags"] = run.request.tags
         return RunHeading(**{name: known[name] for name in RunHeading.model_fields})
 
 
@@ -127,9 +132,14 @@ def locate(ctx: Context, id: str) -> Located:
 def start_run(ctx: Context, team: str, request: StartRun) -> RunProgress:
     """Start a run. Whatever can be refused is refused now, before anything is spent."""
     deps, bundle, asked = ctx.deps, request.bundle(ctx, team), request.plain()
-    asked = only_failed(deps, team, asked, request.failed_in) if request.failed_in else asked
+    if request.failed_in:
+        asked = only_failed(deps, team, asked, request.failed_in)
+        if bundle.is_stored:  # Some may have been deleted since.
+            asked = asked.replace(cases=[case for case in asked.cases if case in bundle.cases] or asked.cases)
     variants: dict[Side, Variant] = {"baseline": request.baseline_variant} if request.baseline_variant else {}
-    run = start.start_run(deps, bundle, asked, request.baseline, ctx.public_url, variants)
+    baseline = resolve_baseline(deps, bundle.team, request.baseline, asked)
+    baseline = baseline and baseline.replace(rewritten=request.baseline_rewritten)
+    run = start.start_run(deps, bundle, asked, baseline, ctx.public_url, variants)
     notes = deps.snapshots.get(run.subjects["candidate"].agent_snapshot, Agent).notes
     if asked.changed and platform_named(run.subjects["candidate"].platform).runs_unseen_code:
         notes = [*notes, "every case is run, since Dryline cannot tell whether the agent's own code has changed"]
@@ -147,7 +157,7 @@ def cancel_run(ctx: Context, team: str, run: str) -> RunProgress:
     """Cancel a run. Trials under way finish and are kept, no more start, and the gate cannot pass."""
     found = ctx.deps.runs.of_team(team, run)
     if found.finished_at is None:
-        ctx.deps.runs.stop(run, f"cancelled by {ctx.key.name}")
+        ctx.deps.runs.stop(run, f"cancelled by {'an admin' if ctx.key == FIRST_KEY else ctx.key.name}")
     return _progress(ctx.deps, found, estimate=True)
 
 
@@ -164,35 +174,6 @@ def _progress(deps: Deps, run: Run, *, estimate: bool = False) -> RunProgress:
     return RunProgress(
         **heading, state=state, waiting=run.waiting, planned=max(run.planned, sum(trials.values())), trials=trials
     )
-
-
-class TeamStanding(Record):
-    team: str
-    gate: Standing = Field(
-        description="Of the latest finished run that was not of chosen cases, which could hide a failure."
-    )
-    runs: list[RunHeading] = Field(description="The latest ten that finished, newest first.")
-    running: list[str]
-
-
-class Fleet(Record):
-    counts: dict[Standing, int]
-    teams: list[TeamStanding] = Field(description="The failing ones first.")
-
-
-@operation("GET /fleet", role="viewer")
-def get_fleet(ctx: Context) -> Fleet:
-    """Every team that this key may see, at one store request a team."""
-
-    def standing(team: str) -> TeamStanding:
-        latest = list(islice(ctx.deps.runs.newest_first(team, page=2 * _TREND_RUNS), 2 * _TREND_RUNS))
-        finished = [RunHeading.of(run) for run in latest if run.gate and not run.request.cases][:_TREND_RUNS]
-        gate: Standing = next((run.gate for run in finished if run.gate), "untested")
-        return TeamStanding(team=team, gate=gate, runs=finished, running=[run.id for run in latest if not run.gate])
-
-    teams = map_concurrently(standing, [ctx.key.team] if ctx.key.team else ctx.deps.teams.ids(), _FLEET_READERS)
-    teams.sort(key=lambda each: _WORST_FIRST.index(each.gate))
-    return Fleet(counts=Counter(each.gate for each in teams), teams=teams)
 
 
 Concurrency = Annotated[int, Field(ge=1, le=400, description="Trials judged at once.")]

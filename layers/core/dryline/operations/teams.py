@@ -8,20 +8,21 @@ from urllib.parse import urlsplit
 
 from pydantic import Field
 
-from dryline.authoring.load_config import load_config, team_with_addresses
+from dryline.authoring.load_config import LoadedConfig, load_config, team_with_addresses
 from dryline.deps import Deps
 from dryline.dispatch.team_cache import TeamCache
 from dryline.errors import BadInput, DrylineError, NotFound
 from dryline.formats.credentials import URL_FIELDS
 from dryline.model.base import InputModel, JsonObject, Location, Record
 from dryline.model.bundle import TeamBundle
+from dryline.model.cron import next_time
 from dryline.model.suite import Schedule
 from dryline.model.team import AuditSettings, Team
-from dryline.model.tools import Tool
 from dryline.model.validation import parsed, raise_field_errors
 from dryline.model.values import leaves
 from dryline.operations.access import check_team_change, refuse_new_code, team_as_seen, tools_as_seen
 from dryline.operations.base import PAGE, Context, Cursor, Limit, Page, operation, page_of
+from dryline.resolver.precedence import Resolver
 from dryline.store.keys import Key
 from dryline.store.teams import DefaultMocks
 from dryline.store.versions import Versioned, require_version, versioned
@@ -86,21 +87,31 @@ def misrouted_on_hooks(deps: Deps, before: Team | None, after: Team) -> Iterator
             yield ("tools", name), f"{why}. Give the tool a 'url', or list it in dispatcher.tools"
 
 
-class _ConfigTools:
-    """A cache of configs' tools: a push checks many cases in a row, and should not ask the vendor for each."""
+def _bad_crons(deps: Deps, before: Team | None, after: Team) -> Iterator[tuple[Location, str]]:
+    """The new ones that would never run. One that is already stored must not stand in the way of other edits."""
+    for where, cron in after.crons().items():
+        if not (before and cron in before.crons().values()):
+            try:
+                if next_time(cron, after.timezone, deps.clock()) is None:
+                    yield where, "this time never comes"
+            except BadInput as error:
+                yield where, str(error)
+
+
+class LoadedConfigs:
+    """A cache of configs: a push checks many cases in a row, and should not ask the vendor for each."""
 
     def __init__(self, deps: Deps) -> None:
         self._deps = deps
         self._lock = Lock()
-        self._known: dict[tuple[str, str], tuple[Team, float, dict[str, Tool]]] = {}
+        self._known: dict[tuple[str, str], tuple[Team, float, LoadedConfig]] = {}
 
-    def of(self, team: Team, config: str) -> dict[str, Tool]:
+    def of(self, team: Team, config: str) -> LoadedConfig:
         with self._lock:
-            read_for, read_at, tools = self._known.get((team.id, config), (None, 0, {}))
-            if read_for != team or self._deps.clock() - read_at > _FRESH_SECONDS:
-                tools = load_config(self._deps, TeamBundle(team, {}), config).team.tools
-                self._known[team.id, config] = team, self._deps.clock(), tools
-            return tools
+            known, now = self._known.get((team.id, config)), self._deps.clock()
+            if known is None or known[0] != team or now - known[1] > _FRESH_SECONDS:
+                known = self._known[team.id, config] = team, now, load_config(self._deps, TeamBundle(team, {}), config)
+            return known[2]
 
 
 def with_config_tools(deps: Deps, team: Team, wanted: Iterable[str] | None = None) -> tuple[Team, list[str]]:
@@ -112,7 +123,9 @@ def with_config_tools(deps: Deps, team: Team, wanted: Iterable[str] | None = Non
             break
         try:
             tools |= {
-                name: tool for name, tool in deps.shared(_ConfigTools).of(team, config).items() if name not in tools
+                name: tool
+                for name, tool in deps.shared(LoadedConfigs).of(team, config).team.tools.items()
+                if name not in tools
             }
         except DrylineError as error:
             unread.append(f"The tools of config {config} could not be read: {error}")
@@ -133,6 +146,9 @@ class TeamHeading(Record):
 class Tools(Record):
     tools: dict[str, JsonObject]
     unread: list[str] = Field(description="Why the tools of a config are missing.")
+    without_defaults: list[str] = Field(
+        default_factory=list, description="The tools to which no default mock applies in a text run."
+    )
 
 
 class Schedules(InputModel):
@@ -190,7 +206,9 @@ def change_team(ctx: Context, team: str, changes: JsonObject, *, version: str) -
 def list_tools(ctx: Context, team: str) -> Tools:
     """The tools that mocks and checks may name, including those that only a config knows of."""
     known, unread = with_config_tools(ctx.deps, ctx.deps.teams.as_written(team))
-    return Tools(tools=tools_as_seen(known), unread=unread)
+    resolver = Resolver(known, None, "chat")
+    answered = [name for name in known.tools if resolver.last_resort(name).source != "blocked"]
+    return Tools(tools=tools_as_seen(known), unread=unread, without_defaults=answered)
 
 
 @operation("GET /teams/{team}/schedules", role="viewer")
@@ -263,6 +281,7 @@ def _store(ctx: Context, team: str, change: Callable[[Team | None], Team]) -> Te
             refuse_new_code(before, after)
         raise_field_errors(out_of_reach(ctx.deps, before, after))
         raise_field_errors(misrouted_on_hooks(ctx.deps, before, after))
+        raise_field_errors(_bad_crons(ctx.deps, before, after))
         named = {name for mock in after.default_mocks for name in (mock.tool, mock.after) if name}
         known, unread = with_config_tools(ctx.deps, after, named)
         raise_field_errors((where, " ".join([why, *unread])) for where, why in known.mistakes_in_defaults())

@@ -75,7 +75,7 @@ def _merged(causes: Iterable[SharedCause]) -> Iterable[SharedCause]:
     return merged.values()
 
 
-_AND_ALIKE = ", or each team's like of it"
+_AND_ALIKE = " (with each team's own value)"
 
 
 def _harm(cause: SharedCause) -> tuple[bool, int, int, int]:

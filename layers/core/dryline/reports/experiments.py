@@ -33,6 +33,12 @@ def _shown(edit: Edit) -> Iterator[TextLine]:
     return map(toned, edit_lines(edit))
 
 
+def _why_none(seen: list[Observation]) -> str:
+    if seen and all(each.failed for each in seen if not each.edits):
+        return "No edit is to blame: the baseline fails this case every time."
+    return "There is no real difference to blame on an edit, unless it is too small for these trials to show."
+
+
 def blame_lines(result: Blame) -> Iterator[TextLine]:
     def failing(seen: Iterable[Observation]) -> str:
         failed = [each.failed for each in seen]
@@ -57,9 +63,7 @@ def blame_lines(result: Blame) -> Iterator[TextLine]:
             f"It failed {with_them} trials with {'it' if len(guilty) == 1 else 'both'}, and {without} without."
         )
     else:
-        verdict = (
-            f"No answer: {result.stopped}." if result.stopped else "There is no real difference to blame on an edit."
-        )
+        verdict = f"No answer: {result.stopped}." if result.stopped else _why_none(result.observations)
         yield TextLine(f"\n{verdict}", "inconclusive", True)
         yield TextLine(f"{result.case} failed {with_them} trials on the new config, and {without} on the baseline.")
     if result.cause:

@@ -7,11 +7,13 @@ from dryline.model.outcome import Usage
 from dryline.model.run import RunResult
 from dryline.model.values import brief, counted
 from dryline.reports.causes import SharedCause, causes_of
+from dryline.reports.changes import agent_diff, toned
 from dryline.reports.report import Report
 from dryline.reports.text import TextLine
 from dryline.reports.wording import case_totals, label, label_counts, timeline_rows, usage_facts
 
 _MOST_CAUSES, _MOST_TEAMS, _MOST_PROBLEMS = 4, 6, 3
+_MOST_EDITS = 4
 
 
 def fleet_lines(reports: Sequence[Report]) -> Iterator[TextLine]:
@@ -33,6 +35,10 @@ def fleet_lines(reports: Sequence[Report]) -> Iterator[TextLine]:
         said = [row for row in timeline_rows(outcome, verdicts.problems) if row.problems and not row.call]
         said = said or [row for row in timeline_rows(outcome) if row.who == "agent"][-1:]
         yield from (TextLine(f"    {row.who}: {brief(row.text, 150)}") for row in said[:1] if number == 0)
+        if number == 0 and case.baseline and (diff := agent_diff(by_team[team].changes())):
+            edits = [brief(line, 150) for line in diff if line[0] in "+-"]
+            yield TextLine(f"  what changed in {team}'s agent{', in part' * (len(edits) > _MOST_EDITS)}:")
+            yield from (toned(line) for line in edits[:_MOST_EDITS])
     if len(causes) > _MOST_CAUSES:
         yield TextLine(f"\n…and {counted(len(causes) - _MOST_CAUSES, 'rarer cause')}")
     yield from _problems(results)

@@ -47,7 +47,7 @@ def templates() -> Environment:
     )
     environment.globals.update(wording=wording, timeline_rows=timeline_rows, history_rows=history_rows)
     environment.globals.update(audits=audit, heading_of=heading_of, first=islice)
-    environment.filters.update(counted=counted, brief=brief, pretty=_pretty)
+    environment.filters.update(counted=counted, brief=brief, pretty=_pretty, plain=str)
     return environment
 
 
@@ -93,8 +93,8 @@ def _worth_showing(reports: Sequence[Report]) -> set[TrialRow]:
     return {row for _, row in sorted(ranked, key=lambda each: each[0])[:MOST_CONVERSATIONS]}
 
 
-def _pretty(value: Any) -> str:
+def _pretty(value: Any, longest: int | None = _LONGEST_VALUE) -> str:
     value = json_or_text(value) if isinstance(value, str) else value
     text = value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
-    left_out = len(text) - _LONGEST_VALUE
-    return f"{text[:_LONGEST_VALUE]}\n…and {counted(left_out, 'more character')}" if left_out > 0 else text
+    left_out = len(text) - (longest or len(text))
+    return f"{text[:longest]}\n…and {counted(left_out, 'more character')}" if left_out > 0 else text

@@ -28,6 +28,7 @@ from dryline.runs.teardown import gaps_in, run_result
 from dryline.runs.trial import earlier_verdicts, judge, settle
 from dryline.store.records import new_id
 from dryline.threads import map_concurrently
+from dryline.verdicts.gate import Held
 
 _SITUATION = ("caller", "history", "max_turns", "context", "replay", "mocks")
 _CHANGED_SITUATION = Finding(
@@ -170,12 +171,14 @@ def _create(deps: Deps, run: Run, cases: Sequence[Case], rows: Sequence[TrialRow
 
 
 def judge_run(deps: Deps, run_id: str) -> RunResult:
-    run, rows = deps.runs.get(run_id), deps.runs.rows(run_id)
-    deps.publish("wave-planned", {"run": run.id, "trials": len(rows)})
-    rows = map_concurrently(_Judging(deps, run, rows).settled, rows, run.request.concurrency)
-    result = run_result(deps, run, rows, "recorded" if run.subjects["candidate"].platform == RECORDED else "stored")
-    result = deps.runs.finish(result, deps.clock())
-    deps.runs.cleaned_up(run.id)
+    with deps.alive(run_id):
+        run, rows = deps.runs.get(run_id), deps.runs.rows(run_id)
+        deps.publish("wave-planned", {"run": run.id, "trials": len(rows)})
+        rows = map_concurrently(_Judging(deps, run, rows).settled, rows, run.request.concurrency)
+        rows = [row for row in rows if row.status != "running"]  # It was cancelled before their turn.
+        held: Held = "recorded" if run.subjects["candidate"].platform == RECORDED else "stored"
+        result = deps.runs.finish(run_result(deps, run, rows, held), deps.clock())
+        deps.runs.cleaned_up(run.id)
     return result
 
 
@@ -188,7 +191,7 @@ class _Judging:
 
     def settled(self, row: TrialRow) -> TrialRow:
         deps, run = self._deps, self._run
-        if row.status != "running":
+        if row.status != "running" or deps.runs.stopped(run.id):
             return row
         outcome = deps.trials.outcome(row.trial)
         if outcome is None:

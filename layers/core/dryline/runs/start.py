@@ -10,12 +10,15 @@ from dryline.authoring.load_config import (
     run_problems,
 )
 from dryline.authoring.variants import load_variant
+from dryline.checks.base import Setup
+from dryline.checks.lint import check_objections
 from dryline.deps import Deps
 from dryline.errors import Outage
 from dryline.model.bundle import TeamBundle
 from dryline.model.case import Caller, Case
 from dryline.model.config import ModelSpec
 from dryline.model.run import Baseline, Run, RunRequest, Side, Subject
+from dryline.model.suite import Criteria
 from dryline.model.trial import Mode
 from dryline.model.validation import raise_problems
 from dryline.model.variant import Variant
@@ -78,10 +81,12 @@ def plan_run(
         sides = {side: on_test_lines(deps, bundle, loaded) for side, loaded in sides.items()}
     generated = select_recipes(deps, bundle, recipes, sides["candidate"])
     cases += generated.ready
+    other_mode = _for_other_modes(cases, sides["candidate"], request)
+    cases = [case for case in cases if case.id not in other_mode]
     problems = list(run_problems(bundle, sides["candidate"], cases, request.mode))
     if not cases and not generated.pending_recipes:
         problems += [f"{bundle.team.id}: no recipe applies, and an empty run proves nothing", *generated.skipped]
-    expected = [*cases, _like_a_generated_case()] if generated.pending_recipes else cases
+    expected = [*cases, like_a_generated_case()] if generated.pending_recipes else cases
     for loaded in sides.values():
         problems += missing_secrets(deps, loaded, expected, request.mode)
         problems += mode_problems(bundle, loaded, cases, request.mode, criteria.audio)
@@ -89,9 +94,7 @@ def plan_run(
             problems += voice_problems(deps, bundle, loaded, expected)
         if criteria.max_cost:
             generator = {"generator": bundle.team.models.generator} if generated.needs_the_generator else {}
-            problems += _missing_prices(models_needed(loaded, expected, request.mode) | generator)
-            if criteria.unreported_cost is None:
-                problems += _unreported_costs(loaded, expected, request.mode)
+            problems += [*ceiling_problems(loaded, expected, request.mode, criteria), *_missing_prices(generator)]
         if loaded.platform.calls_back and not (public_url or loaded.platform.is_on_loopback(loaded.agent)):
             problems.append(
                 f"config {loaded.agent.config} runs on {loaded.agent.platform}, which must reach Dryline with its "
@@ -119,6 +122,7 @@ def plan_run(
         criteria=criteria,
         subjects=subjects,
         unchanged=[*unchanged],
+        other_mode=sorted(other_mode),
         baseline=baseline,
         public_url=public_url,
         created_at=now,
@@ -127,7 +131,19 @@ def plan_run(
     return run, [case for case in cases if case.id not in unchanged]
 
 
-def _like_a_generated_case() -> Case:
+def _for_other_modes(cases: Sequence[Case], loaded: LoadedConfig, request: RunRequest) -> set[str]:
+    """The cases to leave out. If that would be all of them it is none, so that the refusal says why."""
+
+    def fits(case: Case, mode: Mode) -> bool:
+        return not any(check_objections(Setup(case, loaded.team, loaded.agent, mode)))
+
+    if not request.skip_other_modes:
+        return set()
+    found = {case.id for case in cases if not fits(case, request.mode) and fits(case, "voice")}
+    return found if len(found) < len(cases) else set()
+
+
+def like_a_generated_case() -> Case:
     """Stands in for cases still to be compiled, each of which will need a caller model and a judge."""
     return Case(id="generated", caller=Caller(goal="any"), rubric=["any"])
 
@@ -139,6 +155,13 @@ def _too_few_lines(deps: Deps, loaded: LoadedConfig, cases: Sequence[Case]) -> I
     for vendor, lines in needs:
         if VendorApi(deps, vendor, team.id).concurrency < lines:
             yield f"{vendor.prefix}_CONCURRENCY must be at least {lines}: each end of a test call takes a line"
+
+
+def ceiling_problems(loaded: LoadedConfig, cases: Sequence[Case], mode: Mode, criteria: Criteria) -> Iterator[str]:
+    """Why the cost of these cases could not be counted."""
+    yield from _missing_prices(models_needed(loaded, cases, mode))
+    if criteria.unreported_cost is None:
+        yield from _unreported_costs(loaded, cases, mode)
 
 
 def _unreported_costs(loaded: LoadedConfig, cases: Sequence[Case], mode: Mode) -> Iterator[str]:

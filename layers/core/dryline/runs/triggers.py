@@ -38,7 +38,8 @@ def run_on_schedule(deps: Deps, event: JsonObject) -> str | None:
         if firing.schedule in deps.teams.get(firing.team).schedules:
             request = RunRequest(suite=firing.schedule.suite, config=firing.schedule.config)
             run_id = new_id(firing.due.timestamp(), firing.team + request.to_json())
-            return _start_once(deps, run_id, Publication(team=firing.team, **request.as_written()), "schedule")
+            asked = Publication(team=firing.team, skip_other_modes=True, **request.as_written())
+            return _start_once(deps, run_id, asked, "schedule")
     return None
 
 
@@ -60,7 +61,7 @@ def _start_once(deps: Deps, run_id: str, asked: Publication, trigger: Trigger) -
         deps.runs.get(run_id)
     except NotFound:
         try:
-            bundle, public_url = deps.teams.bundle(asked.team), deps.environ["DRYLINE_PUBLIC_URL"]
+            bundle, public_url = deps.teams.bundle(asked.team), deps.environ.get("DRYLINE_PUBLIC_URL")
             origin = {"id": run_id, "trigger": trigger, "reference": asked.reference}
             platform = platform_named(bundle.team.config(bundle.team.config_name(asked.config)).platform)
             asked = asked if platform.takes_text else asked.replace(mode="audio")  # A schedule has no way to say so.

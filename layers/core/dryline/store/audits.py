@@ -55,6 +55,12 @@ class Audits:
         items = self._records.query(f"audit#{audit}", prefix, start if start and start > prefix else None)
         return (AuditFinding.model_validate_json(item.body) for item in items)
 
+    def finding(self, audit: str, name: str) -> AuditFinding:
+        """`name` is a cause's id and a finding's, with a dot between."""
+        if item := self._records.get(f"audit#{audit}", f"finding#{name.replace('.', '#')}"):
+            return AuditFinding.model_validate_json(item.body)
+        raise NotFound(f"audit {audit} has no such finding")
+
     def add_to_list(self, audit: Audit) -> None:
         heading = audit.replace(causes=[], unreadable_calls=[], unfinished_calls=[])
         self._records.create(f"audits#{audit.team}", listing_key(audit.created_at, audit.id), heading.to_json())

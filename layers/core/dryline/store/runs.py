@@ -10,6 +10,7 @@ from secrets import token_hex
 from zlib import crc32
 
 from pydantic import RootModel
+from pydantic_core import from_json
 
 from dryline.errors import NotFound
 from dryline.model.base import JsonObject, Record
@@ -54,7 +55,7 @@ def _listing_key(run: Run) -> str:
 
 
 def _latest_in(body: str | None) -> dict[str, LatestResult]:
-    return {case: LatestResult(*fields) for case, fields in json.loads(body or "{}").items()}
+    return {case: LatestResult._make(fields) for case, fields in from_json(body or "{}").items()}
 
 
 class Runs:
@@ -196,6 +197,7 @@ class Runs:
             result = RunResult.model_validate_json(stored.body)
         counts = dict(Counter(case.status for case in result.cases))
         ending: JsonObject = {"gate": result.gate, "counts": counts, "waiting": False}
+        ending |= {"flaky": sum(case.flaky for case in result.cases), "stopped": self.stopped(result.run)}
         ending["planned"] = sum(len(case.trials) for case in result.cases)
         run = self.change(result.run, lambda run: run.replace(finished_at=run.finished_at or now, **ending))
         if not (run.is_aside or run.rejudges) and run.subjects["candidate"].identity:
@@ -210,10 +212,12 @@ class Runs:
             latest = _latest_in(body)
             for case in (each for each in result.cases if each.trials):
                 before, score = latest.get(case.id), case.tally
-                # A run that was cut short says less than the one before it, unless errors were what stopped the case.
-                is_cut_short = case.status == "inconclusive" and all(row.status != "error" for row in case.trials)
                 status: Gate = "fail" if case.baseline else case.status  # Only a failure is compared.
-                if not (before and (before.at > at or (is_cut_short and not case.baseline))):
+                # A run that was cut short says nothing, and an outage must not hide a failure.
+                is_outage = any(row.status == "error" for row in case.trials)
+                has_failed = before is not None and (before.status, before.version) == ("fail", case.version)
+                says_more = status != "inconclusive" or (is_outage and not has_failed)
+                if says_more and not (before and before.at > at):
                     since = before.since if before and before.status == status else at
                     held = f"{subject.fingerprint} {run.request.mode}"
                     latest[case.id] = LatestResult(

@@ -14,6 +14,7 @@ from dryline.model.mocks import Mock
 from dryline.model.recipe import Plan, Recipe, short_hash
 from dryline.model.team import Team
 from dryline.model.values import digest
+from dryline.store.case_index import CaseIndex, CaseLine
 from dryline.store.records import Records
 from dryline.store.versions import Versioned, VersionedCollection, versioned
 
@@ -138,7 +139,11 @@ class Teams:
         return self._defaults.save(_DEFAULTS, defaults, None if never_saved else version)
 
     def case_collection(self, team: str) -> VersionedCollection[Case]:
-        return VersionedCollection(self._records, Case, f"team#{team}", "case#", team, "case")
+        outdate = CaseIndex(self._records, team).outdate
+        return VersionedCollection(self._records, Case, f"team#{team}", "case#", team, "case", after_write=outdate)
+
+    def case_lines(self, team: str) -> dict[str, CaseLine]:
+        return CaseIndex(self._records, team).lines()
 
     def save_case(self, team: str, case: Case) -> None:
         self.case_collection(team).overwrite(case.id, case)

@@ -75,6 +75,7 @@ class VersionedCollection[D: InputModel]:
     owner: str
     noun: str
     key: Callable[[str], str] = str
+    after_write: Callable[[], None] = lambda: None
 
     def find(self, name: str) -> Versioned[D] | None:
         item = self.records.get(self.pk, self.prefix + self.key(name))
@@ -100,6 +101,7 @@ class VersionedCollection[D: InputModel]:
 
     def overwrite(self, name: str, document: D) -> None:
         self.records.update(self.pk, self.prefix + self.key(name), lambda _: document.to_json())
+        self.after_write()
 
     def save(self, name: str, document: D, version: str | None) -> Versioned[D]:
         """Save a document over `version`. Saving what is already there succeeds, so a request can be repeated."""
@@ -111,13 +113,15 @@ class VersionedCollection[D: InputModel]:
             return body
 
         self.records.update(self.pk, self.prefix + self.key(name), replaced)
+        self.after_write()
         return Versioned(version=_version(body), value=document)
 
     def delete(self, name: str, version: str) -> None:
         while item := self.records.get(self.pk, self.prefix + self.key(name)):
             require_version(self._called(name), _version(item.body), version)
             with suppress(Rejected):
-                return self.records.delete(item.pk, item.sk, item.version)
+                self.records.delete(item.pk, item.sk, item.version)
+                return self.after_write()
         raise self._missing(name)
 
     def _missing(self, name: str) -> NotFound:

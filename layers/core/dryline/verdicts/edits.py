@@ -14,6 +14,8 @@ _SENTENCE = re.compile(
     r"|(?=\n\s*(?:[-*#\n]|\d+[.)]|[A-Z]))|\Z)",
     re.DOTALL,
 )
+_ABBREVIATION = re.compile(r"\b(?:Mr?s|Sra?|Srta|Dra|Prof|Lic|Ing|Ud|St|Mt|Ft|vs|approx|i\.e|E\.g|p\. ej)\.$")
+_SHORT = re.compile(r"\b(?:[A-Z][a-z]{1,4}|etc|ext|min|hrs?|tel)\.$")
 _ALIKE = 0.5
 
 
@@ -21,9 +23,18 @@ def sentences(prompt: str) -> list[str]:
     """A prompt in pieces, each with the space that comes before it."""
     pieces: list[str] = []
     for piece in _SENTENCE.findall(prompt):
-        is_a_number = pieces and re.fullmatch(r"\s*\d+\.", pieces[-1])  # Of a list's item.
-        pieces[-1:] = [pieces[-1] + piece] if is_a_number else [*pieces[-1:], piece]
+        pieces[-1:] = [pieces[-1] + piece] if pieces and _goes_on(pieces[-1], piece) else [*pieces[-1:], piece]
     return pieces
+
+
+def _goes_on(before: str, piece: str) -> bool:
+    """Whether a full stop only numbered a list's item or ended an abbreviation."""
+    if re.fullmatch(r"\s*\d+\.", before):
+        return True
+    is_in_line = before.endswith(".") and re.match(r" +\S", piece)
+    return bool(
+        is_in_line and (_ABBREVIATION.search(before) or (_SHORT.search(before) and piece.lstrip()[0].islower()))
+    )
 
 
 def words_in(piece: str) -> str:
@@ -55,7 +66,7 @@ class Difference:
         shared = [member for member in new.greetings if member in old.greetings]
         for member in (each for each in shared if each in old.prompts and each in new.prompts):
             pairs = _aligned(sentences(old.prompts[member]), sentences(new.prompts[member]))
-            self._prompts[member] = [(a, b, self._add("prompt", member, words_in(a), words_in(b))) for a, b in pairs]
+            self._prompts[member] = self._prompt_edits(member, [*pairs])
         self._greetings = {
             each: self._add("greeting", each, old.greetings[each], new.greetings[each]) for each in shared
         }
@@ -71,6 +82,20 @@ class Difference:
         self._rest = (
             None if is_same else self._add("other settings", "", f"those of {old.config}", f"those of {new.config} now")
         )
+
+    def _prompt_edits(self, member: str, pairs: list[tuple[str, str]]) -> list[tuple[str, str, int | None]]:
+        """A sentence that is taken out in one place and put in at another is one edit."""
+        moved = {words_in(a) for a, b in pairs if not b} & {words_in(b) for a, b in pairs if not a}
+        moves: dict[str, int | None] = {}
+
+        def edit(old: str, new: str) -> int | None:
+            if (old and new) or (text := old or new) not in moved:
+                return self._add("prompt", member, old, new)
+            if text not in moves:
+                moves[text] = self._add("prompt", member, text, f"{text} (moved {'down' if old else 'up'})")
+            return moves[text]
+
+        return [(a, b, edit(words_in(a), words_in(b))) for a, b in pairs]
 
     def _add(self, what: Any, where: str, before: str, after: str) -> int | None:
         if before == after:

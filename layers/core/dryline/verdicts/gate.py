@@ -133,6 +133,8 @@ def _against(
     baseline: Baseline, case: CaseResult, ours: _Series, theirs: _Series, criteria: Criteria, compared: int, held: Held
 ) -> tuple[CaseResult, list[Slot]]:
     can_run = baseline.config is not None
+    if case.id in baseline.rewritten:
+        return case.replace(reason=f"{case.reason}, and it or its tools have changed since {baseline.label}"), []
     score = check_tally(theirs.judged) if can_run else baseline.tallies.get(case.id, CheckTally())
     if not score.trials and not (can_run and held == "live"):
         return case.replace(reason=f"{case.reason}, and {baseline.label} has no result for it"), []

@@ -13,8 +13,9 @@ from dryline.model.knowledge import Knowledge
 from dryline.model.team import Team
 from dryline.model.values import to_json
 from dryline.platforms.base import platform_named
-from dryline.resolver.precedence import Resolver
+from dryline.platforms.variables import substituted
 from dryline.resolver.actions import capability_of
+from dryline.resolver.precedence import Resolver
 
 
 class GenerationInputs(Record):
@@ -45,7 +46,8 @@ class GenerationInputs(Record):
     @cached_property
     def sources(self) -> dict[str, str]:
         """Everything that a case may cite, by name."""
-        agent = [self.agent.first_message, self.agent.prompt, self.knowledge.texts.get("agent")]
+        told = (substituted(text, self.team.variables) for text in (self.agent.first_message, self.agent.prompt))
+        agent = [*told, self.knowledge.texts.get("agent")]
         found = {str(block): text for block, text in self.knowledge.texts.items()}
         tools = "\n".join(to_json(self._described(name)) for name in self.capabilities)
         return found | {"agent": "\n".join(filter(None, agent)), "tools": tools}

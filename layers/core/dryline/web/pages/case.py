@@ -1,37 +1,50 @@
 """The case editor, and the jobs that draft a new case for it from a description or a real call."""
 
-import re
+from datetime import datetime
 from pathlib import PurePosixPath
 from typing import ClassVar
+from zoneinfo import ZoneInfo
 
-from dryline.errors import BadInput, Conflict, DrylineError, NotFound
+from dryline.errors import BadInput, DrylineError, NotFound
 from dryline.formats.files import decode
 from dryline.formats.http import Response
 from dryline.model.base import JsonObject, Location
 from dryline.model.case import Case
 from dryline.model.form_fields import FieldReader, filled, show_fields, split_names
 from dryline.model.validation import parsed, raise_field_errors
-from dryline.model.values import digest, parse_json, to_json
+from dryline.model.values import parse_json, to_json
 from dryline.operations.access import require
-from dryline.operations.cases import delete_case, get_case, save_case
+from dryline.operations.cases import get_case, save_case
 from dryline.operations.generation import DraftRequest, draft_case
 from dryline.operations.jobs import get_job, submit
 from dryline.operations.pin import PinRequest, pin_call
+from dryline.operations.upkeep import lint_case, suites_affected
 from dryline.store.versions import Versioned
 from dryline.web.pages import team
+from dryline.web.pages.cases import free_name, name_from
 from dryline.web.pages.editor import Draft, Editor, blank
+from dryline.web.pages.jobs import keep_what_was_typed, with_what_was_typed
 from dryline.web.pages.request import PageRequest
-from dryline.web.pages.rows import CHECK, MOCK, check_choices, read_check, read_mock, show_check, show_mock
+from dryline.web.pages.rows import (
+    CHECK,
+    MOCK,
+    RECORDING,
+    check_choices,
+    read_check,
+    read_mock,
+    read_recording,
+    show_check,
+    show_mock,
+    show_recording,
+)
 from dryline.web.pages.team import settings_of
 
-
-def name_from(words: str) -> str:
-    return "-".join(re.findall(r"\w+", words.lower()))[:60].rstrip("-")
+_MOST_RECORDED_BYTES = 400_000  # A form holds them twice, and encoding can triple them.
 
 
 def ask_for_description(page: PageRequest, refusal: DrylineError | None = None) -> Response:
     require(page.key, "editor", page.team)
-    return page.show("draft.html", refusal)
+    return with_what_was_typed(page).show("draft.html", refusal)
 
 
 def draft(page: PageRequest) -> Response:
@@ -40,7 +53,8 @@ def draft(page: PageRequest) -> Response:
         job = submit(draft_case, *page.scope, parsed(DraftRequest.model_validate, {"description": description}))
     except DrylineError as refusal:
         return ask_for_description(page, refusal)
-    return page.go("jobs", job.id, description=description)  # So that it is still there if the job fails.
+    keep_what_was_typed(page, job, description=description)
+    return page.go("jobs", job.id)
 
 
 def ask_for_call(page: PageRequest, refusal: DrylineError | None = None) -> Response:
@@ -67,15 +81,6 @@ def import_call(page: PageRequest) -> Response:
         return ask_for_call(page, refusal)
 
 
-def show_job(page: PageRequest, job: str) -> Response:
-    found = get_job(*page.scope, job)
-    if found.state != "done" or found.kind == "generate":
-        return page.show("job.html", job=found)
-    if found.kind in ("pin", "draft"):
-        return page.go("cases", found.result["case"]["id"], job=job)
-    return page.go("runs", found.result["id"])
-
-
 _PLAINER: dict[str, tuple[Location, str]] = {
     "a caller needs": (("caller", "goal"), "say what the caller wants, or add a line for them to say"),
     "a case needs either": (("caller", "goal"), "say what the caller wants, or add a line for them to say"),
@@ -98,24 +103,17 @@ def edit(page: PageRequest, case: str | None = None) -> Response:
         stored=editor.stored,
         tools=editor.tools,
         kinds=check_choices(),
-        recordings=_recordings(editor.stored.value.as_written()) if editor.stored else {},
+        choices=editor.choices(),
+        was_deleted=editor.was_deleted,
+        bulky=len(editor.bulky_recordings),
+        affected=suites_affected(*page.scope, editor.saved_as) if editor.stored else {},
         settings=team.settings_of(page),
         made_by=get_job(*page.scope, job) if job and not page.posted.fields else None,
     )
 
 
 def _run_or_return(page: PageRequest, case: str) -> Response:
-    return team.start(page, cases=case) if page.typed("then") == "run" else page.go("cases", case, done="saved")
-
-
-def delete(page: PageRequest, case: str) -> Response:
-    delete_case(*page.scope, case, version=page.typed("version"))
-    return page.go("cases", done="removed")
-
-
-def _recordings(case: JsonObject) -> dict[str, JsonObject]:
-    """A case's recordings, by the name of the box that removes each, which holds if someone changes the list."""
-    return {f"forget.{index}.{digest(to_json(each))[:8]}": each for index, each in enumerate(case.get("replay", []))}
+    return team.start(page, cases=[case]) if page.typed("then") == "run" else page.go("cases", case, done="saved")
 
 
 class _CaseEditor(Editor):
@@ -123,6 +121,7 @@ class _CaseEditor(Editor):
         **dict.fromkeys(("title", "tags", "critical", "max_turns"), ""),
         "caller": {"persona": "", "goal": "", "facts": [{"name": "", "value": ""}], "script": [{"text": ""}]},
         "context": dict.fromkeys(("calling_from", "as_of", "start_at", "variables"), ""),
+        "replay": [RECORDING],
         "mocks": [MOCK],
         "checks": [CHECK],
         "rubric": [{"text": ""}],
@@ -131,8 +130,10 @@ class _CaseEditor(Editor):
     def __init__(self, page: PageRequest, case: str | None) -> None:
         super().__init__(page)
         self._case = case
-        self.saved_as = case or name_from(page.typed("title")) or "case"
+        self.saved_as = case or "case"
         self.stored: Versioned[Case] | None = None
+        self.was_deleted = bool(page.typed("_restore"))
+        """Someone else deleted it, and this person has been told."""
 
     def load(self) -> JsonObject:
         if self._case is None:
@@ -149,6 +150,8 @@ class _CaseEditor(Editor):
     def show(self, document: JsonObject) -> Draft:
         caller, context = document.get("caller", {}), document.get("context", {})
         as_of = context.get("as_of", "")
+        if as_of and (moment := datetime.fromisoformat(as_of)).tzinfo:
+            as_of = moment.astimezone(ZoneInfo(settings_of(self.page)["timezone"])).replace(tzinfo=None).isoformat()
         return {
             "title": document.get("title", ""),
             "tags": ", ".join(document.get("tags", [])),
@@ -166,6 +169,7 @@ class _CaseEditor(Editor):
                 "start_at": context.get("start_at", ""),
                 "variables": show_fields(context.get("variables", {})),
             },
+            "replay": [*map(show_recording, document.get("replay", []))],
             "mocks": [*map(show_mock, document.get("mocks", []))],
             "checks": [*map(show_check, document.get("checks", []))] if document else [blank(CHECK)],
             "rubric": [{"text": line} for line in document.get("rubric", [])],
@@ -179,7 +183,8 @@ class _CaseEditor(Editor):
             (reader.required(fact["name"], ("caller", "facts", index, "name"), "name this fact").strip(), fact["value"])
             for index, fact in enumerate(caller["facts"])
         ]
-        return filled(
+        rest = {key: value for key, value in self.posted_base.items() if key not in self.shape}
+        return rest | filled(
             title=draft["title"].strip(),
             tags=split_names(draft["tags"]),
             critical=bool(draft["critical"]) or None,
@@ -194,6 +199,7 @@ class _CaseEditor(Editor):
                 **{name: context[name].strip() for name in ("calling_from", "as_of", "start_at")},
                 variables=reader.fields(context["variables"], ("context", "variables")),
             ),
+            replay=[read_recording(row, reader, ("replay", index)) for index, row in enumerate(draft["replay"])],
             mocks=[read_mock(row, reader, ("mocks", index)) for index, row in enumerate(draft["mocks"])],
             checks=[read_check(row, reader, ("checks", index)) for index, row in enumerate(draft["checks"])],
             rubric=[line["text"] for line in draft["rubric"]],
@@ -203,24 +209,45 @@ class _CaseEditor(Editor):
         return self._editable(self._whole(document))
 
     def save(self, document: JsonObject) -> None:
-        try:
-            save_case(*self.page.scope, self._whole(document), version=self.stored.version if self.stored else None)
-        except Conflict:
-            if self._case is None:
-                raise_field_errors(
-                    [(("title",), f"there is already a case called {self.saved_as}: choose another title")]
-                )
-            raise
+        scope = self.page.scope
+        if self._case is None:
+            self._choose_id(document["title"])
+        elif self.stored is None and not self.was_deleted:
+            self.was_deleted = True
+            how = "without its recordings" if self.page.typed("_bulky") else "whole"
+            raise BadInput(f"someone deleted this case while you were editing. To bring it back, {how}, save again")
+        case = self._whole(document)
+        raise_field_errors(lint_case(*scope, case))
+        if self.stored and (affected := suites_affected(*scope, case.id, becomes=case)):
+            why = (
+                f"the suite {', '.join(affected)} chooses cases by a tag that only this one has. Change the suite first"
+            )
+            raise_field_errors([(("tags",), why)])
+        save_case(*scope, case, version=self.stored.version if self.stored else None)
+
+    def _choose_id(self, title: str) -> None:
+        lines = self.page.deps.teams.case_lines(self.page.team)
+        if any(line.title.casefold() == title.casefold() for line in lines.values()):
+            raise_field_errors([(("title",), "there is already a case with this title: choose another")])
+        self.saved_as = free_name(name_from(title) or "case", lines)
+
+    def choices(self) -> JsonObject:
+        lines = self.page.deps.teams.case_lines(self.page.team).values()
+        return super().choices() | {"tags": sorted({tag for line in lines for tag in line.tags}, key=str.casefold)}
 
     def reword(self, where: Location, why: str) -> tuple[Location, str]:
         return next((plainer for start, plainer in _PLAINER.items() if why.startswith(start)), (where, why))
 
     def _editable(self, case: Case) -> JsonObject:
-        return {key: value for key, value in case.as_written().items() if key in self.shape}
+        """What the form has no control for travels with it too, so that a deleted case can come back whole."""
+        left_out = {"id", "replay"} if self.bulky_recordings else {"id"}
+        return {key: value for key, value in case.as_written().items() if key not in left_out}
 
     def _whole(self, document: JsonObject) -> Case:
-        """The whole case: what the form has no control for is taken from the stored one."""
-        stored = self.stored.value.as_written() if self.stored else {}
-        rest = {key: value for key, value in stored.items() if key not in self.shape}
-        replay = [each for box, each in _recordings(stored).items() if not self.page.typed(box)]
-        return parsed(Case.model_validate, document | rest | {"id": self.saved_as, "replay": replay})
+        return parsed(Case.model_validate, document | filled(id=self.saved_as, replay=self.bulky_recordings))
+
+    @property
+    def bulky_recordings(self) -> list[JsonObject]:
+        """The stored recordings, if a request could not hold them."""
+        replay = [each.as_written() for each in self.stored.value.replay] if self.stored else []
+        return replay if len(to_json(replay).encode()) > _MOST_RECORDED_BYTES else []

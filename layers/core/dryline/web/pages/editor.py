@@ -186,6 +186,14 @@ class Editor(ABC):
     def tools(self) -> Tools:
         return list_tools(*self.page.scope)
 
+    def choices(self) -> JsonObject:
+        """What the form's fields offer to pick from."""
+        return {
+            "arguments": {
+                name: [*object_at(tool, "parameters", "properties")] for name, tool in self.tools.tools.items()
+            }
+        }
+
     @cached_property
     def posted_base(self) -> JsonObject:
         return object_at(parse_json(self.page.typed("_base"), "the form"))

@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 from email import message_from_bytes, policy
-from functools import cache
+from functools import cache, partial
 from importlib.resources import files
+from secrets import token_hex
 from typing import Any, cast
 from urllib.parse import parse_qsl, quote, urlencode
 from zoneinfo import ZoneInfo
@@ -20,6 +21,7 @@ from dryline.operations.base import Context
 from dryline.reports.html import player_script, stylesheet, templates
 from dryline.store.keys import Key
 from dryline.web.pages.session import Session
+from dryline.web.pages.words import plain, sentence
 
 _UNITS = (("day", 86_400), ("hour", 3_600), ("minute", 60))
 
@@ -84,6 +86,7 @@ class PageRequest:
             team=self.team,
             home=f"/teams/{self.team}",
             can_edit=may(self.key, "editor", self.team or None),
+            is_admin=self.key.role == "admin",
             query=self.query,
             typed=self.query | self.posted.fields,
             now=self.deps.clock(),
@@ -98,6 +101,11 @@ class PageRequest:
 def redirect(path: list[str], query: str = "") -> Response:
     location = "/" + "/".join(quote(step, safe="") for step in path if step)
     return Response(303, b"", {"location": f"{location}?{query}" if query else location})
+
+
+def download(name: str, content: bytes) -> Response:
+    disposition = f"attachment; filename*=UTF-8''{quote(name, safe='')}"
+    return Response(200, content, {"content-type": "application/octet-stream", "content-disposition": disposition})
 
 
 @cache
@@ -127,8 +135,9 @@ def _environment() -> Environment:
     assert shared.loader is not None
     environment = shared.overlay(loader=ChoiceLoader([PackageLoader(__package__), shared.loader]))
     addresses = {name: f"/static/{name}?v={digest(each.body.decode())[:8]}" for name, each in assets().items()}
-    environment.globals = shared.globals | {"assets": addresses}
-    environment.filters = shared.filters | {"ago": _ago, "moment": _moment, "sentence": _sentence}
+    environment.globals = shared.globals | {"assets": addresses, "nonce": partial(token_hex, 8)}
+    environment.filters = shared.filters | {"ago": _ago, "moment": _moment, "sentence": sentence, "plain": plain}
+    environment.filters["pretty"] = partial(shared.filters["pretty"], longest=None)
     return environment
 
 
@@ -140,11 +149,3 @@ def _ago(then: float, now: float) -> str:
 def _moment(then: float, timezone: str) -> str:
     local = datetime.fromtimestamp(then, ZoneInfo(timezone))
     return f"{local.day} {local:%b %Y, %H:%M}"
-
-
-def _sentence(text: object) -> str:
-    """A message as a sentence. They are written to follow a place, as in "checks[0]: …"."""
-    words = str(text)
-    first = words.partition(" ")[0]
-    words = words[:1].upper() + words[1:] if first.isalpha() and first.islower() else words
-    return words if words.endswith((".", "?", "!", "…")) else words + "."

@@ -1,4 +1,4 @@
-"""Checks and mocks as rows of a form."""
+"""Checks, mocks and recordings as rows of a form."""
 
 from dryline.checks.base import Check, check_from
 from dryline.checks.tool_calls import ExpectedCall
@@ -14,6 +14,7 @@ CHECK: Draft = {
     "steps": [{"tool": "", "args": ""}],
 }
 MOCK: Draft = dict.fromkeys(("tool", "kind", "answer", "when", "times", "after", "delay_ms"), "")
+RECORDING: Draft = dict.fromkeys(("tool", "kind", "answer", "args"), "")
 
 
 def check_choices() -> dict[str, tuple[str, str]]:
@@ -62,4 +63,15 @@ def read_mock(row: Draft, reader: FieldReader, where: Location) -> JsonObject:
         tool=tool,
         when=reader.fields(row["when"], (*where, "when"), tool),
         **{name: row[name].strip() for name in ("times", "after", "delay_ms")},
+    )
+
+
+def show_recording(recording: JsonObject) -> Draft:
+    row = show_mock(recording)
+    return {name: row[name] for name in ("tool", "kind", "answer")} | {"args": show_fields(recording.get("args", {}))}
+
+
+def read_recording(row: Draft, reader: FieldReader, where: Location) -> JsonObject:
+    return read_mock(blank(MOCK) | row, reader, where) | filled(
+        args=reader.fields(row["args"], (*where, "args"), row["tool"])
     )

@@ -1,18 +1,23 @@
 """The parts of a team that an editor may change: suites, default answers and schedules."""
 
 import re
+from functools import cached_property
 from typing import ClassVar
 
 from pydantic import Field
 
-from dryline.errors import NotFound
+from dryline.errors import BadInput, NotFound
 from dryline.formats.http import Response
 from dryline.model.base import InputModel, JsonObject, Location, Name
+from dryline.model.cron import next_time
 from dryline.model.form_fields import FieldReader, filled, show_fields, split_names
 from dryline.model.suite import Suite
 from dryline.model.validation import parsed, raise_field_errors
 from dryline.operations import teams
+from dryline.operations.status import find_cases
+from dryline.operations.upkeep import lint_suite
 from dryline.store.teams import DefaultMocks
+from dryline.web.pages.cases import tags_of
 from dryline.web.pages.editor import Draft, Editor
 from dryline.web.pages.request import PageRequest
 from dryline.web.pages.rows import MOCK, read_mock, show_mock
@@ -67,6 +72,16 @@ class _Schedules(Editor):
     def load(self) -> JsonObject:
         self._stored = teams.get_schedules(*self.page.scope)
         return self._stored.value.as_written()
+
+    @cached_property
+    def next_times(self) -> list[float | None]:
+        timezone, times = settings_of(self.page)["timezone"], list[float | None]()
+        for schedule in self._stored.value.schedules:
+            try:
+                times.append(next_time(schedule.cron, timezone, self.page.deps.clock()))
+            except BadInput:
+                times.append(None)
+        return times
 
     def show(self, document: JsonObject) -> Draft:
         def row(schedule: JsonObject) -> Draft:
@@ -150,8 +165,17 @@ class _Suites(Editor):
             [(each.pop("name"), each) for each in self.checked(document).get("suites", [])], ("suites",)
         )
         raise_field_errors(reader.mistakes)  # Two people may each have added a suite of one name.
+        raise_field_errors(
+            (("suites", index, *where), why)
+            for index, suite in enumerate(kept.values())
+            for where, why in lint_suite(*self.page.scope, Suite(**suite))
+        )
         changes = {"suites": dict.fromkeys(self._stored.value.get("suites", {})) | kept}
         teams.change_team(*self.page.scope, changes, version=self._stored.version)
+
+    def choices(self) -> JsonObject:
+        cases = find_cases(*self.page.scope)
+        return {"tags": tags_of(cases), "cases": sorted(case.id for case in cases)}
 
     def reword(self, where: Location, why: str) -> tuple[Location, str]:
         return where, f"a schedule still runs a suite that would be gone: {why}" if where[:1] == ("schedules",) else why

@@ -13,7 +13,8 @@ from dryline.model import limits
 from dryline.model.base import JsonObject
 from dryline.operations.access import require
 from dryline.web.api import match_path, public_url
-from dryline.web.pages import case, knowledge, run, settings, team, trial
+from dryline.web.pages import agent, audits, case, cases, jobs, knowledge, onboarding, run, settings, team, trial
+from dryline.web.pages.once import once
 from dryline.web.pages.request import FormData, PageRequest, assets, redirect, render
 from dryline.web.pages.session import Session, cookie, resume, sign_in, sign_out
 
@@ -36,10 +37,28 @@ _SCREENS: dict[str, Callable[..., Response]] = {
     "POST /sign-out": _sign_out,
     "GET /teams/{team}": team.show_runs,
     "POST /teams/{team}": team.start,
-    "GET /teams/{team}/cases": team.show_cases,
+    "GET /new-team": onboarding.ask_for_agent,
+    "POST /new-team": onboarding.read_agent,
+    "GET /new-team/{job}": onboarding.review,
+    "POST /new-team/{job}": onboarding.add_team,
+    "GET /teams/{team}/agent": agent.show,
+    "POST /teams/{team}/agent": agent.mark_reads,
+    "GET /teams/{team}/agent/{config}": agent.show,
+    "POST /teams/{team}/agent/{config}": agent.save_copy,
+    "POST /teams/{team}/agent/{config}/delete": agent.delete_copy,
+    "GET /teams/{team}/audits": audits.show_all,
+    "POST /teams/{team}/audits": audits.start,
+    "GET /teams/{team}/audits/{audit}": audits.show,
+    "POST /teams/{team}/audits/{audit}": audits.make_case,
+    "GET /teams/{team}/coverage": jobs.start_coverage,
+    "GET /teams/{team}/cases": cases.show,
+    "POST /teams/{team}/cases": cases.run_chosen,
+    "GET /teams/{team}/cases/{case}/history": cases.show_history,
+    "POST /teams/{team}/cases/{case}/copy": cases.copy,
+    "POST /teams/{team}/cases/{case}/rename": cases.rename,
     "GET /teams/{team}/cases/{case}": case.edit,
     "POST /teams/{team}/cases/{case}": case.edit,
-    "POST /teams/{team}/cases/{case}/delete": case.delete,
+    "POST /teams/{team}/cases/{case}/delete": cases.delete,
     "GET /teams/{team}/new-case": case.edit,
     "POST /teams/{team}/new-case": case.edit,
     "GET /teams/{team}/draft": case.ask_for_description,
@@ -50,10 +69,13 @@ _SCREENS: dict[str, Callable[..., Response]] = {
     "POST /teams/{team}/knowledge": knowledge.change,
     "GET /teams/{team}/settings/{section}": settings.edit,
     "POST /teams/{team}/settings/{section}": settings.edit,
-    "GET /teams/{team}/jobs/{job}": case.show_job,
+    "GET /teams/{team}/jobs/{job}": jobs.show,
+    "POST /teams/{team}/jobs/{job}": jobs.go_on,
     "GET /teams/{team}/runs/{run}": run.show,
     "POST /teams/{team}/runs/{run}/cancel": run.cancel,
     "POST /teams/{team}/runs/{run}/judge": run.judge,
+    "POST /teams/{team}/runs/{run}/blame": run.blame,
+    "GET /teams/{team}/runs/{run}/report.html": run.download_report,
     "GET /teams/{team}/runs/{run}/trials/{trial}": trial.show,
     "GET /teams/{team}/runs/{run}/trials/{trial}/recording.wav": trial.play,
 }
@@ -83,18 +105,33 @@ def _answer(deps: Deps, request: Request, public: str, cookies: list[str]) -> Re
     if "_key" in posted.fields:
         try:
             session = sign_in(deps, posted.fields["_key"].strip())
-        except Unauthorized as refusal:
+            if "_token" in posted.fields:
+                _require_sender(session, request)
+        except (Unauthorized, Forbidden) as refusal:
             return _ask_for_key(posted, refusal)
         cookies.append(cookie(request, session))
         if "_token" not in posted.fields:  # Else it carries a form that was sent after its session had ended.
             return redirect(request.path, urlencode(request.parameters))
     elif resumed := resume(deps, request):
         session = resumed
-        if is_form and not hmac.compare_digest(posted.fields.get("_token", "").encode(), session.form_token.encode()):
+        # An older tab has an older token, and must still be able to sign out.
+        needs_token = is_form and request.path != ["sign-out"]
+        if needs_token and not hmac.compare_digest(
+            posted.fields.get("_token", "").encode(), session.form_token.encode()
+        ):
             return _ask_for_key(posted)
     else:
         return redirect([]) if request.path == ["sign-out"] else _ask_for_key(posted)
     return _visit(deps, request, session, posted, public)
+
+
+def _require_sender(session: Session, request: Request) -> None:
+    """Refuse a key that could not send the form which is being kept, since the form would then be lost."""
+    match request.path:
+        case ["teams", team_id, *_]:
+            require(session.key, "editor", team_id)
+        case ["new-team", *_]:
+            require(session.key, "admin")
 
 
 def _visit(deps: Deps, request: Request, session: Session, posted: FormData, public: str) -> Response:
@@ -105,7 +142,7 @@ def _visit(deps: Deps, request: Request, session: Session, posted: FormData, pub
         if team_id := named.pop("team", None):
             require(session.key, "editor" if request.method == "POST" else "viewer", team_id)
             page = replace(page, team=team_id)
-        return screen(page, **named)
+        return once(deps.records, request, posted, lambda: screen(page, **named))
     except DrylineError as error:
         return page.show("problem.html", error)
 
@@ -126,6 +163,8 @@ def _is_from_elsewhere(request: Request) -> bool:
     return origin is not None and origin.partition("://")[2] != request.headers.get("host")
 
 
-def _ask_for_key(posted: FormData, refusal: Unauthorized | None = None) -> Response:
+def _ask_for_key(posted: FormData, refusal: DrylineError | None = None) -> Response:
     carried = {name: value for name, value in posted.fields.items() if name != "_key" and "_token" in posted.fields}
+    if carried and posted.upload:
+        carried["_lost_file"] = posted.upload.name
     return render("sign_in.html", 401, refusal=refusal, carried=carried, session=None, team="")

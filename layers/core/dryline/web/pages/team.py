@@ -1,17 +1,16 @@
-"""Teams: how each stands, a team's runs and cases, and starting a run."""
+"""Teams: how each stands, a team's runs, and starting a run."""
 
 from dryline.errors import DrylineError
 from dryline.formats.http import Response
 from dryline.model.base import JsonObject
 from dryline.model.validation import parsed
-from dryline.operations.cases import list_cases
-from dryline.operations.runs import StartRun, get_fleet, list_runs, start_run
+from dryline.operations.runs import StartRun, list_runs, start_run
+from dryline.operations.status import get_fleet, get_status
 from dryline.operations.teams import get_team
 from dryline.web.pages.request import PageRequest
 
 _RUNS_SHOWN = 15
-_CASES_SHOWN = 100
-_CHOICES = ("config", "suite", "cases", "baseline", "repeat", "mode", "failed_in")
+_CHOICES = ("config", "suite", "baseline", "repeat", "mode", "failed_in")
 
 
 def show_fleet(page: PageRequest) -> Response:
@@ -19,7 +18,9 @@ def show_fleet(page: PageRequest) -> Response:
 
 
 def settings_of(page: PageRequest) -> JsonObject:
-    return {"timezone": "UTC", "configs": {}, "suites": {}, "default_config": ""} | get_team(*page.scope).value
+    settings: JsonObject = {"timezone": "UTC", "configs": {}, "suites": {}, "tools": {}}
+    live = page.deps.teams.as_written(page.team).live_config
+    return settings | get_team(*page.scope).value | {"default_config": live or ""}
 
 
 def show_runs(page: PageRequest, refusal: DrylineError | None = None) -> Response:
@@ -28,17 +29,18 @@ def show_runs(page: PageRequest, refusal: DrylineError | None = None) -> Respons
         refusal,
         settings=settings_of(page),
         runs=list_runs(*page.scope, cursor=page.query.get("after"), limit=_RUNS_SHOWN),
-        has_cases=bool(list_cases(*page.scope, limit=1).items),
+        standing=get_status(*page.scope),
     )
 
 
-def start(page: PageRequest, **chosen: str) -> Response:
+def started(page: PageRequest, **chosen: object) -> Response:
+    typed = {name: page.typed(name) or None for name in _CHOICES}
+    request = parsed(StartRun.model_validate, typed | {"skip_other_modes": True} | chosen)
+    return page.go("runs", start_run(*page.scope, request).id)
+
+
+def start(page: PageRequest, **chosen: object) -> Response:
     try:
-        request = parsed(StartRun.model_validate, {name: page.typed(name) or None for name in _CHOICES} | chosen)
-        return page.go("runs", start_run(*page.scope, request).id)
+        return started(page, **chosen)
     except DrylineError as refusal:
         return show_runs(page, refusal)
-
-
-def show_cases(page: PageRequest) -> Response:
-    return page.show("cases.html", cases=list_cases(*page.scope, cursor=page.query.get("after"), limit=_CASES_SHOWN))

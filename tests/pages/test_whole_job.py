@@ -1,0 +1,118 @@
+"""From a new business to a test from a real call, with no terminal."""
+
+import json
+import time
+
+from dryline.model.team import Team
+from tests.audit.calls import GOOD, LIE
+from tests.audit.calls import vapi as a_call
+from tests.audit.test_sources import add_calls, vapi_team
+from tests.pages.test_screens import HOME, put_case
+from tests.platforms.conftest import vapi  # noqa: F401
+
+EXPORT = {
+    "name": "Desk",
+    "firstMessage": "Hello.",
+    "model": {
+        "provider": "openai",
+        "model": "gpt-4o",
+        "messages": [{"role": "system", "content": "Answer the phone."}],
+        "tools": [
+            {"type": "function", "function": {"name": name}, "server": {"url": "https://tools.example.com/a"}}
+            for name in ("getFee", "bookVisit")
+        ],
+    },
+}
+
+
+def with_vapi(site, vapi):  # noqa: F811
+    site.deps.environ |= {"VAPI_BASE_URL": vapi.url, "VAPI_API_KEY": vapi.key}
+
+
+def test_an_admin_adds_a_business_from_an_export_or_an_id(site, editor, vapi):  # noqa: F811
+    with_vapi(site, vapi)
+    admin = site.signed_in("admin")
+    form = admin.open("/").follow("/new-team")
+    by_file = form.press("Read the agent", {"name": "Oak & Ash"}, ("desk.json", json.dumps(EXPORT))).settled()
+    by_id = form.press("Read the agent", {"name": "Elm", "agent": vapi.add("assistant", EXPORT)}).settled()
+
+    assert "choose the business’s time zone" in by_file.press("Add the business").text.lower()
+    by_file.press("Add the business", {"timezone": "Europe/Madrid", "read.getFee": "on"})
+    by_id.press("Add the business", {"timezone": "UTC"})
+
+    def kinds(team):
+        return [site.deps.teams.get(team).tool(name).kind for name in ("getFee", "bookVisit")]
+
+    assert (kinds("oak-ash"), kinds("elm")) == (["read", "write"], ["write", "write"])
+    assert [case.id for case in site.deps.teams.cases("elm")] == ["first-call"]
+    assert "Answer the phone." in admin.open("/teams/oak-ash/agent").press("Save the tools", {"read.getFee": ""}).text
+    assert kinds("oak-ash") == ["write", "write"]
+    assert "already a team" in form.press("Read the agent", {"name": "Acme", "agent": "x"}).text
+    assert "not an agent’s id" in form.press("Read the agent", {"name": "Code", "agent": "os:system"}).text
+    assert editor.open("/new-team").status == editor.open(by_id.reply.url.path).status == 403
+
+
+def test_an_editor_tries_a_change_and_finds_the_edit_to_blame(site, editor, openai):
+    openai.models["agent"] = lambda body: "Go away." if "Be rude" in body["messages"][0]["content"] else "Hello."
+    put_case(site, "a", {"says": "Hello"})
+    live = site.deps.teams.as_written("acme").configs["live"]
+    typed = {"prompt": "Smile a lot. Answer the phone. Be rude. Keep it short.", "greeting": "Hi."}
+
+    result = editor.open(f"{HOME}/agent").press("Save and run beside the live one", typed).settled()
+    plan = result.press("Find the edit to blame").settled()
+    found = plan.press("Find the edit").settled()
+
+    team = site.deps.teams.as_written("acme")
+    assert (team.live_config, team.configs["live"], "Gate: fail" in result.text) == ("live", live, True)
+    assert "differ by 4 edits" in plan.text
+    assert "This edit breaks the case Be rude." in found.text
+    one, other = (editor.open(f"{HOME}/agent/draft") for _ in range(2))
+    one.press("Save", {"prompt": "One."})
+    assert "changed this copy" in other.press("Save", {"prompt": "Other."}).text
+    editor.open(f"{HOME}/agent/draft").press("Yes, delete it")
+    assert [*site.deps.teams.as_written("acme").configs] == ["live"]
+
+
+def test_the_live_config_and_the_tools_are_not_an_editors_to_change(site, editor):
+    page, before = editor.open(f"{HOME}/agent"), site.deps.teams.as_written("acme")
+    form = {name: value for name, value in page.form("Save as a copy").items() if name != "name"}
+
+    assert editor.client.post(f"{HOME}/agent/live", data=form | {"prompt": "Changed."}).status_code == 400
+    assert editor.client.post(f"{HOME}/agent", data=form | {"read.book": "on"}).status_code == 403
+    assert site.deps.teams.as_written("acme") == before
+
+
+def test_cases_are_found_copied_and_run_as_a_selection(site, editor):
+    for number in range(130):
+        put_case(site, f"c{number}", {"says": "Hello"}, title=f"Fee {number}", tags=["odd"] * (number % 2))
+
+    found = editor.open(f"{HOME}/cases?search=FEE+12&tag=odd")
+    result = found.press("Run all 5").settled()
+    copy = editor.open(f"{HOME}/cases/c121").press("Make a copy")
+
+    assert ("5 of 131 cases" in found.text, "5 chosen cases" in result.text) == (True, True)
+    assert "5 of 132 cases" in editor.open(f"{HOME}/cases?state=pass").text
+    assert "c99" in editor.open(f"{HOME}/cases").follow("after=100").text
+    assert (copy.form()["title"], site.case("c121-copy")["checks"]) == ("Fee 121 (copy)", [{"says": "Hello"}])
+    assert "3 of 3" in editor.open(f"{HOME}/cases/c121/history").text
+
+
+def test_what_no_case_covers_is_listed(site, editor):
+    put_case(site, "b", {"attempted": "find"})
+
+    page = editor.open(f"{HOME}/coverage").settled()
+
+    assert ("✓ covered findTool" in page.text, "not covered bookTool" in page.text) == (True, True)
+    assert "book" in page.follow("/draft?").form("Draft the case")["description"]
+
+
+def test_a_finding_becomes_a_test_in_one_click(site, editor, vapi):  # noqa: F811
+    with_vapi(site, vapi)
+    site.deps.teams.save(Team(id="acme", **vapi_team("ours")))
+    add_calls(vapi, "ours", a_call("lie", LIE, time.time() - 900), a_call("fine", GOOD, time.time() - 800))
+
+    audit = editor.open(f"{HOME}/audits").press("Audit them").settled()
+    made = audit.press("Make this call a test").settled()
+
+    assert ("false claim" in audit.text, "Imported and saved" in made.text) == (True, True), made.text
+    assert "false claim (1) 50.0" in editor.open(f"{HOME}/audits").text
