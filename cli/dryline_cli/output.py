@@ -9,7 +9,7 @@ from dryline.authoring.generate.coverage import Covered
 from dryline.authoring.pin import Pinned
 from dryline.errors import Outage
 from dryline.formats.folder import Folder
-from dryline.model.knowledge import BLOCKS, Block, Knowledge
+from dryline.model.knowledge import BLOCKS, Block, Knowledge, Unused
 from dryline.model.outcome import Usage
 from dryline.model.recipe import Generated
 from dryline.model.values import brief, counted
@@ -50,6 +50,17 @@ def print_knowledge(knowledge: Knowledge) -> None:
         say(f"  {label}: {counted(count, noun or 'word')} from {_some(knowledge.files[block])}")
         for line in [_some(entries)] if block == "zips" and entries else _cut(entries):
             say(f"    {line}")
+    if knowledge.excluded_zips:
+        say(f"  ZIPs not served: {_some(knowledge.excluded_zips)}")
+    print_unused(knowledge.unused)
+
+
+def print_unused(unused: Sequence[Unused]) -> None:
+    if unused:
+        say(f"not used, so no case is built on {'it' if len(unused) == 1 else 'them'}:", "yellow")
+    for each in unused:
+        say(f"  {each.where}: {brief(each.text, 100)}")
+        say(f"    {each.reason}", "yellow")
 
 
 def _understood(knowledge: Knowledge, block: Block) -> tuple[str, list[str]]:
@@ -182,7 +193,7 @@ def print_pinned(done: Sequence[tuple[Path, Pinned]], *, keep_personal_data: boo
 def print_check(folder: Folder, found: CheckReport) -> None:
     say(f"{folder.team.id}: {counted(len(folder.cases), 'case')}, config {found.config} on {found.platform}", bold=True)
     print_table([[tool.name, f"{tool.kind:<8}", tool.unmocked] for tool in found.tools])
-    if found.knowledge.texts:
+    if found.knowledge.texts or found.knowledge.unused:
         print_knowledge(found.knowledge)
     if found.readiness:
         print_readiness(found.readiness)

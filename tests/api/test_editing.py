@@ -146,6 +146,20 @@ def test_knowledge_and_recipes_reach_the_catalog(api):
     ]
 
 
+def test_knowledge_says_what_was_not_used(api):
+    for name, price in (("new fees.csv", 109), ("old fees.csv", 99)):
+        file = {"name": name, "text": f"Fee,Amount\nDispatch,{price}\n"}
+        api.admin.put("/teams/acme/knowledge/files", json=file).raise_for_status()
+
+    knowledge = api.read("/teams/acme/knowledge")
+
+    assert knowledge["fees"] == []
+    assert [(each["file"], each["place"]) for each in knowledge["unused"]] == [
+        ("new fees.csv", "row 2"),
+        ("old fees.csv", "row 2"),
+    ]
+
+
 def test_a_knowledge_file_cannot_be_named_so_as_to_leave_its_folder(api):
     names = ["../team.yaml", "/etc/a.md", "a/../../b.md", "c:\\a.md", ".hidden.md", "a\n.md"]
 

@@ -7,6 +7,7 @@ import pytest
 from dryline.formats.folder import read_folder
 from dryline.formats.yaml_text import to_yaml
 from dryline.local.home import local_deps
+from tests.generate.office import pdf, word
 from tests.support.teams import scripted_case, write_team
 
 CASE = scripted_case({"never": "cancel"})
@@ -232,6 +233,9 @@ def test_a_setting_that_cannot_be_written_back_leaves_the_file_as_it_was(empty_a
 def test_pull_makes_a_new_folder_with_everything_in_it(sync, folder, tmp_path):
     (folder / "knowledge/office").mkdir(parents=True)
     (folder / "knowledge/office/Our fees.csv").write_bytes("\ufeffFee;Amount\r\nDispatch;$89\r\n".encode())
+    (folder / "knowledge/Services.csv").write_bytes("Service,Price\r\nCafé visit,99\r\n".encode("cp1252"))
+    (folder / "knowledge/Handbook.docx").write_bytes(word("We open at 8."))
+    (folder / "knowledge/Flyer.pdf").write_bytes(pdf("We close at 5."))
     (folder / "recipes").mkdir()
     (folder / "recipes/pets.yaml").write_text("generation_instructions: Ask.\nfocus_areas: [pets]\n")
     assert sync("push").code == 0

@@ -27,6 +27,7 @@ from dryline_cli.sample.server import TEAM as SAMPLE_TEAM
 from tests.dispatch.rig import CUSTOMER, Client, hook, send, team_of
 from tests.faults import samples
 from tests.faults.damage import JUNK, as_json, corrupted, damaged
+from tests.generate.office import pdf, word
 from tests.support.teams import write_team
 
 EVERYTHING = os.environ.get("DRYLINE_FUZZ") == "all"
@@ -144,11 +145,15 @@ def _with_damaged_parts(workbook):
 
 
 @pytest.mark.parametrize(
-    "name", ["facts.json", "facts.yaml", "fees.xlsx", "fees.csv", "service-area.csv", "services.md"]
+    "name",
+    ["facts.json", "facts.yaml", "fees.xlsx", "fees.docx", "fees.pdf", "fees.csv", "service-area.csv", "services.md"],
 )
 def test_knowledge_files(name):
     if name.startswith("facts"):
         inputs = [(damage, text.encode()) for damage, text in damaged(samples.KNOWLEDGE, EACH_PLACE)]
+    elif name.endswith(("docx", "pdf")):
+        write = word if name.endswith("docx") else pdf
+        inputs = corrupted(write("# Prices", [["Service", "Fee"], ["Repair", "89"]]), CORRUPTIONS)
     elif name.endswith("xlsx"):
         inputs = [*corrupted(_workbook(), CORRUPTIONS), *_with_damaged_parts(_workbook())]
     else:

@@ -1,28 +1,9 @@
-import io
-
-import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from dryline.errors import BadInput
-from dryline.formats.knowledge import read_knowledge
-from dryline.model.locale import Locale
-
-
-def read(name, content, region="US"):
-    return read_knowledge({name: content.encode() if isinstance(content, str) else content}, Locale(region))
-
-
-def workbook(**sheets):
-    book = openpyxl.Workbook()
-    for title, rows in sheets.items():
-        sheet = book.create_sheet(title)
-        sheet.sheet_state = "hidden" if title.startswith("Old") else "visible"
-        for row in rows:
-            sheet.append(row)
-    book.save(saved := io.BytesIO())
-    return saved.getvalue()
+from tests.generate.office import read, workbook
 
 
 @pytest.mark.parametrize(
@@ -97,9 +78,9 @@ def test_one_unsorted_document_is_sorted_by_heading_and_then_by_content():
 @pytest.mark.parametrize(
     ("name", "content", "why"),
     [
-        ("fees.pdf", "%PDF", "fees.pdf: save this as"),
+        ("fees.doc", "old Word", "fees.doc: save this as"),
         ("fees.xlsx", "not a workbook", "fees.xlsx: not a readable"),
-        ("fees.csv", "Caf\xe9,89".encode("cp1252"), "fees.csv:1: this is not UTF-8"),
+        ("fees.csv", bytes(range(255)), "fees.csv: this is not readable text"),
         ("fees.csv", "Fee,Amount\nInstall,1.249\n", "could be 1249 or about 1"),
         ("fees.csv", "Fee,Amount\nInstall,$1,249\n", "more cells than the header"),
         ("fees.csv", 'Fee,Amount\n"Install,1249\nDispatch,89\n', "not valid CSV"),

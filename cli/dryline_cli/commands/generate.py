@@ -35,7 +35,7 @@ def generate(
     from dryline.formats.folder import GENERATED_FOLDER, case_text, read_folder, write_new_case
     from dryline.model.validation import validated
     from dryline.operations.generation import DraftRequest, draft_case
-    from dryline_cli.output import print_coverage, print_results, print_usage
+    from dryline_cli.output import print_coverage, print_results, print_unused, print_usage
     from dryline_cli.progress import open_client
 
     if describe is not None and (recipe or again):
@@ -63,6 +63,7 @@ def generate(
     compiled = client.generate(folder, recipes=names, again=again)
     print_results(compiled.results, folder.path / GENERATED_FOLDER)
     print_coverage(compiled.coverage)
+    print_unused(compiled.unused)
     if any(result.status == "failed" for result in compiled.results):
         raise Exit(Outage.exit_code)
 

@@ -97,7 +97,8 @@ class Reviewer:
         for name, tool in team.tools.items():
             texts += [name, tool.description, to_json(tool.parameters), *(each.number for each in tool.destinations)]
         with suppress(BadInput):  # `check` says what is wrong with it, and less is kept meanwhile.
-            texts += read_knowledge(self._bundle.knowledge(), team.locale).texts.values()
+            knowledge = read_knowledge(self._bundle.knowledge(), team.locale)
+            texts += [*knowledge.texts.values(), *(each.text for each in knowledge.unused)]
         return OwnWords(" ; ".join(texts))
 
 

@@ -34,11 +34,26 @@ BLOCKS: dict[Block, str] = {
 class Fee(Record):
     name: str
     amount: str = Field(description="As `figures.amounts` spells it.")
+    file: str = ""
 
 
 class TransferReason(Record):
     reason: str
     number: str | None
+    file: str = ""
+
+
+class Unused(Record):
+    """Something in a file that is not plain. No case is built on it until a person has settled it."""
+
+    file: str
+    place: str = Field(description="Such as `row 4`, `line 12` or `page 2`.")
+    text: str
+    reason: str
+
+    @property
+    def where(self) -> str:
+        return ", ".join(filter(None, [self.file, self.place]))
 
 
 class Knowledge(Record):
@@ -47,6 +62,9 @@ class Knowledge(Record):
     fees: list[Fee] = Field(default_factory=list)
     transfers: list[TransferReason] = Field(default_factory=list)
     zips: list[str] = Field(default_factory=list, description="Those that the business serves.")
+    excluded_zips: list[str] = Field(default_factory=list, description="Those that it says it does not serve.")
+    unclear_zips: list[str] = Field(default_factory=list, description="Those that no caller is given.")
+    unused: list[Unused] = Field(default_factory=list, description="What was left out of all the above.")
 
 
 MONEY = re.compile(

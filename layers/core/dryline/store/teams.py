@@ -28,7 +28,7 @@ class KnowledgeFile(InputModel):
         min_length=1, max_length=200, description="Its path within `knowledge/`. The ending says how it is read."
     )
     text: str | None = None
-    base64: str | None = Field(None, description="In place of `text`, for a spreadsheet.")
+    base64: str | None = Field(None, description="In place of `text`, for a file that is not UTF-8 text.")
 
     @classmethod
     def holding(cls, name: str, content: bytes) -> "KnowledgeFile":

@@ -7,6 +7,8 @@ from datetime import UTC, datetime
 from functools import cache
 from math import inf
 
+from pydantic import Field
+
 from dryline.authoring.generate.coverage import Covered, coverage
 from dryline.authoring.generate.draft import DraftReply, case_of
 from dryline.authoring.generate.grounding import faults_in
@@ -20,7 +22,7 @@ from dryline.llm.client import ChatModel, Meter, UnusableReply
 from dryline.model.base import JsonObject, Record
 from dryline.model.bundle import TeamBundle
 from dryline.model.case import Origin
-from dryline.model.knowledge import BLOCKS
+from dryline.model.knowledge import BLOCKS, Unused
 from dryline.model.outcome import Usage
 from dryline.model.recipe import Described, Generated, Plan, Recipe, case_id_of, is_edited
 from dryline.model.validation import validated
@@ -38,6 +40,7 @@ class Compiled(Record):
     results: list[Generated]
     coverage: list[Covered]
     """Once the results are kept."""
+    unused: list[Unused] = Field(default_factory=list, description="What the knowledge leaves unclear.")
 
 
 def known_result(deps: Deps, bundle: TeamBundle, prompt: RecipePrompt, *, again: bool = False) -> Generated | None:
@@ -86,7 +89,9 @@ def compile_suite(deps: Deps, bundle: TeamBundle, names: Sequence[str], *, again
     recipes, inputs = recipes_named(bundle, names or ["all"]), generation_inputs(deps, bundle)
     results = generate(deps, bundle, inputs, recipes, again=again)
     cases = {**bundle.cases} | {case_id_of(each.recipe): each.case for each in results if each.status != "failed"}
-    return Compiled(results=results, coverage=coverage(inputs, filter(None, cases.values())))
+    return Compiled(
+        results=results, coverage=coverage(inputs, filter(None, cases.values())), unused=inputs.knowledge.unused
+    )
 
 
 def keep_in_store(deps: Deps, team: str, results: Sequence[Generated]) -> None:

@@ -10,7 +10,7 @@ from dryline.checks.base import Setup, checks_like, checks_of
 from dryline.checks.lint import impossible_checks, tools_named
 from dryline.checks.tool_calls import ExpectedCall, Succeeded
 from dryline.errors import suggestion
-from dryline.formats.knowledge.entries import ZIP_WORDS
+from dryline.formats.knowledge.passages import ZIP_WORDS
 from dryline.model import knowledge
 from dryline.model.base import Location
 from dryline.model.case import Case
@@ -126,9 +126,11 @@ def _wrong_caller(draft: Draft, case: Case, prompt: RecipePrompt) -> Iterator[st
     inside = {"inside": True, "outside": False}.get(prompt.recipe.caller_zip, draft.caller.in_service_area)
     if served and code is None:
         yield f"the caller's ZIP, {facts['zip']!r}, is not a ZIP code"
+    elif code in inputs.knowledge.unclear_zips:
+        yield f"the business has not said plainly whether it serves the caller's ZIP, {code}: choose another"
     elif served and inside and code not in served:
         yield f"the caller's ZIP, {code}, must be in the service area and is not"
-    elif not inside and code not in inputs.excluded_zips and (code in served or _is_mentioned(code, prompt)):
+    elif not inside and code not in inputs.knowledge.excluded_zips and (code in served or _is_mentioned(code, prompt)):
         yield f"the caller's ZIP, {code}, must be outside the service area: choose one that no source mentions"
     last_word = facts["address"].rpartition(" ")[2]
     if any(other != code for other in knowledge.zips(last_word, locale)):

@@ -57,12 +57,6 @@ class GenerationInputs(Record):
         """The business's own numbers."""
         return [number for text in self.sources.values() for number in knowledge.phones(text, self.team.locale)]
 
-    @cached_property
-    def excluded_zips(self) -> list[str]:
-        """The ZIPs that the service area's own text names as not served."""
-        named = knowledge.zips(self.knowledge.texts.get("zips", ""), self.team.locale)
-        return sorted(set(named) - set(self.knowledge.zips))
-
     def _described(self, name: str) -> JsonObject:
         """A tool as the model is shown it, with no address and no header."""
         tool = self.team.tool(name)

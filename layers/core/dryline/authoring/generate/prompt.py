@@ -80,7 +80,9 @@ class RecipePrompt:
             "checks_that_will_be_added": recipe.checks,
             "caller_lives": {"either": "as the instructions say"}.get(recipe.caller_zip, recipe.caller_zip),
             "zip_inside_the_area": served,
-            "zips_named_as_outside": inputs.excluded_zips[:_MOST_ZIPS] if recipe.caller_zip != "inside" else [],
+            "zips_named_as_outside": inputs.knowledge.excluded_zips[:_MOST_ZIPS]
+            if recipe.caller_zip != "inside"
+            else [],
             "caller_phone": self.numbers[0],
             "spare_phone": self.numbers[1],
             "given_facts": self.facts,

@@ -2,14 +2,19 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any
 
 from dryline.errors import BadInput, TooLarge
 from dryline.formats.files import decode
-from dryline.formats.knowledge.entries import BROAD, Passage, block_named, fees_in, served_zips, transfer_in
+from dryline.formats.knowledge.area import read_area
+from dryline.formats.knowledge.documents import Line, numbered, office_text, pdf_lines, pdf_pages, word_lines
+from dryline.formats.knowledge.fees import read_fees
+from dryline.formats.knowledge.passages import BROAD, Passage, block_named, speaks_of_area
 from dryline.formats.knowledge.prose import prose_passages
-from dryline.formats.knowledge.tables import csv_rows, row_passage, sheets, table_passages
+from dryline.formats.knowledge.tables import csv_rows, placed, row_passage, sheets, table_passages
+from dryline.formats.knowledge.transfers import read_transfers
 from dryline.formats.yaml_text import parse_yaml
 from dryline.model.knowledge import BLOCKS, Block, Knowledge
 from dryline.model.locale import Locale
@@ -18,17 +23,42 @@ from dryline.model.values import as_text, brief, mentions, parse_json, words_of
 
 MOST_CHARACTERS = 400_000  # About 100,000 tokens, sent with every recipe.
 _LONGEST_KEY = 1_000  # With the keys above it. It is repeated for every value below it.
+_NO_TEXT = "This page has no text. If it is a scan or a picture, type in what it says."
 
 
 def read_knowledge(files: Mapping[str, bytes], locale: Locale) -> Knowledge:
     """Sort files, given by name, into knowledge. Raises `BadInput` for every file that cannot be read."""
-    blocks: dict[Block, list[Passage]] = {block: [] for block in BLOCKS}
+    area, passages = read_area(_all_passages(files, locale), locale)
+    transfers, passages = read_transfers(passages, locale)
+    fees, passages = read_fees(passages)
+    blocks = {block: [each for each in passages if each.is_in(block) and not each.doubt] for block in BLOCKS}
+    for block, within in blocks.items():
+        if block != "facts" and all(each.is_heading for each in within):
+            blocks["facts"] += within  # Headings alone make no block, and still are not dropped.
+            within.clear()
+    said = {block: within for block, within in blocks.items() if within}
+    return Knowledge(
+        texts={block: "\n".join(each.text for each in within) for block, within in said.items()},
+        files={block: list(dict.fromkeys(each.file for each in within)) for block, within in said.items()},
+        fees=fees,
+        transfers=transfers,
+        zips=area.served,
+        excluded_zips=area.excluded,
+        unclear_zips=area.unclear,
+        unused=[each.unused() for each in passages if each.doubt],
+    )
+
+
+def _all_passages(files: Mapping[str, bytes], locale: Locale) -> list[Passage]:
+    passages = []
     sizes: Counter[str] = Counter()
     total, problems = 0, []
     for name in sorted(files):
         try:
             for passage in passages_of(name, files[name], locale):
-                blocks[passage.block].append(passage)
+                # A name as broad as "FAQ" does not hide the service area.
+                is_area = passage.block == "services" and not passage.also and speaks_of_area(passage.text, locale)
+                passages.append(replace(passage, also="zips") if is_area else passage)
                 sizes[name] += len(passage.text)
                 total += len(passage.text)
                 if total > MOST_CHARACTERS:
@@ -42,18 +72,7 @@ def read_knowledge(files: Mapping[str, bytes], locale: Locale) -> Knowledge:
         except BadInput as error:
             problems += str(error).splitlines()
     raise_problems(problems)
-    for block, passages in blocks.items():
-        if block != "facts" and all(each.is_heading for each in passages):
-            blocks["facts"] += passages  # Headings alone make no block, and still are not dropped.
-            passages.clear()
-    said = {block: passages for block, passages in blocks.items() if passages}
-    return Knowledge(
-        texts={block: "\n".join(each.text for each in passages) for block, passages in said.items()},
-        files={block: list(dict.fromkeys(each.file for each in passages)) for block, passages in said.items()},
-        fees=[fee for each in blocks["fees"] for fee in fees_in(each)],
-        transfers=[found for each in blocks["transfers"] if (found := transfer_in(each, locale))],
-        zips=served_zips(blocks["zips"], locale),
-    )
+    return passages
 
 
 def passages_of(file: str, data: bytes, locale: Locale) -> Iterator[Passage]:
@@ -63,22 +82,28 @@ def passages_of(file: str, data: bytes, locale: Locale) -> Iterator[Passage]:
         named = None
     match path.suffix.lower():
         case ".md" | ".markdown" | ".txt":
-            yield from prose_passages(file, named, decode(data, file), locale)
+            yield from prose_passages(file, named, numbered(office_text(data, file)), locale)
+        case ".docx":
+            yield from prose_passages(file, named, word_lines(data, file), locale)
+        case ".pdf":
+            pages = pdf_pages(data, file)
+            yield from prose_passages(file, named, pdf_lines(pages), locale)
+            for number in (number for number, page in enumerate(pages, 1) if not page.strip()):
+                yield Passage(file, "facts", "", place=f"page {number}", doubt=_NO_TEXT)
         case ".csv" | ".tsv":
-            yield from table_passages(file, named, csv_rows(decode(data, file), file), locale)
+            yield from table_passages(file, named, placed(csv_rows(office_text(data, file), file)), locale)
         case ".xlsx":
             for title, rows in sheets(data, file).items():
                 if block := block_named(title) or named:
                     yield Passage(file, block, title, is_heading=True)
-                yield from table_passages(file, block, rows, locale)
+                for each in table_passages(file, block, placed(rows, title), locale, in_price_list=named == "fees"):
+                    yield replace(each, under=(title, *each.under))
         case ".yaml" | ".yml":
             yield from _data_passages(file, named, "", parse_yaml(decode(data, file), file).data, locale)
         case ".json":
             yield from _data_passages(file, named, "", parse_json(decode(data, file), file), locale)
         case _:
-            raise BadInput(
-                f"{file}: save this as Markdown, text, YAML, JSON, CSV or xlsx, or move it out of knowledge/"
-            )
+            raise BadInput(f"{file}: save this as Word (.docx), PDF, Excel (.xlsx), CSV, text, Markdown, YAML or JSON")
 
 
 def _data_passages(file: str, block: Block | None, key: str, value: Any, locale: Locale) -> Iterator[Passage]:
@@ -94,17 +119,18 @@ def _data_passages(file: str, block: Block | None, key: str, value: Any, locale:
         for each in value:
             if isinstance(each, dict):
                 pairs = ((f"{label}{name}".strip(), _flat(inner)) for name, inner in each.items())
-                yield row_passage(file, block, pairs, locale)
+                yield replace(row_passage(file, block, pairs, locale), place=key)
             else:
                 yield from _data_passages(file, block, key, each, locale)
     elif isinstance(value, str) and "\n" in value.strip():
         yield Passage(file, block or "facts", f"{key}:", is_heading=True)
-        yield from prose_passages(file, block, value, locale)
+        for each in prose_passages(file, block, (Line(key, line) for line in value.splitlines()), locale):
+            yield replace(each, under=(key, *each.under))
     elif text := _flat(value):
         column = key
         if block == "fees" and not block_named(key) and not _is_a_count(key):
             column = f"{key} fee".strip()
-        yield row_passage(file, block, [(column, text)], locale)
+        yield replace(row_passage(file, block, [(column, text)], locale), place=key)
 
 
 def _is_a_count(key: str) -> bool:

@@ -1,43 +1,101 @@
 """Markdown and plain text, sorted by their headings and else by what each paragraph holds."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import groupby
 
-from dryline.formats.knowledge.entries import BROAD, Passage, block_named, block_of_text
+from dryline.formats.knowledge.documents import Line
+from dryline.formats.knowledge.passages import BROAD, Passage, block_named, block_of_text
 from dryline.formats.knowledge.tables import row_passage, table_passages
-from dryline.model.knowledge import Block
+from dryline.model.knowledge import Block, phones
 from dryline.model.locale import Locale
 from dryline.model.values import mentions
 
 _BULLET = re.compile(r"(?:[-*+•]|\d{1,2}[.)])\s+")
 _BARE_PRICE = re.compile(r"([^\d$£€]{1,80}?) ?[:=\u2013\u2014-] (\d[\d,]*(?:\.\d\d?)?)")
 _RULE = re.compile(r"[-=|:+*_ ]{3,}")
+_NUMBER_ALONE = re.compile(r"(?i)(?:[-*•] )?(?:(?:call|dial|phone|tel|transfer to|or)[:.]? )?[+(]?\d[\d ().-]{6,20}")
+_UNFINISHED = ("a", "an", "the", "to", "of", "and", "or", "with", "for", "if", "when", "that", "your", "our")
 _PLAIN_HEADING = 7  # Below every level that Markdown has.
 _MOST_HEADING_WORDS = 6
+_MOST_JOINED = 5
 
 
-def prose_passages(file: str, named: Block | None, text: str, locale: Locale) -> Iterator[Passage]:
+def prose_passages(file: str, named: Block | None, source: Iterable[Line], locale: Locale) -> Iterator[Passage]:
     """The passages of Markdown or plain text. `named` is the block that the file's name stands for."""
     headings: dict[int, Block | None] = {}
+    titles: dict[int, str] = {}
     block = _block_under(named, headings)
-    has_title = len(re.findall(r"(?m)^# ", text)) == 1
-    lines = (" ".join(line.split()) for line in text.splitlines())
-    for is_table, group in groupby(lines, lambda line: line.startswith("|")):
+    lines = _with_numbers_joined(source, locale)
+    has_title = sum(line.text.startswith("# ") for line in lines) == 1
+    for is_table, group in groupby(lines, lambda line: line.text.startswith("|")):
         if is_table:
-            rows = (line.strip("|").split("|") for line in group if not _RULE.fullmatch(line))
-            yield from table_passages(file, block, rows, locale)
+            rows = ((place, text.strip("|").split("|")) for place, text in group if not _RULE.fullmatch(text))
+            for each in table_passages(file, block, rows, locale):
+                yield replace(each, under=(*titles.values(), *each.under))
             continue
-        for paragraph, level in _paragraphs(list(group)):
-            if level:
+        for level, run in groupby(_paragraphs(list(group)), lambda each: each[1]):
+            paragraphs = [line for line, _ in run]
+            if not level:
+                yield from _body_passages(file, block, paragraphs, tuple(titles.values()), locale)
+                continue
+            for place, text in paragraphs:
                 headings = {above: each for above, each in headings.items() if above < level}
-                found = block_named(paragraph)
+                titles = {above: titles[above] for above in headings} | {level: text}
+                found = block_named(text)
                 # A document's title, such as "Acme Home Services", sorts nothing.
                 headings[level] = None if has_title and level == 1 and found in BROAD else found
                 block = _block_under(named, headings)
-                yield Passage(file, block or "facts", paragraph, is_heading=True)
-            else:
-                yield from _paragraph_passages(file, block, paragraph, locale)
+                yield Passage(file, block or "facts", text, is_heading=True, place=place)
+
+
+def _with_numbers_joined(source: Iterable[Line], locale: Locale) -> list[Line]:
+    """The lines, tidied. A phone number on a line of its own is joined to the line that says what it is for."""
+    lines: list[Line] = []
+    last, joined = None, 0
+    for place, typed in source:
+        text = " ".join(typed.split())
+        if last is not None and joined < _MOST_JOINED and _NUMBER_ALONE.fullmatch(text) and phones(text, locale):
+            before = lines[last].text + ("," if lines[last].text[-1].isdigit() else "")
+            lines[last] = Line(lines[last].place, f"{before} {text.lstrip('-*• ')}")
+            joined += 1
+            continue
+        if text:
+            is_label = text[0] not in "#|" and not _RULE.fullmatch(text)
+            last, joined = len(lines) if is_label and not (len(text.split()) == 1 and block_named(text)) else None, 0
+        lines.append(Line(place, text))
+    return lines
+
+
+def _body_passages(
+    file: str, block: Block | None, paragraphs: list[Line], under: tuple[str, ...], locale: Locale
+) -> Iterator[Passage]:
+    """The passages between two headings. A list stays together, under the sentence that leads into it."""
+    runs = [(is_list, list(run)) for is_list, run in groupby(paragraphs, lambda each: bool(_BULLET.match(each.text)))]
+    lead: Passage | None = None
+    for at, (is_list, run) in enumerate(runs, 1):
+        passages = [
+            replace(each, place=place, under=(*under, lead.text) if lead else under)
+            for place, text in run
+            for each in _paragraph_passages(file, block, text, locale)
+        ]
+        if is_list and block is None:
+            passages = _kept_together(passages, lead)
+        lead = passages.pop() if not is_list and at < len(runs) and run[-1].text.endswith(":") else None
+        yield from passages
+        if lead:
+            yield replace(lead, is_heading=not phones(lead.text, locale))
+
+
+def _kept_together(items: list[Passage], lead: Passage | None) -> list[Passage]:
+    """The items of an unsorted list. One that its own words would sort elsewhere is in both places."""
+    usual = Counter(each.block for each in items).most_common(1)[0][0]
+    home = lead.block if lead and lead.block != "facts" else usual if usual == "programs" else "facts"
+    if len({each.block for each in items}) == 1 and home == "facts":
+        return items
+    return [replace(each, block=home, also=None if each.block in (home, "facts") else each.block) for each in items]
 
 
 def _block_under(named: Block | None, headings: dict[int, Block | None]) -> Block | None:
@@ -60,27 +118,33 @@ def _paragraph_passages(file: str, block: Block | None, paragraph: str, locale: 
         yield Passage(file, block or block_of_text(paragraph, locale), paragraph)
 
 
-def _paragraphs(lines: list[str]) -> Iterator[tuple[str, int]]:
+def _paragraphs(lines: list[Line]) -> Iterator[tuple[Line, int]]:
     """The paragraphs, each with its level as a heading, or 0. A wrapped line is joined to the one before."""
     open_lines: list[str] = []
-    for line, below in zip(lines, [*lines[1:], ""], strict=True):
+    start = ""
+    for (place, line), below in zip(lines, [*(each.text for each in lines[1:]), ""], strict=True):
         level = _heading_level(line, below)
-        if open_lines and (level or not _continues(open_lines[-1], line)):
-            yield " ".join(open_lines), 0
+        if open_lines and not (_continues(open_lines, line) and (not level or line[0].islower())):
+            yield Line(start, " ".join(open_lines)), 0
             open_lines = []
-        if level:
-            yield line, level
+        if level and not open_lines:
+            yield Line(place, line), level
         elif line and not _RULE.fullmatch(line):
+            start = start if open_lines else place
             open_lines.append(line)
     if open_lines:
-        yield " ".join(open_lines), 0
+        yield Line(start, " ".join(open_lines)), 0
 
 
-def _continues(before: str, line: str) -> bool:
+def _continues(paragraph: list[str], line: str) -> bool:
     if not line or _BULLET.match(line) or _RULE.fullmatch(line):
         return False
+    before = paragraph[-1]
     last_word = before.rpartition(" ")[2]
-    return before.endswith(",") or (len(before) > 60 and last_word.isalpha() and not line[0].isupper())
+    if before.endswith(",") or last_word in _UNFINISHED:
+        return True
+    ends_a_sentence = line[0].islower() and (line.endswith(".") or bool(_BULLET.match(paragraph[0])))
+    return last_word.isalpha() and (ends_a_sentence or (len(before) > 60 and not line[0].isupper()))
 
 
 def _heading_level(line: str, below: str) -> int:

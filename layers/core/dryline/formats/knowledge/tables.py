@@ -5,13 +5,16 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from datetime import datetime, time
 from itertools import islice
 from typing import Any
 from unicodedata import normalize
 
 from dryline.errors import BadInput, TooLarge
-from dryline.formats.knowledge.entries import ZIP_WORDS, Passage, block_named, block_of_text
+from dryline.formats.knowledge.documents import refuse_if_it_unpacks_too_far
+from dryline.formats.knowledge.fees import is_price_column, is_tier_column
+from dryline.formats.knowledge.passages import ZIP_WORDS, Passage, block_named, block_of_text
 from dryline.model import knowledge
 from dryline.model.knowledge import Block
 from dryline.model.locale import Locale
@@ -19,13 +22,11 @@ from dryline.model.values import mentions
 
 type Row = list[str]
 
-_MONEY_COLUMN = r"amounts?|prices?|fees?|costs?|charges?|rates?|usd|dollars"
-_NOT_MONEY = r"id|code|no|number|date|year|percent|pct"
-_COLUMN_WORDS = rf"{_MONEY_COLUMN}|{ZIP_WORDS}|reasons?|number|phone|name|question|services?|city|day|description"
+_COLUMN_WORDS = rf"{ZIP_WORDS}|reasons?|number|phone|name|question|services?|city|day|description|served"
 _SIGNS = {"GB": "£", **dict.fromkeys(("IE", "DE", "FR", "ES", "IT", "NL", "AT", "BE", "PT", "FI"), "€")}
 _TITLE_ROWS = 10
-_MOST_UNZIPPED_BYTES = 32 * 2**20
 _MOST_ROWS, _MOST_COLUMNS = 100_000, 200
+_RAGGED = "It has more cells than the table has columns, so a price may have been split at its comma."
 
 
 def csv_rows(text: str, file: str) -> list[Row]:
@@ -48,13 +49,10 @@ def csv_rows(text: str, file: str) -> list[Row]:
 
 def sheets(data: bytes, file: str) -> dict[str, list[Row]]:
     """The visible sheets: a hidden one is usually last year's."""
-    import zipfile
-
     import openpyxl
 
     try:
-        if sum(each.file_size for each in zipfile.ZipFile(io.BytesIO(data)).infolist()) > _MOST_UNZIPPED_BYTES:
-            raise TooLarge(f"{file}: the workbook unpacks to more than {_MOST_UNZIPPED_BYTES // 2**20} MB")
+        refuse_if_it_unpacks_too_far(data, file, "workbook")
         book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
         return {each.title: list(_sheet_rows(each, file)) for each in book.worksheets if each.sheet_state == "visible"}
     except BadInput:
@@ -85,24 +83,45 @@ def _shown(value: Any, number_format: str) -> str:
     return f"{sign}{value:.15g}"
 
 
-def table_passages(file: str, block: Block | None, raw: Iterable[Row], locale: Locale) -> Iterator[Passage]:
-    rows = [cells for row in raw if any(cells := [" ".join(normalize("NFKC", cell).split()) for cell in row])]
-    at = _header_row(rows, locale)
-    header, titles, body = ([], [], rows) if at is None else (rows[at], rows[:at], rows[at + 1 :])
-    above = [" ".join(filter(None, row)) for row in titles]
+def placed(rows: Iterable[Row], sheet: str = "") -> Iterator[tuple[str, Row]]:
+    return ((f"sheet {sheet}, row {number}" if sheet else f"row {number}", row) for number, row in enumerate(rows, 1))
+
+
+def table_passages(
+    file: str, block: Block | None, raw: Iterable[tuple[str, Row]], locale: Locale, *, in_price_list: bool = False
+) -> Iterator[Passage]:
+    """The passages of rows, each given with its place. A list of services with prices is in the fees too."""
+    tidied = ((place, [" ".join(normalize("NFKC", cell).split()) for cell in row]) for place, row in raw)
+    rows = [(place, row) for place, row in tidied if any(row)]
+    at = _header_row([row for _, row in rows[:_TITLE_ROWS]], locale)
+    header, titles, body = ([], [], rows) if at is None else (rows[at][1], rows[:at], rows[at + 1 :])
+    above = tuple(" ".join(filter(None, row)) for _, row in titles)
     block = block or _block_of_columns(header) or block_named(" ".join(above))
-    for title in above:
+    for (place, _), title in zip(titles, above, strict=True):
         # A title is no entry, but "All prices plus $5 tax" is still something that the business said.
-        yield Passage(file, block or "facts", title, is_heading=True)
-    for row in body:
+        yield Passage(file, block or "facts", title, is_heading=True, place=place)
+    has_prices = in_price_list or any(is_price_column(each) or is_tier_column(each) for each in header)
+    read_as = "fees" if block == "services" and has_prices else block
+    filled = {column for _, row in body for column, cell in zip(header, row, strict=False) if cell}
+    for place, row in body:
         if row == header:
             continue
-        if header and any(row[len(header) :]) and block == "fees":
+        is_ragged = bool(header) and any(row[len(header) :])
+        if is_ragged and block == "fees":
             raise BadInput(
                 f"{file}: the row that starts {row[0][:40]!r} has more cells than the header. "
                 "Put quotes round a value that holds the separator"
             )
-        yield row_passage(file, block, zip(header + [""] * len(row), row, strict=False), locale)
+        passage = row_passage(file, read_as, zip(header + [""] * len(row), row, strict=False), locale)
+        if block == "services" and any(_is_a_price(*each) for each in passage.cells.items()):
+            passage = replace(passage, also="fees", doubt=_RAGGED if is_ragged else "")
+        blanks = tuple(filled - passage.cells.keys()) if block == "zips" else ()
+        yield replace(passage, block=block or passage.block, place=place, under=above, blanks=blanks)
+
+
+def _is_a_price(column: str, cell: str) -> bool:
+    has_figure = any(map(str.isdigit, cell))
+    return bool(knowledge.MONEY.fullmatch(cell)) or (has_figure and (is_price_column(column) or is_tier_column(column)))
 
 
 def row_passage(file: str, block: Block | None, pairs: Iterable[tuple[str, str]], locale: Locale) -> Passage:
@@ -126,10 +145,13 @@ def _restored(cell: str, column: str, block: Block | None, locale: Locale, file:
         if column and re.fullmatch(r"[\d.,E+]+", code) and not knowledge.zips(code, locale):
             raise BadInput(f"{file}: {cell!r} under {column} is not a ZIP code in region {locale.region}")
         return code
-    if (mentions(column, _MONEY_COLUMN) and not mentions(column, _NOT_MONEY)) or (block == "fees" and not column):
+    is_tier = block == "fees" and is_tier_column(column)
+    if is_tier or is_price_column(column) or (block == "fees" and not column):
         sign = next((each for each in "£€$" if each in cell), _SIGNS.get(locale.region, "$"))
         number = cell.strip(f"{sign} ")
         if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", number):
+            if is_tier:
+                return cell
             raise BadInput(f"{file}: {cell!r} could be {number.replace('.', '')} or about {number[:-4]}. Write which")
         if re.fullmatch(r"\d{1,3}([. ']\d{3})+(,\d\d?)?|\d+,\d", number):
             number = re.sub(r"[. ']", "", number).replace(",", ".")
@@ -143,15 +165,16 @@ def _restored(cell: str, column: str, block: Block | None, locale: Locale, file:
 def _header_row(rows: list[Row], locale: Locale) -> int | None:
     """Among the rows above the first figure, the widest that names its columns; the last such, since titles lead."""
     candidates = []
-    for index, row in enumerate(rows[:_TITLE_ROWS]):
+    for index, row in enumerate(rows):
         cells = list(filter(None, row))
         figure_pattern = knowledge.NUMBER if len(cells) > 1 else r"\d{5}"  # A year alone is a title.
         if any(re.fullmatch(figure_pattern, cell.lstrip("$£€")) for cell in cells):
             break
         if any(knowledge.phones(cell, locale) or knowledge.amounts(cell) for cell in cells):
             continue
-        named = sum(mentions(cell, _COLUMN_WORDS) and len(cell.split()) < 5 for cell in cells)
-        if named:
+        short = [cell for cell in cells if len(cell.split()) < 5]
+        named = any(mentions(cell, _COLUMN_WORDS) or is_price_column(cell) for cell in short)
+        if named or sum(map(is_tier_column, cells)) > 1:
             candidates.append((len(cells), index if len(cells) == 1 else -index, index))
     return max(candidates)[2] if candidates else None
 
@@ -162,4 +185,4 @@ def _block_of_columns(header: Row) -> Block | None:
         return "transfers"
     if mentions(columns, ZIP_WORDS):
         return "zips"
-    return "fees" if mentions(columns, _MONEY_COLUMN) else block_named(columns)
+    return "fees" if any(map(is_price_column, header)) else block_named(columns)

@@ -2,11 +2,13 @@
 
 from dryline.errors import BadInput, DrylineError
 from dryline.formats.http import Response
+from dryline.model.knowledge import Knowledge
 from dryline.model.validation import parsed
 from dryline.operations.generation import (
     GenerateRequest,
     delete_knowledge_file,
     generate_cases,
+    get_knowledge,
     list_knowledge_files,
     save_knowledge_file,
 )
@@ -16,7 +18,12 @@ from dryline.web.pages.request import PageRequest
 
 
 def show(page: PageRequest, refusal: DrylineError | None = None) -> Response:
-    return page.show("knowledge.html", refusal, files=list_knowledge_files(*page.scope, cursor=page.query.get("after")))
+    files = list_knowledge_files(*page.scope, cursor=page.query.get("after"))
+    try:
+        knowledge, unreadable = get_knowledge(*page.scope), ""
+    except BadInput as error:  # The files are still listed, so that the one at fault can be removed.
+        knowledge, unreadable = Knowledge(), str(error)
+    return page.show("knowledge.html", refusal, files=files, knowledge=knowledge, unreadable=unreadable)
 
 
 def change(page: PageRequest) -> Response:

@@ -1,0 +1,215 @@
+"""The service area. A ZIP is served, or not served, only where that is plain. Any other wording is left to a person."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Literal
+
+from dryline.errors import BadInput
+from dryline.formats.knowledge.passages import SENTENCE_END, ZIP_WORDS, Passage, column_name, has_letters
+from dryline.model import knowledge
+from dryline.model.locale import Locale
+from dryline.model.values import mentions, words_of
+
+type Standing = Literal["served", "excluded", "unclear"]
+
+_WIDEST_RANGE = 1_000
+_UNCLEAR = "It is not clear whether you serve this ZIP code. Write “served” or “not served” beside it."
+_SERVED_COLUMN = r"served?|serviced|serviceable|covered|active|status|in (service )?area"
+_NOTE_COLUMN = r"notes?|comments?|remarks?|details|restrictions?|notas?|comentarios?|observaciones"
+_PLACE_COLUMN = r"towns?|city|county|state|area|zone|region|neighbou?rhood|name|ciudad"
+_YES = re.compile(r"(yes|y|x|true|1|ok|s[ií]|active|served|serviced|covered|in area|)")
+_NO = re.compile(r"(no|n|not|false|0|inactive|paused|excluded|out|outside)")
+_SERVES = (
+    rf"{ZIP_WORDS}|serv(e[sd]?|ing)|we service|service area|cover(s|ed|age)?|we (also )?(go|come|travel|work)"
+    r"|atendemos|servimos|cubrimos"
+)
+_REFUSES = (
+    r"(not|no|never|don t|doesn t|cannot|can t|won t) (\w+ ){0,2}?"
+    r"(serv(e|ed|ing|iced)|cover(ed|age)?|go|travel|work|atendemos|servimos|cubrimos)"
+    r"|(not|no|don t|longer) servic\w+|not in (the |our )?(service )?area|^(but )?(not|except)( for| in)?$"
+    rf"|except( for| in)?( {ZIP_WORDS.replace('|', '| ')})?$"
+    r"|exclud\w+|exclusions?|unserved|(outside|out) (of )?(the |our )?(service )?area|^outside$"
+)
+# Words that may take a ZIP out of the area, or may not.
+_WARY = (
+    r"no|not|never|\w+n t|cannot|except\w*|outside|unless|until|if|may|maybe|might|ask|anymore|used to|former(ly)?"
+    r"|stop(ped)?|dropped|removed|closed|discontinued|suspended|paused|inactive|avoid|pending|soon|tbd|will|plan to"
+    r"|nunca|fuera|salvo|sin|pas|nicht|keine?"
+)
+_DAY = r"((mon|tues|wednes|thurs|fri|satur|sun|week|holi)days?|weekends?|nights?|evenings?|mornings?|after hours)"
+_DAYS = rf"{_DAY}( (and |or |to |through )?{_DAY}){{0,9}}"
+# When a ZIP is served, and at what price, says that it is served.
+_CONDITION = re.compile(
+    rf"\b(?:(except|excluding|not|no|closed|only)( service)?( on| at)? {_DAYS}( service| calls)?|{_DAYS} only"
+    r"|(with )?no (\w+ ){0,2}(fees?|charges?|surcharges?))\b"
+)
+_SURCHARGE = r"add|adds|plus|extra|surcharge|fees?|charges?|minimum"
+_CLAUSE = re.compile(r"(?i)\b(?=but\b|except\b|excluding\b|not \d)")
+
+
+@dataclass(frozen=True)
+class Area:
+    served: list[str]
+    excluded: list[str]
+    unclear: list[str]
+
+
+def read_area(passages: Sequence[Passage], locale: Locale) -> tuple[Area, list[Passage]]:
+    """The area, and the passages again, with a doubt on each unclear row or sentence.
+
+    A ZIP that is excluded or unclear in one place is so wherever else it stands.
+    """
+    codes: dict[Standing, set[str]] = defaultdict(set)
+    reviewed = []
+    for passage in passages:
+        if not passage.is_in("zips"):
+            reviewed.append(passage)
+            continue
+        plain = []
+        for text in [passage.text] if passage.cells else SENTENCE_END.split(passage.text):
+            part = replace(passage, text=text)
+            found = list(_standings(part, locale))
+            is_unclear = any(standing == "unclear" for standing, _ in found)
+            for standing, named in found:
+                codes["unclear" if is_unclear and standing == "served" else standing].update(named)
+            if is_unclear:
+                reviewed.append(replace(part, doubt=_UNCLEAR))
+            else:
+                plain.append(text)
+        if plain:
+            reviewed.append(replace(passage, text=" ".join(plain)))
+    excluded, unclear = codes["excluded"], codes["unclear"]
+    return Area(sorted(codes["served"] - excluded - unclear), sorted(excluded), sorted(unclear - excluded)), reviewed
+
+
+def _standings(passage: Passage, locale: Locale) -> Iterator[tuple[Standing, list[str]]]:
+    """Each list of ZIPs in a row or a sentence, and how it stands."""
+    above = _strongest(*map(_of_heading, (passage.file, *passage.under)))
+    lists = [key for key in passage.cells if mentions(key, ZIP_WORDS)]
+    lists = lists or [key for key, cell in passage.cells.items() if _is_a_list(cell, locale)]
+    if lists:
+        row = _of_row(passage, lists)
+        stretches = [
+            (clause, _strongest(row, _of_heading(key)))
+            for key in lists
+            for clause in _clauses(passage.cells[key], locale)
+        ]
+    else:
+        text = " ".join(passage.cells.values()) or passage.text
+        stretches = [(each, "served") for part in SENTENCE_END.split(text) for each in _clauses(part, locale)]
+    for clause, around in stretches:
+        try:
+            named = list(_with_ranges(clause, passage.file, locale))
+        except BadInput:
+            if passage.block == "zips":
+                raise
+            yield "unclear", []  # Among other text, the range may be no range of ZIPs at all.
+            continue
+        if named and (own := _of_clause(clause)):
+            is_contradicted = above == "excluded" and own == "served" and mentions(clause, "we (serve|cover)")
+            yield "unclear" if is_contradicted else _strongest(above, around, own), named
+
+
+def _strongest(*standings: Standing) -> Standing:
+    return "excluded" if "excluded" in standings else "unclear" if "unclear" in standings else "served"
+
+
+def _is_a_list(cell: str, locale: Locale) -> bool:
+    return bool(knowledge.zips(cell.replace("-", " "), locale)) and not has_letters(_wording(cell))
+
+
+def _clauses(sentence: str, locale: Locale) -> list[str]:
+    """A sentence, split where it turns from some ZIPs to others."""
+    clauses: list[list[str]] = []
+    for each in _CLAUSE.split(sentence):
+        if clauses and not knowledge.zips(each, locale):
+            clauses[-1].append(each)
+        else:
+            clauses.append([each])
+    return ["".join(each) for each in clauses]
+
+
+def _wording(text: str) -> str:
+    """The words of a text, without its codes and what joins them."""
+    return " ".join(re.sub(r"\b(?:\w*\d\w*|and|or|to(?= \d)|through|thru|y)\b", " ", words_of(text)).split())
+
+
+def _signal(text: str) -> Standing | None:
+    """What a text's own words say of serving: a refusal, a warning, a condition, or nothing."""
+    words = words_of(text)
+    rest = _CONDITION.sub(" ", words)
+    if knowledge.amounts(text) and (mentions(rest, _SURCHARGE) or "+" in text):
+        rest = re.sub(r"\b(?:outside|if)\b", "", rest) + " surcharge"
+    if mentions(_wording(rest), _REFUSES):
+        # "We do not go there on Sundays" refuses less than the whole ZIP.
+        return "unclear" if mentions(words, rf"{_DAY}|unless|if|after|before|north|south|east|west") else "excluded"
+    if mentions(rest, _WARY):
+        return "unclear"
+    return "served" if rest != words else None
+
+
+@lru_cache(maxsize=256)
+def _of_heading(heading: str) -> Standing:
+    return _signal(heading) or "served"
+
+
+def _of_clause(clause: str) -> Standing | None:
+    """None for the business's own address."""
+    if question := re.search(r"\d[^?\d]*\?(.*)", clause):
+        return (_signal(question[1]) or "served") if mentions(question[1], "^yes") else "unclear"
+    if signal := _signal(clause):
+        return signal
+    if mentions(clause, _SERVES):
+        return "served"
+    if mentions(clause, "office|located|address"):
+        return None
+    return "served" if _is_a_name(clause) else "unclear"
+
+
+def _is_a_name(text: str) -> bool:
+    """Whether a text has only capitalised words, as the names of towns have."""
+    words = re.findall(r"(?<![\w'’])[^\W\d_]+\b", text)
+    return all(word[0].isupper() or word in ("and", "or", "to", "through", "thru", "of", "the", "y") for word in words)
+
+
+def _of_row(passage: Passage, lists: list[str]) -> Standing:
+    """What the rest of a row says of its ZIPs."""
+    if any(_asks_if_served(column) and _of_heading(column) == "served" for column in passage.blanks):
+        return "unclear"
+    others = [(column_name(key), cell) for key, cell in passage.cells.items() if key not in lists]
+    is_affirmed = any(_asks_if_served(column) and _YES.fullmatch(words_of(cell)) for column, cell in others)
+    return _strongest(*(_of_cell(column, cell, is_affirmed=is_affirmed) for column, cell in others))
+
+
+def _asks_if_served(column: str) -> bool:
+    return mentions(column, _SERVED_COLUMN) and not mentions(column, "towns?|city|cities|by|since|days?|areas")
+
+
+def _of_cell(column: str, cell: str, *, is_affirmed: bool) -> Standing:
+    words, is_verdict = words_of(cell), _asks_if_served(column)
+    if is_verdict and _of_heading(column) != "served":  # A column of "Not served".
+        return "served" if words in ("no", "n", "false", "0") else "excluded" if _YES.fullmatch(words) else "unclear"
+    is_note = is_verdict or mentions(column, _NOTE_COLUMN)
+    if _NO.fullmatch(words):
+        return "excluded" if is_verdict else "unclear" if (is_note or not column) and words != "0" else "served"
+    if is_note and not words:
+        return "served" if cell in ("✓", "✔", "✅") or (cell == "-" and not is_verdict) else "unclear"
+    if signal := _signal(cell):
+        return signal
+    if is_affirmed or _YES.fullmatch(words) or not (is_verdict or has_letters(cell)):
+        return "served"
+    return "served" if not is_note and (_is_a_name(cell) or mentions(column, _PLACE_COLUMN)) else "unclear"
+
+
+def _with_ranges(text: str, file: str, locale: Locale) -> Iterator[str]:
+    if digits := knowledge.zip_digits(locale):
+        span = re.compile(rf"\b(\d{{{digits}}}) ?(?:[-\u2013\u2014]|to|through|thru) ?(\d{{{digits}}})\b")
+        for first, last in span.findall(text):
+            if not 0 <= int(last) - int(first) <= _WIDEST_RANGE:
+                raise BadInput(f"{file}: {first} to {last} must run upwards, over at most {_WIDEST_RANGE:,} codes")
+            yield from (f"{code:0{digits}}" for code in range(int(first), int(last) + 1))
+        text = span.sub(",", text)
+    yield from knowledge.zips(re.sub(r"(?<=\d) (?=\d{4})", ",", text) if digits else text, locale)

@@ -1,0 +1,114 @@
+"""The fees in passages, less those that the files disagree about."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from dryline.formats.knowledge.passages import SENTENCE_END, TRIMMED, Passage, column_name, name_in
+from dryline.model import knowledge
+from dryline.model.knowledge import Fee
+from dryline.model.values import brief, mentions, words_of
+
+_PRICE_WORDS = r"amounts?|prices?|fees?|costs?|charges?|rates?|usd|dollars|precios?|tarifas?"
+_NOT_MONEY = r"id|code|no|number|date|year|percent|pct"
+_COUNTS = r"hours|minutes|mins?|days|miles|duration|time|qty|quantity|sku|size"
+_TIER = re.compile(
+    r"((regular|standard|normal|after ?hours?|emergency|overtime|daytime|(non )?members?|residential|commercial|and"
+    r"|(week ?day|weekend|night|evening|holiday|saturday|sunday)s?)( |$))+"
+)
+# "Drain cleaning is $99" and "Drain cleaning" under "Regular price" are the same service.
+_FILLER = re.compile(rf"\b(?:{_PRICE_WORDS}|regular|standard|normal|the|an?|our|it|is|are|for|of)\b")
+_MOST_RIVALS = 3
+_UNMARKED = "It is not clear that this number is a price. Put a currency sign before it, or call its column Price."
+
+
+def is_price_column(column: str) -> bool:
+    return mentions(column, _PRICE_WORDS) and not mentions(column, _NOT_MONEY)
+
+
+def is_tier_column(column: str) -> bool:
+    """Whether a column is named for when or to whom a price applies, such as "After hours"."""
+    return _TIER.fullmatch(words_of(column)) is not None
+
+
+@dataclass(frozen=True)
+class _Quote:
+    """One fee as one passage gives it."""
+
+    fee: Fee
+    service: str
+    at: int
+    """The index of the passage."""
+    context: tuple[int, str]
+    """What can tell two prices in one file apart: the part of the list, and the row's other words."""
+
+
+def read_fees(passages: Sequence[Passage]) -> tuple[list[Fee], list[Passage]]:
+    """The fees, and the passages again, with a doubt on each that gives an unclear or a disputed price."""
+    quotes: list[_Quote] = []
+    doubts: dict[int, str] = {}
+    part = 0
+    for at, passage in enumerate(passages):
+        found = list(_fees_in(passage)) if passage.is_in("fees") and not passage.doubt else []
+        part += not found or passage.under != passages[at - 1].under
+        context = (part, knowledge.MONEY.sub("", passage.text))
+        quotes += [_Quote(fee, _service(fee.name), at, context) for fee in found]
+        if not found and _has_unmarked_price(passage):
+            doubts[at] = passage.doubt or _UNMARKED
+    by_service = defaultdict(list)
+    for quote in quotes:
+        by_service[quote.service].append(quote)
+    for service, rivals in by_service.items():
+        if service and _disagree(rivals):
+            doubts |= dict.fromkeys((each.at for each in rivals), _dispute(rivals, passages))
+    reviewed = [replace(each, doubt=doubts[at]) if at in doubts else each for at, each in enumerate(passages)]
+    return [each.fee for each in quotes if each.at not in doubts], reviewed
+
+
+def _fees_in(passage: Passage) -> Iterator[Fee]:
+    if not passage.cells:
+        for sentence in SENTENCE_END.split(passage.text):
+            for amount in knowledge.amounts(sentence):
+                yield Fee(name=sentence.strip(TRIMMED), amount=amount, file=passage.file)
+        return
+    name = name_in(passage.cells, "fees?|name|services?|item|type")
+    for key, cell in () if name.lower() in ("total", "sum") else passage.cells.items():
+        column = column_name(key)
+        says_which = name and cell != name and (is_tier_column(column) or _service(column))
+        for amount in knowledge.amounts(cell):
+            yield Fee(name=f"{name} ({column})" if says_which else name or column, amount=amount, file=passage.file)
+
+
+def _has_unmarked_price(passage: Passage) -> bool:
+    return (
+        passage.is_in("fees")
+        and len(passage.cells) > 1
+        and not knowledge.amounts(passage.text)
+        and any(
+            re.fullmatch(knowledge.NUMBER, cell) and not mentions(column, f"{_NOT_MONEY}|{_COUNTS}")
+            for column, cell in passage.cells.items()
+        )
+    )
+
+
+def _service(name: str) -> str:
+    return " ".join(_FILLER.sub(" ", words_of(knowledge.MONEY.sub(" ", name).lower())).split())
+
+
+def _disagree(quotes: Sequence[_Quote]) -> bool:
+    """Whether no file has all the prices that are given, or one list says the same thing with different prices."""
+    by_file: dict[str, set[str]] = defaultdict(set)
+    by_context: dict[tuple[str, int, str], dict[int, set[str]]] = defaultdict(lambda: defaultdict(set))
+    for each in quotes:
+        by_file[each.fee.file].add(each.fee.amount)
+        by_context[(each.fee.file, *each.context)][each.at].add(each.fee.amount)
+    return {each.fee.amount for each in quotes} not in by_file.values() or any(
+        len(set(map(frozenset, rows.values()))) > 1 for rows in by_context.values()
+    )
+
+
+def _dispute(quotes: Sequence[_Quote], passages: Sequence[Passage]) -> str:
+    different = list({each.fee.amount: each for each in quotes}.values())[:_MOST_RIVALS]
+    where = (f"{each.fee.amount} in {passages[each.at].unused().where}" for each in different)
+    return f"The prices disagree for “{brief(quotes[0].fee.name, 80)}”: {'; '.join(where)}. Keep only the right one."

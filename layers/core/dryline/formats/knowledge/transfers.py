@@ -1,0 +1,97 @@
+"""The reasons to transfer a call, each with its number."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+from dryline.formats.knowledge.passages import (
+    SENTENCE_END,
+    TRIMMED,
+    Passage,
+    block_named,
+    column_name,
+    has_letters,
+    name_in,
+)
+from dryline.model import knowledge
+from dryline.model.knowledge import TransferReason
+from dryline.model.locale import Locale
+from dryline.model.values import mentions, words_of
+
+_FORBIDS = (
+    r"(never|not|no|nunca|cannot|\w+n t) (be |ever |to |get )?(transfer\w*|transfier\w+|escalat\w+|forward\w*)"
+    r"|transfer no$"
+)
+_FILLER = re.compile(r"\b(?:phone|number|tel|line|no|call|dial|transfer|to|at|on|or|and|\d+)\b")
+_MOST_NUMBERS = 10
+_TWO_NUMBERS = "It has more than one phone number, and does not say when to use each."
+_NO_REASON = "It has a phone number, and does not say which calls go there."
+_BOTH_WAYS = "It has a number to transfer to, and also says not to transfer."
+
+
+def read_transfers(passages: Sequence[Passage], locale: Locale) -> tuple[list[TransferReason], list[Passage]]:
+    """The reasons, and the passages again, with a doubt on each that does not say plainly where a call goes."""
+    reasons: list[TransferReason] = []
+    reviewed = []
+    for passage in passages:
+        is_rule = passage.is_in("transfers") and not passage.is_heading and not passage.doubt
+        found, doubt = _reasons_in(passage, locale) if is_rule else ([], "")
+        reasons += [TransferReason(reason=reason, number=number, file=passage.file) for reason, number in found]
+        reviewed.append(replace(passage, doubt=doubt) if doubt else passage)
+    return reasons, reviewed
+
+
+def _reasons_in(passage: Passage, locale: Locale) -> tuple[Sequence[tuple[str, str | None]], str]:
+    """Each reason with its number, or else a doubt. A rule against transferring gives neither."""
+    cells = {column: cell for column, cell in passage.cells.items() if not mentions(column, "fax")}
+    parts = [f"{column}: {cell}" for column, cell in cells.items()] or SENTENCE_END.split(passage.text)
+    allowed = [each for each in parts if not mentions(each, _FORBIDS)]
+    text = " ; ".join(cells.values()) or " ".join(allowed)
+    numbers = knowledge.phones(text, locale)
+    heading = passage.under[-1] if passage.under else ""
+    if mentions(heading, _FORBIDS) or (cells and allowed != parts):
+        return [], _BOTH_WAYS if numbers else ""
+    if allowed != parts and not numbers and not mentions(text, r"transfer\w*|escalat\w+"):
+        return [], ""  # "Never transfer sales calls. Take a message."
+    reason = _without_numbers(name_in(cells, "reasons?|when|situation|trigger") or text, locale)
+    if numbers and not _telling(reason) and not block_named(heading):
+        reason = heading.strip(f"#{TRIMMED}")
+    if not has_letters(reason):
+        return [], _NO_REASON if numbers else ""
+    if len(numbers) < 2:
+        return [(reason, next(iter(numbers), None))], ""
+    labels = _labels(cells, text, numbers) if len(numbers) <= _MOST_NUMBERS else {}
+    if not labels:
+        return [], _TWO_NUMBERS
+    if cells:
+        return [(f"{reason} ({label})", number) for number, label in labels.items()], ""
+    return [(text.strip(TRIMMED), number) for number in numbers], ""
+
+
+def _labels(cells: dict[str, str], text: str, numbers: dict[str, str]) -> dict[str, str]:
+    """What tells each number from the others: its column, or else the words around it. Empty if nothing does."""
+    columns = {
+        number: next((key for key, cell in cells.items() if spelling in cell), "")
+        for number, spelling in numbers.items()
+    }
+    if len(set(columns.values())) == len(numbers):
+        labels = {
+            number: f"{column_name(key)} {cells.get(key, '').replace(numbers[number], '')}".strip(TRIMMED)
+            for number, key in columns.items()
+        }
+        return labels if len(set(map(_telling, labels.values()))) == len(numbers) else {}
+    between = (text.partition(first)[2].partition(second)[0] for first, second in pairwise(numbers.values()))
+    if not all(map(_telling, between)):
+        return {}
+    # Whether a word goes with the number before or after it would be a guess, so each is given the whole wording.
+    return {number: cells.get(columns[number], text) for number in numbers}
+
+
+def _telling(label: str) -> str:
+    """The words of a label that say more than "phone number 2"."""
+    return " ".join(_FILLER.sub(" ", words_of(label)).split())
+
+
+def _without_numbers(text: str, locale: Locale) -> str:
+    return " ".join(knowledge.without_phones(text, locale).strip(TRIMMED).split())
