@@ -48,7 +48,7 @@ def word(*parts):
     return saved(document)
 
 
-def pdf(*parts, password=None):
+def pdf(*parts, password=None, align="TOP"):
     """A PDF. A part is a table's rows, a paragraph, or None for a page that has only a drawing."""
     document = FPDF()
     if password:
@@ -60,7 +60,7 @@ def pdf(*parts, password=None):
             document.add_page()
             document.rect(10, 10, 50, 50)
         elif isinstance(part, list):
-            with document.table(part, text_align="LEFT"):
+            with document.table(part, text_align="LEFT", v_align=align):
                 pass
         else:
             document.multi_cell(0, 6, part.removeprefix("# "), new_x="LMARGIN", new_y="NEXT")

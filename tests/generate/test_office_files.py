@@ -80,6 +80,8 @@ def test_a_zip_with_any_other_note_is_neither_served_nor_outside(note):
         ("zips.txt", "We serve 85003. We used to serve 85005."),
         ("zips.txt", "We serve 85003 but not 85005."),
         ("zips.txt", "We serve 85003-85005, except 85004 and 85005."),
+        ("zips.txt", "We serve Phoenix (85003), but not Tempe (85005)."),
+        ("zips.csv", "Cape May,85003\nTempe,85005,Too Far\n"),
         ("zips.md", "85003\n# Not served\n## North\n85005"),
         ("zips.md", "85003\n\nWe have had to stop going to all of these:\n- 85005"),
         ("zips.csv", "85003\nNo atendemos 85005"),
@@ -101,10 +103,21 @@ def test_a_zip_that_may_not_be_served_is_never_used_as_served(name, content):
     assert knowledge.zips == ["85003"]
 
 
-def test_zips_in_an_faq_are_the_service_area():
-    knowledge = read("FAQ.txt", "Where do you go?\nWe serve ZIP codes 02140, 02141 and 02142\n\nOur licence is 48213.")
+@pytest.mark.parametrize("text", ["85003, no atendemos 85005", "We serve 85003 and 85005 and do not go further."])
+def test_a_sentence_that_both_serves_and_refuses_is_left_to_a_person(text):
+    knowledge = read("zips.txt", text)
 
-    assert knowledge.zips == ["02140", "02141", "02142"]
+    assert (knowledge.unclear_zips, unused(knowledge)) == (["85003", "85005"], [("zips.txt", "line 1")])
+
+
+def test_zips_in_an_faq_are_the_service_area():
+    knowledge = read(
+        "FAQ.txt",
+        "Where do you go?\nWe serve ZIP codes 02140, 02141 and 02142. Licence 48213. We serve 20000 homes.\n"
+        "Q: Do you serve 02143?\nA: Yes.\nMail checks to PO Box 12345, ZIP 02199.",
+    )
+
+    assert (knowledge.zips, knowledge.unused) == (["02140", "02141", "02142", "02143"], [])
     assert "Where do you go?\nWe serve" in knowledge.texts["services"]
 
 
@@ -274,6 +287,20 @@ def test_word_keeps_merged_cells_in_their_columns_and_leaves_out_what_is_struck_
     document.add_paragraph().add_run("Billing: 602-555-0198").font.strike = True
 
     assert transfers(read("transfers.docx", saved(document))) == [("Gas", GAS), ("Flood", GAS)]
+
+
+@pytest.mark.parametrize("align", ["TOP", "MIDDLE", "BOTTOM"])
+@pytest.mark.parametrize(
+    "note", ["We do not go here anymore, as the drive takes the whole of the morning", "Ask Mike " * 6]
+)
+def test_a_wrapped_note_in_a_pdf_is_never_given_to_another_row(align, note):
+    rows = [["Town", "Zip", "Notes"], ["Boston", "02134", ""], ["Salem", "01970", note]]
+
+    knowledge = read("Towns.pdf", pdf([*rows, ["Lynn", "01901", ""], ["Quincy", "02169", ""]], align=align))
+
+    assert {"02134", "02169"} <= set(knowledge.zips) <= {"02134", "02169", "01901"}
+    assert "01970" in knowledge.excluded_zips + knowledge.unclear_zips
+    assert set(knowledge.excluded_zips) <= {"01970"}
 
 
 def test_a_page_with_no_text_is_named():

@@ -9,12 +9,14 @@ from typing import Any
 from dryline.errors import BadInput, TooLarge
 from dryline.formats.files import decode
 from dryline.formats.knowledge.area import read_area
-from dryline.formats.knowledge.documents import Line, numbered, office_text, pdf_lines, pdf_pages, word_lines
+from dryline.formats.knowledge.documents import Line, numbered, office_text
 from dryline.formats.knowledge.fees import read_fees
 from dryline.formats.knowledge.passages import BROAD, Passage, block_named, speaks_of_area
+from dryline.formats.knowledge.pdf import read_pdf
 from dryline.formats.knowledge.prose import prose_passages
 from dryline.formats.knowledge.tables import csv_rows, placed, row_passage, sheets, table_passages
 from dryline.formats.knowledge.transfers import read_transfers
+from dryline.formats.knowledge.word import word_lines
 from dryline.formats.yaml_text import parse_yaml
 from dryline.model.knowledge import BLOCKS, Block, Knowledge
 from dryline.model.locale import Locale
@@ -23,7 +25,6 @@ from dryline.model.values import as_text, brief, mentions, parse_json, words_of
 
 MOST_CHARACTERS = 400_000  # About 100,000 tokens, sent with every recipe.
 _LONGEST_KEY = 1_000  # With the keys above it. It is repeated for every value below it.
-_NO_TEXT = "This page has no text. If it is a scan or a picture, type in what it says."
 
 
 def read_knowledge(files: Mapping[str, bytes], locale: Locale) -> Knowledge:
@@ -57,7 +58,8 @@ def _all_passages(files: Mapping[str, bytes], locale: Locale) -> list[Passage]:
         try:
             for passage in passages_of(name, files[name], locale):
                 # A name as broad as "FAQ" does not hide the service area.
-                is_area = passage.block == "services" and not passage.also and speaks_of_area(passage.text, locale)
+                said = " ".join([*passage.under[-1:], passage.text])
+                is_area = passage.block == "services" and not passage.also and speaks_of_area(said, locale)
                 passages.append(replace(passage, also="zips") if is_area else passage)
                 sizes[name] += len(passage.text)
                 total += len(passage.text)
@@ -86,10 +88,9 @@ def passages_of(file: str, data: bytes, locale: Locale) -> Iterator[Passage]:
         case ".docx":
             yield from prose_passages(file, named, word_lines(data, file), locale)
         case ".pdf":
-            pages = pdf_pages(data, file)
-            yield from prose_passages(file, named, pdf_lines(pages), locale)
-            for number in (number for number, page in enumerate(pages, 1) if not page.strip()):
-                yield Passage(file, "facts", "", place=f"page {number}", doubt=_NO_TEXT)
+            lines, unread = read_pdf(data, file)
+            yield from prose_passages(file, named, lines, locale)
+            yield from unread
         case ".csv" | ".tsv":
             yield from table_passages(file, named, placed(csv_rows(office_text(data, file), file)), locale)
         case ".xlsx":

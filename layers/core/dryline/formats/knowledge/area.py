@@ -35,9 +35,9 @@ _REFUSES = (
 )
 # Words that may take a ZIP out of the area, or may not.
 _WARY = (
-    r"no|not|never|\w+n t|cannot|except\w*|outside|unless|until|if|may|maybe|might|ask|anymore|used to|former(ly)?"
-    r"|stop(ped)?|dropped|removed|closed|discontinued|suspended|paused|inactive|avoid|pending|soon|tbd|will|plan to"
-    r"|nunca|fuera|salvo|sin|pas|nicht|keine?"
+    r"no|not|never|\w+n t|cannot|except\w*|outside|unless|until|if|maybe|might|ask|anymore|used to|former(ly)?"
+    r"|stop(ped)?|dropped|removed|closed|discontinued|suspended|paused|inactive|avoid|pending|soon|tbd|plan to"
+    r"|(may|will) (\w+ )?(serve|cover|go|add)|nunca|fuera|salvo|sin|pas|nicht|keine?"
 )
 _DAY = r"((mon|tues|wednes|thurs|fri|satur|sun|week|holi)days?|weekends?|nights?|evenings?|mornings?|after hours)"
 _DAYS = rf"{_DAY}( (and |or |to |through )?{_DAY}){{0,9}}"
@@ -47,6 +47,8 @@ _CONDITION = re.compile(
     r"|(with )?no (\w+ ){0,2}(fees?|charges?|surcharges?))\b"
 )
 _SURCHARGE = r"add|adds|plus|extra|surcharge|fees?|charges?|minimum"
+_PARTLY = rf"{_DAY}|unless|if|after|before|north|south|east|west"
+_COUNT = re.compile(r"\d+\+? (?:happy |local )?(?:customers|clients|homes|homeowners|households|families|people)\b")
 _CLAUSE = re.compile(r"(?i)\b(?=but\b|except\b|excluding\b|not \d)")
 
 
@@ -65,7 +67,9 @@ def read_area(passages: Sequence[Passage], locale: Locale) -> tuple[Area, list[P
     codes: dict[Standing, set[str]] = defaultdict(set)
     reviewed = []
     for passage in passages:
-        if not passage.is_in("zips"):
+        if passage.doubt:
+            codes["unclear"].update(knowledge.zips(passage.text, locale))
+        if passage.doubt or not passage.is_in("zips"):
             reviewed.append(passage)
             continue
         plain = []
@@ -98,7 +102,7 @@ def _standings(passage: Passage, locale: Locale) -> Iterator[tuple[Standing, lis
             for clause in _clauses(passage.cells[key], locale)
         ]
     else:
-        text = " ".join(passage.cells.values()) or passage.text
+        text = _COUNT.sub(" ", " ".join(passage.cells.values()) or passage.text)
         stretches = [(each, "served") for part in SENTENCE_END.split(text) for each in _clauses(part, locale)]
     for clause, around in stretches:
         try:
@@ -106,9 +110,12 @@ def _standings(passage: Passage, locale: Locale) -> Iterator[tuple[Standing, lis
         except BadInput:
             if passage.block == "zips":
                 raise
-            yield "unclear", []  # Among other text, the range may be no range of ZIPs at all.
+            yield "unclear", []  # Among other text, it may be no range of ZIPs at all.
             continue
-        if named and (own := _of_clause(clause)):
+        own = _of_clause(clause) if named else None
+        # Outside a list of the area, "Licence 48213" is no town and its ZIP.
+        is_aside = passage.block == "services" and not mentions(" ".join([*passage.under[-1:], clause]), _SERVES)
+        if own and not (is_aside and own == "served"):
             is_contradicted = above == "excluded" and own == "served" and mentions(clause, "we (serve|cover)")
             yield "unclear" if is_contradicted else _strongest(above, around, own), named
 
@@ -145,7 +152,7 @@ def _signal(text: str) -> Standing | None:
         rest = re.sub(r"\b(?:outside|if)\b", "", rest) + " surcharge"
     if mentions(_wording(rest), _REFUSES):
         # "We do not go there on Sundays" refuses less than the whole ZIP.
-        return "unclear" if mentions(words, rf"{_DAY}|unless|if|after|before|north|south|east|west") else "excluded"
+        return "unclear" if mentions(words, _PARTLY) else "excluded"
     if mentions(rest, _WARY):
         return "unclear"
     return "served" if rest != words else None
@@ -159,13 +166,20 @@ def _of_heading(heading: str) -> Standing:
 def _of_clause(clause: str) -> Standing | None:
     """None for the business's own address."""
     if question := re.search(r"\d[^?\d]*\?(.*)", clause):
-        return (_signal(question[1]) or "served") if mentions(question[1], "^yes") else "unclear"
-    if signal := _signal(clause):
+        return (_signal(question[1]) or "served") if mentions(question[1], "^(a )?yes") else "unclear"
+    if mentions(clause, r"^(but not|not|except|excluding)") and not mentions(clause, _PARTLY):
+        return "excluded"
+    signal = _signal(clause)
+    if signal == "excluded":
+        between_codes = re.sub(r"^\D*|\D*$", "", clause)
+        says_both = mentions(clause, "we (serve|cover|service)") or _signal(between_codes) == "excluded"
+        return "unclear" if says_both else "excluded"
+    if signal:
         return signal
+    if mentions(clause, "office|located|address|mail|box") and not mentions(clause, "serves?|covers?"):
+        return None
     if mentions(clause, _SERVES):
         return "served"
-    if mentions(clause, "office|located|address"):
-        return None
     return "served" if _is_a_name(clause) else "unclear"
 
 
@@ -180,6 +194,10 @@ def _of_row(passage: Passage, lists: list[str]) -> Standing:
     if any(_asks_if_served(column) and _of_heading(column) == "served" for column in passage.blanks):
         return "unclear"
     others = [(column_name(key), cell) for key, cell in passage.cells.items() if key not in lists]
+    # With no header, the first words are the town's name and any more are a note.
+    unnamed = [at for at, (column, cell) in enumerate(others) if not column and len(cell) > 2 and has_letters(cell)]
+    for at in unnamed[1:]:
+        others[at] = ("Notes", others[at][1])
     is_affirmed = any(_asks_if_served(column) and _YES.fullmatch(words_of(cell)) for column, cell in others)
     return _strongest(*(_of_cell(column, cell, is_affirmed=is_affirmed) for column, cell in others))
 

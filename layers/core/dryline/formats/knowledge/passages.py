@@ -12,6 +12,7 @@ ZIP_WORDS = r"zips?|zip ?codes?|post ?codes?|postal"
 BROAD = ("services", "agent", "facts")  # Their words are also in the names of companies and of whole handbooks.
 SENTENCE_END = re.compile(r"(?<=[.;!])\s+")
 TRIMMED = " -*•:;,.=>→"
+_AREA_WORDS = rf"{ZIP_WORDS}|serves?|we service|service area|cover|go to|atendemos"
 _MEMBERS = r"(?<!team )(?<!staff )(?<!crew )(?<!family )members?(?! of (staff|(the|our|your) (team|staff|crew|family)))"
 
 # The first that fits wins: "Service area" and "Service fees" are not the services block.
@@ -71,7 +72,7 @@ def block_of_text(text: str, locale: Locale) -> Block:
 
 
 def speaks_of_area(text: str, locale: Locale) -> bool:
-    return mentions(text, rf"{ZIP_WORDS}|serves?|service area|cover|atendemos") and bool(knowledge.zips(text, locale))
+    return mentions(text, _AREA_WORDS) and bool(knowledge.zips(text, locale))
 
 
 def name_in(cells: dict[str, str], likely_columns: str) -> str:

@@ -143,6 +143,8 @@ def _continues(paragraph: list[str], line: str) -> bool:
     last_word = before.rpartition(" ")[2]
     if before.endswith(",") or last_word in _UNFINISHED:
         return True
+    if re.search(r"\d{4}[^?]{0,40}\?$", before) and mentions(line, "^(a )?(yes|no)"):  # "Do you serve 02140?"
+        return True
     ends_a_sentence = line[0].islower() and (line.endswith(".") or bool(_BULLET.match(paragraph[0])))
     return last_word.isalpha() and (ends_a_sentence or (len(before) > 60 and not line[0].isupper()))
 
