@@ -317,6 +317,11 @@ def test_a_csv_as_excel_saves_it(name, encoding):
     assert (fee.name[:7], fee.amount) == (name[:7], "89")
 
 
+@pytest.mark.parametrize("content", [b"", b"\xef\xbb\xbf"])
+def test_an_empty_file_says_nothing(content):
+    assert read("fees.csv", content) == Knowledge()
+
+
 @given(st.lists(st.sampled_from([*"•é→✓🙂’漢ñ§°™*=", "word", " "]), min_size=1).map("".join))
 def test_utf8_is_never_taken_for_another_encoding(text):
     assert read("notes.txt", f"See 1 {text}.").texts["facts"] == " ".join(f"See 1 {text}.".split())

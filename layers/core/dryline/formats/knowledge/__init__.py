@@ -83,7 +83,9 @@ def passages_of(file: str, data: bytes, locale: Locale) -> Iterator[Passage]:
     if named in BROAD and len(words_of(path.stem).split()) > 2 and not mentions(path.stem, "faqs?|and"):
         named = None
     match path.suffix.lower():
-        case ".md" | ".markdown" | ".txt":
+        case ".md" | ".markdown":
+            yield from prose_passages(file, named, numbered(decode(data, file)), locale)
+        case ".txt":
             yield from prose_passages(file, named, numbered(office_text(data, file)), locale)
         case ".docx":
             yield from prose_passages(file, named, word_lines(data, file), locale)

@@ -21,7 +21,7 @@ def office_text(data: bytes, file: str) -> str:
     # It tries these in order. A detector that scores them takes some short UTF-8 files for Windows-1252.
     read = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
     text = read.unicode_markup or ""
-    if read.contains_replacement_characters or "\0" in text:
+    if text and (read.contains_replacement_characters or (read.original_encoding != "utf-8" and "\0" in text)):
         raise BadInput(f"{file}: this is not readable text. Save the file as UTF-8")
     return text
 
