@@ -25,6 +25,7 @@ from dryline.model.values import as_text, brief, mentions, parse_json, words_of
 
 MOST_CHARACTERS = 400_000  # About 100,000 tokens, sent with every recipe.
 _LONGEST_KEY = 1_000  # With the keys above it. It is repeated for every value below it.
+_LONGEST_HEADING = 200  # As much as is searched again for every passage below it.
 
 
 def read_knowledge(files: Mapping[str, bytes], locale: Locale) -> Knowledge:
@@ -57,10 +58,11 @@ def _all_passages(files: Mapping[str, bytes], locale: Locale) -> list[Passage]:
     for name in sorted(files):
         try:
             for passage in passages_of(name, files[name], locale):
+                under = tuple(each[:_LONGEST_HEADING] for each in passage.under)
                 # A name as broad as "FAQ" does not hide the service area.
-                said = " ".join([*passage.under[-1:], passage.text])
+                said = " ".join([*under[-1:], passage.text])
                 is_area = passage.block == "services" and not passage.also and speaks_of_area(said, locale)
-                passages.append(replace(passage, also="zips") if is_area else passage)
+                passages.append(replace(passage, under=under, also="zips" if is_area else passage.also))
                 sizes[name] += len(passage.text)
                 total += len(passage.text)
                 if total > MOST_CHARACTERS:

@@ -1,6 +1,8 @@
 """What the readers of office files share: decoding, limits on unpacking, and lines that know their place."""
 
 import io
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from dryline.errors import BadInput, TooLarge
@@ -26,8 +28,11 @@ def office_text(data: bytes, file: str) -> str:
     return text
 
 
-def numbered(text: str) -> list[Line]:
-    return [Line(f"line {number}", line) for number, line in enumerate(text.splitlines(), 1)]
+def numbered(text: str) -> Iterator[Line]:
+    """The lines of a text. Of several empty ones, the first is enough."""
+    for number, (before, line) in enumerate(pairwise(["", *text.splitlines()]), 1):
+        if line.strip() or before.strip():
+            yield Line(f"line {number}", line)
 
 
 def refuse_if_it_unpacks_too_far(data: bytes, file: str, noun: str, markup_limit: int = _MOST_UNZIPPED_BYTES) -> None:
