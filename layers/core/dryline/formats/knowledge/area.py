@@ -16,7 +16,7 @@ from dryline.model.values import mentions, words_of
 type Standing = Literal["served", "excluded", "unclear"]
 
 _WIDEST_RANGE = 1_000
-_UNCLEAR = "It is not clear whether you serve this ZIP code. Write “served” or “not served” beside it."
+_UNCLEAR = "It is not clear whether you serve this ZIP code. Write only “served” or “not served” beside it."
 _SERVED_COLUMN = r"served?|serviced|serviceable|covered|active|status|in (service )?area"
 _NOTE_COLUMN = r"notes?|comments?|remarks?|details|restrictions?|notas?|comentarios?|observaciones"
 _PLACE_COLUMN = r"towns?|city|county|state|area|zone|region|neighbou?rhood|name|ciudad"
