@@ -5,6 +5,7 @@ import logging
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from unicodedata import normalize
 
 from dryline.errors import BadInput, TooLarge
 from dryline.formats.knowledge.documents import MOST_MARKUP_BYTES, Line, table_line
@@ -15,6 +16,7 @@ type Cells = list[re.Match[str]]
 _MOST_PAGES, _MOST_COLUMNS = 200, 200
 _CELL = re.compile(r"\S+(?: {1,2}\S+)*")
 _BULLET = re.compile(r"^\s*([-•\uf0b7]|\d{1,2}[.)])\s+")
+_LIGATURES = {code: normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}  # Such as "ffi" in "office".
 _NO_TEXT = "This page has no text. If it is a scan or a picture, type in what it says."
 _WRAPPED = "A cell here runs over several lines, so its row is not clear. Add the table as Word or Excel."
 
@@ -33,7 +35,7 @@ def read_pdf(data: bytes, file: str) -> tuple[list[Line], list[Passage]]:
     split = [
         (place, cells)
         for place, page in pages.items()
-        for line in page.splitlines()
+        for line in page.translate(_LIGATURES).splitlines()
         if (cells := list(_CELL.finditer(_BULLET.sub("- ", line))))
     ]
     lines = []
