@@ -33,6 +33,7 @@ LINES = [
     ["run", "acme", "--case", "absent"],
     ["run", "acme", "--changed", "--repeat", 2],
     ["runs", "acme"],
+    ["status", "acme"],
     ["show", "LATEST", "--case", "bad"],
     ["diff", "LATEST", "LATEST"],
     ["blame", "acme", "--case", "bad", "--config", "next", "--baseline", "live", "--json", "blame.json"],

@@ -107,7 +107,7 @@ def test_the_action_and_the_manuals_workflow_pass_actionlint(git, tmp_path):
 @pytest.mark.parametrize("how", ["the case", "the tool", "a prompt outside the commit"])
 def test_a_commit_excuses_nothing_that_changed_around_its_agent(team_with, git, dryline, tmp_path, how):
     case = scripted_case({"says": "$99"}, {"never": "book"})
-    outside = {"prompt": None, "prompt_file": str(tmp_path / "prompt.md")} if "outside" in how else {}
+    outside = {"prompt_file": str(tmp_path / "prompt.md")} if "outside" in how else {}
     (tmp_path / "prompt.md").write_text("Chat.")
     folder = team_with("repo/acme", {"fee": CASES["fee"] if how == "the case" else case}, **outside)
     git("add", "."), git("commit", "-qm", "First")

@@ -143,7 +143,7 @@ def test_two_people_editing_one_thing_are_shown_both(site, editor):
 
 
 def test_an_edit_outlives_the_deletion_of_its_case(site, editor):
-    before, page = store(site, EVERYTHING), editor.open(A)
+    before, page = store(site, EVERYTHING | {"hamming_case_id": None}), editor.open(A)
     assert "No cases yet" in editor.open(A).press("Yes, delete it").text
 
     told = page.press("Save", {"title": "Still wanted"})
@@ -211,7 +211,8 @@ def test_no_row_that_either_person_added_is_lost_without_a_word(base, mine, thei
 
 
 def test_a_case_too_large_for_a_plain_reply_is_still_edited(site, editor):
-    before = store(site, site.case() | {"replay": [{"tool": "find", "result": "<" * 5_000}] * 220})
+    large = {"replay": [{"tool": "find", "result": "<" * 5_000}] * 220, "origin": {"cites": ["<" * 5_000] * 150}}
+    before = store(site, site.case() | large)
 
     page = editor.open(A)
     page.press("Save", {"title": "Large"})

@@ -25,4 +25,4 @@ def test_files_that_cannot_be_read_together_can_still_be_removed(site, editor):
     page = editor.open(PAGE)
 
     assert "a.txt: the knowledge comes to more than 400,000 characters" in page.text
-    assert "Remove this file for good" in page.text
+    assert "Yes, remove it" in page.text

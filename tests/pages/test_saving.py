@@ -185,3 +185,14 @@ def test_a_users_own_names_are_not_reworded():
         plain("no case 'mock-call', and no mock for mock_tool")
         == "no case 'mock-call', and no made-up answer for mock_tool"
     )
+
+
+def test_a_file_is_corrected_downloaded_and_refused_if_it_would_block_generating(site, editor):
+    page = editor.open(f"{HOME}/knowledge").press("Add the file", file=("fees.csv", "Fee,Amount\nVisit,$80\n"))
+    page = page.press("Save the correction", {"text": "Fee,Amount\nVisit,$89\n"})
+    assert page.follow("/knowledge/file").reply.content == b"Fee,Amount\nVisit,$89\n"
+
+    large = "A fact about us.\n" * 15_000
+    refused = page.press("Add the file", file=("one.txt", large)).press("Add the file", file=("two.txt", large))
+
+    assert (refused.status, [*sorted(site.deps.teams.knowledge("acme"))]) == (400, ["fees.csv", "one.txt"])

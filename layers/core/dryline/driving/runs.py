@@ -19,7 +19,7 @@ from dryline.local.backend import LocalBackend
 from dryline.model.base import JsonObject, is_name
 from dryline.model.bundle import TeamBundle
 from dryline.model.case import Case
-from dryline.model.run import RunRequest
+from dryline.model.run import Baseline, RunRequest
 from dryline.model.team import Team
 from dryline.model.validation import parsed
 from dryline.model.values import brief, counted
@@ -120,8 +120,8 @@ class FleetRun:
                 self._emit("note", {"text": f"{team} has no baseline, so every failure counts: {earlier}"})
                 more = more | {"baseline": None}
             else:
-                bundle, more = earlier.bundle, more | {"baseline": earlier.config, "baseline_variant": earlier.variant}
-                more["baseline_rewritten"] = earlier.rewritten
+                then = Baseline(label=earlier.config, config=earlier.config, rewritten=earlier.rewritten)
+                bundle, more = earlier.bundle, more | {"baseline": then, "baseline_variant": earlier.variant}
         bundle, request = _run_request(bundle, options, more)
         if failed_in := options.get("failed_in") or (options.get("failed") and backend.latest_run(team, "--failed-in")):
             scores = read_result_file(Path(failed_in), team) if _is_file(failed_in) else str(failed_in)

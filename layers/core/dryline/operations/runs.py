@@ -10,7 +10,7 @@ from pydantic import Field, PlainSerializer, PlainValidator
 
 from dryline.deps import Deps
 from dryline.errors import NotFound
-from dryline.model.base import JsonObject, Name, Names, Record
+from dryline.model.base import JsonObject, Name, Record
 from dryline.model.bundle import TeamBundle
 from dryline.model.config import Agent
 from dryline.model.run import Baseline, Gate, Run, RunRequest, Side, Trigger
@@ -22,7 +22,7 @@ from dryline.operations.overlay import TeamOverlay
 from dryline.platforms.base import platform_named
 from dryline.platforms.recorded import CallForCase, as_read, call_for_case
 from dryline.runs import start
-from dryline.runs.baselines import Scores, finished_run, only_failed, resolve_baseline
+from dryline.runs.baselines import Scores, finished_run, only_failed
 from dryline.runs.rejudge import judge_run, start_judging_calls, start_rejudging
 from dryline.store.trials import partition
 from dryline.threads import map_concurrently
@@ -37,9 +37,6 @@ class StartRun(RunRequest, TeamOverlay):
     )
     baseline_variant: Variant | None = Field(
         None, description="What else was different when the baseline config stood."
-    )
-    baseline_rewritten: Names = Field(
-        default_factory=list, description="Cases that have changed since the baseline config stood, so it excuses none."
     )
     failed_in: Name | Scores | None = Field(
         None, description="Only the cases that did not pass in this run, or in this result file."
@@ -137,9 +134,7 @@ def start_run(ctx: Context, team: str, request: StartRun) -> RunProgress:
         if bundle.is_stored:  # Some may have been deleted since.
             asked = asked.replace(cases=[case for case in asked.cases if case in bundle.cases] or asked.cases)
     variants: dict[Side, Variant] = {"baseline": request.baseline_variant} if request.baseline_variant else {}
-    baseline = resolve_baseline(deps, bundle.team, request.baseline, asked)
-    baseline = baseline and baseline.replace(rewritten=request.baseline_rewritten)
-    run = start.start_run(deps, bundle, asked, baseline, ctx.public_url, variants)
+    run = start.start_run(deps, bundle, asked, request.baseline, ctx.public_url, variants)
     notes = deps.snapshots.get(run.subjects["candidate"].agent_snapshot, Agent).notes
     if asked.changed and platform_named(run.subjects["candidate"].platform).runs_unseen_code:
         notes = [*notes, "every case is run, since Dryline cannot tell whether the agent's own code has changed"]

@@ -83,7 +83,8 @@ def resolve_baseline(deps: Deps, team: Team, given: str | Baseline | None, reque
     if name in team.configs:
         if name == team.config_name(request.config):
             raise BadInput(f"config {name} cannot be its own baseline, since that would excuse every failure")
-        return Baseline(label=f"config {name}", config=name)
+        rewritten = given.rewritten if isinstance(given, Baseline) else []
+        return Baseline(label=f"config {name}", config=name, rewritten=rewritten)
     try:
         return baseline_of(scores_of(deps, team.id, name))
     except NotFound:

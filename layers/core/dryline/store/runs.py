@@ -211,17 +211,17 @@ class Runs:
         def noted(body: str | None) -> str:
             latest = _latest_in(body)
             for case in (each for each in result.cases if each.trials):
-                before, score = latest.get(case.id), case.tally
+                before, score, version = latest.get(case.id), case.tally, case.version or case.trials[0].version
                 status: Gate = "fail" if case.baseline else case.status  # Only a failure is compared.
                 # A run that was cut short says nothing, and an outage must not hide a failure.
                 is_outage = any(row.status == "error" for row in case.trials)
-                has_failed = before is not None and (before.status, before.version) == ("fail", case.version)
+                has_failed = before is not None and (before.status, before.version) == ("fail", version)
                 says_more = status != "inconclusive" or (is_outage and not has_failed)
                 if says_more and not (before and before.at > at):
                     since = before.since if before and before.status == status else at
                     held = f"{subject.fingerprint} {run.request.mode}"
                     latest[case.id] = LatestResult(
-                        status, score.passes, score.failures, case.version, held, run.id, at, since
+                        status, score.passes, score.failures, version, held, run.id, at, since
                     )
             return to_json(latest)
 

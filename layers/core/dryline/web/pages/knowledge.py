@@ -1,8 +1,10 @@
 """A team's knowledge files, and generating cases from them."""
 
-from dryline.errors import BadInput, DrylineError
+from dryline.errors import BadInput, Conflict, DrylineError
 from dryline.formats.http import Response
+from dryline.formats.knowledge import read_knowledge
 from dryline.model.knowledge import Knowledge
+from dryline.model.locale import Locale
 from dryline.model.validation import parsed
 from dryline.operations.generation import (
     GenerateRequest,
@@ -14,7 +16,7 @@ from dryline.operations.generation import (
 )
 from dryline.operations.jobs import submit
 from dryline.store.teams import KnowledgeFile
-from dryline.web.pages.request import PageRequest
+from dryline.web.pages.request import PageRequest, download
 
 
 def show(page: PageRequest, refusal: DrylineError | None = None) -> Response:
@@ -34,16 +36,40 @@ def change(page: PageRequest) -> Response:
         if name := page.posted.fields.get("remove"):
             delete_knowledge_file(*page.scope, name=name, version=page.typed("version"))
             return page.go("knowledge", done="removed")
-        _add_file(page)
+        if name := page.posted.fields.get("correct"):
+            _save(page, name, page.posted.fields.get("text", "").encode(), page.typed("version"))
+        elif upload := page.posted.upload:
+            # The form names the version of each file that its sender saw.
+            _save(page, upload.name, upload.content, page.typed(f"version of {upload.name}") or None)
+        else:
+            raise BadInput("choose a file first")
         return page.go("knowledge", done="saved")
     except DrylineError as refusal:
         return show(page, refusal)
 
 
-def _add_file(page: PageRequest) -> None:
-    upload = page.posted.upload
-    if upload is None:
-        raise BadInput("choose a file first")
-    file = parsed(KnowledgeFile.model_validate, dict(KnowledgeFile.holding(upload.name, upload.content)))
-    # The form names the version of each file that its sender saw.
-    save_knowledge_file(*page.scope, file, version=page.typed(f"version of {file.name}") or None)
+def _save(page: PageRequest, name: str, content: bytes, version: str | None) -> None:
+    file, teams = parsed(KnowledgeFile.model_validate, dict(KnowledgeFile.holding(name, content))), page.deps.teams
+    stored, locale = teams.knowledge(page.team), teams.as_written(page.team).locale
+    try:
+        read_knowledge(stored | {name: content}, locale)
+    except BadInput as refusal:
+        if _is_readable(stored, locale):  # Otherwise this may be one step of putting them right.
+            raise refusal from None
+    try:
+        save_knowledge_file(*page.scope, file, version=version)
+    except Conflict:
+        raise Conflict(f"someone else has just changed {name}. Send yours again to replace theirs") from None
+
+
+def _is_readable(files: dict[str, bytes], locale: Locale) -> bool:
+    try:
+        read_knowledge(files, locale)
+    except BadInput:
+        return False
+    return True
+
+
+def download_file(page: PageRequest) -> Response:
+    file = page.deps.teams.knowledge_collection(page.team).get(page.query.get("name", "")).value
+    return download(file.name.rpartition("/")[2], file.content)

@@ -67,6 +67,7 @@ _SCREENS: dict[str, Callable[..., Response]] = {
     "POST /teams/{team}/import": case.import_call,
     "GET /teams/{team}/knowledge": knowledge.show,
     "POST /teams/{team}/knowledge": knowledge.change,
+    "GET /teams/{team}/knowledge/file": knowledge.download_file,
     "GET /teams/{team}/settings/{section}": settings.edit,
     "POST /teams/{team}/settings/{section}": settings.edit,
     "GET /teams/{team}/jobs/{job}": jobs.show,
