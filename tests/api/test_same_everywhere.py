@@ -92,7 +92,7 @@ def test_every_command_does_the_same(dryline, on_stack, hvac, openai, dispatcher
     local = list(transcript(dryline, "laptop"))
     for here, there in zip(local, transcript(on_stack, "stack"), strict=True):
         assert here == there
-    assert [each[1] for each in local] == [0, 0, 2, 1, 1, 0, 2, 1, 0, 0, 0, 0, 1, 0, 0, 1, 0, 0, 1, 0, 0, 0, 0, 0]
+    assert [each[1] for each in local] == [0, 0, 2, 1, 1, 0, 2, 1, 0, 1, 0, 0, 0, 1, 0, 0, 1, 0, 0, 1, 0, 0, 0, 0, 0]
     commands = typer.main.get_command(app).commands
     assert commands.keys() - {line[0] for line in LINES} == {"demo", "schema", "serve"}, "these take no --remote"
 

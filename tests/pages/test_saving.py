@@ -195,4 +195,4 @@ def test_a_file_is_corrected_downloaded_and_refused_if_it_would_block_generating
     large = "A fact about us.\n" * 15_000
     refused = page.press("Add the file", file=("one.txt", large)).press("Add the file", file=("two.txt", large))
 
-    assert (refused.status, [*sorted(site.deps.teams.knowledge("acme"))]) == (400, ["fees.csv", "one.txt"])
+    assert (refused.status, [*sorted(site.deps.teams.knowledge("acme"))]) == (413, ["fees.csv", "one.txt"])

@@ -1,7 +1,7 @@
 """What a run decided, its evidence, and what changed since another run."""
 
 from base64 import b64encode
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from difflib import unified_diff
 from functools import lru_cache
 from itertools import batched, islice
@@ -24,6 +24,7 @@ from dryline.operations.base import PAGE, Context, Cursor, Limit, Page, operatio
 from dryline.reports.report import Report
 from dryline.reports.wording import explaining_trial, timeline_rows
 from dryline.store.recordings import recording_part
+from dryline.store.runs import CaseEnding
 from dryline.threads import map_concurrently
 from dryline.verdicts.edits import Difference
 
@@ -116,18 +117,18 @@ def get_changes(ctx: Context, team: str, run: str, *, against: Name | None = Non
     """Compare with another run: by default this run's baseline, or else the last run of the same cases."""
     this, cases = ctx.deps.runs.of_team(team, run), get_report(ctx, team, run).result.cases
     before: dict[str, Gate]
+    earlier: Mapping[str, CaseEnding | CaseResult] | None
     if against is None and "baseline" in this.subjects:
-        other, subject = None, this.subjects["baseline"]
+        other, subject, earlier = None, this.subjects["baseline"], {case.id: case for case in cases}
         before = {case.id: status for case in cases if (status := _baseline_status(case))}
     elif other := ctx.deps.runs.of_team(team, against) if against else _natural_comparison(ctx.deps, this):
-        subject, statuses = other.subjects["candidate"], ctx.deps.runs.statuses(other.id)
-        if statuses is None:
+        subject, earlier = other.subjects["candidate"], ctx.deps.runs.endings(other.id)
+        if earlier is None:
             raise Conflict(f"run {other.id} has not finished")
-        before = statuses
+        before = {case.id: case.status for case in earlier.values()}
     else:
         return Changes()
     shared = [case for case in cases if case.id in before]
-    earlier = {case.id: case for case in (get_report(ctx, team, other.id).result.cases if other else cases)}
     changed = [
         ChangedCase(id=case.id, title=case.title, critical=case.critical, before=before[case.id], after=case.status)
         for case in shared
@@ -143,7 +144,7 @@ def get_changes(ctx: Context, team: str, run: str, *, against: Name | None = Non
         added=[case.id for case in cases if case.id not in earlier],
         rewritten=[case.id for case in shared if case.version and earlier[case.id].version not in ("", case.version)],
         conversations=[
-            _before_and_after(ctx, this, other, case, earlier[case.id])
+            _before_and_after(ctx.deps, this, other, case)
             for case in islice(
                 (each for each in shared if (before[each.id], each.status) == ("pass", "fail")), _MOST_CONVERSATIONS
             )
@@ -151,19 +152,19 @@ def get_changes(ctx: Context, team: str, run: str, *, against: Name | None = Non
     )
 
 
-def _before_and_after(
-    ctx: Context, this: Run, other: Run | None, case: CaseResult, earlier: CaseResult
-) -> Conversations:
+def _before_and_after(deps: Deps, this: Run, other: Run | None, case: CaseResult) -> Conversations:
     def lines(run: Run, row: TrialRow | None) -> list[TranscriptLine]:
-        outcome, verdicts = get_report(ctx, run.team, run.id).evidence(row.trial) if row else (None, None)
+        outcome, verdicts = (
+            (deps.trials.outcome(row.trial), deps.trials.verdicts(row.trial, run.id)) if row else (None, None)
+        )
         rows = timeline_rows(outcome, verdicts.problems) if outcome and verdicts else []
         return [
             TranscriptLine(who=each.who, text=brief(each.text, 300), turn=each.turn, marked=bool(each.problems))
             for each in rows[-_MOST_LINES:]
         ]
 
-    side = "candidate" if other else "baseline"
-    passed = next((row for row in earlier.trials if (row.side, row.status) == (side, "pass")), None)
+    side, trials = ("candidate", deps.runs.rows(other.id, case.id)) if other else ("baseline", case.trials)
+    passed = next((row for row in trials if (row.side, row.status) == (side, "pass")), None)
     return Conversations(case=case.id, before=lines(other or this, passed), after=lines(this, explaining_trial(case)))
 
 

@@ -23,7 +23,8 @@ def worst_first(result: RunResult) -> list[CaseResult]:
 
 
 def label_counts(result: RunResult) -> Counter[str]:
-    return Counter(map(label, worst_first(result)))
+    counts = Counter(map(label, result.cases))
+    return Counter({name: counts[name] for name in _WORST_FIRST if counts[name]})
 
 
 def case_totals(result: RunResult) -> str:

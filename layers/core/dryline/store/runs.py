@@ -33,13 +33,14 @@ class _Headings(RootModel[list[CaseHeading]], defer_build=True):
     pass
 
 
-class _Status(Record):
+class CaseEnding(Record):
     id: str
     status: Gate
+    version: str = ""
 
 
-class _Statuses(Record):
-    cases: list[_Status]
+class _Endings(Record):
+    cases: list[CaseEnding]
 
 
 def _row_key(slot: Slot) -> str:
@@ -245,7 +246,7 @@ class Runs:
         item = self._records.get(f"run#{run}", "result")
         return RunResult.model_validate_json(item.body) if item else None
 
-    def statuses(self, run: str) -> dict[str, Gate] | None:
-        """The statuses of a result's cases, at a fraction of the cost of the whole."""
+    def endings(self, run: str) -> dict[str, CaseEnding] | None:
+        """How a result's cases ended, at a fraction of the cost of the whole."""
         item = self._records.get(f"run#{run}", "result")
-        return {case.id: case.status for case in _Statuses.model_validate_json(item.body).cases} if item else None
+        return {case.id: case for case in _Endings.model_validate_json(item.body).cases} if item else None
