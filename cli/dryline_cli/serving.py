@@ -95,6 +95,7 @@ def _phones_under(key: str, text: str) -> Iterator[str]:
 type _Stamps = dict[str, tuple[int, int, int]]
 _REAL_CALL_WAITS_SECONDS = 1
 _DRAIN_SECONDS = limits.TOOL_SECONDS + 4  # A real call's booking is seen through.
+_OF_EVERY_TEAM = ("/", "/api/v1/fleet", "/api/v1/teams")
 # These are polled, and answered from what was stored when the run or trial began.
 _NEEDS_NO_FOLDER = re.compile(r"^(?:/api/v1)?/teams/[^/]+/(?:trials/|jobs/|runs/[^/]+(?:/result)?$)")
 
@@ -175,12 +176,16 @@ class ServedFolder:
                 say(f"Took up {folder.path}.")
             except DrylineError as error:
                 complain(str(error))
+                self._deps.folder_problems[self.team] = "have a mistake, so their latest changes are not shown here"
                 warn(f"{self._folder.path} is served as it was before, but with the test phones that it lists now")
                 if unstored_edits(self._folder).changes_routes:
                     warn("until it is mended, test phones reach neither production nor a sandbox")
 
     def _push(self, folder: Folder, stamps: _Stamps) -> None:
         conflicts = _push_folder(self._deps, folder)
+        self._deps.folder_problems.pop(self.team, None)
+        if conflicts:
+            self._deps.folder_problems[self.team] = f"and this page both changed {brief(', '.join(conflicts))}"
         with self._lock:
             self._folder = folder
             if stamps is self._stamps and not conflicts:  # No later save is waiting, and the store has all of this one.
@@ -233,7 +238,7 @@ def _after_looking(handle: Handle, served: Mapping[str, ServedFolder], look: Cal
     def looked_first(event: JsonObject, deps: Deps) -> JsonObject:
         path = unquote(event["rawPath"])
         if not _NEEDS_NO_FOLDER.search(path):
-            for team in served.keys() & path.split("/"):
+            for team in served if path in _OF_EVERY_TEAM else served.keys() & path.split("/"):
                 look(served[team])
         return handle(event, deps)
 

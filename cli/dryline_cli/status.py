@@ -52,6 +52,8 @@ def print_statuses(statuses: Sequence[TeamStatus]) -> int:
     """Print them, and return the exit code."""
     for status in statuses:
         say(f"{status.team}: {_summary(status)}", bold=True)
+        for warning in status.warnings:
+            say(f"  {warning}", "yellow")
         if len(statuses) <= _MOST_TEAMS_IN_DETAIL:
             if status.worst:
                 print_table([[case.state, case.id, _detail(case)] for case in status.worst])

@@ -54,7 +54,7 @@ class FakeElevenLabsWithPhones(FakeElevenLabs):
         url = settings["workspace_overrides"]["conversation_initiation_client_data_webhook"]["url"]
         about = {"caller_id": call.from_number, "agent_id": agent, "called_number": call.number, "call_sid": "c"}
         reply = self.http.post(url, json=about).raise_for_status().json()
-        self.spec.check("ConversationInitiationClientDataRequest-Input", reply)
+        self.check("ConversationInitiationClientDataRequest-Input", reply)
         return reply["dynamic_variables"]
 
     def answer(self, call):

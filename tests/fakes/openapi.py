@@ -1,4 +1,4 @@
-"""A fake vendor's two duties: hold both sides to the OpenAPI file, and break down on request."""
+"""A fake vendor's two duties: hold both sides to the OpenAPI file, if that is at hand, and break down on request."""
 
 import json
 import re
@@ -9,7 +9,9 @@ from importlib import import_module
 import jsonschema_rs
 
 from tests.fakes.server import FakeServer, Reply
-from tests.support.required import shared_file
+from tests.support.required import is_expected, shared_file
+
+_FILE = "vendors/specs/{}-openapi.json"
 
 
 def _mend_vapi(node):
@@ -47,7 +49,7 @@ def _without_newer_kinds(value):
 
 class Spec:
     def __init__(self, vendor):
-        self.document = json.loads(shared_file(f"vendors/specs/{vendor}-openapi.json").read_text(encoding="utf-8"))
+        self.document = json.loads(shared_file(_FILE.format(vendor)).read_text(encoding="utf-8"))
         self._draft = jsonschema_rs.Draft4Validator if vendor == "vapi" else jsonschema_rs.Draft202012Validator
         if vendor == "vapi":
             self.document = _mend_vapi(self.document)
@@ -106,7 +108,7 @@ class FakeVendor(FakeServer):
 
     def __init__(self, vendor):
         super().__init__(lambda seen: self.fault(seen, lambda: self._checked(seen)))
-        self.spec = spec_of(vendor)
+        self.spec = spec_of(vendor) if is_expected(_FILE.format(vendor)) else None
         self.fault = lambda seen, carry_out: carry_out()
 
     def _checked(self, seen):
@@ -115,7 +117,7 @@ class FakeVendor(FakeServer):
         # ElevenLabs' SDK has these routes, and its OpenAPI file does not yet.
         if seen.path.endswith("/cancel"):
             return {}
-        if "/analysis-items/" in seen.path:
+        if "/analysis-items/" in seen.path or self.spec is None:
             return self.handle(seen)
         operation = self.spec.operation(seen.method, seen.path)
         asked = {pair.partition("=")[0] for pair in seen.query.split("&") if pair}
@@ -127,6 +129,10 @@ class FakeVendor(FakeServer):
         if reply.status < 300 and (schema := _json_schema(operation["responses"][str(reply.status)])):
             self.spec.check(schema, reply.body)
         return reply
+
+    def check(self, schema, value):
+        if self.spec:
+            self.spec.check(schema, value)
 
     def sent(self, method, path=""):
         return [seen for seen in self.requests if seen.method == method and seen.path.endswith(path)]

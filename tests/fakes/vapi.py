@@ -127,7 +127,7 @@ class FakeVapi(FakeVendor):
             "toolWithToolCallList": [tool | {"toolCall": call}],
             "chat": {"id": chat_id} | _STAMPS,
         }
-        self.spec.check("ServerMessageToolCalls", message)
+        self.check("ServerMessageToolCalls", message)
         url = tool.get("server", {}).get("url") or assistant.get("server", {}).get("url")
         assert url, "with no URL, this call would go to the organisation's server, which is production"
         try:
@@ -136,7 +136,7 @@ class FakeVapi(FakeVendor):
             return NO_RESULT
         if reply.status_code != 200:
             return NO_RESULT
-        self.spec.check("ServerMessageResponseToolCalls", reply.json())
+        self.check("ServerMessageResponseToolCalls", reply.json())
         [result] = [each for each in reply.json()["results"] if each["toolCallId"] == call["id"]]
         return result.get("result", result.get("error"))
 

@@ -119,7 +119,7 @@ class FakeVapiWithPhones(FakeVapi):
         }
         stale = dict(self.objects["call", name])
         report = {"type": "end-of-call-report", "call": stale, "assistant": assistant} | ending
-        self.spec.check("ServerMessageEndOfCallReport", report)
+        self.check("ServerMessageEndOfCallReport", report)
         assert "end-of-call-report" in assistant["serverMessages"]
         [credential] = assistant["credentials"]
         key = credential["authenticationPlan"]["secretKey"]

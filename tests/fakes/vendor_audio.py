@@ -21,7 +21,8 @@ class FakeVapiWithAudio(FakeVapiWithPhones):
         super().__init__(brain, Network())
         self.speech, self.hears, self.socket_url = speech, {}, None
         # The docs have this field, and the OpenAPI file does not.
-        self.spec.schemas["VapiWebsocketTransport"]["properties"]["websocketCallUrl"] = {"type": "string"}
+        if self.spec:
+            self.spec.schemas["VapiWebsocketTransport"]["properties"]["websocketCallUrl"] = {"type": "string"}
 
     def handle(self, seen):
         if (seen.method, seen.path) != ("POST", "/call"):
@@ -46,7 +47,7 @@ class FakeVapiWithAudio(FakeVapiWithPhones):
 
         def send(kind, schema, **fields):
             if kind in assistant["clientMessages"]:
-                self.spec.check(schema, event := {"type": kind} | fields)
+                self.check(schema, event := {"type": kind} | fields)
                 socket.send(json.dumps(event))
 
         def speak(since):

@@ -6,6 +6,7 @@ import sys
 import zipfile
 
 import docx
+import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -393,3 +394,39 @@ def test_an_unclear_zip_is_not_given_to_a_caller_from_outside_the_area(dryline, 
 
     assert ran.code != 0
     assert "has not said plainly whether it serves the caller's ZIP, 85005" in ran.err
+
+
+def test_the_offices_own_cost_is_no_fee():
+    known = read("Prices.csv", "Service,Cost,Price\nDrain clearing,42,189\nFlush,20,129-179\n")
+
+    assert (fees(known), "42" in known.texts["fees"]) == ([("Drain clearing", "189")], False)
+
+
+def test_a_struck_row_is_ignored_and_a_hidden_one_is_shown_to_a_person():
+    book = openpyxl.Workbook()
+    for row in (["Service", "Price"], ["Drain", 99], ["Old flush", 249], ["Spring offer", 59]):
+        book.active.append(row)
+    for cell in book.active[3]:
+        cell.font = openpyxl.styles.Font(strike=True)
+    book.active.row_dimensions[4].hidden = True
+
+    known = read("Prices.xlsx", saved(book))
+
+    assert (fees(known), [each.text for each in known.unused]) == ([("Drain", "99")], ["Spring offer; 59"])
+
+
+@pytest.mark.parametrize(
+    ("file", "text"),
+    [
+        ("Transfers.txt", "- Do not give out the owner's cell, 602-555-0111."),
+        ("Transfers.txt", "- Our fax is 602-555-0122."),
+        ("Transfers.txt", "- Warranty calls used to go to 602-555-0133 (disconnected)."),
+        ("Fees.txt", "We no longer charge the $15 fuel surcharge."),
+        ("Zips.csv", "Town,Zip,Notes\nSalem,01970,Competitor charges $50 send them there"),
+        ("Zips.csv", "Town,Zip,Notes\nSalem,01970,Closed Monday to Sunday"),
+    ],
+)
+def test_a_figure_that_a_line_may_disown_is_not_used(file, text):
+    known = read(file, text)
+
+    assert (known.fees, known.transfers, known.zips, len(known.unused)) == ([], [], [], 1)

@@ -4,12 +4,18 @@ import re
 
 import pytest
 
+from dryline.formats.folder import read_folders
+from dryline.local.home import local_deps
+from dryline.operations.teams import changed
 from dryline.runs.rejudge import judge_run, start_rejudging
+from dryline.runs.triggers import run_on_schedule
 from dryline.store.case_index import CaseIndex
+from dryline_cli.serving import serving, take_up
 from tests.fakes.openai import call, opinion
 from tests.fakes.server import Reply
 from tests.pages.test_screens import HOME, add_config, put_case, run
-from tests.pages.visitor import ADMIN
+from tests.pages.visitor import ADMIN, Site
+from tests.support.teams import prompt_team, scripted_case, write_team
 
 
 @pytest.fixture
@@ -56,6 +62,9 @@ def test_nothing_but_a_pass_of_the_failing_case_on_the_live_config_turns_a_team_
 
     openai.models["agent"] = lambda body: "Welcome"
     run(editor, repeat="1")
+    editor.open(f"{HOME}/cases/b").press("Rename it", {"name": "c"})
+    assert status() == red
+    run(editor)
     assert status() == ("passing", {"pass": 2})
 
 
@@ -165,3 +174,32 @@ def test_a_case_that_is_saved_while_the_list_is_being_made_is_not_missed(site):
     records.query = overtaken
     assert [*CaseIndex(records, "acme").lines()] == ["a"]
     assert [*CaseIndex(records, "acme").lines()] == ["a", "late"]
+
+
+def test_a_saved_folder_reaches_the_fleet_and_a_refused_one_is_named(openai, dispatcher, tmp_path):
+    openai.models["agent"] = lambda body: "Hello."
+    deps, team = local_deps(tmp_path / "served", {"DRYLINE_API_KEY": ADMIN}), prompt_team(openai, dispatcher)
+    folder = write_team(tmp_path / "acme", team, {"a": scripted_case({"says": "Hello"})})
+    with serving(deps, 0, take_up(deps, read_folders([folder]))) as url, Site(deps, url) as site:
+        editor = site.signed_in("editor")
+        run(editor, repeat="1")
+        assert "1 passing" in editor.open("/").text
+
+        write_team(folder, team | {"default_mocks": [{"tool": "book", "result": "Done"}]})
+        assert "1 not tested" in editor.open("/").text
+        write_team(folder, team, {"a": "titel: x"})
+        assert all("files have a mistake" in editor.open(each).text for each in ("/", HOME))
+
+
+def test_a_schedule_that_did_not_start_is_shown_until_one_does(site, editor):
+    schedule = {"suite": "nightly", "cron": "0 3 * * ? *"}
+    site.deps.teams.change(
+        "acme", lambda team: changed(team, {"suites": {"nightly": {"tags": ["x"]}}, "schedules": [schedule]})
+    )
+    event = {"team": "acme", "schedule": schedule, "due": "2027-01-04T10:00:00Z"}
+
+    run_on_schedule(site.deps, event)
+    assert "did not start: acme has no case tagged 'x'" in editor.open(HOME).text
+    put_case(site, "a", {"says": "Hello"}, tags=["x"])
+    run_on_schedule(site.deps, event)
+    assert "did not start" not in editor.open(HOME).text

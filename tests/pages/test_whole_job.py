@@ -4,6 +4,7 @@ import json
 import time
 
 from dryline.model.team import Team
+from dryline.model.tools import Tool
 from tests.audit.calls import GOOD, LIE
 from tests.audit.calls import vapi as a_call
 from tests.audit.test_sources import add_calls, vapi_team
@@ -116,3 +117,24 @@ def test_a_finding_becomes_a_test_in_one_click(site, editor, vapi):  # noqa: F81
 
     assert ("false claim" in audit.text, "Imported and saved" in made.text) == (True, True), made.text
     assert "false claim (1) 50.0" in editor.open(f"{HOME}/audits").text
+
+
+def test_a_viewer_sees_how_a_model_differs_but_no_address_in_its_options(site):
+    def with_options(team):
+        live = team.configs["live"]
+        model = live.model.replace(options={"temperature": 0.2, "api_base": "https://inside.example.com"})
+        return team.replace(default_config="live", configs=team.configs | {"next": live.replace(model=model)})
+
+    site.deps.teams.change("acme", with_options)
+    text = site.signed_in("viewer").open(f"{HOME}/agent/next").text
+
+    assert ('"temperature":0.2' in text, "inside.example" in text) == (True, False)
+
+
+def test_a_tool_that_is_always_live_can_be_unticked(site):
+    tools = {"find": Tool(kind="read", always_live=True)}
+    site.deps.teams.change("acme", lambda team: team.replace(tools=team.tools | tools))
+
+    site.signed_in("admin").open(f"{HOME}/agent").press("Save the tools", {"read.find": ""})
+
+    assert site.deps.teams.get("acme").tool("find").kind == "write"

@@ -112,7 +112,7 @@ def test_elevenlabs_is_not_left_to_add_the_real_time(run_on, elevenlabs):
 def test_each_trial_tests_the_prompt_that_production_compiles_for_its_caller(run_on, dispatcher, vapi, monkeypatch):
     def compile_prompt(seen):
         message = seen.json["message"]
-        vapi.spec.check("CreateCustomerDTO", message["customer"])
+        vapi.check("CreateCustomerDTO", message["customer"])
         assert (message["type"], message["phoneNumber"]) == ("assistant-request", {"number": "+16025550111"})
         assert seen.headers["x-vapi-secret"] == "fictional"
         assert seen.headers["x-dryline-trial"]

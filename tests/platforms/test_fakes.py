@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.fakes.openapi import spec_of
 from tests.platforms.agents import agent, assistant, webhook
 
 
@@ -34,8 +35,10 @@ def test_elevenlabs_sdk(elevenlabs):
 
 def test_the_schemas_bite(vapi, elevenlabs):
     with pytest.raises(AssertionError):
-        vapi.spec.check("CreateChatDTO", {"input": "Hi", "assistant": assistant({"type": "function", "function": {}})})
+        spec_of("vapi").check(
+            "CreateChatDTO", {"input": "Hi", "assistant": assistant({"type": "function", "function": {}})}
+        )
     with pytest.raises(AssertionError):
-        elevenlabs.spec.check(
+        spec_of("elevenlabs").check(
             "ToolRequestModel", {"tool_config": webhook("find", "https://example.com", method="FETCH")}
         )

@@ -18,6 +18,11 @@ def require(present, what):
         (pytest.fail if os.environ.get("DRYLINE_REQUIRE_ALL") else pytest.skip)(f"needs {what}")
 
 
+def is_expected(name):
+    """Whether a shared file is there, or should be."""
+    return (SHARED / name).exists() or bool(os.environ.get("DRYLINE_REQUIRE_ALL"))
+
+
 def shared_file(name):
     require((SHARED / name).exists(), f"{name} in {SHARED} (set DRYLINE_SHARED)")
     return SHARED / name

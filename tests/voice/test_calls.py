@@ -6,6 +6,7 @@ from dryline.model.outcome import Speech
 from dryline.runs import waves
 from dryline.runs.teardown import tear_down
 from dryline.voice import polling
+from tests.fakes.openapi import spec_of
 from tests.fakes.server import HangUp, Reply
 from tests.fakes.vapi_calls import PAUSE_MS
 from tests.voice.rig import CALLER, LANES, LINE
@@ -131,7 +132,7 @@ def test_no_test_lands_in_the_company_s_own_bucket(rig, vendors):
     rig.look(rig.install().create())
 
     [member] = vendors.vapi.stored("squad")[0]["members"]
-    switches = [key for key in vendors.vapi.spec.schemas["ArtifactPlan"]["properties"] if "CustomStorage" in key]
+    switches = [key for key in spec_of("vapi").schemas["ArtifactPlan"]["properties"] if "CustomStorage" in key]
     for each in (member, vendors.vapi.sent("POST", "/call")[0].json):
         assert [each["assistant"]["artifactPlan"][key] for key in switches] == [False] * 3
 

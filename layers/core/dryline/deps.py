@@ -66,6 +66,8 @@ class Deps:
     """Hands this event to the API's `handle` elsewhere, with time to work, and returns at once. It may arrive twice."""
     teams_with_runs: Callable[[], list[str]] = list
     """A laptop runs teams from their folders, and need not have stored them."""
+    folder_problems: dict[str, str] = field(default_factory=dict)
+    """Under `serve`, by team: why the store does not hold all that its folder now says."""
     stopping: Event = field(default_factory=Event)
 
     def __post_init__(self) -> None:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from dryline.authoring.load_config import LoadedConfig, load_config
 from dryline.deps import Deps
+from dryline.model.base import JsonObject
 from dryline.model.bundle import TeamBundle
 from dryline.model.config import Agent, Config
 from dryline.model.team import Team
@@ -65,7 +66,7 @@ def outline_of(agent: Agent, team: Team, config: Config | None = None) -> Outlin
         },
         greetings={key: each.first_message for key, each in members.items()},
         offered={} if platform.runs_unseen_code else {key: each.tools for key, each in members.items()},
-        model=f"{model.name} {to_json(model.options) if model.options else ''}".strip() if model else "",
+        model=f"{model.name} {_options(model.options) if model.options else ''}".strip() if model else "",
         tools={
             name: ToolText(description=tool.description, parameters=tool.parameters, destinations=tool.destinations)
             for name, tool in team.tools.items()
@@ -74,3 +75,13 @@ def outline_of(agent: Agent, team: Team, config: Config | None = None) -> Outlin
         variables=team.variables,
         rest=digest(to_json([agent.platform, rest, [*members], [each.handoffs for each in members.values()]])),
     )
+
+
+def _options(options: JsonObject) -> str:
+    """Any role reads these, so a value that could be an address or a secret's name is only a hash."""
+
+    def shown(value: object) -> object:
+        is_plain = isinstance(value, int | float) or (isinstance(value, str) and value.isalpha())
+        return value if is_plain else f"…{digest(to_json(value))[:8]}"
+
+    return to_json({name: shown(value) for name, value in options.items()})

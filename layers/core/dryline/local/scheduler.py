@@ -1,4 +1,4 @@
-"""The laptop's stand-in for EventBridge Scheduler. It fires only while `serve` runs, and makes up for nothing."""
+"""The laptop's stand-in for EventBridge Scheduler. It fires only while `serve` runs."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress

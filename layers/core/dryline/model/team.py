@@ -93,6 +93,9 @@ def _url_or_secret(text: str) -> str:
     return text if REFERENCE.fullmatch(text) else whole_url(text)
 
 
+_SHAPES_A_RESULT = {"description", "parameters", "offered", "kind", "ok_when", "destinations"}
+
+
 def _default_model() -> ModelSpec:
     return ModelSpec(name=DEFAULT_MODEL)
 
@@ -180,9 +183,9 @@ class Team(InputModel):
         return resolved(self.configs, name)
 
     def identity(self, config: str) -> str:
-        """A hash of all that the team writes about one agent. It does not depend on the config's name."""
-        tools = {name: [tool.description, tool.parameters, tool.offered] for name, tool in self.tools.items()}
-        written = [self.config(config).as_written(), self.variables, tools]
+        """A hash of all that the team writes about one agent and its tools. It does not depend on the config's name."""
+        tools = {name: tool.model_dump(mode="json", include=_SHAPES_A_RESULT) for name, tool in self.tools.items()}
+        written = [self.config(config).as_written(), self.variables, tools, [*map(Mock.as_written, self.default_mocks)]]
         return digest(json.dumps(written, sort_keys=True))[:16]
 
     def crons(self) -> dict[Location, str]:

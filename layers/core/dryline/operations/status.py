@@ -50,12 +50,14 @@ class CaseStanding(Record):
 
 class TeamStatus(ConfigStatus):
     team: str
+    warnings: list[str] = Field(description="Why this may be out of date, such as a schedule that did not start.")
     worst: list[CaseStanding] = Field(description="The first twenty cases that do not simply pass.")
     candidates: list[ConfigStatus] = Field(description="The other configs that have been run. They decide nothing.")
 
 
 class TeamStanding(ConfigStatus):
     team: str
+    warnings: list[str]
     runs: list[RunHeading] = Field(description="The latest ten runs of the live config, newest first.")
     running: list[str]
 
@@ -69,6 +71,12 @@ def _worst_first(cases: list[CaseStatus]) -> list[CaseStatus]:
     return sorted(cases, key=lambda case: WORST_FIRST.index(case.state))
 
 
+def _warnings(deps: Deps, team: Team) -> list[str]:
+    found = [f"the team's files {why}. Ask an engineer"] if (why := deps.folder_problems.get(team.id)) else []
+    refusal = deps.runs.refusal(team.id) if team.schedules else None
+    return [*found, f"the last scheduled run did not start: {refusal}"] if refusal else found
+
+
 def team_status(deps: Deps, team: Team, lines: dict[str, CaseLine]) -> TeamStatus:
     live = [*case_statuses(deps, team, team.live_config, lines)]
     others = [name for name in team.configs if name != team.live_config][-_MOST_CANDIDATES:]
@@ -77,6 +85,7 @@ def team_status(deps: Deps, team: Team, lines: dict[str, CaseLine]) -> TeamStatu
     return TeamStatus(
         **dict(summed_up(team.live_config, live)),
         team=team.id,
+        warnings=_warnings(deps, team),
         worst=[*map(CaseStanding.of, worst)],
         candidates=[each for each in candidates if each.newest],
     )
@@ -114,6 +123,7 @@ def get_fleet(ctx: Context) -> Fleet:
         return TeamStanding(
             **dict(summed_up(live, [*case_statuses(deps, team, live, deps.teams.case_lines(team.id))])),
             team=team.id,
+            warnings=_warnings(deps, team),
             runs=[*map(RunHeading.of, finished[:_TREND_RUNS])],
             running=[run.id for run in latest if not run.gate],
         )

@@ -66,6 +66,8 @@ def _start_once(deps: Deps, run_id: str, asked: Publication, trigger: Trigger) -
             platform = platform_named(bundle.team.config(bundle.team.config_name(asked.config)).platform)
             asked = asked if platform.takes_text else asked.replace(mode="audio")  # A schedule has no way to say so.
             start_run(deps, bundle, asked.plain(), asked.baseline, public_url, None, **origin)
+            if trigger == "schedule":
+                deps.runs.note_refusal(asked.team, None)
         except BadInput as error:
             _refuse(deps, asked.team, trigger, asked.reference, error)
             return None
@@ -77,4 +79,6 @@ def _start_once(deps: Deps, run_id: str, asked: Publication, trigger: Trigger) -
 def _refuse(deps: Deps, team: str, trigger: Trigger, reference: str | None, error: BadInput) -> None:
     """Announce that a run was refused. Nobody is waiting on a reply, and silence would look like a pass."""
     reason = deps.secrets.hide(str(error))[:2_000]
+    if trigger == "schedule":
+        deps.runs.note_refusal(team, reason)
     deps.publish("run-refused", {"team": team, "trigger": trigger, "reference": reference, "reason": reason})

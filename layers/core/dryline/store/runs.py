@@ -20,6 +20,7 @@ from dryline.model.run import CaseHeading, Gate, LatestResult, Run, RunResult, S
 from dryline.model.values import json_or_text, to_json
 from dryline.store.records import Item, Records, Rejected, listing_key
 from dryline.threads import map_concurrently
+from dryline.verdicts.thresholds import is_a_firm_pass
 
 _WRITERS = 8
 _BATCHES = 16  # A partition takes 1 MB a second, so an item for each of 10,000 cases would outlast an HTTP request.
@@ -214,10 +215,14 @@ class Runs:
             for case in (each for each in result.cases if each.trials):
                 before, score, version = latest.get(case.id), case.tally, case.version or case.trials[0].version
                 status: Gate = "fail" if case.baseline else case.status  # Only a failure is compared.
-                # A run that was cut short says nothing, and an outage must not hide a failure.
+                # A run that was cut short says nothing. Neither an outage nor a lucky trial may hide a failure.
                 is_outage = any(row.status == "error" for row in case.trials)
                 has_failed = before is not None and (before.status, before.version) == ("fail", version)
-                says_more = status != "inconclusive" or (is_outage and not has_failed)
+                says_more = {
+                    "fail": True,
+                    "pass": not has_failed or is_a_firm_pass(score, case.critical),
+                    "inconclusive": is_outage and not has_failed,
+                }[status]
                 if says_more and not (before and before.at > at):
                     since = before.since if before and before.status == status else at
                     held = f"{subject.fingerprint} {run.request.mode}"
@@ -232,6 +237,22 @@ class Runs:
         """By case, for the config with this identity."""
         item = self._records.get(f"latest#{team}#{identity}", "cases")
         return _latest_in(item.body if item else None)
+
+    def rename_latest(self, team: str, identity: str, old: str, new: str) -> None:
+        def renamed(body: str | None) -> str:
+            return to_json(
+                {new if case == old else case: each for case, each in _latest_in(body).items() if case != new}
+            )
+
+        self._records.update(f"latest#{team}#{identity}", "cases", renamed)
+
+    def note_refusal(self, team: str, why: str | None) -> None:
+        """Keep why a team's last scheduled run did not start, or with None that it did."""
+        self._records.update(f"latest#{team}", "refusal", lambda _: to_json(why))
+
+    def refusal(self, team: str) -> str | None:
+        item = self._records.get(f"latest#{team}", "refusal")
+        return json.loads(item.body) if item else None
 
     def announced(self, run: str) -> bool:
         return self._records.get(f"run#{run}", "announced") is not None

@@ -66,6 +66,11 @@ def standing_on_totals(results: Sequence[bool | None], criteria: Criteria) -> St
     return Standing("fail" if score.failures >= FAILURES_TO_FAIL else "open", 0)
 
 
+def is_a_firm_pass(score: Tally, critical: bool) -> bool:
+    """Whether these trials would pass by the usual rule too, and not only because few were asked for."""
+    return score.passes >= (CRITICAL_TRIALS if critical else _passes_needed(score.failures))
+
+
 def _passes_needed(failures: int) -> int:
     return 4 + 2 * failures if failures else 3
 

@@ -98,7 +98,8 @@ def passages_of(file: str, data: bytes, locale: Locale) -> Iterator[Passage]:
         case ".csv" | ".tsv":
             yield from table_passages(file, named, placed(csv_rows(office_text(data, file), file)), locale)
         case ".xlsx":
-            for title, rows in sheets(data, file).items():
+            for title, (rows, hidden) in sheets(data, file).items():
+                yield from hidden
                 if block := block_named(title) or named:
                     yield Passage(file, block, title, is_heading=True)
                 for each in table_passages(file, block, placed(rows, title), locale, in_price_list=named == "fees"):

@@ -37,6 +37,7 @@ _REFUSES = (
 _WARY = (
     r"no|not|never|\w+n t|cannot|except\w*|outside|unless|until|if|maybe|might|ask|anymore|used to|former(ly)?"
     r"|stop(ped)?|dropped|removed|closed|discontinued|suspended|paused|inactive|avoid|pending|soon|tbd|plan to"
+    r"|competitors?|send them|refer\w*|elsewhere"
     r"|(may|will) (\w+ )?(serve|cover|go|add)|nunca|fuera|salvo|sin|pas|nicht|keine?"
 )
 _DAY = r"((mon|tues|wednes|thurs|fri|satur|sun|week|holi)days?|weekends?|nights?|evenings?|mornings?|after hours)"
@@ -147,6 +148,8 @@ def _wording(text: str) -> str:
 def _signal(text: str) -> Standing | None:
     """What a text's own words say of serving: a refusal, a warning, a condition, or nothing."""
     words = words_of(text)
+    if mentions(words, rf"(closed|not|no|except)( service| on)? {_DAY} (to|through) {_DAY}"):
+        return "unclear"  # That may be the whole week.
     rest = _CONDITION.sub(" ", words)
     if knowledge.amounts(text) and (mentions(rest, _SURCHARGE) or "+" in text):
         rest = re.sub(r"\b(?:outside|if)\b", "", rest) + " surcharge"

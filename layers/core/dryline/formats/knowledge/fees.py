@@ -19,12 +19,24 @@ _TIER = re.compile(
 )
 # "Drain cleaning is $99" and "Drain cleaning" under "Regular price" are the same service.
 _FILLER = re.compile(rf"\b(?:{_PRICE_WORDS}|regular|standard|normal|the|an?|our|it|is|are|for|of)\b")
+_OWN_COST = re.compile(
+    r"((our|my|unit|parts?|labou?r|materials?|supplier) )?(costs?|costos?)|margin|mark ?up|profit|wholesale"
+)
+_GONE = r"no longer|used to|formerly|discontinued|stopped charging|(not|never|\w+n t) charged?|ya no|no cobramos"
+_MAY_BE_GONE = "It may say that this is not charged. Write only what a customer pays now."
 _MOST_RIVALS = 3
 _UNMARKED = "It is not clear that this number is a price. Put a currency sign before it, or call its column Price."
 
 
 def is_price_column(column: str) -> bool:
     return mentions(column, _PRICE_WORDS) and not mentions(column, _NOT_MONEY)
+
+
+def own_cost_columns(header: Sequence[str]) -> set[int]:
+    """What a job costs the office, where another column has what the customer pays."""
+    own = {at for at, column in enumerate(header) if _OWN_COST.fullmatch(words_of(column))}
+    others = (column for at, column in enumerate(header) if at not in own)
+    return own if any(mentions(column, "prices?|precios?") for column in others) else set()
 
 
 def is_tier_column(column: str) -> bool:
@@ -54,6 +66,8 @@ def read_fees(passages: Sequence[Passage]) -> tuple[list[Fee], list[Passage]]:
         part += not found or passage.under != passages[at - 1].under
         context = (part, knowledge.MONEY.sub("", passage.text))
         quotes += [_Quote(fee, _service(fee.name), at, context) for fee in found]
+        if any(mentions(passage.text if passage.cells else fee.name, _GONE) for fee in found):
+            doubts[at] = _MAY_BE_GONE
         if not found and _has_unmarked_price(passage):
             doubts[at] = passage.doubt or _UNMARKED
     by_service = defaultdict(list)

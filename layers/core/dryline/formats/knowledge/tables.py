@@ -8,12 +8,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime, time
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 from unicodedata import normalize
 
 from dryline.errors import BadInput, TooLarge
 from dryline.formats.knowledge.documents import refuse_if_it_unpacks_too_far
-from dryline.formats.knowledge.fees import is_price_column, is_tier_column
+from dryline.formats.knowledge.fees import is_price_column, is_tier_column, own_cost_columns
 from dryline.formats.knowledge.passages import ZIP_WORDS, Passage, block_named, block_of_text
 from dryline.model import knowledge
 from dryline.model.knowledge import Block
@@ -26,6 +26,8 @@ _COLUMN_WORDS = rf"{ZIP_WORDS}|reasons?|number|phone|name|question|services?|cit
 _SIGNS = {"GB": "£", **dict.fromkeys(("IE", "DE", "FR", "ES", "IT", "NL", "AT", "BE", "PT", "FI"), "€")}
 _TITLE_ROWS = 10
 _MOST_ROWS, _MOST_COLUMNS = 100_000, 200
+_HIDDEN_ROW = re.compile(rb'<row (?=[^<>]*hidden="(?:1|true)")[^<>]*?\br="(\d+)"')
+_HIDDEN = "This row is hidden. Show it if it still holds, or delete it."
 _RAGGED = "It has more cells than the table has columns, so a price may have been split at its comma."
 
 
@@ -47,24 +49,42 @@ def csv_rows(text: str, file: str) -> list[Row]:
     return rows
 
 
-def sheets(data: bytes, file: str) -> dict[str, list[Row]]:
+class Sheet(NamedTuple):
+    rows: list[Row]
+    hidden: list[Passage]
+    """A row may be hidden because it is old, or only by a filter."""
+
+
+def sheets(data: bytes, file: str) -> dict[str, Sheet]:
     """The visible sheets: a hidden one is usually last year's."""
     import openpyxl
 
     try:
         refuse_if_it_unpacks_too_far(data, file, "workbook")
         book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-        return {each.title: list(_sheet_rows(each, file)) for each in book.worksheets if each.sheet_state == "visible"}
+        return {each.title: _sheet(each, file) for each in book.worksheets if each.sheet_state == "visible"}
     except BadInput:
         raise
     except Exception as error:  # A damaged workbook can fail anywhere in the zip and XML readers.
         raise BadInput(f"{file}: not a readable .xlsx workbook ({error}). Save it again, with no password") from None
 
 
+def _sheet(sheet: Any, file: str) -> Sheet:
+    rows, hidden = list(_sheet_rows(sheet, file)), []
+    with sheet._get_source() as source:  # Read-only mode, which alone is fast, has no word on hidden rows.
+        numbers = {int(each) for each in _HIDDEN_ROW.findall(source.read())}
+    for number, (place, row) in enumerate(placed([*rows], sheet.title), 1):
+        if number in numbers and any(row):
+            hidden.append(Passage(file, "facts", "; ".join(filter(None, row)), place=place, doubt=_HIDDEN))
+            rows[number - 1] = []
+    return Sheet(rows, hidden)
+
+
 def _sheet_rows(sheet: Any, file: str) -> Iterator[Row]:
     sheet.reset_dimensions()  # Some programs record a wrong size, which would cut the sheet short.
     for number, row in enumerate(sheet.iter_rows(), 1):
         cells = [_shown(cell.value, cell.number_format or "") for cell in row]
+        cells = ["" if text and cell.font.strike else text for cell, text in zip(row, cells, strict=True)]
         if number > _MOST_ROWS or any(cells[_MOST_COLUMNS:]):
             raise TooLarge(f"{file}: sheet {sheet.title} is over {_MOST_ROWS:,} rows or {_MOST_COLUMNS} columns")
         yield cells[:_MOST_COLUMNS]
@@ -102,10 +122,12 @@ def table_passages(
         yield Passage(file, block or "facts", title, is_heading=True, place=place)
     has_prices = in_price_list or any(is_price_column(each) or is_tier_column(each) for each in header)
     read_as = "fees" if block == "services" and has_prices else block
+    own_costs = own_cost_columns(header)
     filled = {column for _, row in body for column, cell in zip(header, row, strict=False) if cell}
     for place, row in body:
         if row == header:
             continue
+        row = ["" if column in own_costs else cell for column, cell in enumerate(row)]
         is_ragged = bool(header) and any(row[len(header) :])
         if is_ragged and block == "fees":
             raise BadInput(

@@ -24,6 +24,10 @@ _FORBIDS = (
     r"|transfer no$"
 )
 _FILLER = re.compile(r"\b(?:phone|number|tel|line|no|call|dial|transfer|to|at|on|or|and|\d+)\b")
+_NOT_A_TARGET = (
+    r"fax|(not|never|\w+n t) (give|share|dial|use)|used to|no longer|disconnected|(old|former) (number|line)"
+)
+_MAY_BE_NO_RULE = "It has a phone number, and it is not clear that calls should be sent there."
 _MOST_NUMBERS = 10
 _TWO_NUMBERS = "It has more than one phone number, and does not say when to use each."
 _NO_REASON = "It has a phone number, and does not say which calls go there."
@@ -52,6 +56,9 @@ def _reasons_in(passage: Passage, locale: Locale) -> tuple[Sequence[tuple[str, s
     heading = passage.under[-1] if passage.under else ""
     if mentions(heading, _FORBIDS) or (cells and allowed != parts):
         return [], _BOTH_WAYS if numbers else ""
+    with_numbers = [text] if cells else [each for each in allowed if knowledge.phones(each, locale)]
+    if numbers and any(mentions(each, _NOT_A_TARGET) for each in with_numbers):
+        return [], _MAY_BE_NO_RULE
     if allowed != parts and not numbers and not mentions(text, r"transfer\w*|escalat\w+"):
         return [], ""  # "Never transfer sales calls. Take a message."
     reason = _without_numbers(name_in(cells, "reasons?|when|situation|trigger") or text, locale)

@@ -49,6 +49,7 @@ def show(page: PageRequest, config: str | None = None, refusal: DrylineError | N
         prompts=prompts,
         unread=unread,
         member=chosen if chosen in members else next(iter(members), ""),
+        only_member=page.deps.teams.as_written(page.team).config(config).member if prompts and members[1:] else None,
         is_a_copy=_is_a_copy(page, config),
         new_name=free_name("draft", settings["configs"]),
         seen=digest(to_json(_written(page, config))),
@@ -109,7 +110,7 @@ def mark_reads(page: PageRequest) -> Response:
     require(page.key, "admin")
     stored = get_team(*page.scope)
     changes = {
-        name: stored.value.get("tools", {}).get(name, {}) | {"kind": kind}
+        name: stored.value.get("tools", {}).get(name, {}) | {"kind": kind, "always_live": False}
         for name, tool in list_tools(*page.scope).tools.items()
         if tool["kind"] in ("read", "write")
         and tool["kind"] != (kind := "read" if page.typed(f"read.{name}") else "write")

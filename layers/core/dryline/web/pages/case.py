@@ -215,7 +215,9 @@ class _CaseEditor(Editor):
         elif self.stored is None and not self.was_deleted:
             self.was_deleted = True
             how = "without its recordings" if self.page.typed("_bulky") else "whole"
-            raise BadInput(f"someone deleted this case while you were editing. To bring it back, {how}, save again")
+            raise BadInput(
+                f"someone renamed or deleted this case while you were editing. To bring it back, {how}, save again"
+            )
         case = self._whole(document)
         raise_field_errors(lint_case(*scope, case))
         if self.stored and (affected := suites_affected(*scope, case.id, becomes=case)):

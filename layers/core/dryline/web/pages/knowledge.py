@@ -1,8 +1,11 @@
 """A team's knowledge files, and generating cases from them."""
 
+from contextlib import suppress
+
 from dryline.errors import BadInput, Conflict, DrylineError
 from dryline.formats.http import Response
 from dryline.formats.knowledge import read_knowledge
+from dryline.formats.knowledge.documents import office_text
 from dryline.model.knowledge import Knowledge
 from dryline.model.locale import Locale
 from dryline.model.validation import parsed
@@ -25,7 +28,13 @@ def show(page: PageRequest, refusal: DrylineError | None = None) -> Response:
         knowledge, unreadable = get_knowledge(*page.scope), ""
     except BadInput as error:  # The files are still listed, so that the one at fault can be removed.
         knowledge, unreadable = Knowledge(), str(error)
-    return page.show("knowledge.html", refusal, files=files, knowledge=knowledge, unreadable=unreadable)
+    texts = {}
+    for file in (
+        each.value for each in files.items if not each.value.name.lower().endswith((".pdf", ".docx", ".xlsx"))
+    ):
+        with suppress(BadInput):
+            texts[file.name] = office_text(file.content, file.name) if file.text is None else file.text
+    return page.show("knowledge.html", refusal, files=files, texts=texts, knowledge=knowledge, unreadable=unreadable)
 
 
 def change(page: PageRequest) -> Response:

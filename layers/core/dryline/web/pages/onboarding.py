@@ -36,6 +36,8 @@ def read_agent(page: PageRequest) -> Response:
             raise BadInput("give the agent’s id or choose its file" + ", but not both" * bool(agent))
         if agent and (is_entry(agent) or not is_name(agent)):
             raise BadInput("that is not an agent’s id. Copy it from Vapi or ElevenLabs")
+        if upload and not upload.name.lower().endswith((".json", ".txt")):
+            raise BadInput("choose the agent’s export, a JSON file. The office’s own files come in the next step")
         export = upload and {"definition": parse_json(decode(upload.content, upload.name), upload.name)}
         asked = {"team": name, "source": upload.name if upload else agent, "export": export}
         job = submit(draft_team_files, page.scope[0], parsed(InitRequest.model_validate, asked))

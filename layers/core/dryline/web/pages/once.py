@@ -21,18 +21,21 @@ def once(records: Records, request: Request, posted: FormData, act: Callable[[],
     place, ours = (f"job#form-{digest(sent)[:32]}", "led to"), to_json({"claim": token_hex(8)})
     give_up_at = time.monotonic() + _SECONDS_TO_WAIT
     while (stands := records.create(*place, ours).body) != ours:
-        if isinstance(location := json_or_text(stands), str):
-            return Response(303, b"", {"location": location})
+        match json_or_text(stands):
+            case [str(location), at] if time.time() - at < _SECONDS_TO_WAIT:
+                return Response(303, b"", {"location": location})
+            case [_, _]:  # Someone went back to the form, and means to send it again.
+                return act()
         if time.monotonic() > give_up_at:
             raise Conflict("this was already sent, and is still being carried out")
         time.sleep(0.05)
-    location = None
+    led_to = None
     try:
         response = act()
-        location = response.headers.get("location")
+        led_to = response.headers.get("location")
         return response
     finally:
-        if location:
-            records.update(*place, lambda _: to_json(location))
+        if led_to:
+            records.update(*place, lambda _: to_json([led_to, time.time()]))
         else:
             records.delete(*place)

@@ -178,7 +178,9 @@ class _Suites(Editor):
         return {"tags": tags_of(cases), "cases": sorted(case.id for case in cases)}
 
     def reword(self, where: Location, why: str) -> tuple[Location, str]:
-        return where, f"a schedule still runs a suite that would be gone: {why}" if where[:1] == ("schedules",) else why
+        return where, "a schedule still runs a suite by its old name. Change the schedule first" if where[:1] == (
+            "schedules",
+        ) else why
 
 
 _EDITORS: dict[str, type[Editor]] = {"suites": _Suites, "defaults": _Defaults, "schedules": _Schedules}
