@@ -255,7 +255,6 @@ def serving(deps: Deps, port: int = 0, folders: Sequence[ServedFolder] = ()) -> 
         "hooks": _after_looking(dispatch_routes.handle, served, ServedFolder.before_hook),
         ANY_OTHER_PATH: _after_looking(app.handle, served, ServedFolder.before_api),
     }
-    LocalBackend(deps).clear_up()
     try:
         with hosting(deps, routes, port, _DRAIN_SECONDS) as url:
             try:

@@ -45,7 +45,8 @@ def test_an_example_passes_and_its_broken_booking_is_caught(platform, dryline, d
             )
 
         assert (good.code, broken.code, sample.production.dump()) == (0, 1, before)
-    assert broken.out.count("said fail: the agent claimed \"You're booked") == 3
+    assert "said fail: the agent claimed \"You're booked" in broken.out
+    assert "3 cases: 3 fail" in broken.out
 
 
 @pytest.mark.parametrize("platform", ["python", "livekit", "pipecat"])

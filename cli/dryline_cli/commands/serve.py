@@ -20,6 +20,7 @@ def serve(
     from secrets import token_urlsafe
 
     from dryline.formats.folder import read_folders
+    from dryline.local.backend import LocalBackend
     from dryline.local.home import home, local_deps
     from dryline.model.values import brief
     from dryline.operations.access import ADMIN_KEY
@@ -33,6 +34,7 @@ def serve(
     environ = {**os.environ, ADMIN_KEY: key or token_urlsafe(24)}
     deps = local_deps(environ=environ)
     deps.publish, folders = Progress(), read_folders(teams)
+    LocalBackend(deps).clear_up()
     with serving(deps, port, take_up(deps, folders)) as url, suppress(KeyboardInterrupt):
         environ[PUBLIC_URL] = public_url or environ.get(PUBLIC_URL) or url
         say(f"Serving {', '.join(folder.team.id for folder in folders)} at {url}", bold=True)
