@@ -197,3 +197,21 @@ def test_short_rules_are_dropped_and_abbreviations_end_no_sentence(team_with, re
     ran = result_of("mutate", team_with(live=" ".join(rules)), "--dry-run")
 
     assert [each["before"] for each in ran.json["mutants"] if each["what"] == "prompt"] == rules
+
+
+def test_a_moved_sentence_is_one_edit(team_with, result_of):
+    folder = team_with(prompt=f"{FEE}\n{PROMPT.removesuffix(FEE)}")
+
+    ran = result_of("blame", folder, "--case", "fee", "--config", "next", "--baseline", "live", "--dry-run")
+
+    assert [(each["before"], each["after"]) for each in ran.json["edits"]] == [(FEE, f"{FEE} (moved up)")]
+
+
+def test_a_case_that_failed_and_now_passes_catches_mutants(team_with, result_of, dryline, openai):
+    folder = team_with(live=FEE)
+    openai.models["agent"] = lambda body: "No."
+    dryline("run", folder)
+    openai.models["agent"] = obeying
+    dryline("run", folder)
+
+    assert result_of("mutate", folder).json["left_out"] == []

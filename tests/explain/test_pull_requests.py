@@ -115,3 +115,16 @@ def test_a_commit_excuses_nothing_that_changed_around_its_agent(team_with, git, 
     team_with("repo/acme", {"fee": case}, "Never quote prices.", tools, **outside)
 
     assert dryline("run", folder, "--config", "next", "--baseline", "git:main").code == 1
+
+
+def test_a_fleets_screen_shows_the_edit_beside_the_failure_that_teams_share(team_with, git, dryline):
+    names = [f"repo/team-{number}" for number in range(5)]
+    for name in names:
+        team_with(name)
+    git("add", "."), git("commit", "-qm", "First")
+
+    ran = dryline(
+        "run", *(team_with(name, live=PROMPT.replace("$89", "$99")) for name in names), "--baseline", "git:main"
+    )
+
+    assert (ran.code, ran.out.count("+Quote the fee of $99.")) == (1, 1)

@@ -6,6 +6,7 @@ from itertools import count
 
 import pytest
 
+from dryline.formats.folder import read_folder
 from tests.explain.conftest import CASES, FEE, PROMPT
 from tests.fakes.openai import call, scripted
 from tests.fakes.server import Reply
@@ -123,3 +124,17 @@ def test_a_chat_with_a_model_that_is_down_says_so(team_with, chat, openai):
     ran = chat(folder, "Hello?\nHello?\n")
 
     assert (ran.code, "ended: the agent model" in ran.out) == (3, True)
+
+
+def test_ctrl_c_at_the_prompt_hangs_up_and_saves_what_was_said(team_with, dryline, monkeypatch):
+    folder, lines = team_with(), ["What is the fee?"]
+
+    def typed(prompt=""):
+        if not lines:
+            raise KeyboardInterrupt
+        return lines.pop()
+
+    monkeypatch.setattr("builtins.input", typed)
+    dryline("chat", folder, "--save", "asked")
+
+    assert read_folder(folder).cases["asked"].as_written()["checks"] == [{"says": "$89"}]

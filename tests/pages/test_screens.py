@@ -208,3 +208,19 @@ def test_an_upload_arrives_byte_for_byte(content):
     posted = FormData.of(Request("POST", [], "", dict(sent.headers), sent.read()))
 
     assert posted == FormData({"name": "Größe"}, Upload("Preise für 2027.xlsx", content))
+
+
+def test_a_suite_still_runs_when_generating_deletes_one_of_its_cases(site, editor, openai):
+    openai.models["generator"] = author()
+    generator = ModelSpec(name="generator", base_url=openai.base_url)
+    site.deps.teams.change("acme", lambda team: team.replace(models=team.models.replace(generator=generator)))
+    page = editor.open(f"{HOME}/knowledge").press("Add the file", file=("fees.csv", "Fee,Amount\nDispatch fee,$89\n"))
+    page.press("Generate cases").settled()
+    before = [*site.deps.teams.case_lines("acme")]
+    typed = {"suites.0.name": "nightly", "suites.0.cases": ", ".join(before)}
+    editor.open(f"{HOME}/settings/suites").press("Add a suite").press("Save", typed)
+
+    page.press("Yes, remove it").press("Generate cases").settled()
+
+    after = [*site.deps.teams.case_lines("acme")]
+    assert (len(after) < len(before), site.deps.teams.get("acme").suites["nightly"].cases) == (True, after)
