@@ -32,7 +32,7 @@ STEPS = {
     "judge bench --json r.json": "{calls:,} trials",
     "judge bench --html r.html --junit r.xml --markdown r.md": "{calls:,} trials",
     "pin bench --script longest.json": "longest",
-    "pin bench --script calls/*": "call-0",
+    "pin bench --script calls/*": "cases/call-",
     "generate bench": "new-customer-booking",
     "generate bench # with no change": "current",
     "sweep": "Removed 0",

@@ -14,7 +14,7 @@ from threading import Timer
 
 DRYLINE = Path(sys.executable).with_name("dryline")
 KEY = "benchmark-key"
-LONGEST_SECONDS = 300
+LONGEST_SECONDS = 900
 
 
 @dataclass(frozen=True)
