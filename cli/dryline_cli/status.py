@@ -14,8 +14,7 @@ from dryline.runs.status import WORST_FIRST, ConfigStatus
 from dryline.store.case_index import CaseLine
 from dryline_cli.console import say
 from dryline_cli.output import print_table
-
-_MOST_TEAMS_IN_DETAIL = 3
+from dryline_cli.results import MOST_TEAMS_IN_FULL
 
 
 def statuses_of(client: Client, teams: Sequence[str]) -> list[TeamStatus]:
@@ -54,7 +53,7 @@ def print_statuses(statuses: Sequence[TeamStatus]) -> int:
         say(f"{status.team}: {_summary(status)}", bold=True)
         for warning in status.warnings:
             say(f"  {warning}", "yellow")
-        if len(statuses) <= _MOST_TEAMS_IN_DETAIL:
+        if len(statuses) <= MOST_TEAMS_IN_FULL:
             if status.worst:
                 print_table([[case.state, case.id, _detail(case)] for case in status.worst])
             if more := sum(status.cases.values()) - status.cases.get("pass", 0) - len(status.worst):

@@ -34,6 +34,7 @@ def findings_of(
         failed = next((calls[n] for n in problem.events if n in calls), None)
         shown = timeline[failed.event_index or 0] if failed else None
         cause = _cause(problem, failed, shown.result if isinstance(shown, RecordedAttempt) else None, evidence)
+        quote = _quote(problem, call.timeline[spot], timeline[spot])
         finding = AuditFinding(
             id=f"{int(call.started_at.timestamp()) if call.started_at else 0:011}-{key}",
             call=f"call-{key[:8]}" if not call.id and scrubbed.is_personal(label) else brief(call.id or label),
@@ -42,8 +43,8 @@ def findings_of(
             cause=cause,
             tool=problem.tool and brief(problem.tool, 128),
             turn=timeline[spot].turn,
-            quote=_quote(problem, call.timeline[spot], timeline[spot]),
-            lines=_lines(timeline, problem.events, _quote(problem, call.timeline[spot], timeline[spot])),
+            quote=quote,
+            lines=_lines(timeline, problem.events, quote),
             by_judge=problem.by_judge,
             recovered=problem.recovered,
         )

@@ -67,11 +67,7 @@ class GitBaselines:
             return f"the agent is not described in the folder, so at {ref} it would be today's"
         if old.platform == "prompt" and not old.definition and not old.settings and old.tools is None:
             old = old.replace(tools=[each for each, tool in team.tools.items() if tool.offered])
-        tools = {
-            each: ToolText(description=tool.description, parameters=tool.parameters, destinations=tool.destinations)
-            for each, tool in team.tools.items()
-            if each in (old.tools or ())
-        }
+        tools = {each: ToolText.of(tool) for each, tool in team.tools.items() if each in (old.tools or ())}
         label = "git-" + re.sub(r"[^\w.-]+", "-", ref)[:100]
         with_old = bundle.team.replace(
             configs=bundle.team.configs | {label: old},

@@ -73,8 +73,8 @@ class Expectations:
         last = failed[-1]
         assert last.entry is not None
         is_about_arguments = last.entry.kind == "transfer" or re.search(_BAD_ARGUMENTS, last.entry.result[:2000])
-        when = _without_prose(last.args) if is_about_arguments and not is_fault(last.entry) else {}
-        if is_fault(last.entry) or last.entry.kind == "transfer" or _without_prose(last.args) != last.args:
+        when = without_prose(last.args) if is_about_arguments and not is_fault(last.entry) else {}
+        if is_fault(last.entry) or last.entry.kind == "transfer" or without_prose(last.args) != last.args:
             self.mocked_throughout.add(last.tool)
             self.mocks.append({"tool": last.tool, "when": when, "times": len(failed)} | _answer(last))
         elif not is_about_arguments:
@@ -103,7 +103,7 @@ def _answer(call: Call) -> JsonObject:
     return {"result": readable(text)}
 
 
-def _without_prose(args: JsonObject) -> JsonObject:
+def without_prose(args: JsonObject) -> JsonObject:
     return {name: value for name, value in args.items() if not is_prose(value) and name not in VOLATILE}
 
 

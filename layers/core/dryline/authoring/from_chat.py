@@ -2,14 +2,13 @@
 
 import re
 
-from dryline.checks.problems import is_prose
+from dryline.authoring.expectations import without_prose
 from dryline.errors import BadInput
 from dryline.model.base import JsonObject
 from dryline.model.case import Case
 from dryline.model.outcome import Outcome, Speech
 from dryline.model.validation import validated
 from dryline.model.values import brief, dotted, to_json
-from dryline.resolver.replay_and_mocks import VOLATILE
 
 _PRICE = re.compile(r"[$€£]\d+(?:[.,]\d+)*")
 
@@ -23,7 +22,7 @@ def case_from_chat(name: str, outcome: Outcome, situation: Case | None) -> Case:
         if entry.kind == "transfer" and entry.ok:
             checks["transferred"] = {"transferred": entry.destination or True}
         elif entry.kind == "write" and entry.ok:
-            args = {key: value for key, value in entry.args.items() if not is_prose(value) and key not in VOLATILE}
+            args = without_prose(entry.args)
             checks[to_json([entry.tool, args])] = {"succeeded": entry.tool, "args": args or None}
         elif entry.kind in ("read", "write") and not entry.unreadable:
             checks[entry.tool] = {"attempted": entry.tool}

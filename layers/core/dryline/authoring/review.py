@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from dryline.authoring.load_config import load_config
 from dryline.checks.evidence import Evidence
@@ -96,10 +95,15 @@ class Reviewer:
         texts += [agent.prompt, agent.first_message, to_json(agent.variables)] if agent else []
         for name, tool in team.tools.items():
             texts += [name, tool.description, to_json(tool.parameters), *(each.number for each in tool.destinations)]
-        with suppress(BadInput):  # `check` says what is wrong with it, and less is kept meanwhile.
-            knowledge = read_knowledge(self._bundle.knowledge(), team.locale)
-            texts += [*knowledge.texts.values(), *(each.text for each in knowledge.unused)]
-        return OwnWords(" ; ".join(texts))
+        return OwnWords(" ; ".join([*texts, *self._knowledge_texts]))
+
+    @cached_property
+    def _knowledge_texts(self) -> list[str]:
+        try:
+            knowledge = read_knowledge(self._bundle.knowledge(), self.team.locale)
+        except BadInput:  # `check` says what is wrong with it, and less is kept meanwhile.
+            return []
+        return [*knowledge.texts.values(), *(each.text for each in knowledge.unused)]
 
 
 def ranked(problems: Sequence[Problem]) -> list[Problem]:

@@ -68,7 +68,7 @@ def outline_of(agent: Agent, team: Team, config: Config | None = None) -> Outlin
         offered={} if platform.runs_unseen_code else {key: each.tools for key, each in members.items()},
         model=f"{model.name} {_options(model.options) if model.options else ''}".strip() if model else "",
         tools={
-            name: ToolText(description=tool.description, parameters=tool.parameters, destinations=tool.destinations)
+            name: ToolText.of(tool)
             for name, tool in team.tools.items()
             if name in offered and (is_ours or tool.destinations)
         },

@@ -87,9 +87,7 @@ class Search:
         least = min(self._ends, key=lambda end: (sum(self._ends[end]), -end))
         if self._ends[0][0] < _TO_SEE_A_PASS and not self._all[1]:  # Nothing has passed yet.
             return []
-        if max(belief.values()) >= SURE:
-            return None
-        if not self._all[1]:
+        if max(belief.values()) >= SURE or not self._all[1]:
             return None
         if belief[()] > _IN_DOUBT or not sum(self._ends[least]):  # First find out whether there is anything to find.
             return None if sum(self._ends[least]) >= _MOST_AT_AN_END else [*range(least)]

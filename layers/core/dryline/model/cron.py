@@ -3,9 +3,6 @@
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
-from aws_croniter import AwsCroniter
-from aws_croniter.exceptions import AwsCroniterExpressionError
-
 from dryline.errors import BadInput
 
 _SKIPPED_AT_MOST = 200  # Each minute of the hours that a change of clocks leaves out or repeats.
@@ -13,6 +10,9 @@ _SKIPPED_AT_MOST = 200  # Each minute of the hours that a change of clocks leave
 
 def next_time(cron: str, timezone: str, after: float) -> float | None:
     """A time that the clocks jump over is skipped, and one that they repeat counts once. None if it never comes."""
+    from aws_croniter import AwsCroniter  # Every command loads this module, and few have a schedule to read.
+    from aws_croniter.exceptions import AwsCroniterExpressionError
+
     zone = ZoneInfo(timezone)
     try:
         rule = AwsCroniter(" ".join(cron.upper().split()))

@@ -7,7 +7,7 @@ from pydantic import Field
 from dryline.model.audit import TranscriptLine
 from dryline.model.base import InputModel, JsonObject, Name, Record, Text
 from dryline.model.run import CaseHeading, Gate
-from dryline.model.tools import Destination
+from dryline.model.tools import Destination, Tool
 
 
 class ToolText(InputModel):
@@ -16,6 +16,10 @@ class ToolText(InputModel):
     description: Text = ""
     parameters: JsonObject | None = None
     destinations: list[Destination] = Field(default_factory=list)
+
+    @classmethod
+    def of(cls, tool: Tool) -> "ToolText":
+        return cls(description=tool.description, parameters=tool.parameters, destinations=tool.destinations)
 
 
 class Variant(InputModel):

@@ -63,6 +63,11 @@ class Setting:
     def business_words(self) -> frozenset[str]:
         return self.business.words
 
+    def is_the_teams(self, words: Sequence[str]) -> bool:
+        """Whether the business or a case has these words in a row."""
+        phrase = f" {' '.join(words)} "
+        return phrase in self.business.spaced or phrase in self.named.spaced
+
 
 class OwnWords:
     """A text that the team wrote, arranged for looking things up."""

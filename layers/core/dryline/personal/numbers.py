@@ -286,8 +286,7 @@ class Numbers(Detector):
     def _coded(self, passage: Passage) -> Iterator[Replacement]:
         """Codes of letters and digits, such as a number plate."""
         for code in _CODE.finditer(passage.text):
-            own = f" {' '.join(tokens(code[0]))} "
-            is_ours = code[0] in self._public or own in self.setting.business.spaced + self.setting.named.spaced
+            is_ours = code[0] in self._public or self.setting.is_the_teams(tokens(code[0]))
             if not is_ours and not re.fullmatch(
                 r"[\d-]+(?:[AP]M|ST|ND|RD|TH|MG|GB)|\d+[AP]M-\d+[AP]M|\d\d?T\d\d", code[0]
             ):

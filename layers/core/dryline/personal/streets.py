@@ -77,7 +77,7 @@ class Streets(Detector):
         if is_address_field(passage) and ends and not any(names) and len(text.split()) > 1:
             names = [tokens(text.split(",")[0])[:4]]  # Such as "12 Broadway" or "Hauptstraße 5".
         for name in filter(None, names):
-            if f" {' '.join(name)} " not in self.setting.business.spaced + self.setting.named.spaced:
+            if not self.setting.is_the_teams(name):
                 for word in name:
                     is_plain = word in _DIRECTIONS | _SUFFIXES | _PREFIXES | GRAMMAR or word[0].isdigit()
                     if not is_plain and word not in self._stand_ins and not last_kind_in(word):

@@ -146,10 +146,6 @@ def is_also_a_name(word: str) -> bool:
     return is_listed and not any(word in each for each in (GRAMMAR, NOT_PEOPLE, _INFORMAL, _PLACES, MONTHS, MESES))
 
 
-def is_place(word: str) -> bool:
-    return word in _PLACES
-
-
 def is_rare(word: str) -> bool:
     return word in _lists()["rare"] and is_also_a_name(word)
 

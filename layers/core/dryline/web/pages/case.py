@@ -21,7 +21,7 @@ from dryline.operations.pin import PinRequest, pin_call
 from dryline.operations.upkeep import lint_case, suites_affected
 from dryline.store.versions import Versioned
 from dryline.web.pages import team
-from dryline.web.pages.cases import free_name, name_from
+from dryline.web.pages.cases import free_name, name_from, tags_of
 from dryline.web.pages.editor import Draft, Editor, blank
 from dryline.web.pages.jobs import keep_what_was_typed, with_what_was_typed
 from dryline.web.pages.request import PageRequest
@@ -235,7 +235,7 @@ class _CaseEditor(Editor):
 
     def choices(self) -> JsonObject:
         lines = self.page.deps.teams.case_lines(self.page.team).values()
-        return super().choices() | {"tags": sorted({tag for line in lines for tag in line.tags}, key=str.casefold)}
+        return super().choices() | {"tags": tags_of(lines)}
 
     def reword(self, where: Location, why: str) -> tuple[Location, str]:
         return next((plainer for start, plainer in _PLAINER.items() if why.startswith(start)), (where, why))

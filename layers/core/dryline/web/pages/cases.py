@@ -13,6 +13,7 @@ from dryline.operations.cases import delete_case, get_case, save_case
 from dryline.operations.status import find_cases, get_case_history
 from dryline.operations.upkeep import mend_suites, suites_affected
 from dryline.runs.status import CaseStatus
+from dryline.store.case_index import CaseLine
 from dryline.web.pages.request import PageRequest
 from dryline.web.pages.team import settings_of, started
 
@@ -27,8 +28,8 @@ def free_name(name: str, taken: Container[str]) -> str:
     return next(each for n in count(1) if (each := name if n == 1 else f"{name}-{n}") not in taken)
 
 
-def tags_of(cases: Iterable[CaseStatus]) -> list[str]:
-    return sorted({tag for case in cases for tag in case.line.tags}, key=str.casefold)
+def tags_of(lines: Iterable[CaseLine]) -> list[str]:
+    return sorted({tag for line in lines for tag in line.tags}, key=str.casefold)
 
 
 def _matching(cases: list[CaseStatus], asked: Mapping[str, str]) -> list[CaseStatus]:
@@ -52,7 +53,7 @@ def show(page: PageRequest, refusal: DrylineError | None = None) -> Response:
         next=str(first + _SHOWN) if found[first + _SHOWN :] else None,
         found=len(found),
         states=Counter(case.state for case in every),
-        tags=tags_of(every),
+        tags=tags_of(case.line for case in every),
         settings=settings_of(page),
     )
 

@@ -14,7 +14,6 @@ from dryline.model.form_fields import FieldReader, filled, show_fields, split_na
 from dryline.model.suite import Suite
 from dryline.model.validation import parsed, raise_field_errors
 from dryline.operations import teams
-from dryline.operations.status import find_cases
 from dryline.operations.upkeep import lint_suite
 from dryline.store.teams import DefaultMocks
 from dryline.web.pages.cases import tags_of
@@ -174,8 +173,8 @@ class _Suites(Editor):
         teams.change_team(*self.page.scope, changes, version=self._stored.version)
 
     def choices(self) -> JsonObject:
-        cases = find_cases(*self.page.scope)
-        return {"tags": tags_of(cases), "cases": sorted(case.id for case in cases)}
+        lines = self.page.deps.teams.case_lines(self.page.team)
+        return {"tags": tags_of(lines.values()), "cases": sorted(lines)}
 
     def reword(self, where: Location, why: str) -> tuple[Location, str]:
         return where, "a schedule still runs a suite by its old name. Change the schedule first" if where[:1] == (
