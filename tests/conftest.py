@@ -10,10 +10,30 @@ from dryline.local.home import local_deps
 from dryline_cli.main import main
 from tests.fakes.openai import FakeOpenAI
 from tests.fakes.server import FakeServer
+from tests.support.required import RUNTIMES
 from tests.support.teams import Ran, prompt_team, write_team
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+# Every worker, and every Python that a test starts, would otherwise compile the same libraries again.
+sys.dont_write_bytecode = False
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
+
+def pytest_xdist_auto_num_workers(config):
+    """No workers for a few files, or for the heavy tests, whose speech runs in real time and needs every core."""
+    if config.option.markexpr == "heavy" or all(".py" in each for each in config.args):
+        return 0
+    return min(os.process_cpu_count() + 1, 8)  # One more than the cores, since some tests wait.
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A test whose parameter `platform` is a large runtime is heavy."""
+    for item in items:
+        if hasattr(item, "callspec") and item.callspec.params.get("platform") in RUNTIMES:
+            item.add_marker(pytest.mark.heavy)
 
 
 @pytest.fixture(autouse=True)

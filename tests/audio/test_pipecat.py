@@ -8,7 +8,7 @@ import pytest
 import dryline
 from tests.support.required import ROOT, require
 
-pytestmark = pytest.mark.speech
+pytestmark = pytest.mark.heavy
 
 
 @pytest.fixture(scope="module")

@@ -354,6 +354,7 @@ def test_a_mock_has_the_type_that_its_function_returns(run_code):
     assert run_code("python", code, case).code == 0
 
 
+@pytest.mark.heavy
 def test_a_pipecat_write_that_a_read_calls_by_itself_does_not_run(run_code, openai):
     openai.models["agent"] = lambda body: call("check") if body["messages"][-1]["role"] == "user" else "Done."
     code = """
@@ -379,6 +380,7 @@ def test_a_pipecat_write_that_a_read_calls_by_itself_does_not_run(run_code, open
     assert "book was not run. The bot's own code called it" in ran.out
 
 
+@pytest.mark.heavy
 def test_livekits_hook_for_a_callers_turn_runs_as_on_a_call(run_code, openai):
     openai.models["agent"] = lambda body: "I know: we open at nine" if "at nine" in str(body) else "No idea."
     code = """
@@ -399,6 +401,7 @@ def test_livekits_hook_for_a_callers_turn_runs_as_on_a_call(run_code, openai):
     assert (ran.code, said) == (0, ["I cannot discuss that.", "I know: we open at nine"])
 
 
+@pytest.mark.heavy
 def test_livekits_reply_to_a_tool_that_went_on_after_an_update_is_heard(run_code, openai):
     def model(body):
         return call("slow") if body["messages"][-1]["role"] == "user" else "Found." if "FINAL" in str(body) else "Wait."

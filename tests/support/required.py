@@ -44,7 +44,10 @@ def airline_conversations():
     return json.loads(gzip.decompress(shared_file("data/tau-bench-airline.json.gz").read_bytes()))
 
 
+RUNTIMES = ("livekit", "pipecat")
+
+
 def require_runtime(platform):
     """LiveKit and Pipecat are large, so only `uv sync --group runtimes` installs them."""
-    if platform in ("livekit", "pipecat"):
+    if platform in RUNTIMES:
         require(find_spec(platform), f"{platform} (uv sync --group runtimes)")
