@@ -67,7 +67,7 @@ def _understood(knowledge: Knowledge, block: Block) -> tuple[str, list[str]]:
     if block == "fees":
         return "fee", [f"{fee.amount:>8}  {brief(fee.name, 100)}" for fee in knowledge.fees]
     if block == "transfers":
-        return "reason", [f"{brief(each.reason, 90)} -> {each.number or 'no number'}" for each in knowledge.transfers]
+        return "reason", [f"{brief(each.reason, 90)} -> {each.target or 'no number'}" for each in knowledge.transfers]
     return ("ZIP", knowledge.zips) if block == "zips" else ("", [])
 
 

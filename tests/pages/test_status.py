@@ -171,6 +171,7 @@ def test_a_case_that_is_saved_while_the_list_is_being_made_is_not_missed(site):
         put_case(site, "late", {"says": "Hello"})
         return found
 
+    CaseIndex(records, "acme").outdate()
     records.query = overtaken
     assert [*CaseIndex(records, "acme").lines()] == ["a"]
     assert [*CaseIndex(records, "acme").lines()] == ["a", "late"]

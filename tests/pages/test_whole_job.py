@@ -3,6 +3,8 @@
 import json
 import time
 
+import pytest
+
 from dryline.model.team import Team
 from dryline.model.tools import Tool
 from tests.audit.calls import GOOD, LIE
@@ -89,7 +91,7 @@ def test_cases_are_found_copied_and_run_as_a_selection(site, editor):
 
     found = editor.open(f"{HOME}/cases?search=FEE+12&tag=odd")
     result = found.press("Run all 5").settled()
-    copy = editor.open(f"{HOME}/cases/c121").press("Make a copy")
+    copy = editor.open(f"{HOME}/cases/c121").press("Save as a copy")
 
     assert ("5 of 131 cases" in found.text, "5 chosen cases" in result.text) == (True, True)
     assert "5 of 132 cases" in editor.open(f"{HOME}/cases?state=pass").text
@@ -138,3 +140,65 @@ def test_a_tool_that_is_always_live_can_be_unticked(site):
     site.signed_in("admin").open(f"{HOME}/agent").press("Save the tools", {"read.find": ""})
 
     assert site.deps.teams.get("acme").tool("find").kind == "write"
+
+
+def test_a_copy_holds_what_was_typed_and_the_original_is_left_alone(site, editor):
+    put_case(site, "a", {"says": "Hello"}, title="Greets")
+    page = editor.open(f"{HOME}/cases/a")
+    put_case(site, "a", {"says": "Hi"}, title="Greets them")
+
+    copy = page.press("Save as a copy", {"title": "Greets at night", "tags": "night"})
+
+    assert (copy.reply.url.path, "Copied" in copy.text) == (f"{HOME}/cases/greets-at-night", True)
+    assert [site.case("greets-at-night")[key] for key in ("tags", "checks")] == [["night"], [{"says": "Hello"}]]
+    assert (site.case("a")["title"], "tags" in site.case("a")) == ("Greets them", False)
+
+
+def test_a_business_is_shown_by_its_name_and_only_an_admin_renames_it(site, editor):
+    admin = site.signed_in("admin")
+    form = admin.open("/new-team")
+    review = form.press("Read the agent", {"name": "Oak & <Ash>"}, ("desk.json", json.dumps(EXPORT))).settled()
+    added = review.press("Add the business", {"timezone": "UTC"})
+
+    assert all("Oak & <Ash>" in page.text for page in (review, added, admin.open("/")))
+    admin.open(HOME).press("Rename it", {"title": "Acme Heating"})
+    assert "Acme Heating" in editor.open(f"{HOME}/cases").text
+    sent = editor.open(HOME).form("Start a run") | {"title": "Mine"}
+    assert editor.client.post(f"{HOME}/title", data=sent).status_code == 403
+
+
+@pytest.mark.parametrize(
+    ("name", "description", "is_hinted"),
+    [
+        ("list_properties", "", True),
+        ("crmGetCustomer", "", True),
+        ("check_availability", "", True),
+        ("list_property", "", False),
+        ("list_address", "", False),
+        ("list_items", "Publishes them for sale.", False),
+        ("join_waiting_list", "", False),
+        ("markAsRead", "", False),
+        ("run_credit_check", "", False),
+    ],
+)
+def test_a_tool_whose_name_may_mean_a_write_is_not_hinted_to_be_a_read(site, name, description, is_hinted):
+    tool = EXPORT["model"]["tools"][0] | {"function": {"name": name, "description": description}}
+    export = json.dumps(EXPORT | {"model": EXPORT["model"] | {"tools": [tool]}})
+
+    form = site.signed_in("admin").open("/new-team")
+    review = form.press("Read the agent", {"name": "Oak"}, ("desk.json", export)).settled()
+
+    assert (name in review.text, "probably only looks up" in review.text) == (True, is_hinted)
+
+
+@pytest.mark.parametrize(
+    ("text", "understood"),
+    [
+        ("Billing: 602-555-0199 ext. 12", "Billing+16025550199, extension 12"),
+        ("Billing 602-555-0199x204", "Billing+16025550199, extension 204"),
+        ("Billing: (602) 555-0199 (Extension 7)", "Billing+16025550199, extension 7"),
+        ("Model X200 faults: 602-555-0199", "Model X200 faults+16025550199transfers.txt"),
+    ],
+)
+def test_an_extension_is_shown_with_its_number_and_is_no_part_of_the_reason(editor, text, understood):
+    assert understood in editor.open(f"{HOME}/knowledge").press("Add the file", file=("transfers.txt", text)).text

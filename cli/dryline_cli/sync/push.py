@@ -15,6 +15,7 @@ from dryline.operations.generation import (
     save_team_recipe,
 )
 from dryline.operations.overlay import refuse_typed_credentials
+from dryline.operations.status import get_status
 from dryline.operations.teams import change_team, save_team
 from dryline.store.teams import KnowledgeFile
 from dryline.threads import map_concurrently
@@ -39,6 +40,8 @@ def push_team(state: SyncState, *, force: bool = False) -> SyncPlan:
 
     documents = [name for name in plan.changes if not name.startswith(SETTINGS)]
     map_concurrently(send, documents, 1 if isinstance(state.store, LocalBackend) else _WRITERS)
+    if any(name.startswith("cases/") for name in plan.changes):
+        state.store.call(get_status, state.team)  # Indexes the new cases now, so that no page has to.
     state.remember(new_base(state.folder_prints, state.base, plan))
     return plan
 

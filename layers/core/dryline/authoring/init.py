@@ -9,6 +9,7 @@ from typing import Literal
 from pydantic import Field
 
 from dryline.authoring.first_case import first_case
+from dryline.authoring.likely_reads import likely_reads
 from dryline.deps import Deps
 from dryline.dispatch.forward import list_mcp_tools
 from dryline.errors import BadInput, NotFound
@@ -33,8 +34,6 @@ _AT_A_VENDOR = (
     "# Each tool keeps the address that the agent gives it. To send tests to a sandbox, writes too:\n" + _SANDBOX
 )
 _IN_PROCESS = "# A read runs its own code. A write never does. To send writes to a sandbox:\n" + _SANDBOX
-_READING = {"get", "find", "list", "check", "search", "lookup", "look", "fetch", "read", "query", "retrieve"}
-_WRITING = {"create", "book", "update", "set", "send", "cancel", "delete", "add", "save", "in", "out", "or", "and"}
 
 
 type _FileName = Literal["team.yaml", "agent.json", "tools.json", "prompt.md", "cases/first-call.yaml"]
@@ -134,7 +133,7 @@ def draft_team(deps: Deps, team_id: str, config: JsonObject, source: str, folder
         agent = platform_named(config["platform"]).load(deps, team, _CONFIG)
     except BadInput as error:
         raise BadInput("\n".join(f"{source}: {line}" for line in str(error).splitlines())) from None
-    reads = _likely_reads(agent)
+    reads = likely_reads(agent)
     files["team.yaml"] = _team_text(team_id, _IN_PROCESS if "entry" in config else _AT_A_VENDOR, written, agent, reads)
     files["cases/first-call.yaml"] = _case_text(agent, reads)
     named = {
@@ -174,16 +173,6 @@ def lift_from_export(config: JsonObject) -> dict[str, str]:
 
 def _json_text(data: object) -> str:
     return json.dumps(data, indent=2, ensure_ascii=False) + "\n"
-
-
-def _looks_like_a_read(name: str, tool: Tool) -> bool:
-    words = {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)}
-    return bool(tool.method == "GET" or words & _READING) and not words & _WRITING
-
-
-def _likely_reads(agent: Agent) -> list[str]:
-    writes = {name: tool for name, tool in agent.tools.items() if tool.kind == "write"}
-    return [name for name, tool in writes.items() if name in agent.likely_reads or _looks_like_a_read(name, tool)]
 
 
 def _case_text(agent: Agent, reads: list[str]) -> str:

@@ -13,7 +13,9 @@ type Block = Literal["facts", "services", "programs", "agent", "fees", "transfer
 NUMBER = r"(?<![\d.,])(?:\d{1,3}(?:,\d{3}){1,4}(?!\d)|\d{1,12})(?:\.\d{1,6}|,\d\d(?!\d))?"
 _CODE = r"USD|AUD|CAD|NZD|GBP|EUR"
 _PERCENT = re.compile(rf"({NUMBER})\s?(?:%|per ?cent\b)", re.IGNORECASE)
-_DIALLED = re.compile(r"(?<![\w$£€.+-])(?:\+\d{1,3}[ .-]?)?(?:\(\d{1,5}\)[ .-]?)?\d{1,12}(?:[ .-]\d{2,8}){0,4}(?!\w)")
+_DIALLED = re.compile(
+    r"(?<![\w$£€.+-])(?:\+\d{1,3}[ .-]?)?(?:\(\d{1,5}\)[ .-]?)?\d{1,12}(?:[ .-]\d{2,8}){0,4}(?=x\d|ext|\W|$)"
+)
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[.-]\d\d?[.-]\d{4}")
 _ZIP_DIGITS = {"AU": 4, "NZ": 4, "ZA": 4, "AT": 4, "BE": 4, "CH": 4, "DK": 4, "NO": 4, "NL": 4, "IN": 6, "SG": 6}
 # Where codes have letters, a service area is a list of their first halves.
@@ -40,7 +42,12 @@ class Fee(Record):
 class TransferReason(Record):
     reason: str
     number: str | None
+    extension: str = ""
     file: str = ""
+
+    @property
+    def target(self) -> str:
+        return ", ".join(filter(None, [self.number, self.extension and f"extension {self.extension}"]))
 
 
 class Unused(Record):
@@ -100,9 +107,9 @@ def phones(text: str, locale: Locale) -> dict[str, str]:
     return found
 
 
-def without_phones(text: str, locale: Locale) -> str:
+def without_phones(text: str, locale: Locale, instead: str = " ") -> str:
     for spelling in phones(text, locale).values():
-        text = text.replace(spelling, " ")
+        text = text.replace(spelling, instead)
     return text
 
 

@@ -112,6 +112,7 @@ class Models(InputModel):
 
 class Team(InputModel):
     id: Name
+    title: str = Field("", max_length=100, description="The business's name, as the web page shows it.")
     timezone: Annotated[str, AfterValidator(_timezone)] = "UTC"
     region: Annotated[str, AfterValidator(_region)] = "US"
     dispatcher: Dispatcher = Field(default_factory=Dispatcher)

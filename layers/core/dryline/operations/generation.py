@@ -1,6 +1,7 @@
 """Generating cases, and the knowledge files and recipes that they are generated from."""
 
-from functools import partial
+from collections.abc import Mapping
+from functools import lru_cache, partial
 from typing import Literal
 
 from pydantic import Field
@@ -13,6 +14,7 @@ from dryline.authoring.recipes import core_recipes, recipes_of
 from dryline.formats.knowledge import read_knowledge
 from dryline.model.base import InputModel, JsonObject, Names, NonEmptyText, Record, Text
 from dryline.model.knowledge import Knowledge
+from dryline.model.locale import Locale
 from dryline.model.recipe import Described, Plan, Recipe, Status
 from dryline.operations.base import PAGE, Context, Cursor, Limit, Page, every_item, operation, page_of
 from dryline.operations.cases import save_case
@@ -25,7 +27,17 @@ from dryline.store.versions import Versioned
 @operation("GET /teams/{team}/knowledge", role="viewer")
 def get_knowledge(ctx: Context, team: str) -> Knowledge:
     """What generation is told, sorted into its seven blocks."""
-    return read_knowledge(ctx.deps.teams.knowledge(team), ctx.deps.teams.as_written(team).locale)
+    return understood(ctx.deps.teams.knowledge(team), ctx.deps.teams.as_written(team).locale)
+
+
+def understood(files: Mapping[str, bytes], locale: Locale) -> Knowledge:
+    """`read_knowledge`, remembered: large files take a second, and a page is shown again and again."""
+    return _understood(frozenset(files.items()), locale)
+
+
+@lru_cache(maxsize=4)
+def _understood(files: frozenset[tuple[str, bytes]], locale: Locale) -> Knowledge:
+    return read_knowledge(dict(files), locale)
 
 
 @operation("GET /teams/{team}/knowledge/files", role="viewer")

@@ -57,6 +57,7 @@ class TeamStatus(ConfigStatus):
 
 class TeamStanding(ConfigStatus):
     team: str
+    title: str
     warnings: list[str]
     runs: list[RunHeading] = Field(description="The latest ten runs of the live config, newest first.")
     running: list[str]
@@ -123,6 +124,7 @@ def get_fleet(ctx: Context) -> Fleet:
         return TeamStanding(
             **dict(summed_up(live, [*case_statuses(deps, team, live, deps.teams.case_lines(team.id))])),
             team=team.id,
+            title=team.title,
             warnings=_warnings(deps, team),
             runs=[*map(RunHeading.of, finished[:_TREND_RUNS])],
             running=[run.id for run in latest if not run.gate],

@@ -27,6 +27,9 @@ _FILLER = re.compile(r"\b(?:phone|number|tel|line|no|call|dial|transfer|to|at|on
 _NOT_A_TARGET = (
     r"fax|(not|never|\w+n t) (give|share|dial|use)|used to|no longer|disconnected|(old|former) (number|line)"
 )
+_PHONE = "\N{BLACK TELEPHONE}"
+# A bare x is an extension only after a phone number, and not in "model X200".
+_EXTENSION = re.compile(rf"(?:{_PHONE}[ ,(]{{0,3}}x ?|\(?\bext(?:ension|n)?[.:]? ?#?)(\d{{1,6}})\b\)?", re.IGNORECASE)
 _MAY_BE_NO_RULE = "It has a phone number, and it is not clear that calls should be sent there."
 _MOST_NUMBERS = 10
 _TWO_NUMBERS = "It has more than one phone number, and does not say when to use each."
@@ -41,9 +44,15 @@ def read_transfers(passages: Sequence[Passage], locale: Locale) -> tuple[list[Tr
     for passage in passages:
         is_rule = passage.is_in("transfers") and not passage.is_heading and not passage.doubt
         found, doubt = _reasons_in(passage, locale) if is_rule else ([], "")
-        reasons += [TransferReason(reason=reason, number=number, file=passage.file) for reason, number in found]
+        extension = _extension(passage, locale) if len(found) == 1 else ""  # With two, each has the whole wording.
+        reasons += [TransferReason(reason=why, number=to, extension=extension, file=passage.file) for why, to in found]
         reviewed.append(replace(passage, doubt=doubt) if doubt else passage)
     return reasons, reviewed
+
+
+def _extension(passage: Passage, locale: Locale) -> str:
+    column = (cell for name, cell in passage.cells.items() if mentions(name, "ext|extension") and cell.isdecimal())
+    return " or ".join(sorted({*_EXTENSION.findall(knowledge.without_phones(passage.text, locale, _PHONE)), *column}))
 
 
 def _reasons_in(passage: Passage, locale: Locale) -> tuple[Sequence[tuple[str, str | None]], str]:
@@ -101,4 +110,5 @@ def _telling(label: str) -> str:
 
 
 def _without_numbers(text: str, locale: Locale) -> str:
-    return " ".join(knowledge.without_phones(text, locale).strip(TRIMMED).split())
+    rest = _EXTENSION.sub(" ", knowledge.without_phones(text, locale, _PHONE)).replace(_PHONE, " ")
+    return " ".join(rest.strip(TRIMMED).split())

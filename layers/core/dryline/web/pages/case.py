@@ -21,7 +21,7 @@ from dryline.operations.pin import PinRequest, pin_call
 from dryline.operations.upkeep import lint_case, suites_affected
 from dryline.store.versions import Versioned
 from dryline.web.pages import team
-from dryline.web.pages.cases import free_name, name_from, tags_of
+from dryline.web.pages.cases import as_a_persons, free_name, name_from, tags_of
 from dryline.web.pages.editor import Draft, Editor, blank
 from dryline.web.pages.jobs import keep_what_was_typed, with_what_was_typed
 from dryline.web.pages.request import PageRequest
@@ -91,7 +91,7 @@ _PLAINER: dict[str, tuple[Location, str]] = {
 def edit(page: PageRequest, case: str | None = None) -> Response:
     if case is None:
         require(page.key, "editor", page.team)
-    editor = _CaseEditor(page, case)
+    editor = (_CaseCopier if case and page.typed("then") == "copy" else _CaseEditor)(page, case)
     form = editor.respond()
     if form is None:
         return _run_or_return(page, editor.saved_as)
@@ -113,7 +113,9 @@ def edit(page: PageRequest, case: str | None = None) -> Response:
 
 
 def _run_or_return(page: PageRequest, case: str) -> Response:
-    return team.start(page, cases=[case]) if page.typed("then") == "run" else page.go("cases", case, done="saved")
+    if page.typed("then") == "run":
+        return team.start(page, cases=[case])
+    return page.go("cases", case, done="copied" if page.typed("then") == "copy" else "saved")
 
 
 class _CaseEditor(Editor):
@@ -253,3 +255,22 @@ class _CaseEditor(Editor):
         """The stored recordings, if a request could not hold them."""
         replay = [each.as_written() for each in self.stored.value.replay] if self.stored else []
         return replay if len(to_json(replay).encode()) > _MOST_RECORDED_BYTES else []
+
+
+class _CaseCopier(_CaseEditor):
+    """Saves what is typed as a new case, and leaves the original as it is."""
+
+    def load(self) -> JsonObject:
+        super().load()
+        return self.posted_base  # Nothing is overwritten, so there is no other edit to merge.
+
+    def save(self, document: JsonObject) -> None:
+        if self.stored is None and self.page.typed("_bulky"):
+            raise BadInput("someone renamed or deleted this case, so its recordings cannot be copied")
+        lines, case = self.page.deps.teams.case_lines(self.page.team), self._whole(document)
+        is_new = case.title and all(line.title.casefold() != case.title.casefold() for line in lines.values())
+        title = case.title if is_new else f"{case.title or case.id} (copy)"
+        name = free_name((name_from(title) if is_new else "") or f"{case.id[:100]}-copy", lines)
+        copy = as_a_persons(case, name).replace(title=title, hamming_case_id=None)
+        raise_field_errors(lint_case(*self.page.scope, copy))
+        self.saved_as = save_case(*self.page.scope, copy).value.id

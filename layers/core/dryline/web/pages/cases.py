@@ -1,4 +1,4 @@
-"""A team's cases: finding them, running a selection, and copying, renaming or deleting one."""
+"""A team's cases: finding them, running a selection, and renaming or deleting one."""
 
 import re
 from collections import Counter
@@ -92,17 +92,9 @@ def delete(page: PageRequest, case: str) -> Response:
     return page.go("cases", done="removed")
 
 
-def _as_a_persons(case: Case, name: str) -> Case:
+def as_a_persons(case: Case, name: str) -> Case:
     """Under another id, generation no longer looks after it."""
     return case.replace(id=name, origin=case.origin and case.origin.replace(recipe="", inputs={}, fingerprint=""))
-
-
-def copy(page: PageRequest, case: str) -> Response:
-    original = get_case(*page.scope, case).value
-    name = free_name(f"{case[:100]}-copy", page.deps.teams.case_lines(page.team))
-    made = _as_a_persons(original, name).replace(title=f"{original.title or case} (copy)", hamming_case_id=None)
-    save_case(*page.scope, made)
-    return page.go("cases", name, done="copied")
 
 
 def rename(page: PageRequest, case: str) -> Response:
@@ -110,7 +102,7 @@ def rename(page: PageRequest, case: str) -> Response:
     if name != case:
         if not name or name in page.deps.teams.case_lines(page.team):
             raise BadInput(f"there is already a case called {name}" if name else "give the case a name")
-        save_case(*page.scope, _as_a_persons(stored.value, name))
+        save_case(*page.scope, as_a_persons(stored.value, name))
         settings = page.deps.teams.as_written(page.team)
         for identity in {*map(settings.identity, settings.configs)}:
             page.deps.runs.rename_latest(page.team, identity, case, name)

@@ -4,7 +4,6 @@ from contextlib import suppress
 
 from dryline.errors import BadInput, Conflict, DrylineError
 from dryline.formats.http import Response
-from dryline.formats.knowledge import read_knowledge
 from dryline.formats.knowledge.documents import office_text
 from dryline.model.knowledge import Knowledge
 from dryline.model.locale import Locale
@@ -16,6 +15,7 @@ from dryline.operations.generation import (
     get_knowledge,
     list_knowledge_files,
     save_knowledge_file,
+    understood,
 )
 from dryline.operations.jobs import submit
 from dryline.store.teams import KnowledgeFile
@@ -61,7 +61,7 @@ def _save(page: PageRequest, name: str, content: bytes, version: str | None) -> 
     file, teams = parsed(KnowledgeFile.model_validate, dict(KnowledgeFile.holding(name, content))), page.deps.teams
     stored, locale = teams.knowledge(page.team), teams.as_written(page.team).locale
     try:
-        read_knowledge(stored | {name: content}, locale)
+        understood(stored | {name: content}, locale)
     except BadInput as refusal:
         if _is_readable(stored, locale):  # Otherwise this may be one step of putting them right.
             raise refusal from None
@@ -73,7 +73,7 @@ def _save(page: PageRequest, name: str, content: bytes, version: str | None) -> 
 
 def _is_readable(files: dict[str, bytes], locale: Locale) -> bool:
     try:
-        read_knowledge(files, locale)
+        understood(files, locale)
     except BadInput:
         return False
     return True

@@ -59,10 +59,10 @@ def review(page: PageRequest, job: str, refusal: DrylineError | None = None) -> 
     files = TeamFiles.model_validate(found.result)
     written, _ = files.as_stored()
     tools = {name: tool | {"description": files.descriptions.get(name, "")} for name, tool in _tools(written).items()}
-    zones = sorted(zone for zone in available_timezones() if "/" in zone and not zone.startswith("Etc/"))
+    zones = ["UTC", *sorted(zone for zone in available_timezones() if "/" in zone and not zone.startswith("Etc/"))]
     ticked = [name for name, tool in tools.items() if tool["kind"] == "read" or page.typed(f"read.{name}")]
-    shown = {"files": files, "name": written["id"], "tools": tools, "ticked": ticked, "zones": ["UTC", *zones]}
-    return page.show("review_team.html", refusal, **shown)
+    name = page.query.get("name") or written["id"]
+    return page.show("review_team.html", refusal, files=files, name=name, tools=tools, ticked=ticked, zones=zones)
 
 
 def _tools(written: JsonObject) -> dict[str, JsonObject]:
@@ -79,7 +79,8 @@ def add_team(page: PageRequest, job: str) -> Response:
     try:
         if not page.typed("timezone"):
             raise BadInput("choose the business’s time zone")
-        team = parsed(Team.model_validate, written | {"timezone": page.typed("timezone")})
+        chosen = {"title": page.query.get("name", ""), "timezone": page.typed("timezone")}
+        team = parsed(Team.model_validate, written | chosen)
         save_team(page.scope[0], team)
     except Conflict:
         return review(page, job, Conflict(f"there is already a team called {written['id']}"))

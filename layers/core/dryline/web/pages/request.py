@@ -64,6 +64,7 @@ class PageRequest:
     posted: FormData
     public_url: str
     headers: dict[str, str]
+    team_title: str = ""
 
     @property
     def key(self) -> Key:
@@ -83,7 +84,7 @@ class PageRequest:
             refusal.http_status if refusal else status,
             refusal=refusal,
             session=self.session,
-            team=self.team,
+            team=self.team_title,
             home=f"/teams/{self.team}",
             can_edit=may(self.key, "editor", self.team or None),
             is_admin=self.key.role == "admin",

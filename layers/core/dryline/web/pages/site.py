@@ -37,6 +37,7 @@ _SCREENS: dict[str, Callable[..., Response]] = {
     "POST /sign-out": _sign_out,
     "GET /teams/{team}": team.show_runs,
     "POST /teams/{team}": team.start,
+    "POST /teams/{team}/title": team.retitle,
     "GET /new-team": onboarding.ask_for_agent,
     "POST /new-team": onboarding.read_agent,
     "GET /new-team/{job}": onboarding.review,
@@ -54,7 +55,6 @@ _SCREENS: dict[str, Callable[..., Response]] = {
     "GET /teams/{team}/cases": cases.show,
     "POST /teams/{team}/cases": cases.run_chosen,
     "GET /teams/{team}/cases/{case}/history": cases.show_history,
-    "POST /teams/{team}/cases/{case}/copy": cases.copy,
     "POST /teams/{team}/cases/{case}/rename": cases.rename,
     "GET /teams/{team}/cases/{case}": case.edit,
     "POST /teams/{team}/cases/{case}": case.edit,
@@ -142,7 +142,7 @@ def _visit(deps: Deps, request: Request, session: Session, posted: FormData, pub
         screen, named = _screen_for(request)
         if team_id := named.pop("team", None):
             require(session.key, "editor" if request.method == "POST" else "viewer", team_id)
-            page = replace(page, team=team_id)
+            page = replace(page, team=team_id, team_title=deps.teams.as_written(team_id).title or team_id)
         return once(deps.records, request, posted, lambda: screen(page, **named))
     except DrylineError as error:
         return page.show("problem.html", error)

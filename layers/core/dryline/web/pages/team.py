@@ -6,7 +6,7 @@ from dryline.model.base import JsonObject
 from dryline.model.validation import parsed
 from dryline.operations.runs import StartRun, list_runs, start_run
 from dryline.operations.status import get_fleet, get_status
-from dryline.operations.teams import get_team
+from dryline.operations.teams import change_team, get_team
 from dryline.web.pages.request import PageRequest
 
 _RUNS_SHOWN = 15
@@ -31,6 +31,11 @@ def show_runs(page: PageRequest, refusal: DrylineError | None = None) -> Respons
         runs=list_runs(*page.scope, cursor=page.query.get("after"), limit=_RUNS_SHOWN),
         standing=get_status(*page.scope),
     )
+
+
+def retitle(page: PageRequest) -> Response:
+    change_team(*page.scope, {"title": page.typed("title")}, version=get_team(*page.scope).version)
+    return page.go(done="renamed")
 
 
 def started(page: PageRequest, **chosen: object) -> Response:
