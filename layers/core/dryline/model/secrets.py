@@ -167,12 +167,16 @@ class Secrets:
     def expand_all(self, team: str, headers: Mapping[str, str]) -> dict[str, str]:
         return {name: self.expand(team, value) for name, value in headers.items()}
 
-    def expand_url(self, team: str, url: str) -> str:
-        """As `expand`, escaping each secret for its place in the URL. What is already escaped stays as it is."""
+    def expand_url(self, team: str, url: str, *, raw_ending: bool = False) -> str:
+        """As `expand`, escaping each secret for its place in the URL. What is already escaped stays as it is.
+
+        With `raw_ending`, a secret that ends the path is the rest of the address, and may hold a query.
+        """
 
         def escaped(found: re.Match[str]) -> str:
             value = self.require(team, found[1])
-            if found[0] == url or (team, found[1]) in self._inline:
+            is_the_rest = raw_ending and found.end() == len(url) and "?" not in url
+            if found[0] == url or is_the_rest or (team, found[1]) in self._inline:
                 return value
             return re.sub("%25(?=[0-9A-Fa-f]{2})", "%", quote(value, "" if "?" in url[: found.start()] else "/:"))
 

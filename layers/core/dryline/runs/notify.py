@@ -26,7 +26,8 @@ def notify(deps: Deps, kind: str, detail: JsonObject) -> bool:
         return False
     body = to_json({"event": kind, "text": _sentence(kind, detail), **detail}).encode()
     headers = {"content-type": "application/json"} | _signature(deps, team, body)
-    request = Outgoing("POST", deps.secrets.expand_url(team.id, team.notify_url), headers, body)
+    url = deps.secrets.expand_url(team.id, team.notify_url, raw_ending=True)  # Some chat tools put the key in a query.
+    request = Outgoing("POST", url, headers, body)
     try:
         status = exchange(deps, request, _PATIENCE_SECONDS).status
     except NoAnswer:
