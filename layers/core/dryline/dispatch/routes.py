@@ -54,4 +54,11 @@ def journal_of(deps: Deps, token: str) -> Journal:
 
 @answers_http
 def handle(event: JsonObject, deps: Deps) -> JsonObject:
-    return route(deps, Request.from_event(event)).to_event()
+    request = Request.from_event(event)
+    try:
+        return route(deps, request).to_event()
+    except Outage:
+        match request.path:
+            case ["t", token, "tools" | "mcp", *_]:  # A team's own agent keeps no record that would show the loss.
+                deps.trials.note_failed_request(trial_id(token))
+        raise

@@ -43,6 +43,12 @@ def open_trial(
     return deps.trials.open(trial)
 
 
+def lost_call(deps: Deps, journal: Journal) -> str | None:
+    """Why the ledger may lack a call, where no vendor keeps a record to hold it against."""
+    is_lost = deps.trials.has_failed_a_request(journal)
+    return "the store failed while one of the agent's tool calls was being recorded" if is_lost else None
+
+
 def seal(deps: Deps, journal: Journal, *, wait: bool = True) -> list[Entry]:
     """Close the trial to further calls and return its whole ledger. Calls under way are waited for."""
 

@@ -13,7 +13,7 @@ from dryline.checks.lint import case_mistakes, tools_named
 from dryline.deps import Deps
 from dryline.dispatch import trials
 from dryline.dispatch.hooks import holder_of
-from dryline.dispatch.trials import new_token, seal, trial_url
+from dryline.dispatch.trials import lost_call, new_token, seal, trial_url
 from dryline.errors import BadInput, Conflict, Outage
 from dryline.formats.messages import timeline_of
 from dryline.model.base import InputModel, JsonObject, Name, Record
@@ -101,6 +101,7 @@ def finish_client_trial(
             started_at=trial.opened_at,
             seconds=deps.clock() - trial.opened_at,
             ended_by=ended_by,
+            error=lost_call(deps, journal),
         )
     )
     if phone := _test_phone(trial, team):

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, NamedTuple
 from pydantic import Field
 
 from dryline.deps import Deps
+from dryline.dispatch.trials import lost_call
 from dryline.errors import AgentFault, DrylineError, Outage
 from dryline.formats.messages import openai_messages, timeline_of
 from dryline.model.base import JsonObject, refuse
@@ -22,7 +23,9 @@ from dryline.platforms.base import Platform, Settings
 from dryline.platforms.session import Session, note_ending
 from dryline.platforms.variables import caller_of, filled, filled_prompt, moment_of, unfilled_variables, variables_of
 
-_SERVICE_DOWN = re.compile(r"Connect|RateLimit|Authentication|APITimeout|ReadTimeout")
+_SERVICE_DOWN = re.compile(
+    r"Connect|Disconnect|RemoteProtocol|^ReadError|RateLimit|Authentication|APITimeout|ReadTimeout"
+)
 _NOT_THEIRS = re.compile(r"site-packages|[/\\]dryline[/\\](?:guard|threads|platforms)|[/\\]lib[/\\]python|^<")
 
 
@@ -63,7 +66,16 @@ class OwnAgent(Platform):
 
     def converse(self, session: Session) -> None:
         session.meter.add(Usage(unpriced=1))
-        self.hold(session)
+        try:
+            self.hold(session)
+        except AgentFault:
+            self._require_every_call(session)  # It may have broken down over our error.
+            raise
+        self._require_every_call(session)
+
+    def _require_every_call(self, session: Session) -> None:
+        if self.calls_back and (why := lost_call(session.deps, session.journal)):
+            raise Outage(why)
 
     @abstractmethod
     def hold(self, session: Session) -> None:

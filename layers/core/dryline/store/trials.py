@@ -6,6 +6,7 @@ again. So one write records a call, claims its recording or mock, rules out a re
 
 from collections import OrderedDict
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 from secrets import token_hex
 from threading import Lock
@@ -67,6 +68,7 @@ class Journal:
         self.delivered: dict[str, int] = {}
         self.progress = Progress()
         self.sealed = False
+        self.failed_a_request = False
         if opening:
             self.append(lambda: None if self._length else JournalRecord(opens=opening))
         else:
@@ -162,6 +164,16 @@ class Trials:
             if len(self._journals) >= _JOURNALS_KEPT:
                 self._journals.popitem(last=False)
             return self._journals.setdefault(journal.trial.id, journal)
+
+    def note_failed_request(self, trial: str) -> None:
+        """Note that an outage kept a request from the journal: in memory, and in the store if that will take it."""
+        if journal := self._journals.get(trial):
+            journal.failed_a_request = True
+        with suppress(Outage):
+            self._records.create(partition(trial), "failed-request", "{}")
+
+    def has_failed_a_request(self, journal: Journal) -> bool:
+        return journal.failed_a_request or bool(self._records.get(partition(journal.trial.id), "failed-request"))
 
     def save_outcome(self, outcome: "Outcome") -> "Outcome":
         """Store an outcome, unless the trial has one, and return whichever stands."""

@@ -1,0 +1,65 @@
+"""An outage around a team's own agent is an error: never a pass, and never the agent's failure."""
+
+import httpx
+import pytest
+
+from dryline.errors import Outage
+from dryline.local.sqlite_store import SqliteTable
+from dryline.operations.client_trials import finish_client_trial, open_client_trial
+from tests.dispatch.rig import another_process, case_of, send, team_of
+from tests.fakes.server import FakeServer, HangUp, Reply
+from tests.own_agents.writing import own_desk
+from tests.support.teams import scripted_case
+
+NEVER_CANCELS = {"a": scripted_case({"never": "cancel"})}
+
+
+def refuse_writes(monkeypatch, is_refused):
+    put = SqliteTable.put
+
+    def faulty(table, item):
+        if is_refused(item):
+            raise Outage("the store is down")
+        put(table, item)
+
+    monkeypatch.setattr(SqliteTable, "put", faulty)
+
+
+@pytest.mark.parametrize("reply", [{"text": "Sorry."}, Reply("the tool failed", 500)], ids=["it copes", "it crashes"])
+def test_a_service_whose_call_could_not_be_recorded(run_cases, monkeypatch, reply):
+    is_down = []
+
+    def turn(seen):
+        is_down.append(True)
+        assert httpx.post(f"{seen.json['tools_url']}/cancel", json={}, verify=False).status_code == 503
+        is_down.clear()
+        return reply
+
+    refuse_writes(monkeypatch, lambda item: is_down)
+    with FakeServer(turn) as agent:
+        ran = run_cases(NEVER_CANCELS, "--repeat", 1, configs={"live": {"platform": "http", "url": agent.url}})
+
+    assert (ran.code, "tool calls was being recorded" in ran.out) == (3, True), ran.out
+
+
+def test_a_call_that_another_process_could_not_record(deps, dispatcher, monkeypatch):
+    trial, token = open_client_trial(deps, team_of(dispatcher), case_of(), "chat", None)
+    with monkeypatch.context() as outage:
+        refuse_writes(outage, lambda item: item.sk.startswith("line#"))
+        assert send(another_process(deps), f"/t/{token}/tools/cancel", {}).status == 503
+
+    outcome, verdicts = finish_client_trial(deps, deps.trials.journal(trial.id), [], None, None)
+
+    assert (verdicts.status, "being recorded" in outcome.error) == ("error", True)
+
+
+def test_a_model_that_hangs_up_on_a_python_agent(run_cases, openai, tmp_path):
+    def hang_up(body):
+        raise HangUp
+
+    openai.models["agent"] = hang_up
+    desk = own_desk("python", tmp_path, None, tools=["cancel"], model=openai.base_url)
+
+    ran = run_cases(NEVER_CANCELS, "--repeat", 1, configs={"live": desk}, tools={"cancel": {}})
+
+    assert (ran.code, "a service that the agent needs failed" in ran.out) == (3, True), ran.out
