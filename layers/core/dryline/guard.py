@@ -7,7 +7,8 @@ from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache, wraps
-from typing import IO, Any, Protocol, get_type_hints, overload
+from pathlib import Path
+from typing import Any, Protocol, get_type_hints, overload
 from weakref import WeakSet
 
 from dryline.errors import Outage
@@ -32,7 +33,8 @@ _under_way: set[Guard] = set()
 _left_behind: WeakSet[threading.Thread] = WeakSet()
 """The threads that have lived beside a conversation, and so may yet do its work."""
 _CHILDREN = "DRYLINE_REFUSED_CALLS"
-"""A process that the agent starts inherits this: our process's id, and a file in which it notes what it refused."""
+"""A process that the agent starts inherits this: our process's id, and a file to make if it refuses a call."""
+_IN_ANOTHER_PROCESS = "was not run, since it was called in another process, where Dryline cannot answer it"
 _lock = threading.Lock()
 
 
@@ -42,7 +44,7 @@ def guarding(guard: Guard) -> Iterator[None]:
     token = CURRENT.set(guard)
     with _lock:
         _under_way.add(guard)
-        os.environ[_CHILDREN] = f"{os.getpid()} {_refusals().name}"
+        os.environ[_CHILDREN] = f"{os.getpid()} {_refusals()}"
     try:
         yield
     finally:
@@ -55,18 +57,22 @@ def guarding(guard: Guard) -> Iterator[None]:
 
 
 @cache
-def _refusals() -> IO[str]:
-    from tempfile import NamedTemporaryFile
+def _refusals() -> Path:
+    """It exists only from a refusal until that is reported, so a process that is killed leaves nothing."""
+    from tempfile import gettempdir
 
-    return NamedTemporaryFile("w+", encoding="utf-8", prefix="dryline-")
+    return Path(gettempdir(), f"dryline-{os.urandom(16).hex()}")
 
 
 def report_refusals() -> None:
     """Tell the conversations under way of what their processes were refused."""
     with _lock:
-        refused = _refusals().readlines()
-    for why in refused[:1]:
-        _fail_all(Outage(why.strip()))
+        try:
+            why = _refusals().read_text(encoding="utf-8").partition("\n")[0]
+        except FileNotFoundError:
+            return
+        _refusals().unlink()
+    _fail_all(Outage(why or f"a tool {_IN_ANOTHER_PROCESS}"))  # Its line may not be written yet.
 
 
 def _fail_all(refusal: Outage) -> None:
@@ -78,9 +84,8 @@ def guard_for(tool: str) -> Guard | None:
     """The guard of the conversation that is calling, or None outside tests. One that could be a test's is refused."""
     parent, _, refusals = os.environ.get(_CHILDREN, "").partition(" ")
     if parent and parent != str(os.getpid()):
-        why = f"{tool} was not run, since it was called in another process, where Dryline cannot answer it"
-        with suppress(OSError), open(refusals, "r+", encoding="utf-8") as file:  # noqa: PTH123
-            file.seek(0, os.SEEK_END)
+        why = f"{tool} {_IN_ANOTHER_PROCESS}"
+        with suppress(OSError), Path(refusals).open("a", encoding="utf-8") as file:
             file.write(f"{why}\n")
         raise Outage(why)
     if (guard := CURRENT.get()) or not (_under_way or threading.current_thread() in _left_behind):
