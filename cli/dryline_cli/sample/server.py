@@ -20,6 +20,7 @@ from dryline_cli.sample.crm import Crm
 from dryline_cli.sample.models import next_message, opinion
 
 TEAM = Path(__file__).parent / "team"
+_CALLS = Path(__file__).parent / "calls"  # Five fictional calls to the broken config, to try `audit` and `pin` on.
 _URL_IN_FILES = "http://127.0.0.1:8710"
 _MODEL_IN_FILES = f"{{name: sample-rules, base_url: {_URL_IN_FILES}/v1}}"
 _PORT = re.compile(rb"(?<=127\.0\.0\.1:)\d+")
@@ -28,6 +29,7 @@ _PORT = re.compile(rb"(?<=127\.0\.0\.1:)\d+")
 @dataclass(frozen=True)
 class Sample:
     team: Path
+    calls: Path
     url: str
     production: Crm
     sandbox: Crm
@@ -44,8 +46,9 @@ def sample_company(deps: Deps, folder: Path, model: str | None = None, port: int
         settings = (TEAM / "team.yaml").read_text(encoding="utf-8")
         settings = settings.replace(_MODEL_IN_FILES, to_json(model)) if model else settings
         files = {file.relative_to(TEAM): file.read_bytes() for file in TEAM.rglob("*") if file.is_file()}
-        write_team_copy(team, files | {Path("team.yaml"): settings.replace(_URL_IN_FILES, url).encode()})
-        yield Sample(team, url, production, sandbox)
+        write_copy(team, files | {Path("team.yaml"): settings.replace(_URL_IN_FILES, url).encode()})
+        write_copy(folder / "calls", {Path(file.name): file.read_bytes() for file in _CALLS.iterdir()})
+        yield Sample(team, folder / "calls", url, production, sandbox)
 
 
 def _dispatcher(crm: Crm) -> Handle:
@@ -78,11 +81,11 @@ def _chat_completions(event: JsonObject, deps: Deps) -> JsonObject:
     return Response(200, events.encode(), {"content-type": "text/event-stream"}).to_event()
 
 
-def write_team_copy(team: Path, files: Mapping[Path, bytes]) -> None:
-    """Write the demo's team. A file that differs in more than its ports is first saved beside it."""
-    found = {name: read_bytes(team / name) for name in files if (team / name).exists()}
+def write_copy(folder: Path, files: Mapping[Path, bytes]) -> None:
+    """Write a folder of the demo's. A file that differs in more than its ports is first saved beside it."""
+    found = {name: read_bytes(folder / name) for name in files if (folder / name).exists()}
     if changed := {name: old for name, old in found.items() if _PORT.sub(b"", old) != _PORT.sub(b"", files[name])}:
-        saved = team.with_name(f"saved-{datetime.now(UTC):%Y%m%d-%H%M%S}")
+        saved = folder.with_name(f"saved-{datetime.now(UTC):%Y%m%d-%H%M%S}")
         write_files({saved / name: [old] for name, old in changed.items()})
-        warn(f"the demo writes its team afresh. The files that differed are saved in {saved}")
-    write_files({team / name: [content] for name, content in files.items()}, overwrite=True)
+        warn(f"the demo writes its files afresh. The files that differed are saved in {saved}")
+    write_files({folder / name: [content] for name, content in files.items()}, overwrite=True)

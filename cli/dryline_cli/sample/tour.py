@@ -52,6 +52,7 @@ def tour(model: str | None, *, stay: bool, port: int = 0) -> bool:
 
 def _say_what_next(sample: Sample) -> None:
     say("\nThe good config passed, the broken one was caught, and production was not touched.", "green", bold=True)
+    say(f"\nTo find the same lie in recorded calls:\n  dryline audit {sample.team} {sample.calls}")
     say("\nTo test your own agent:")
     say(f"  cp -r {sample.team} my-team")
     say("  In my-team, put your dispatcher, model and tools in team.yaml, and your own cases in cases/.")
