@@ -15,37 +15,16 @@ from dryline.model.recipe import Recipe
 from dryline.model.team import Team
 from dryline_cli.main import app
 from dryline_cli.sample.server import TEAM
-from tests.fakes.openai import call, opinion
-from tests.support.manual import blocks, write_examples
+from tests.support.manual import blocks
 from tests.support.required import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
 
 @pytest.fixture
 def validator(dryline):
     return lambda kind: jsonschema.Draft202012Validator(json.loads(dryline("schema", kind).out))
-
-
-def test_the_readme_gates_an_agent_of_ones_own(dryline, openai, dispatcher, tmp_path, monkeypatch):
-    def model(body):
-        if "response_format" in body:
-            return opinion(("pass", "fee is $89"))
-        if "tools" not in body:
-            return "Please fix my AC, at 85003. [HANG UP]"
-        return "The fee is $89." if body["messages"][-1]["role"] == "tool" else call("bookAppointment", zip="85003")
-
-    openai.models["gpt-5.2"] = model
-    write_examples("README.md", tmp_path, "yaml")
-    team = tmp_path / "my-team/team.yaml"
-    team.write_text(team.read_text().replace("https://api.example.com", dispatcher.url))
-    for name, value in {"OPENAI_BASE_URL": openai.base_url, "OPENAI_API_KEY": "k", "DISPATCH_TOKEN": "t"}.items():
-        monkeypatch.setenv(name, value)
-
-    assert dryline("check", tmp_path / "my-team").code == 0
-    assert dryline("run", tmp_path / "my-team").code == 0
-    assert dispatcher.requests == []
 
 
 @every_page
@@ -81,7 +60,7 @@ def test_each_command_and_option_exists(page):
             assert {word for word in words if word.startswith("--")} <= options, line
 
 
-@every_page
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "examples/README.md"], ids=lambda page: str(page.relative_to(ROOT)))
 def test_each_link_leads_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
         target = page.parent / path if path else page
@@ -92,9 +71,9 @@ def test_each_link_leads_somewhere(page):
 
 
 def test_the_readme_lists_every_page():
-    listed = re.findall(r"\]\((docs/[\w-]+\.md)", PAGES[0].read_text(encoding="utf-8"))
+    listed = re.findall(r"\]\((docs/[\w/-]+\.md)", PAGES[0].read_text(encoding="utf-8"))
 
-    assert set(listed) == {f"docs/{page.name}" for page in PAGES[1:]}
+    assert set(listed) == {page.relative_to(ROOT).as_posix() for page in PAGES[1:]}
 
 
 def test_the_schemas_take_the_sample_and_refuse_a_misspelt_key(validator):

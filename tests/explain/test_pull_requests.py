@@ -87,7 +87,7 @@ def test_the_actions_script_gates_a_pull_request(team_with, git, tmp_path):
 def test_the_action_and_the_manuals_workflow_pass_actionlint(git, tmp_path):
     require(shutil.which("actionlint"), "actionlint")
     repo, action = tmp_path / "repo", read_data(ROOT / "action.yml")
-    workflow = (ROOT / "docs/pull-requests.md").read_text().split("```yaml\n")[1].split("```")[0]
+    workflow = (ROOT / "docs/guides/pull-request.md").read_text().split("```yaml\n")[1].split("```")[0]
     # It reads only a composite action's inputs, so the steps are checked as a workflow's.
     inputs = {name: {"type": "string"} for name in action["inputs"]}
     steps = {
