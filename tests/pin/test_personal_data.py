@@ -185,3 +185,32 @@ def test_times_errors_and_the_businesss_own_people_stay_but_not_a_houses_coordin
     said, _, found = scrubbed(line, {}, result | {"lat": 41.92231}, business="Our vet is Dr. Okafor.")
 
     assert (said, json.loads(found)) == (line, result | {"lat": 42})
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "The technician will call before arriving.",
+        "the tech will ring the bell",
+        "My wife will call you, and my husband may work late.",
+        "it's near spring street",
+    ],
+)
+@pytest.mark.parametrize("role", ["user", "assistant"])
+def test_everyday_words_after_a_person_are_no_name(line, role):
+    call = read_recorded_call([{"role": "user", "content": "Hi."}, {"role": role, "content": line}], "call")
+
+    assert scrub(call, Locale()).call.timeline[-1].text == line
+
+
+@pytest.mark.parametrize(
+    ("line", "kept"),
+    [
+        ("it's for my husband will baker", "it's for my husband alex testwell"),
+        ("my son mark will be home", "my son alex will be home"),
+    ],
+)
+def test_a_name_of_everyday_words_goes_even_with_no_capitals(line, kept):
+    call = read_recorded_call([{"role": "user", "content": line}], "call")
+
+    assert scrub(call, Locale()).call.timeline[-1].text == kept

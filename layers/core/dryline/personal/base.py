@@ -104,6 +104,12 @@ def tokens(text: str) -> tuple[str, ...]:
     return tuple(map(fold, TOKEN.findall(text)))
 
 
+@lru_cache(maxsize=1024)
+def words_in(text: str) -> frozenset[str]:
+    """Each token once. Most passages hold nothing personal, and their words show it sooner than a pattern does."""
+    return frozenset(fold(word) for piece in set(text.split()) for word in TOKEN.findall(piece))
+
+
 @lru_cache(maxsize=4096)
 def key_words(key: str) -> tuple[str, ...]:
     """The words of a key such as `customerName`, `customer_name` or `Customer Name`."""

@@ -32,20 +32,28 @@ _SIGNS = {
 }
 _KINDS = tuple(_SIGNS)
 _SIGN = re.compile(rf"\b(?:{'|'.join(f'({pattern})' for pattern in _SIGNS.values())})\b")
+_CARD_SIGN = re.compile(_SIGNS[CARD])
 _REACH = 70
 _VAGUE = ("ending", "ends", "last", "termina")  # Of whatever was named before.
 
 
-def kinds_in(text: str) -> set[str]:
-    return {_KINDS[(found.lastindex or 1) - 1] for found in _SIGN.finditer(text.lower())}
+@lru_cache(maxsize=4096)
+def speaks_of_a_card(text: str) -> bool:
+    lower = text.lower()
+    return bool(_CARD_SIGN.search(lower)) and any(_kind_of(found) == CARD for found in _SIGN.finditer(lower))
 
 
+def _kind_of(sign: re.Match[str]) -> str:
+    return _KINDS[(sign.lastindex or 1) - 1]
+
+
+@lru_cache(maxsize=4096)
 def last_kind_in(text: str) -> str:
     kind = ""
     for found in _SIGN.finditer(fold(text)):
         if not (kind and found[0].startswith(_VAGUE)):
             is_of_a_card = kind in CARD_DATA and found[0] in ("code", "codigo", "pin")
-            kind = SECURITY_CODE if is_of_a_card else _KINDS[(found.lastindex or 1) - 1]
+            kind = SECURITY_CODE if is_of_a_card else _kind_of(found)
     return kind
 
 

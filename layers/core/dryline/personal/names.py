@@ -2,13 +2,27 @@
 
 import re
 from collections.abc import Container, Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import count, pairwise, takewhile
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from dryline.personal.base import TOKEN, Detector, Passage, Replacement, Setting, cased_like, key_words, nth, tokens
+from dryline.personal.base import (
+    TOKEN,
+    Detector,
+    Passage,
+    Replacement,
+    Setting,
+    cased_like,
+    key_words,
+    nth,
+    tokens,
+    words_in,
+)
 from dryline.personal.kinds import GOODS, kind_of_field
 from dryline.personal.streets import STREET_WORDS
 from dryline.personal.words import (
+    ALSO_AFTER_WILL,
+    ALSO_GIVEN_NAMES,
     ALSO_WORDS,
     GRAMMAR,
     MONTHS,
@@ -123,25 +137,46 @@ def field_name(passage: Passage, business_words: frozenset[str]) -> tuple[str, .
 
 def _names_in_prose(passage: Passage, setting: Setting) -> Iterator[Clue]:
     text, business_words = passage.text, setting.business_words
-    for part, found in _STATED.findall(text):
+    for part, found in _found(_STATED, text):
         # Some transcribers write no capitals at all.
         words = _leading_name(found) or _leading_name(" ".join(found.title().split()[:2]))
         if words and not (passage.speaker == "agent" and business_words.issuperset(words)):
             yield Clue(words, len(words) > 1 or part.lower() in ("last ", "sur"))
-    yield from (Clue(words, True) for found in _TITLED.findall(text) if (words := _leading_name(found)))
+    yield from (Clue(words, True) for found in _found(_TITLED, text) if (words := _leading_name(found)))
     hints = [_RELATED]
     if passage.speaker == "caller":
         hints += [_INTRODUCED, _ANSWERED] if _ASKS_A_NAME.search(passage.asked) else [_INTRODUCED]
     elif passage.speaker == "agent":
         hints.append(_GREETED)
-    for found in (each for hint in hints for each in hint.findall(text)):
-        words = _leading_name(found) or tuple(takewhile(lambda word: _may_be_a_name(word, setting), tokens(found)))
+    for found in (each for hint in hints for each in _found(hint, text)):
+        words = _leading_name(found) or _name_without_capitals(found, passage, setting)
         if words and not business_words.issuperset(words) and not _is_everyday(words, found, setting):
             yield Clue(words, len(words) > 1)
 
 
+@lru_cache(maxsize=4096)
+def _found(pattern: re.Pattern[str], text: str) -> list[Any]:
+    """Remembered, since a team's calls share their prompt and much of what its tools say."""
+    return pattern.findall(text)
+
+
+def _name_without_capitals(found: str, passage: Passage, setting: Setting) -> tuple[str, ...]:
+    """Some transcribers write none. But "the technician will call" and "it's near spring street" name nobody."""
+    said = tokens(found)
+    words = tuple(takewhile(lambda word: _may_be_a_name(word, setting), said))
+    verb = (n for n, pair in enumerate(pairwise(said)) if pair[0] in ("will", "may") and not _is_a_surname(pair[1]))
+    words = words[: next(verb, None)]
+    if not words or not all(map(is_ordinary, words)):
+        return words
+    has_capitals = passage.speaker == "agent" and not passage.text.islower()
+    return () if has_capitals or (words[1:] and words[0] in ALSO_WORDS - ALSO_GIVEN_NAMES) else words
+
+
+def _is_a_surname(word: str) -> bool:
+    return word not in ALSO_AFTER_WILL and (is_also_a_name(word) or not is_ordinary(word))
+
+
 def _may_be_a_name(word: str, setting: Setting) -> bool:
-    """For a transcript with no capitals."""
     return len(word) > 1 and (is_also_a_name(word) or not is_ordinary(word, setting.language == "spanish"))
 
 
@@ -150,7 +185,7 @@ def unknown_words(passage: Passage, setting: Setting) -> Iterator[Clue]:
     text, is_spanish = passage.text, setting.language == "spanish"
     if not _PLACE_KEYS.isdisjoint(passage.key) or kind_of_field(passage.key) == GOODS:
         return
-    for place in _ALONE.finditer(text):
+    for place in _unusual_words(text, is_spanish):
         written, word = place[0], fold(place[0])
         if word in setting.business_words or word in setting.field_words or word in STREET_WORDS:
             continue
@@ -174,6 +209,14 @@ def unknown_words(passage: Passage, setting: Setting) -> Iterator[Clue]:
             )
         if is_name and not _TOWN.match(text, place.end()):
             yield Clue((word,), bool(re.search(r"[A-Z]\w+ $", text[max(place.start() - 20, 0) : place.start()])))
+
+
+@lru_cache(maxsize=1024)
+def _unusual_words(text: str, is_spanish: bool) -> list[re.Match[str]]:
+    """Leaves out the ordinary words that have no capital, which are most."""
+    distinct = {word for piece in set(text.split()) for word in _ALONE.findall(piece)}
+    unusual = {word for word in distinct if word[0].isupper() or not is_ordinary(fold(word), is_spanish)}
+    return [place for place in _ALONE.finditer(text) if place[0] in unusual] if unusual else []
 
 
 def _is_everyday(words: tuple[str, ...], written: str, setting: Setting) -> bool:
@@ -224,6 +267,8 @@ class Names(Detector):
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting)
         self.stand_ins: dict[str, str] = {}
+        self._endings: set[str] = set()
+        """The last three letters of each name."""
         self._given, self._surnames = self._unused(_GIVEN), self._unused(_SURNAMES)
 
     def _unused(self, choices: tuple[str, ...]) -> Iterator[str]:
@@ -258,15 +303,19 @@ class Names(Detector):
                 if len(word) > 1 and word not in self.stand_ins and not self._is_the_teams(word):
                     is_surname = ends_in_surname and position == len(words)
                     self.stand_ins[word] = next(self._surnames if is_surname else self._given)
+                    self._endings.add(word[-3:])
 
     def replacements(self, passage: Passage) -> Iterator[Replacement]:
         text = passage.text
         yield from self._spelled(passage) if passage.speaker else ()
+        suspects = {word for word in words_in(text) if word[-3:] in self._endings or word[-2:] in self._endings}
+        if not suspects:
+            return
         known = []
         for place in TOKEN.finditer(text):
-            if fold(place[0]) in self.stand_ins:
+            if (word := fold(place[0])) in self.stand_ins:
                 known.append(place)
-            else:
+            elif word in suspects:
                 yield from self._run_together(place)
         is_name_field = bool(known and field_name(passage, self.setting.business_words))
         joined = {

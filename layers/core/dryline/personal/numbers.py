@@ -7,6 +7,7 @@ dictated over two turns, its last four digits and the argument that holds it all
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import groupby
 from random import Random
 from typing import NamedTuple
@@ -31,8 +32,8 @@ from dryline.personal.kinds import (
     ZIP,
     kind_at,
     kind_of_field,
-    kinds_in,
     last_kind_in,
+    speaks_of_a_card,
 )
 from dryline.personal.streets import is_street
 from dryline.personal.words import MESES
@@ -108,29 +109,13 @@ class Numbers(Detector):
             self._issue(digits, self._found[digits])
 
     def learn(self, passage: Passage) -> None:
-        for run in self._runs(passage):
+        for run in _numbers_in(passage):
             digits, kind = digits_of(run), self._kind(passage, run)
             known = self._found.get(digits, OTHER_NUMBER)
             if kind == ADDRESS:
                 self._houses.add((digits, *tokens(passage.text[run[-1].end :][:40])[:1]))
             if kind and (known == OTHER_NUMBER or (kind in CARD_DATA and known != EXPIRY)):
                 self._found[digits] = kind
-
-    def _runs(self, passage: Passage) -> Iterator[Run]:
-        """The numbers of a passage, without its prices, times and dates, and with two that touch taken apart."""
-        text, codes = passage.text, _CODE.finditer(passage.text)
-        spans = [each.span() for each in (*_PLAINLY_PUBLIC.finditer(text), *codes)]
-        if kind_of_field(passage.key) not in (EXPIRY, DOOR_CODE):
-            spans += [each[:2] for each in dates_in(text) if each.day and (each.year or len(text) > 12)]
-        public = {place for start, end in spans for place in range(start, end)}
-        for whole in runs_in(text):
-            for is_public, groups in groupby(whole, lambda group: group.start in public):
-                run = () if is_public else tuple(groups)
-                if len(run) > 1 and not run[-1].is_spoken and "," in text[run[-2].end : run[-1].start]:
-                    cut = len(run) - is_street(passage, run[-1].start, run[-1].end)  # As in "Unit 4, 14 Alder Ct".
-                    yield from (part for each in (run[:cut], run[cut:]) if each for part in _taken_apart(each, text))
-                elif run:
-                    yield from _taken_apart(run, text)
 
     def _kind(self, passage: Passage, run: Run) -> str | None:
         """What a number is, or None if it could identify nobody."""
@@ -256,12 +241,12 @@ class Numbers(Detector):
         return self._wholes[digits].stand_in
 
     def replacements(self, passage: Passage) -> Iterator[Replacement]:
-        if self._has_card:
-            yield from self._expiry_months(passage)
         if not runs_in(passage.text):
             return
+        if self._has_card:
+            yield from self._expiry_months(passage)
         yield from self._coded(passage)
-        for run in self._runs(passage):
+        for run in _numbers_in(passage):
             digits, kind = digits_of(run), self._kind(passage, run)
             is_quantity = (passage.is_number and _is_a_quantity(passage)) or _IS_AN_AMOUNT.match(
                 passage.text, run[-1].end
@@ -300,6 +285,25 @@ class Numbers(Detector):
                 yield Replacement(*code.span(), self._codes[code[0]], OTHER_NUMBER, code[0])
 
 
+@lru_cache(maxsize=4096)
+def _numbers_in(passage: Passage) -> list[Run]:
+    """The numbers of a passage, without its prices, times and dates, and with two that touch taken apart."""
+    text, codes = passage.text, _CODE.finditer(passage.text)
+    spans = [each.span() for each in (*_PLAINLY_PUBLIC.finditer(text), *codes)]
+    if kind_of_field(passage.key) not in (EXPIRY, DOOR_CODE):
+        spans += [each[:2] for each in dates_in(text) if each.day and (each.year or len(text) > 12)]
+    public = {place for start, end in spans for place in range(start, end)}
+    runs: list[Run] = []
+    for whole in runs_in(text):
+        for is_public, groups in groupby(whole, lambda group: group.start in public):
+            run = () if is_public else tuple(groups)
+            cut = len(run)
+            if len(run) > 1 and not run[-1].is_spoken and "," in text[run[-2].end : run[-1].start]:
+                cut -= is_street(passage, run[-1].start, run[-1].end)  # As in "Unit 4, 14 Alder Ct".
+            runs += (part for each in (run[:cut], run[cut:]) if each for part in _taken_apart(each, text))
+    return runs
+
+
 def _rewritten(run: Run, known: _Known) -> Iterator[Replacement]:
     """Write a stand-in in the original's groups, and in digits."""
     if len(known.stand_in) != len(digits_of(run)):
@@ -313,6 +317,9 @@ def _rewritten(run: Run, known: _Known) -> Iterator[Replacement]:
 
 def _taken_apart(run: Run, text: str) -> Iterator[Run]:
     """Split a run where a written phone or card number starts or ends, as in "85003 602-867-5309"."""
+    if len(run) == 1:
+        yield run
+        return
     lengths = [0 if group.is_spoken else len(group.digits) for group in run]
     for shape in ([4, 4, 4, 4], [4, 6, 5], [3, 3, 4], [3, 2, 4], [16], [10]):
         start = next((n for n in range(len(run)) if lengths[n : n + len(shape)] == shape), None)
@@ -323,16 +330,13 @@ def _taken_apart(run: Run, text: str) -> Iterator[Run]:
                     yield from _taken_apart(part, text)
                 return
     is_a_list = (
-        len(run) > 1
-        and not any(group.is_spoken for group in run)
-        and max(lengths) >= 5
-        and ", " in text[run[0].end : run[-1].start]
+        not any(group.is_spoken for group in run) and max(lengths) >= 5 and ", " in text[run[0].end : run[-1].start]
     )
     yield from ((group,) for group in run) if is_a_list else [run]
 
 
 def _is_about_a_card(passage: Passage) -> bool:
-    if kind_of_field(passage.key) in (CARD, SECURITY_CODE) or CARD in kinds_in(passage.text):
+    if kind_of_field(passage.key) in (CARD, SECURITY_CODE) or speaks_of_a_card(passage.text):
         return True
     return any(13 <= len(digits_of(run)) <= _LONGEST + 7 and _looks_like_a_card(run) for run in runs_in(passage.text))
 

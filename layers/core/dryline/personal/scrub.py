@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 from unicodedata import normalize
 
@@ -11,7 +12,7 @@ from dryline.model.locale import Locale
 from dryline.model.outcome import Speech
 from dryline.model.recorded import RecordedAttempt, RecordedCall, RecordedEvent
 from dryline.model.values import json_or_text, to_json
-from dryline.personal.base import Detector, OwnWords, Passage, Replacement, Setting, key_words, tokens
+from dryline.personal.base import Detector, OwnWords, Passage, Replacement, Setting, key_words, tokens, words_in
 from dryline.personal.dates import BirthDates
 from dryline.personal.dictation import digits_of, runs_in
 from dryline.personal.emails import Emails
@@ -86,7 +87,7 @@ def scrub(
     # Fields come first, since they say which word is the surname.
     in_order = sorted(passages, key=lambda each: each.speaker is not None)
     composed = (each._replace(text=normalize("NFKC", each.text)) for each in in_order)
-    clues = list(dict.fromkeys(each for passage in composed for each in (passage, *_labelled_values(passage))))
+    clues = list(dict.fromkeys(each for passage in composed for each in (passage, *_labelled_values(passage.text))))
     for detector in detectors:
         detector.study(clues)
 
@@ -106,7 +107,7 @@ def scrub(
 def _setting(
     call: RecordedCall, passages: Sequence[Passage], locale: Locale, business: OwnWords, named: OwnWords
 ) -> Setting:
-    call_words = frozenset(word for text in {each.text for each in passages} for word in tokens(text))
+    call_words = frozenset[str]().union(*(words_in(each.text) for each in passages))
     lower_case = frozenset(word for each in passages if each.speaker == "agent" for word in _LOWER.findall(each.text))
     if not any(each.speaker == "agent" and not each.text.islower() for each in passages):
         lower_case = frozenset()
@@ -120,10 +121,13 @@ def _setting(
     return Setting(locale, business, named, call_words, lower_case, fields, year, language)
 
 
-def _labelled_values(passage: Passage) -> list[Passage]:
+@lru_cache(maxsize=4096)
+def _labelled_values(text: str) -> list[Passage]:
+    if ":" not in text and "=" not in text:
+        return []
     return [
         Passage(_END_OF_VALUE.split(value)[0].strip(" ,"), key_words(label), frozenset({"argument"}))
-        for label, value in dict.fromkeys(_LABELLED.findall(passage.text))
+        for label, value in dict.fromkeys(_LABELLED.findall(text))
     ]
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import count, takewhile
 
-from dryline.personal.base import TOKEN, Detector, Passage, Replacement, Setting, cased_like, nth, tokens
+from dryline.personal.base import TOKEN, Detector, Passage, Replacement, Setting, cased_like, nth, tokens, words_in
 from dryline.personal.dictation import runs_in
 from dryline.personal.kinds import ADDRESS, last_kind_in
 from dryline.personal.words import GRAMMAR, NUMBER_WORDS, fold, is_ordinary, word_set
@@ -84,7 +84,9 @@ class Streets(Detector):
                         self._stand_ins[word] = next(self._unused)
 
     def replacements(self, passage: Passage) -> Iterator[Replacement]:
-        places = list(TOKEN.finditer(passage.text)) if self._stand_ins else []
+        if self._stand_ins.keys().isdisjoint(words_in(passage.text)):
+            return
+        places = list(TOKEN.finditer(passage.text))
         words = [fold(place[0]) for place in places]
         for n, (place, word) in enumerate(zip(places, words, strict=True)):
             if word in self._stand_ins:

@@ -59,22 +59,26 @@ NOT_PEOPLE = word_set("""
 
 
 # Names that are everyday words too. One of these is replaced only where it reads as a name.
-ALSO_WORDS = frozenset(MONTHS) | word_set("""
-    amber angel archer art ash autumn baker ball bank banks barber bass bath beach bear bell berry best bill bird bishop
-    black block blue bob bond book booth branch bridge bridges bright brook brooks brown buck bud burns bush butler call
-    camp carol carpenter case cash castle chance charity chase cherry chip christian chuck church clay cliff close cook
-    cope cotton court crane cross crystal daily daisy dale dawn day dean dear del den der don dot drew duke early earl
-    east english faith fall farmer fast fee field fields fish flood flowers ford forest foster fox frank free french
-    friend frost gates gay gene german glass glen gold golden good grace grant gray green grey ground guy hall hand
-    hardy harmony hay hazel head heath high hill holiday holly hood hope horn house hunt hunter iris ivy jack jade jay
-    job joy judge key keys king knight lake lamb lance land lane large law light lily link little lock long lord love
-    low major man mark marks marsh mason max may miles mill mills min money moon moore more morning moss near nice nick
-    noble noon north olive page park parks pat pearl penny pepper pierce pike pool poole pop porter post potter power
-    powers price prince rain ray read real red reed rice rich ring river rivers rob rock rod rose ruby rush sales sandy
-    sharp shepherd short silver sky small smart snow son song soon south spring star steel sterling still stone storm
-    street strong sue summer summers sun sunny sweet swift tan temple van wade wait walker wall walls ward warm water
-    waters way weeks wells west white wild will winter wise wolf wood woods work young
+ALSO_GIVEN_NAMES = frozenset(MONTHS) | word_set("""
+    amber angel archer art ash autumn bill bob brook brooks buck bud carol chance charity chase cherry chip christian
+    chuck clay cliff crystal daisy dale dawn dean del don dot drew duke earl faith forest frank gene german glen grace
+    grant guy harmony hazel heath holly hope hunter iris ivy jack jade jay joy lance lane lily mark mason max may miles
+    min nick olive pat pearl penny pierce porter prince ray reed rich river rob rod rose ruby sandy sky sterling sue
+    summer sunny van wade walker will
 """)
+ALSO_AFTER_WILL = word_set("book call close lock page park post read ring rush soon still wait warm work")
+ALSO_WORDS = word_set("""
+    baker ball bank banks barber bass bath beach bear bell berry best bird bishop black block blue bond booth branch
+    bridge bridges bright brown burns bush butler camp carpenter case cash castle church cook cope cotton court crane
+    cross daily day dear den der early east english fall farmer fast fee field fields fish flood flowers ford foster fox
+    free french friend frost gates gay glass gold golden good gray green grey ground hall hand hardy hay head high hill
+    holiday hood horn house hunt job judge key keys king knight lake lamb land large law light link little long lord
+    love low major man marks marsh mill mills money moon moore more morning moss near nice noble noon north parks pepper
+    pike pool poole pop potter power powers price rain real red rice rivers rock sales sharp shepherd short silver small
+    smart snow son song south spring star steel stone storm street strong summers sun sweet swift tan temple wall walls
+    ward water waters way weeks wells west white wild winter wise wolf wood woods young
+""")
+ALSO_WORDS |= ALSO_GIVEN_NAMES | ALSO_AFTER_WILL
 
 
 @lru_cache(maxsize=65_536)
@@ -95,6 +99,8 @@ _INFORMAL = word_set("""
     sun min mins hrs lbs mph kwh visa mastercard amex paypal venmo zelle gmail hotmail outlook yahoo icloud google
     english spanish espanol ingles christmas thanksgiving easter internet vapi elevenlabs twilio conv crm inc llc ltd
     endpoint webhook deluxe etc ids waitlist timeframe workaround reconfirm prepay copay autofill
+    tech techs admin meds ortho intro signup walkin dropoff freon ductwork minisplit tankless upsell preauth telehealth
+    xray bluetooth fyi asap okey yay nevermind sec approx config diag evac reservationist
     mr mrs ms mx dr jr sr sra srta ii iii arroba aja pues usted ustedes
 """)
 # A town says little about a caller, and an agent may act on it.
@@ -141,6 +147,7 @@ def is_ordinary(word: str, spanish: bool = False) -> bool:
     return spanish and _is_spanish(word)
 
 
+@lru_cache(maxsize=65_536)
 def is_also_a_name(word: str) -> bool:
     is_listed = word in ALSO_WORDS or word in _lists()["names"] or word in _lists()["rare"]
     return is_listed and not any(word in each for each in (GRAMMAR, NOT_PEOPLE, _INFORMAL, _PLACES, MONTHS, MESES))
