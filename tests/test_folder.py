@@ -119,3 +119,14 @@ _TEXT = st.text() | st.sampled_from(["02134", "1.50", "True", "null", "~", "", "
 @given(st.recursive(_SCALARS | _TEXT, lambda inner: st.lists(inner) | st.dictionaries(_TEXT, inner), max_leaves=10))
 def test_what_is_written_as_yaml_reads_back_the_same(data):
     assert parse_yaml(to_yaml({"data": data}), "file").data == {"data": data}
+
+
+def test_a_prompt_that_a_comma_cuts_short_is_refused_and_a_known_key_may_be_empty(dryline, tmp_path):
+    def check(live):
+        (tmp_path / "team.yaml").write_text(TEAM.replace("prompt: Hi", live))
+        return dryline("check", tmp_path)
+
+    cut = check("prompt: Ask first, then book")
+
+    assert (cut.code, "team.yaml:4: configs.live.then book: unknown key" in cut.err) == (2, True)
+    assert "unknown key" not in check("prompt: Hi, first_message: , url: ").err

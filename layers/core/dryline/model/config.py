@@ -13,6 +13,7 @@ from pydantic import (
     ValidationInfo,
     ValidatorFunctionWrapHandler,
     WrapValidator,
+    model_validator,
 )
 from pydantic_core import CoreSchema
 
@@ -83,6 +84,17 @@ class Config(InputModel):
     @classmethod
     def written_keys(cls) -> set[str]:
         return super().written_keys() | {"prompt_file", "file", "tool_files"}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_empty_keys(cls, data: Any) -> Any:
+        """No platform sees an empty key, and `{prompt: Ask, then book}` makes one of half the prompt."""
+        given = data if isinstance(data, dict) else {}
+        if empty := [key for key, value in given.items() if value is None and key not in cls.written_keys()]:
+            known = cls.written_keys().union(*(each.settings.written_keys() for each in PLATFORMS.all().values()))
+            why = "unknown key. If it is the rest of a text that holds a comma, put that text in quotes"
+            refuse([((key,), why) for key in empty if key not in known])
+        return data
 
     @classmethod
     def __get_pydantic_json_schema__(cls, core_schema: CoreSchema, handler: GetJsonSchemaHandler) -> JsonObject:
