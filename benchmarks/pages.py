@@ -5,10 +5,13 @@ import time
 from base64 import b64decode
 from dataclasses import asdict
 from pathlib import Path
+from random import Random
 from statistics import median
 from tempfile import TemporaryDirectory
 
 import dryline_api
+from benchmarks.audit import a_call
+from benchmarks.support import company
 from dryline.local.home import local_deps
 from dryline.model.case import Case
 from dryline.model.config import Agent
@@ -16,8 +19,12 @@ from dryline.model.outcome import Finding, Outcome, Speech, Verdicts
 from dryline.model.run import Run, RunRequest, Slot, Subject, TrialRow
 from dryline.model.suite import Criteria
 from dryline.model.team import Team
+from dryline.operations.access import FIRST_KEY
+from dryline.operations.audits import AuditRequest, audit_calls
+from dryline.operations.base import Context
 from dryline.runs.teardown import close_run
 from dryline.runs.trial import settle
+from dryline.store.teams import KnowledgeFile
 from dryline.web.pages.session import sign_in
 
 TEAMS, RUNS, TRIALS = 40, 1_000, 10_000
@@ -85,6 +92,11 @@ def fill(deps, case_count):
         deps.teams.save_case("team-0", case)
     for name in ("before", "large", "going"):
         add_run(deps, "team-0", name, cases, TRIALS // case_count, finished=name != "going")
+    for name, rows in company.knowledge(company.SIZES["Large"]).items():
+        deps.teams.knowledge_collection("team-0").save(name, KnowledgeFile(name=name, text=rows), None)
+    dice = Random(1)
+    calls = [{"call": a_call(number, dice)[0]} for number in range(case_count // 5)]
+    return audit_calls(Context(deps, FIRST_KEY), "team-0", AuditRequest(calls=calls)).id
 
 
 def measure(home, path):
@@ -116,6 +128,11 @@ PAGES = {
     "Agent": "/teams/team-0/agent",
     "Suites": "/teams/team-0/settings/suites",
     "Audits": "/teams/team-0/audits",
+    "Audit": "/teams/team-0/audits/{audit}",
+    "Knowledge": "/teams/team-0/knowledge",
+    "Default answers": "/teams/team-0/settings/defaults",
+    "Schedules": "/teams/team-0/settings/schedules",
+    "Add a business": "/new-team",
     "Run, going": "/teams/team-0/runs/going",
     "Run, finished": "/teams/team-0/runs/large",
     "Trial": "/teams/team-0/runs/large/trials/large-0",
@@ -125,8 +142,9 @@ if __name__ == "__main__":
     cells = {label: [] for label in PAGES}
     for case_count in (100, 10_000):
         with TemporaryDirectory() as folder:
-            fill(local_deps(Path(folder), ENVIRON), case_count)
-            for label, path in PAGES.items():
+            audit = fill(local_deps(Path(folder), ENVIRON), case_count)
+            for label, pattern in PAGES.items():
+                path = pattern.format(audit=audit)
                 measure(Path(folder), path)  # Compiles its templates, as a process does once.
                 (first, requests), later, size = measure(Path(folder), path)
                 cells[label] += [f"{first:.0f} / {later:.0f}", str(requests), f"{size / 1000:.0f}"]

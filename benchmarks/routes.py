@@ -1,20 +1,26 @@
 """Every API route through `dryline serve`, on a small and a large team: `uv run python -m benchmarks.routes`."""
 
 import json
+import sys
 import time
 from collections import defaultdict
+from io import BytesIO
 from pathlib import Path
 from random import Random
 from statistics import median
 from tempfile import TemporaryDirectory
 
+from benchmarks.audit import a_call
 from benchmarks.support import company
 from benchmarks.support.processes import LONGEST_SECONDS, require
 from benchmarks.support.wire import Connection, Stub, served
+from dryline.local.home import local_deps
+from dryline.store.recordings import save_recording
 
 API, TEAM = "/api/v1", "/teams/{team}"
 READS = 3
 CALLS_IN_A_JOB = 40  # About as many as its 1 MB holds.
+CALLS_IN_AN_AUDIT = 150
 MOCK = {"tool": "cancelAppointment", "result": "Done."}
 RECIPE = {"id": "mine", "generation_instructions": "A caller books a repair.", "focus_areas": ["Books it"]}
 
@@ -24,7 +30,7 @@ class Client:
 
     def __init__(self, connection):
         self._connection = connection
-        self.names = {"team": "bench", "case": "case-0", "recipe": "mine", "position": 0}
+        self.names = {"team": "bench", "case": "case-0", "recipe": "mine", "position": 0, "config": "broken"}
         self.ms = defaultdict(list)
 
     def __call__(self, route, body=None, **query):
@@ -53,7 +59,7 @@ class Client:
     def job(self, route, body=None):
         poll = f"{TEAM}/jobs/{{job}}" if TEAM in route else "/jobs/{job}"
         self.names["job"] = self.wait(route, body or {}, poll)
-        self(f"GET {poll}")
+        return self(f"GET {poll}")["result"]
 
 
 def edit_the_team(api):
@@ -92,6 +98,21 @@ def hold_trials(api, size):
     api.names["trial"] = api(f"GET {run}/outcomes")["items"][0]["outcome"]["id"]
 
 
+def explain(api):
+    api.job(f"POST {TEAM}/blame", {"case": "case-0", "config": "broken", "baseline": "live"})
+    api.job(f"POST {TEAM}/mutate", {"cases": ["case-0"]})
+    run, api.names["run"] = api.names["run"], api(f"POST {TEAM}/chats", {})["id"]
+    for number, text in enumerate(["", "Book job 0", ""]):
+        require(bool(api(f"PUT {TEAM}/chats/{{run}}", {"number": number, "text": text})["turn"]), True, "a chat's turn")
+    api.names |= {"run": run, "id": run}
+
+
+def audit(api, size):
+    dice = Random(1)
+    calls = [{"call": a_call(number, dice)[0]} for number in range(min(size.calls, CALLS_IN_AN_AUDIT))]
+    api.names["audit"] = api.job(f"POST {TEAM}/audits", {"calls": calls})["id"]
+
+
 def do_other_jobs(api, size):
     for name in ("check", "doctor", "compile", "generate"):
         api.job(f"POST {TEAM}/{name}")
@@ -120,13 +141,17 @@ def measure(size):
             edit_the_team(api)
             edit_a_case(api)
             hold_trials(api, size)
+            save_recording(local_deps(folder / ".dryline", {}).records, api.names["trial"], BytesIO(bytes(480_000)))
+            explain(api)
+            audit(api, size)
             do_other_jobs(api, size)
             read_the_rest(api)
     return {route: median(ms) for route, ms in api.ms.items()}
 
 
 if __name__ == "__main__":
-    small, large = map(measure, company.SIZES.values())
-    print("| Route | Small, ms | Large, ms |\n|---|---|---|")
-    for route in sorted(large, key=large.get, reverse=True):
-        print(f"| `{route}` | {small[route]:,.1f} | {large[route]:,.1f} |")
+    sizes = sys.argv[1:] or [*company.SIZES]
+    times = [measure(company.SIZES[size]) for size in sizes]
+    print(f"| Route |{''.join(f' {size}, ms |' for size in sizes)}\n|---|{'--:|' * len(sizes)}")
+    for route in sorted(times[-1], key=times[-1].get, reverse=True):
+        print(f"| `{route}` |{''.join(f' {each[route]:,.0f} |' for each in times)}")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from benchmarks.support.processes import write_team
 
+_PROMPT = "Answer the phone. Always book the job that the caller names."
 _WORDS = ["the", "visit", "is", "on", "Monday", "and", "a", "technician", "will", "call", "before", "arriving", "today"]
 
 
@@ -56,6 +57,16 @@ def case(number):
     return {"title": f"Job {number}", "caller": {"script": [f"Book job {number}"]}, "mocks": mocks, "checks": checks}
 
 
+def knowledge(size):
+    rows = range(size.knowledge_rows)
+    files = {
+        "fees.csv": ["Service,Fee", *(f"Repair of part {n},${89 + n}" for n in rows)],
+        "service-area.csv": ["ZIP,Served", *(f"{85000 + n},yes" for n in rows)],
+        "facts.md": ["# Facts", *(f"- Van {n} carries spare filters." for n in rows)],
+    }
+    return {name: "\n".join(lines) for name, lines in files.items()}
+
+
 def write_company(folder, url, size):
     def model(name):
         return {"name": name, "base_url": f"{url}/v1"}
@@ -65,21 +76,19 @@ def write_company(folder, url, size):
         # No case has a rubric. With no key, `doctor` does not examine the judge.
         "models": {role: model(role) for role in ("caller", "generator")}
         | {"judge": model("judge") | {"api_key": "${NO_JUDGE_IN_THIS_BENCHMARK}"}},
-        "configs": {"live": {"platform": "prompt", "model": model("agent"), "prompt": "Answer the phone."}},
+        "default_config": "live",
+        "configs": {
+            "live": {"platform": "prompt", "model": model("agent"), "prompt": _PROMPT},
+            "broken": {"from": "live", "prompt": "Be brief. Answer the phone. Book nothing. Give the fee. Be kind."},
+        },
         "tools": {
             name: tool | {"kind": "write" if "Appoint" in name else "read"} for name, tool in tools(size).items()
         },
     }
     write_team(folder, team, {f"case-{number}": case(number) for number in range(size.cases)})
-    rows = range(size.knowledge_rows)
-    knowledge = {
-        "fees.csv": ["Service,Fee", *(f"Repair of part {n},${89 + n}" for n in rows)],
-        "service-area.csv": ["ZIP,Served", *(f"{85000 + n},yes" for n in rows)],
-        "facts.md": ["# Facts", *(f"- Van {n} carries spare filters." for n in rows)],
-    }
     (folder / "knowledge").mkdir()
-    for name, lines in knowledge.items():
-        (folder / "knowledge" / name).write_text("\n".join(lines))
+    for name, text in knowledge(size).items():
+        (folder / "knowledge" / name).write_text(text)
     return folder
 
 
@@ -119,7 +128,7 @@ def be_the_company(path, body):
         from tests.generate.author import author  # Here, in the stub's process, it adds to nobody's peak memory.
 
         message = {"content": author()(request)}
-    elif last["role"] == "user":
+    elif last["role"] == "user" and "Book nothing" not in request["messages"][0]["content"]:
         job = int(last["content"].split()[-1])
         booking = _call("bookAppointment", {"job": -1 if job % 20 == 1 else job})
         message = {"tool_calls": [_call("findCustomer", {}), booking]}

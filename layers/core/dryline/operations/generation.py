@@ -11,6 +11,7 @@ from dryline.authoring.generate.coverage import Covered, coverage
 from dryline.authoring.generate.inputs import generation_inputs
 from dryline.authoring.generate.prompt import RecipePrompt
 from dryline.authoring.recipes import core_recipes, recipes_of
+from dryline.deps import Deps
 from dryline.formats.knowledge import read_knowledge
 from dryline.model.base import InputModel, JsonObject, Names, NonEmptyText, Record, Text
 from dryline.model.knowledge import Knowledge
@@ -27,17 +28,18 @@ from dryline.store.versions import Versioned
 @operation("GET /teams/{team}/knowledge", role="viewer")
 def get_knowledge(ctx: Context, team: str) -> Knowledge:
     """What generation is told, sorted into its seven blocks."""
-    return understood(ctx.deps.teams.knowledge(team), ctx.deps.teams.as_written(team).locale)
+    return understood(ctx.deps, ctx.deps.teams.knowledge(team), ctx.deps.teams.as_written(team).locale)
 
 
-def understood(files: Mapping[str, bytes], locale: Locale) -> Knowledge:
-    """`read_knowledge`, remembered: large files take a second, and a page is shown again and again."""
-    return _understood(frozenset(files.items()), locale)
+class _Readings:
+    """A cache of knowledge: large files take a second to read, and their page is shown again and again."""
+
+    def __init__(self, deps: Deps) -> None:
+        self.of = lru_cache(maxsize=4)(lambda files, locale: read_knowledge(dict(files), locale))
 
 
-@lru_cache(maxsize=4)
-def _understood(files: frozenset[tuple[str, bytes]], locale: Locale) -> Knowledge:
-    return read_knowledge(dict(files), locale)
+def understood(deps: Deps, files: Mapping[str, bytes], locale: Locale) -> Knowledge:
+    return deps.shared(_Readings).of(frozenset(files.items()), locale)
 
 
 @operation("GET /teams/{team}/knowledge/files", role="viewer")

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from dryline.deps import Deps
 from dryline.errors import BadInput, Conflict, DrylineError
 from dryline.formats.http import Response
 from dryline.formats.knowledge.documents import office_text
@@ -61,9 +62,9 @@ def _save(page: PageRequest, name: str, content: bytes, version: str | None) -> 
     file, teams = parsed(KnowledgeFile.model_validate, dict(KnowledgeFile.holding(name, content))), page.deps.teams
     stored, locale = teams.knowledge(page.team), teams.as_written(page.team).locale
     try:
-        understood(stored | {name: content}, locale)
+        understood(page.deps, stored | {name: content}, locale)
     except BadInput as refusal:
-        if _is_readable(stored, locale):  # Otherwise this may be one step of putting them right.
+        if _is_readable(page.deps, stored, locale):  # Otherwise this may be one step of putting them right.
             raise refusal from None
     try:
         save_knowledge_file(*page.scope, file, version=version)
@@ -71,9 +72,9 @@ def _save(page: PageRequest, name: str, content: bytes, version: str | None) -> 
         raise Conflict(f"someone else has just changed {name}. Send yours again to replace theirs") from None
 
 
-def _is_readable(files: dict[str, bytes], locale: Locale) -> bool:
+def _is_readable(deps: Deps, files: dict[str, bytes], locale: Locale) -> bool:
     try:
-        understood(files, locale)
+        understood(deps, files, locale)
     except BadInput:
         return False
     return True
