@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 
-from dryline.authoring.load_config import load_config
+from dryline.authoring.load_config import LoadedConfig, load_config
 from dryline.checks.evidence import Evidence
 from dryline.checks.problems import Problem, problems_in
 from dryline.deps import Deps
@@ -33,7 +33,9 @@ _TRANSFER_FAILED = r"error-(?:warm-)?transfer|forwarding\.(?:operator-busy|no-an
 class Reviewer:
     """Holds what a team's config and knowledge say, for any number of calls. Threads may share it."""
 
-    def __init__(self, deps: Deps, bundle: TeamBundle, config: str | None = None) -> None:
+    def __init__(
+        self, deps: Deps, bundle: TeamBundle, config: str | None = None, loaded: LoadedConfig | None = None
+    ) -> None:
         self.team = bundle.team
         self.agent: Agent | None = None
         self.why_no_config: str | None = None
@@ -42,7 +44,7 @@ class Reviewer:
         if config:
             bundle.team.config_name(config)  # A wrong name is refused, not worked around.
         try:
-            loaded = load_config(deps, bundle, config)
+            loaded = loaded or load_config(deps, bundle, config)
             self.team, self.agent = loaded.team, loaded.agent
         except (BadInput, Outage) as error:
             self.why_no_config = str(error) if bundle.team.configs else None

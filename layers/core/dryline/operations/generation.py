@@ -1,23 +1,24 @@
 """Generating cases, and the knowledge files and recipes that they are generated from."""
 
-from collections.abc import Mapping
-from functools import lru_cache, partial
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import Literal
 
 from pydantic import Field
 
 from dryline.authoring.generate.compiler import Compiled, compile_suite, describe_case, keep_in_store, known_result
 from dryline.authoring.generate.coverage import Covered, coverage
-from dryline.authoring.generate.inputs import generation_inputs
+from dryline.authoring.generate.inputs import GenerationInputs, generation_inputs
 from dryline.authoring.generate.prompt import RecipePrompt
 from dryline.authoring.recipes import core_recipes, recipes_of
 from dryline.deps import Deps
 from dryline.formats.knowledge import read_knowledge
 from dryline.model.base import InputModel, JsonObject, Names, NonEmptyText, Record, Text
+from dryline.model.bundle import TeamBundle
 from dryline.model.knowledge import Knowledge
 from dryline.model.locale import Locale
 from dryline.model.recipe import Described, Plan, Recipe, Status
-from dryline.operations.base import PAGE, Context, Cursor, Limit, Page, every_item, operation, page_of
+from dryline.operations.base import PAGE, Context, Cursor, Limit, Page, operation, page_of
 from dryline.operations.cases import save_case
 from dryline.operations.overlay import TeamOverlay
 from dryline.operations.upkeep import mend_suites
@@ -178,10 +179,15 @@ def draft_case(ctx: Context, team: str, request: DraftRequest) -> DraftResult:
 def list_plans(ctx: Context, team: str, *, cursor: Cursor = None, limit: Limit = PAGE) -> Page[RecipeStanding]:
     """Every recipe that the team can use, core ones included, and how it stands. No model is asked."""
     bundle = ctx.deps.teams.bundle(team)
-    inputs, plans = generation_inputs(ctx.deps, bundle), Plans(ctx.deps.records, team)
+    standings = _standings(ctx.deps, bundle, generation_inputs(ctx.deps, bundle), after=cursor or "")
+    return page_of(standings, limit, lambda each: each.recipe.id)
+
+
+def _standings(deps: Deps, bundle: TeamBundle, inputs: GenerationInputs, after: str = "") -> Iterator[RecipeStanding]:
+    plans = Plans(deps.records, bundle.team.id)
 
     def standing_of(recipe: Recipe) -> RecipeStanding:
-        known, case = known_result(ctx.deps, bundle, RecipePrompt(recipe, inputs)), bundle.cases.get(recipe.case_id)
+        known, case = known_result(deps, bundle, RecipePrompt(recipe, inputs)), bundle.cases.get(recipe.case_id)
         return RecipeStanding(
             recipe=recipe,
             status=known.status if known and known.status != "compiled" else "pending",
@@ -189,8 +195,7 @@ def list_plans(ctx: Context, team: str, *, cursor: Cursor = None, limit: Limit =
             plan=plans.find(recipe.id, case.origin.inputs) if case and case.origin else None,
         )
 
-    recipes = [recipe for name, recipe in sorted(recipes_of(bundle).items()) if name > (cursor or "")]
-    return page_of(map(standing_of, recipes), limit, lambda each: each.recipe.id)
+    return (standing_of(recipe) for name, recipe in sorted(recipes_of(bundle).items()) if name > after)
 
 
 @operation("GET /teams/{team}/coverage", role="viewer")
@@ -208,12 +213,13 @@ class Review(Record):
 @operation(None, role="viewer", job="coverage")
 def review_coverage(ctx: Context, team: str) -> Review:
     """What the cases miss, for the page. It reads every case, so it is a job."""
-    plans, stored = every_item(partial(list_plans, ctx, team)), ctx.deps.teams.case_lines(team)
+    bundle = ctx.deps.teams.bundle(team)
+    inputs = generation_inputs(ctx.deps, bundle)
     return Review(
-        rows=[row.replace(cases=row.cases[:3]) for row in get_coverage(ctx, team).rows],
+        rows=[row.replace(cases=row.cases[:3]) for row in coverage(inputs, bundle.cases.values())],
         out_of_date=[
             each.recipe.case_id
-            for each in plans
-            if each.status in ("pending", "skipped") and each.recipe.case_id in stored
+            for each in _standings(ctx.deps, bundle, inputs)
+            if each.status in ("pending", "skipped") and each.recipe.case_id in bundle.cases
         ],
     )

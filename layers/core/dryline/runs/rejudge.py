@@ -96,11 +96,11 @@ def start_judging_calls(
     """Store a run that judges recorded calls, by the tools of the request's config and the pass rate of its suite."""
     team = bundle.team
     criteria = Criteria(pass_rate=suite_of(team, request.suite).pass_rate)
-    team = load_config(deps, bundle, request.config).team if team.configs or request.config else for_trials(team)
     from dryline.authoring.review import Reviewer  # The scrubber is slow to load, and no other run needs it.
     from dryline.personal.base import OwnWords
 
-    reviewer = Reviewer(deps, bundle, request.config)
+    loaded = load_config(deps, bundle, request.config) if team.configs or request.config else None
+    team, reviewer = loaded.team if loaded else for_trials(team), Reviewer(deps, bundle, request.config, loaded)
     named = lru_cache(maxsize=256)(
         lambda case: OwnWords(to_json(bundle.cases[case].model_dump(include={"checks", "rubric"})))
     )
