@@ -1,5 +1,6 @@
 # A fictional company. Every name, address and number in this folder is made up.
 id: northwind-hvac
+title: Northwind Heating & Cooling
 timezone: America/Phoenix
 
 dispatcher:

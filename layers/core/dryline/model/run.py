@@ -189,7 +189,7 @@ class CaseResult(CaseSummary):
 
     @property
     def retried_errors(self) -> int:
-        return sum(row.attempt > 0 for row in self.trials)
+        return len([row for row in self.trials if row.attempt])
 
 
 class RunResult(Record):

@@ -44,12 +44,18 @@ class _Results:
     def __init__(self, deps: Deps) -> None:
         self._deps = deps
         self.of = lru_cache(maxsize=4)(self._read)
+        self.endings = lru_cache(maxsize=4)(self._endings)
 
     def _read(self, team: str, run: str) -> RunResult:
         self._deps.runs.of_team(team, run)
         if result := self._deps.runs.result(run):
             return result
         raise Conflict(f"run {run} has not finished")
+
+    def _endings(self, run: str) -> dict[str, CaseEnding]:
+        if (endings := self._deps.runs.endings(run)) is None:
+            raise Conflict(f"run {run} has not finished")
+        return endings
 
 
 @operation(None, role="viewer")
@@ -117,22 +123,20 @@ def get_changes(ctx: Context, team: str, run: str, *, against: Name | None = Non
     """Compare with another run: by default this run's baseline, or else the last run of the same cases."""
     this, cases = ctx.deps.runs.of_team(team, run), get_report(ctx, team, run).result.cases
     before: dict[str, Gate]
-    earlier: Mapping[str, CaseEnding | CaseResult] | None
+    earlier: Mapping[str, CaseEnding | CaseResult]
     if against is None and "baseline" in this.subjects:
         other, subject, earlier = None, this.subjects["baseline"], {case.id: case for case in cases}
         before = {case.id: status for case in cases if (status := _baseline_status(case))}
     elif other := ctx.deps.runs.of_team(team, against) if against else _natural_comparison(ctx.deps, this):
-        subject, earlier = other.subjects["candidate"], ctx.deps.runs.endings(other.id)
-        if earlier is None:
-            raise Conflict(f"run {other.id} has not finished")
+        subject, earlier = other.subjects["candidate"], ctx.deps.shared(_Results).endings(other.id)
         before = {case.id: case.status for case in earlier.values()}
     else:
         return Changes()
     shared = [case for case in cases if case.id in before]
+    differing = [case for case in shared if before[case.id] != case.status]
     changed = [
         ChangedCase(id=case.id, title=case.title, critical=case.critical, before=before[case.id], after=case.status)
-        for case in shared
-        if before[case.id] != case.status
+        for case in differing
     ]
     return Changes(
         run=other.id if other else None,
@@ -146,7 +150,7 @@ def get_changes(ctx: Context, team: str, run: str, *, against: Name | None = Non
         conversations=[
             _before_and_after(ctx.deps, this, other, case)
             for case in islice(
-                (each for each in shared if (before[each.id], each.status) == ("pass", "fail")), _MOST_CONVERSATIONS
+                (each for each in differing if (before[each.id], each.status) == ("pass", "fail")), _MOST_CONVERSATIONS
             )
         ],
     )

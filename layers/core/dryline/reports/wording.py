@@ -64,7 +64,7 @@ def pass_k_line(result: RunResult) -> str:
 
 def spending(result: RunResult) -> str:
     trials = sum(len(case.trials) for case in result.cases)
-    retried = [f"{counted(result.retried_errors, 'error')} retried"] if result.retried_errors else []
+    retried = [f"{counted(errors, 'error')} retried"] if (errors := result.retried_errors) else []
     return "; ".join([f"{counted(trials, 'trial')} in {result.seconds:.1f} s", *retried, *usage_facts(result.usage)])
 
 

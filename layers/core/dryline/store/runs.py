@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import lru_cache
 from secrets import token_hex
 from zlib import crc32
@@ -34,7 +35,8 @@ class _Headings(RootModel[list[CaseHeading]], defer_build=True):
     pass
 
 
-class CaseEnding(Record):
+@dataclass(slots=True)
+class CaseEnding:
     id: str
     status: Gate
     version: str = ""
