@@ -46,7 +46,7 @@ def test_each_yaml_example_is_part_of_a_valid_file(page, validator):
                 {"id": "a", "rubric": ["a"], "caller": None if "history" in data else {"goal": "a"}} | data
             )
         else:
-            validator("recipe" if fits(Recipe, data) else "team").validate(data)
+            validator("team" if fits(Team, data) else "recipe").validate(data)
             assert fits(Recipe, data) or fits(Team, data)
 
 
