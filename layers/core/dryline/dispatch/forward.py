@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
 from dryline.deps import Deps
-from dryline.dispatch.mcp_client import exchange_mcp, mcp_request
+from dryline.dispatch.mcp_client import UNWELL, exchange_mcp, mcp_request
 from dryline.dispatch.redaction import strip_control_links, strip_credentials
 from dryline.dispatch.transport import NoAnswer, Outgoing, exchange, text_of
 from dryline.errors import BadInput, DrylineError, Outage
@@ -149,7 +149,8 @@ def list_mcp_tools(deps: Deps, team: Team, target: Target) -> dict[str, JsonObje
         result = object_at(mcp.reply_in(text_of(response)), "result")
         if not isinstance(result.get("tools"), list):
             said = f"HTTP {response.status}: {brief(deps.secrets.hide(text_of(response)))}"
-            raise (Outage if response.status >= 500 else BadInput)(f"{where} did not list its tools ({said})")
+            is_down = response.status >= 500 or response.status in UNWELL
+            raise (Outage if is_down else BadInput)(f"{where} did not list its tools ({said})")
         for name, each in ((text_at(each, "name") or "", each) for each in result["tools"]):
             if is_name(name):
                 tools[name] = each

@@ -13,6 +13,7 @@ from dryline.model.values import brief, object_at, parse_json, text_at, to_json
 
 type Send = Callable[[Outgoing], Response]
 
+UNWELL = (408, 429, 502, 503, 504)
 _HEADERS = {"content-type": "application/json", "accept": "application/json, text/event-stream"}
 
 
@@ -68,6 +69,9 @@ def _in_a_session(send: Send, request: Outgoing) -> Response:
 
 def _preparing(send: Send, request: Outgoing) -> Response:
     try:
-        return send(request)
+        response = send(request)
     except NoAnswer as error:
         raise NoAnswer(str(error), maybe_received=False) from None
+    if response.status in UNWELL:  # This says nothing of which generation it speaks, or whether it speaks any.
+        raise NoAnswer(f"answered HTTP {response.status}", maybe_received=False)
+    return response
