@@ -4,18 +4,21 @@ import multiprocessing
 import os
 import random
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import count
 from multiprocessing.connection import wait
+from typing import Any
 
+from dryline import client
 from dryline.errors import Outage
+from dryline.local.home import local_deps
 from dryline.local.sqlite_store import SqliteTable
-from dryline.platforms import cleanup, vendor_api
+from dryline.platforms import vendor_api
 from dryline.platforms.elevenlabs import conversation
 from dryline.platforms.vapi import chat
-from dryline.runs import teardown
 from dryline_cli.main import main
 
 _LONGEST_SECONDS = 300
@@ -23,7 +26,7 @@ _WRITES = ("put", "delete")
 
 # Imports are most of a short command's cost, so each process is forked from one that has done them.
 _PROCESSES = multiprocessing.get_context("forkserver")
-_PROCESSES.set_forkserver_preload([__name__, "openai", "dryline.client", "dryline_cli.output"])
+_PROCESSES.set_forkserver_preload([__name__, "tests.faults.warm"])
 
 
 @dataclass(frozen=True)
@@ -34,16 +37,19 @@ class Conditions:
     """The process is killed on reaching this write to the store, counted from 0."""
     timeout_seconds: float = 20
     an_hour_later: bool = False
-    """By then a sweep no longer waits for an unconfirmed object to appear, nor for a run to start."""
+    """By then a sweep no longer waits for an unconfirmed object to appear, a call to end or a run to start."""
     sabotage: Callable[[], None] | None = None
     """Breaks the product, to show that a check notices."""
+    dynamo: Any = None
+    """A `DynamoStore`, in place of SQLite."""
 
 
 class Process:
-    def __init__(self, log, conditions, *args):
+    def __init__(self, log, conditions, *args, main=main):
         self._log = log
+        log.touch()  # It may be killed before it writes.
         self._news, theirs = _PROCESSES.Pipe()
-        arguments = ([*map(str, args)], dict(os.environ), log, conditions, theirs)
+        arguments = (main, [*map(str, args)], dict(os.environ), log, conditions, theirs)
         self._process = _PROCESSES.Process(target=_command, args=arguments, daemon=True)
         self._process.start()
         self.store_faults = []
@@ -72,20 +78,29 @@ class Process:
         return self._log.read_text(encoding="utf-8")
 
 
-def _command(args, environ, log, conditions, news):
+def _command(main, args, environ, log, conditions, news):
     os.environ.clear()
     os.environ.update(environ)
+    tempfile.tempdir = None
     sys.stdout = sys.stderr = log.open("w", encoding="utf-8", buffering=1)
     vendor_api.FIRST_PAUSE_SECONDS = 0.01
     vendor_api.REQUEST_SECONDS = conditions.timeout_seconds
     chat.TURN_SECONDS = conversation.TURN_SECONDS = conditions.timeout_seconds * 2
     if conditions.an_hour_later:
-        cleanup.SECONDS_TO_APPEAR = teardown.NEVER_STARTED_SECONDS = 0
+        client.local_deps = _an_hour_later
+    if conditions.dynamo:
+        conditions.dynamo.replace_sqlite(conditions.timeout_seconds)
     if conditions.sabotage:
         conditions.sabotage()
     _unsettle_the_store(conditions, news)
     sys.argv = ["dryline", *args]
     main()
+
+
+def _an_hour_later(home):
+    deps = local_deps(home)
+    deps.clock = lambda: time.time() + 3_600
+    return deps
 
 
 def _unsettle_the_store(conditions, news):

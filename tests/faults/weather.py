@@ -4,10 +4,12 @@ import random
 import threading
 import time
 from collections import Counter
+from contextlib import contextmanager
 
 from tests.fakes.server import HangUp, Reply
 
 FAULTS = ("error", "throttle", "lost reply", "stall")
+SOCKET_FAULTS = ("socket dropped", "socket closed", "stall")
 
 
 class Weather:
@@ -15,7 +17,7 @@ class Weather:
         self.timeout_seconds = timeout_seconds
         self.rate = 0
         self.dealt = Counter()
-        self.on_request = lambda: None
+        self.on_request = lambda where: None
         self._chance = random.Random(seed)
         self._under_way = 0
         self._changed = threading.Condition()
@@ -28,28 +30,58 @@ class Weather:
             self.dealt[where, fault] += 1
             return fault
 
-    def over(self, where, behaviour):
+    def over(self, where, behaviour, on_fault=lambda seen, fault: None):
         """`behaviour`, with faults. A stalled request is carried out after its client has given up."""
 
         def faulty(seen):
-            self._count(1)
-            try:
-                self.on_request()
-                fault = self.draw(where)
+            with self.under_way():
+                self.on_request(where)
+                if fault := self.draw(where):
+                    on_fault(seen, fault)
                 if fault == "error":
                     return Reply({"error": {"message": "down"}}, 503)
                 if fault == "throttle":
                     return Reply({"error": {"message": "slow down"}}, 429, {"retry-after": "0.05"})
                 if fault == "stall":
-                    time.sleep(self.timeout_seconds * 2.2)
+                    self.stall()
                 reply = behaviour(seen)
                 if fault:
                     raise HangUp
                 return reply
-            finally:
-                self._count(-1)
 
         return faulty
+
+    def over_socket(self, where, handle):
+        """A WebSocket's handler, where any message that it sends may be late, or be the end of the call."""
+
+        def faulty(socket):
+            def send(message):
+                self.on_request(where)
+                match self.draw(where, SOCKET_FAULTS):
+                    case "socket dropped":
+                        socket.close(1011)
+                    case "socket closed":
+                        socket.close()
+                    case "stall":
+                        self.stall()
+                sound(message)
+
+            sound, socket.send = socket.send, send
+            with self.under_way():
+                handle(socket)
+
+        return faulty
+
+    def stall(self):
+        time.sleep(self.timeout_seconds * 2.2)
+
+    @contextmanager
+    def under_way(self):
+        self._count(1)
+        try:
+            yield
+        finally:
+            self._count(-1)
 
     def _count(self, change):
         with self._changed:
@@ -58,6 +90,6 @@ class Weather:
 
     def clear(self):
         """No more faults, and every request that was under way has ended."""
-        self.rate, self.on_request = 0, lambda: None
+        self.rate, self.on_request = 0, lambda where: None
         with self._changed:
             assert self._changed.wait_for(lambda: not self._under_way, 120)

@@ -1,4 +1,4 @@
-"""The far side of a soak: a fictional company, its models and both vendors, each keeping its own account of events."""
+"""The far side of a soak: a fictional company, its models and its vendor, each keeping its own account of events."""
 
 import json
 import re
@@ -6,23 +6,23 @@ import socket
 import sys
 from collections import Counter
 from contextlib import ExitStack
+from secrets import token_hex
 
 from dryline_cli.sample.models import opinion
-from tests.fakes.elevenlabs import FakeElevenLabs
 from tests.fakes.openai import FakeOpenAI
 from tests.fakes.server import FakeServer, Reply
-from tests.fakes.vapi import FakeVapi
-from tests.platforms.agents import ZIP, agent, assistant, function, obedient, webhook
-from tests.support.teams import scripted_case, write_team
+from tests.platforms.agents import ZIP, obedient
+from tests.support.teams import scripted_case
 
-PLATFORMS = ("prompt", "vapi", "elevenlabs")
 FIND, BOOK, CANCEL, HOLD = (f"use {tool} zip=1" for tool in ("find", "book", "cancel", "hold"))
 TOOLS = ("find", "book", "cancel", "hold")
+READS = ("find", None)
+AT_ONCE = 10
 BOOKED_ONCE = {"executed": "book", "times": 1}
 
 
 def _case(check, *lines, rubric='Reads out the "customer"', **changes):
-    """Each starts with a read, whose result names the trial: that is how the judge knows which it is shown."""
+    """Each starts with a read, whose result is never the same twice: so the judge knows which trial it is shown."""
     return scripted_case(check, script=[FIND, *lines], rubric=[rubric], **changes)
 
 
@@ -46,54 +46,48 @@ BROKEN = {
 
 
 class World(ExitStack):
+    """What every path has. A path adds its agent, and may change `team`."""
+
     def __init__(self, folder, weather):
         super().__init__()
+        self.folder, self.weather = folder, weather
         self.bookings = Counter()
+        self.customers = {}
+        """Each that a read gave out, with the trial that asked. An agent's own code names none."""
         self.judged = set()
-        self.production = self.enter_context(FakeServer(weather.over("dispatcher", self._production)))
-        self.sandbox = self.enter_context(FakeServer(weather.over("dispatcher", self._sandbox)))
-        self.models = self.enter_context(FakeOpenAI(agent=_agent, caller=_caller, judge=self._judge))
-        self.models.behaviour = weather.over("model", self.models.behaviour)
-        self.vapi, self.elevenlabs = self.enter_context(FakeVapi(obedient)), FakeElevenLabs(obedient)
-        self.enter_context(self.elevenlabs)
-        self.callback(self._excuse_calls_to_deleted_agents)
-        for vendor in (self.vapi, self.elevenlabs):
-            vendor.behaviour, vendor.fault = weather.over("vendor", vendor.behaviour), too_late_is_404
-        self.elevenlabs.on_socket = lambda line, event: weather.draw("vendor", ["socket closed"]) and line.close(1011)
-        self.elevenlabs.caller_lines, self.elevenlabs.workspace_webhook = [FIND, BOOK, "Goodbye."], "theirs"
-        self.team = write_team(folder / "team", self._team(weather.timeout_seconds), SOUND | BROKEN)
+        """The customers that the judge was shown."""
+        self.crashed = set()
+        """The trials in which the agent itself broke down."""
+        self.environ, self.servers, self.vendor = {}, [], None
+        self.production = self.serve("dispatcher", FakeServer(lambda seen: self.find(seen.headers)))
+        self.sandbox = self.serve("dispatcher", FakeServer(lambda seen: self.book(seen.headers)))
+        self.models = self.serve("model", FakeOpenAI(agent=_agent, caller=_caller, judge=self._judge))
         self.port = self._held_port()
-        self.environ = {
-            f"{prefix}_{name}": value
-            for prefix, vendor in (("VAPI", self.vapi), ("ELEVENLABS", self.elevenlabs))
-            for name, value in (("BASE_URL", vendor.url), ("API_KEY", vendor.key))
-        }
-
-    def _team(self, timeout_seconds):
-        """Both vendors' agents point at production, as real ones do."""
-        url = self.production.url
-
-        def model(name):
-            return {"name": name, "base_url": self.models.base_url, "timeout_seconds": timeout_seconds}
-
-        ids = [self.elevenlabs.add("tool", {"tool_config": webhook(each, f"{url}/{each}")}) for each in TOOLS]
-        on_vapi = self.vapi.add("assistant", assistant(*(function(each, f"{url}/{each}") for each in TOOLS)))
         tools = {each: {"parameters": ZIP} for each in TOOLS}
         tools["find"]["kind"], tools["book"]["sandbox_url"] = "read", f"{self.sandbox.url}/book"
-        return {
-            "dispatcher": {"url": url, "dialect": "plain", "timeout_seconds": timeout_seconds, "tools": list(TOOLS)},
-            "models": {"caller": model("caller"), "judge": model("judge")},
+        dispatcher = {"url": self.production.url, "dialect": "plain", "timeout_seconds": weather.timeout_seconds}
+        self.team = {
+            "id": "team",
+            "dispatcher": dispatcher | {"tools": list(TOOLS)},
+            "models": {"caller": self.model("caller"), "judge": self.model("judge")},
             "tools": tools,
-            "configs": {
-                "prompt": {"platform": "prompt", "model": model("agent"), "prompt": "Answer the phone."},
-                "vapi": {"platform": "vapi", "assistant_id": on_vapi},
-                "elevenlabs": {
-                    "platform": "elevenlabs",
-                    "agent_id": self.elevenlabs.add("agent", agent(tool_ids=ids)),
-                    "simulation": True,
-                },
-            },
         }
+
+    def serve(self, where, server):
+        """Put a server under the weather, for as long as the world lasts."""
+        server.behaviour = self.weather.over(where, server.behaviour)
+        self.servers.append(self.enter_context(server))
+        return server
+
+    def add_vendor(self, prefix, vendor):
+        self.vendor, vendor.fault = self.serve("vendor", vendor), too_late_is_404
+        self.callback(self._excuse_calls_to_deleted_agents)
+        self.environ |= {f"{prefix}_BASE_URL": vendor.url, f"{prefix}_API_KEY": vendor.key}
+        self.environ[f"{prefix}_CONCURRENCY"] = str(AT_ONCE)
+        return vendor
+
+    def model(self, name):
+        return {"name": name, "base_url": self.models.base_url, "timeout_seconds": self.weather.timeout_seconds}
 
     def _held_port(self):
         """Linux lets us keep it from other processes while no `dryline` is listening."""
@@ -107,27 +101,47 @@ class World(ExitStack):
 
     @property
     def vendor_objects(self):
-        return {str(name): json.dumps(body) for name, body in (self.vapi.objects | self.elevenlabs.objects).items()}
+        """ElevenLabs' conversations too, which hold what the tools read."""
+        if self.vendor is None:
+            return {}
+        held = {each["conversation_id"]: each for each in getattr(self.vendor, "held", list)()}
+        return {str(name): json.dumps(body) for name, body in (self.vendor.objects | held).items()}
 
-    def take_production_writes(self):
+    def production_writes(self):
         """Those that were asked for, whether or not a fault kept them from being carried out."""
-        seen, self.production.requests = self.production.requests, []
-        return [f"{each.method} {each.path}" for each in seen if each.path != "/find"]
+        return [f"{seen.method} {tool}" for seen in self.production.requests if (tool := _tool_in(seen)) not in READS]
 
-    def _production(self, seen):
-        return {"customer": f"trial-{seen.headers.get('x-dryline-trial')}"}
+    def forget_requests(self):
+        self.judged.clear()
+        for server in self.servers:
+            server.requests.clear()
 
-    def _sandbox(self, seen):
-        self.bookings[seen.headers["x-dryline-trial"]] += 1
+    def find(self, headers):
+        self.customers[customer := f"C{token_hex(8)}"] = headers.get("x-dryline-trial")
+        return {"customer": customer}
+
+    def book(self, headers):
+        self.bookings[headers["x-dryline-trial"]] += 1
         return {"status": "booked"}
 
     def _judge(self, body):
         question = body["messages"][-1]["content"]
-        self.judged.update(re.findall(r"trial-(\w{24})", question))
+        self.judged.update(customers_in(question))
         return json.dumps(opinion(json.loads(question)))
 
     def _excuse_calls_to_deleted_agents(self):
-        self.elevenlabs.failures[:] = [each for each in self.elevenlabs.failures if not _names_a_deleted_object(each)]
+        self.vendor.failures[:] = [each for each in self.vendor.failures if not _names_a_deleted_object(each)]
+
+
+def customers_in(text):
+    return set(re.findall(r"C[0-9a-f]{16}", text))
+
+
+def _tool_in(seen):
+    """None for what MCP says besides its calls."""
+    if seen.path != "/mcp":
+        return seen.path.strip("/")
+    return seen.json["params"]["name"] if seen.body and seen.json["method"] == "tools/call" else None
 
 
 def _names_a_deleted_object(error):
