@@ -49,6 +49,10 @@ class Tally:
             self.found[check] += found
 
 
+def is_audio(path):
+    return path in PATHS and PATHS[path].is_audio
+
+
 def checks_of(path):
     return checks_on(path) if path in PATHS else CHECKS
 
@@ -72,6 +76,8 @@ def is_tried(path, trials):
 
 
 def work_on(options, folder, dynamodb, path):
+    if not is_audio(path):  # Speech is in real time, and a call whose frames are late is an error.
+        os.setpriority(os.PRIO_PROCESS, 0, 19)
     kind, noticed = Soak if path in PATHS else AuditSoak, {}
     with kind(folder, options.seed, options.timeout if options.part == "random" else 20, dynamodb) as soak:
         if options.part == "random":
@@ -123,7 +129,7 @@ def print_sabotage(noticed):
 
 
 def main():
-    every_path = [*sorted(PATHS, key=lambda path: not PATHS[path].is_audio), *SOURCES]  # Speech takes longest.
+    every_path = [*PATHS, *SOURCES]
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("part", nargs="?", choices=["random", "kills", "sabotage"], default="random")
     parser.add_argument("--trials", type=int, default=1000, help="shared evenly between the paths of runs")
@@ -136,6 +142,7 @@ def main():
     parser.add_argument("--workers", type=int, default=6, help="paths at once, since each mostly waits")
     parser.add_argument("--timeout", type=float, default=1, help="seconds for a request: raise it on a busy machine")
     options = parser.parse_args()
+    options.paths.sort(key=lambda path: not is_audio(path))  # These take longest.
     leave_real_accounts()
     folder, started, tally = Path(tempfile.mkdtemp(prefix="dryline-faults-")), time.monotonic(), Tally()
     with (

@@ -12,7 +12,7 @@ from dryline.audit.schedule import audit_on_schedule
 from dryline.errors import DrylineError
 from dryline.formats.folder import read_folder
 from dryline.local.home import local_deps
-from dryline.store.audits import Audits
+from dryline.store.audits import Audits, Mark
 from tests.audit.calls import ASK, BOOKED, TAKEN, TOOLS, vapi
 from tests.fakes.elevenlabs import FakeElevenLabs
 from tests.fakes.vapi import FakeVapi
@@ -165,6 +165,7 @@ class AuditSoak(Proving):
     def _on_schedule(self, night, deps, team, due):
         """The next day's firing meets no fault, and must make good whatever was left."""
         deps.teams.save(read_folder(team).team)
+        Audits(deps.records).mark("team", Mark(through=due - _DAY))  # As the night before left it.
         again = replace(night.conditions, seed=night.conditions.seed + 1, kill_at_write=None)
         deliveries = [night.conditions, again][: night.deliveries]
         processes = [self._start(each, "schedule", due, main=_fire) for each in deliveries]
