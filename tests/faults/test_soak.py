@@ -1,4 +1,7 @@
-"""A short soak, and proof that each of its checks can fail. `benchmarks.faults` is the long one."""
+"""A short soak, and proof that each of its checks can fail. `benchmarks.faults` is the long one.
+
+Each round starts whole processes, so a few stand for the rest in the plain run.
+"""
 
 import pytest
 
@@ -21,7 +24,7 @@ def noticed(soak):
     return {check: found for check, found in soak.broken.items() if found}
 
 
-@pytest.mark.parametrize("path", [each if each in ("http", "python") else heavy(each) for each in PATHS])
+@pytest.mark.parametrize("path", [each if each == "http" else heavy(each) for each in PATHS])
 def test_with_no_fault_sound_cases_pass_and_broken_ones_fail(tmp_path, path):
     require_runtime(path)
     with Soak(tmp_path) as soak:
@@ -31,7 +34,7 @@ def test_with_no_fault_sound_cases_pass_and_broken_ones_fail(tmp_path, path):
     assert (soak.trials[path, True, "pass"], soak.trials[path, False, "fail"]) == (len(SOUND), len(BROKEN))
 
 
-@pytest.mark.parametrize("source", SOURCES)
+@pytest.mark.parametrize("source", [each if "elevenlabs" in each else heavy(each) for each in SOURCES])
 def test_with_no_fault_an_audit_finds_each_bad_call(tmp_path, source):
     with AuditSoak(tmp_path) as soak:
         soak.hold(Night(source, NIGHT, has_judge=True))
@@ -39,7 +42,9 @@ def test_with_no_fault_an_audit_finds_each_bad_call(tmp_path, source):
     assert (noticed(soak), soak.audits) == ({}, {(source, "fail"): 1})
 
 
-@pytest.mark.parametrize(("path", "store"), [("python", "sqlite"), ("vapi", "sqlite"), heavy("elevenlabs", "dynamodb")])
+@pytest.mark.parametrize(
+    ("path", "store"), [("python", "sqlite"), heavy("vapi", "sqlite"), heavy("elevenlabs", "dynamodb")]
+)
 def test_faults_and_a_kill_break_no_guarantee(tmp_path, request, path, store):
     dynamodb = request.getfixturevalue("moto_endpoint") if store == "dynamodb" else None
     with Soak(tmp_path, seed=1, timeout_seconds=0.5 if store == "sqlite" else 2, dynamodb=dynamodb) as soak:
