@@ -35,14 +35,36 @@ def numbered(text: str) -> Iterator[Line]:
             yield Line(f"line {number}", line)
 
 
-def refuse_if_it_unpacks_too_far(data: bytes, file: str, noun: str, markup_limit: int = _MOST_UNZIPPED_BYTES) -> None:
+def unpacked(data: bytes, file: str, noun: str, held_whole: str = "") -> io.BytesIO:
+    """An office file's zip, uncompressed and with its pictures emptied, so that no part is larger than it says.
+
+    The parts with `held_whole` in their names are parsed all at once, and so have the lower limit.
+    """
     import zipfile
 
-    parts = zipfile.ZipFile(io.BytesIO(data)).infolist()
-    markup = [each for each in parts if "/media/" not in each.filename]
-    for counted, limit in ((parts, _MOST_UNZIPPED_BYTES), (markup, markup_limit)):
+    source, copy = zipfile.ZipFile(io.BytesIO(data)), io.BytesIO()
+    parts = source.infolist()
+    markup = {each for each in parts if "/media/" not in each.filename}
+    held = [each for each in markup if held_whole in each.filename]
+    for counted, limit in ((parts, _MOST_UNZIPPED_BYTES), (held, MOST_MARKUP_BYTES)):
         if sum(each.file_size for each in counted) > limit:
             raise TooLarge(f"{file}: the {noun} unpacks to more than {limit // 2**20} MB")
+    with zipfile.ZipFile(copy, "w") as target:
+        for each in {each.filename: each for each in parts}.values():
+            # The standard allows neither of these, and either can multiply a part's size without bound.
+            if each.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                raise ValueError("it is compressed in an unknown way")
+            content = source.open(each).read(each.file_size) if each in markup else b""
+            if b"<!ENTITY" in content.replace(b"\0", b""):
+                raise ValueError("it declares XML entities")
+            target.writestr(each.filename, content)
+    return copy
+
+
+def refuse_if_repeated_too_far(characters: int, file: str) -> None:
+    """A text is stored once, however many cells or notes show it."""
+    if characters > MOST_MARKUP_BYTES:
+        raise TooLarge(f"{file}: its text comes to more than {MOST_MARKUP_BYTES // 2**20} MB")
 
 
 def table_line(cells: list[str]) -> str:

@@ -8,12 +8,14 @@ from dataclasses import dataclass
 from unicodedata import normalize
 
 from dryline.errors import BadInput, TooLarge
-from dryline.formats.knowledge.documents import MOST_MARKUP_BYTES, Line, table_line
+from dryline.formats.knowledge.documents import MOST_MARKUP_BYTES, Line, refuse_if_repeated_too_far, table_line
 from dryline.formats.knowledge.passages import Passage
+from dryline.formats.knowledge.time_limit import Deadline, read_in_time
 
 type Cells = list[re.Match[str]]
 
 _MOST_PAGES, _MOST_COLUMNS = 200, 200
+_SECONDS_A_PAGE = 0.1  # On top of any file's time. A page full of text takes half of this.
 _CELL = re.compile(r"\S+(?: {1,2}\S+)*")
 _BULLET = re.compile(r"^\s*([-•\uf0b7]|\d{1,2}[.)])\s+")
 _LIGATURES = {code: normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}  # Such as "ffi" in "office".
@@ -52,10 +54,13 @@ def read_pdf(data: bytes, file: str) -> tuple[list[Line], list[Passage]]:
 def _pages(data: bytes, file: str) -> list[str]:
     """Each page's text, spaced as it is on the page so that a table keeps its columns."""
     import pypdf
+    import pypdf._cmap
 
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # It logs every flaw that it works around.
-    pages, size = [], 0
-    try:
+    pypdf._cmap.MAX_CMAP_STRING_BYTES_LIMIT = 64  # By default a font may make one byte into 256 letters.
+
+    def read(deadline: Deadline) -> list[str]:
+        pages, size = [], 0
         reader = pypdf.PdfReader(io.BytesIO(data))
         if len(reader.pages) > _MOST_PAGES:
             raise TooLarge(f"{file}: the PDF has more than {_MOST_PAGES} pages")
@@ -66,8 +71,16 @@ def _pages(data: bytes, file: str) -> list[str]:
                 raise TooLarge(f"{file}: the PDF's pages unpack to more than {MOST_MARKUP_BYTES // 2**20} MB")
             else:
                 pages.append(page.extract_text(extraction_mode="layout", layout_mode_space_vertically=False))
+                refuse_if_repeated_too_far(sum(map(len, pages)), file)
+                deadline.at += _SECONDS_A_PAGE
+        return pages
+
+    try:
+        pages = read_in_time(file, read)
     except BadInput:
         raise
+    except pypdf.errors.LimitReachedError:
+        raise TooLarge(f"{file}: a page or font holds too much to read. Save its words as text") from None
     except Exception:  # A damaged or locked PDF can fail anywhere in the reader.
         raise BadInput(f"{file}: not a readable PDF. Save it again, with no password") from None
     if not any(map(str.strip, pages)):

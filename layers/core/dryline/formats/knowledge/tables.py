@@ -7,14 +7,15 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime, time
-from itertools import islice
+from itertools import chain, islice, repeat
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
 from dryline.errors import BadInput, TooLarge
-from dryline.formats.knowledge.documents import refuse_if_it_unpacks_too_far
+from dryline.formats.knowledge.documents import refuse_if_repeated_too_far, unpacked
 from dryline.formats.knowledge.fees import is_price_column, is_tier_column, own_cost_columns
 from dryline.formats.knowledge.passages import ZIP_WORDS, Passage, block_named, block_of_text
+from dryline.formats.knowledge.time_limit import read_in_time
 from dryline.model import knowledge
 from dryline.model.knowledge import Block
 from dryline.model.locale import Locale
@@ -59,10 +60,12 @@ def sheets(data: bytes, file: str) -> dict[str, Sheet]:
     """The visible sheets: a hidden one is usually last year's."""
     import openpyxl
 
-    try:
-        refuse_if_it_unpacks_too_far(data, file, "workbook")
-        book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+    def read(_: object) -> dict[str, Sheet]:
+        book = openpyxl.load_workbook(unpacked(data, file, "workbook", "styles"), read_only=True, data_only=True)
         return {each.title: _sheet(each, file) for each in book.worksheets if each.sheet_state == "visible"}
+
+    try:
+        return read_in_time(file, read)
     except BadInput:
         raise
     except Exception as error:  # A damaged workbook can fail anywhere in the zip and XML readers.
@@ -82,11 +85,13 @@ def _sheet(sheet: Any, file: str) -> Sheet:
 
 def _sheet_rows(sheet: Any, file: str) -> Iterator[Row]:
     sheet.reset_dimensions()  # Some programs record a wrong size, which would cut the sheet short.
+    characters = 0
     for number, row in enumerate(sheet.iter_rows(), 1):
         cells = [_shown(cell.value, cell.number_format or "") for cell in row]
         cells = ["" if text and cell.font.strike else text for cell, text in zip(row, cells, strict=True)]
         if number > _MOST_ROWS or any(cells[_MOST_COLUMNS:]):
             raise TooLarge(f"{file}: sheet {sheet.title} is over {_MOST_ROWS:,} rows or {_MOST_COLUMNS} columns")
+        refuse_if_repeated_too_far(characters := characters + sum(map(len, cells)), file)
         yield cells[:_MOST_COLUMNS]
 
 
@@ -134,7 +139,7 @@ def table_passages(
                 f"{file}: the row that starts {row[0][:40]!r} has more cells than the header. "
                 "Put quotes round a value that holds the separator"
             )
-        passage = row_passage(file, read_as, zip(header + [""] * len(row), row, strict=False), locale)
+        passage = row_passage(file, read_as, zip(chain(header, repeat("")), row, strict=False), locale)
         if block == "services" and any(_is_a_price(*each) for each in passage.cells.items()):
             passage = replace(passage, also="fees", doubt=_RAGGED if is_ragged else "")
         blanks = tuple(filled - passage.cells.keys()) if block == "zips" else ()

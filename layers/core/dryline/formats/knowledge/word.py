@@ -1,11 +1,17 @@
 """A Word document, as lines of Markdown."""
 
-import io
 import re
 from html.parser import HTMLParser
+from typing import Any
 
 from dryline.errors import BadInput
-from dryline.formats.knowledge.documents import MOST_MARKUP_BYTES, Line, refuse_if_it_unpacks_too_far, table_line
+from dryline.formats.knowledge.documents import (
+    Line,
+    refuse_if_repeated_too_far,
+    table_line,
+    unpacked,
+)
+from dryline.formats.knowledge.time_limit import read_in_time
 
 _MOST_SPANNED = 200
 
@@ -13,12 +19,16 @@ _MOST_SPANNED = 200
 def word_lines(data: bytes, file: str) -> list[Line]:
     import mammoth
 
-    reader = _WordHtml()
+    def checked(document: Any) -> Any:
+        refuse_if_repeated_too_far(_characters(document, document.notes), file)
+        return document
+
+    reader = _WordHtml(file)
+    options = {"convert_image": lambda _: [], "include_embedded_style_map": False, "transform_document": checked}
     try:
-        refuse_if_it_unpacks_too_far(data, file, "document", MOST_MARKUP_BYTES)
+        parts = unpacked(data, file, "document")
         # Its HTML, since its Markdown loses tables.
-        html = mammoth.convert_to_html(io.BytesIO(data), convert_image=lambda _: [], include_embedded_style_map=False)
-        reader.feed(html.value)
+        read_in_time(file, lambda _: reader.feed(mammoth.convert_to_html(parts, **options).value))
     except BadInput:
         raise
     except Exception:  # A damaged document can fail anywhere in the zip and XML readers.
@@ -28,11 +38,19 @@ def word_lines(data: bytes, file: str) -> list[Line]:
     return reader.lines
 
 
+def _characters(element: Any, notes: Any) -> int:
+    """The size of an element, with each link and note written out wherever it is used."""
+    inner = notes.resolve(element).body if hasattr(element, "note_id") else getattr(element, "children", ())
+    own = getattr(element, "value", None) or getattr(element, "href", None) or ""
+    return len(own) + sum(_characters(each, notes) for each in inner)
+
+
 class _WordHtml(HTMLParser):
     """Turns mammoth's HTML into lines. What is struck through is left out."""
 
-    def __init__(self) -> None:
+    def __init__(self, file: str) -> None:
         super().__init__()
+        self._file, self._in_tables = file, 0
         self.lines: list[Line] = []
         self._open: list[str] = []
         self._text, self._mark, self._is_bold = "", "", True
@@ -75,6 +93,8 @@ class _WordHtml(HTMLParser):
         elif depth == 1 and tag == "tr":
             self._fill_merged()
             self.lines.append(Line(f"table {self._tables}, row {self._rows}", table_line(self._row)))
+            self._in_tables += len(self.lines[-1].text)
+            refuse_if_repeated_too_far(self._in_tables, self._file)
         elif re.fullmatch(r"p|li|h\d|table", tag):
             if depth:
                 self._text += " "
