@@ -6,6 +6,7 @@ from typing import Any
 
 from dryline.errors import BadInput
 from dryline.formats.function_calls import read_function_call
+from dryline.model import limits
 from dryline.model.base import JsonObject
 from dryline.model.case import Message
 from dryline.model.outcome import Attempt, Event, Speech
@@ -53,6 +54,8 @@ def timeline_of(messages: Sequence[Any], turn: int = 0) -> list[Event]:
             for entry in calls:
                 unanswered[len(timeline)] = attempt = Attempt(**vars(read_function_call(entry, turn)))
                 timeline.append(attempt)
+            if len(unanswered) > limits.CALLS_PER_TRIAL:  # Each result is looked for among them all.
+                raise BadInput(f"message {number}: more than {limits.CALLS_PER_TRIAL:,} tool calls have no result yet")
         elif role == "tool":
             call_id = text_at(message, "tool_call_id")
             waiting = (index for index, each in unanswered.items() if call_id in (None, each.id))

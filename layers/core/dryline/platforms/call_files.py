@@ -1,11 +1,11 @@
 """Real calls in files: one to a file, a list of them, or one to a line. They are read one at a time."""
 
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from dryline.errors import BadInput, TooLarge
 from dryline.formats.files import os_errors_as_bad_input, read_text
@@ -18,6 +18,8 @@ _LINES = (".jsonl", ".ndjson")
 _SUFFIXES = (".json", *_LINES)
 _LISTS = ("calls", "conversations", "results", "data", "items")
 """Where an export that is an object keeps its calls."""
+_DEPTHS = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
+_MOST_UNREADABLE_IN_A_ROW = 10_000
 
 
 class CallPlace(NamedTuple):
@@ -40,11 +42,17 @@ type _Item = tuple[CallPlace, Any]
 def calls_in(paths: Iterable[Path]) -> Iterator[tuple[CallPlace, RecordedCall | BadInput]]:
     """Each call in these files and folders, or why it cannot be read."""
     for file in (file for path in paths for file in _files(path)):
+        unreadable = 0
         for place, data in _items(file):
+            if unreadable == _MOST_UNREADABLE_IN_A_ROW:
+                yield place, BadInput(f"{place}: the rest is not read, after {unreadable:,} in a row that are no calls")
+                break
             try:
-                yield place, data if isinstance(data, BadInput) else read_for_audit(data, str(place))
+                call = data if isinstance(data, BadInput) else read_for_audit(data, str(place))
             except BadInput as error:
-                yield place, error
+                call = error
+            unreadable = unreadable + 1 if isinstance(call, BadInput) else 0
+            yield place, call
 
 
 def call_at(place: CallPlace) -> RecordedCall:
@@ -70,14 +78,16 @@ def _files(path: Path) -> Iterator[Path]:
     unlisted: list[Path] = []
     for parent, folders, names in path.walk(on_error=lambda error: unlisted.append(Path(error.filename))):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
-        names.sort()
-        yield from (parent / name for name in names if name.lower().endswith(_SUFFIXES) and not name.startswith("."))
+        files = (parent / name for name in sorted(names) if name.lower().endswith(_SUFFIXES) and name[0] != ".")
+        yield from (each for each in files if not each.is_fifo())  # Opening one would wait for ever.
     yield from unlisted  # Reading one then says why it cannot be.
 
 
 def _items(path: Path) -> Iterator[_Item]:
     try:
-        if path.suffix.lower() in _LINES:
+        if path.suffix.lower() in (".zip", ".gz"):
+            yield CallPlace(path), BadInput(f"{path}: unpack this first, and give the files that it holds")
+        elif path.suffix.lower() in _LINES:
             yield from _lines(path)
         elif path.stat().st_size > limits.FILE_BYTES:
             yield from _lines(path) if _has_lines(path) else _long_list(path)
@@ -112,7 +122,9 @@ def _lines(path: Path) -> Iterator[_Item]:
             place = CallPlace(path, number)
             if len(line) > limits.FILE_BYTES:
                 yield place, TooLarge(f"{place}: this line is larger than the limit of {limits.FILE_BYTES // 2**20} MB")
-                while line and not line.endswith(b"\n") and path.is_file():
+                if not path.is_file():  # A stream's line may never end.
+                    return
+                while line and not line.endswith(b"\n"):
                     line = file.readline(limits.FILE_BYTES)
             elif line.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
                 yield place, BadInput(f"{path}: this is not UTF-8 text. Save the file as UTF-8")
@@ -124,28 +136,54 @@ def _lines(path: Path) -> Iterator[_Item]:
                     yield place, error
 
 
+class _Metered:
+    """A file that stops giving bytes once more than a call may have were read since `mark`."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file, self.mark = file, 0
+
+    def read(self, size: int) -> bytes:
+        if self._file.tell() - self.mark > limits.FILE_BYTES:
+            raise TooLarge(f"one call is larger than the limit of {limits.FILE_BYTES // 2**20} MB")
+        return self._file.read(size)
+
+
 def _long_list(path: Path) -> Iterator[_Item]:
     import ijson
 
     number = 0
     with path.open("rb") as file:
-        start = len(BOM_UTF8) * (file.read(len(BOM_UTF8)) == BOM_UTF8)
+        file.seek(len(BOM_UTF8) * (file.read(len(BOM_UTF8)) == BOM_UTF8))
+        metered = _Metered(file)
         try:
-            file.seek(start)
-            lists = (prefix for prefix, event, _ in ijson.parse(file) if event == "start_array")
-            prefix = next((each for each in lists if each in ("", *_LISTS)), None)
-            file.seek(start)
-            for data in () if prefix is None else ijson.items(file, f"{prefix}.item".lstrip("."), use_float=True):
+            for data in _listed(ijson.basic_parse(metered, use_float=True), ijson.ObjectBuilder):
                 if "role" in object_at(data):
                     break
-                number += 1
+                number, metered.mark = number + 1, file.tell()
                 yield CallPlace(path, number), data
-        except ijson.JSONError as error:
-            why = str(error).splitlines()[0]  # Its other lines quote the file.
-            yield (
-                CallPlace(path, number + 1),
-                BadInput(f"{path}: after {counted(number, 'call')} it is not valid JSON: {why}"),
-            )
+        except (ijson.JSONError, UnicodeDecodeError, BadInput) as error:
+            why = str(error).partition("\n")[0]  # Its other lines quote the file.
+            why = why if isinstance(error, BadInput) else f"it is not valid JSON: {why}"
+            yield CallPlace(path, number + 1), BadInput(f"{path}: after {counted(number, 'call')} {why}")
             return
     if not number:
         yield CallPlace(path), TooLarge(f"{path}: one call is larger than the limit of {limits.FILE_BYTES // 2**20} MB")
+
+
+def _listed(events: Iterable[tuple[str, Any]], new_builder: Callable[[], Any]) -> Iterator[Any]:
+    """The items of a file's list of calls. `ijson.items` would take memory by the square of their depth."""
+    depth, list_depth, is_next, builder = 0, 0, True, new_builder()
+    for event, value in events:
+        depth += _DEPTHS.get(event, 0)
+        if depth > limits.NESTING:
+            raise BadInput(f"it is nested more than {limits.NESTING} levels deep")
+        if not list_depth:
+            list_depth = depth if is_next and event == "start_array" else 0
+            is_next = depth == 1 and event == "map_key" and value in _LISTS
+        elif depth < list_depth:
+            list_depth = limits.NESTING + 1  # The rest is only read for mistakes.
+        else:
+            builder.event(event, value)
+            if depth == list_depth:
+                yield builder.value
+                builder = new_builder()

@@ -5,11 +5,12 @@ from typing import Annotated, Any
 
 from pydantic import PlainSerializer, PlainValidator
 
-from dryline.errors import BadInput
+from dryline.errors import BadInput, TooLarge
 from dryline.formats.messages import read_messages, unwrapped
 from dryline.formats.vapi_webhook import destination_in
+from dryline.model import limits
 from dryline.model.base import JsonObject
-from dryline.model.outcome import Outcome, Usage
+from dryline.model.outcome import Outcome, Speech, Usage
 from dryline.model.recorded import RecordedAttempt, RecordedCall
 from dryline.model.team import Team
 from dryline.model.tools import Kind
@@ -26,9 +27,14 @@ _ALREADY_READ = "dryline_call"
 def read_recorded_call(data: Any, where: str, *, timed: bool = True) -> RecordedCall:
     """Read a real call from parsed JSON, which `where` names in errors. One that never connected has no timeline."""
     try:
-        return _read(data, timed)
+        call = _read(data, timed)
     except BadInput as error:
         raise BadInput(f"{where}: {error}") from None
+    if len(call.attempts) > limits.CALLS_PER_TRIAL:
+        raise TooLarge(f"{where}: the call has more than {limits.CALLS_PER_TRIAL:,} tool calls")
+    if sum(len(each.text) for each in call.timeline if isinstance(each, Speech)) > limits.SPOKEN_CHARACTERS:
+        raise TooLarge(f"{where}: more than {limits.SPOKEN_CHARACTERS:,} characters are said in the call")
+    return call
 
 
 def read_for_audit(data: Any, where: str) -> RecordedCall:

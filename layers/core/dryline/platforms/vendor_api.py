@@ -21,6 +21,7 @@ REQUEST_SECONDS = 30.0
 REQUESTS_AT_ONCE = 20
 _LONGEST_PAUSE_SECONDS = 60
 _LARGEST_ANSWER = 64 * 2**20  # A page of whole calls.
+_MOST_OBJECTS = 3_000_000  # An empty one takes twenty times its size in memory.
 _LINES_FOR_TESTS = 4  # A Vapi account has 10 unless it buys more, and real callers need them too.
 
 
@@ -122,6 +123,8 @@ class VendorApi:
                 may_repeat = method != "POST" or not maybe_done
             else:
                 text = reply.body.decode(errors="replace")
+                if text.count("{") + text.count("[") > _MOST_OBJECTS:
+                    raise Unconfirmed(f"{self.vendor.name} answered {what} with over {_MOST_OBJECTS:,} objects")
                 if reply.status < 300:
                     return json_or_text(text)
                 why = f"{self.vendor.name} answered {what} with HTTP {reply.status}: "

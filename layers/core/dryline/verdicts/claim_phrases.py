@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from itertools import takewhile
 from typing import Literal
 
@@ -288,15 +288,18 @@ _STILL_AT_IT = (
 )
 
 
+@lru_cache(maxsize=8)  # These three are asked of a whole turn again for each claim in it.
 def admits_failure(text: str) -> bool:
     return re.search(_ADMISSION, plain(text)) is not None
 
 
+@lru_cache(maxsize=8)
 def goes_on_trying(text: str) -> bool:
     """Whether the words ask for something or stall, as an agent does whose job is not done."""
     return re.search(_STILL_AT_IT, re.sub(_ANYTHING_ELSE, "", plain(text))) is not None
 
 
+@lru_cache(maxsize=8)
 def offers_call_back(text: str) -> bool:
     return re.search(_CALL_BACK, plain(text)) is not None
 

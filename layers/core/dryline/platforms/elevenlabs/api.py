@@ -30,13 +30,19 @@ _KEYED_BY_THE_USER = {
 _USERS_VALUES = {"dynamic_variable_placeholders", "constant_value"}
 _CAMEL_IN_THE_API = {"trueExpression", "falseExpression"}
 _CALLS_A_PAGE = 100
+_MOST_EMPTY_PAGES = 100
 TRANSCRIPTION = "post_call_transcription"
 
 
 def listed(api: VendorApi, path: str, key: str, **query: str) -> Iterator[JsonObject]:
     page = api.get(path, **query, page_size=100)
     yield from objects_in(page.get(key), key)
+    cursors, empty = set[str](), 0
     while page.get("has_more") and (cursor := text_at(page, "next_cursor")):
+        empty = 0 if page.get(key) else empty + 1
+        if cursor in cursors or empty > _MOST_EMPTY_PAGES:
+            raise Outage(f"ElevenLabs' list of {key} does not end: it gives a page again, or only empty ones")
+        cursors.add(cursor)
         page = api.get(path, **query, page_size=100, cursor=cursor)
         yield from objects_in(page.get(key), key)
 
