@@ -30,7 +30,7 @@ class Audits:
 
     def of_team(self, team: str, audit: str) -> Audit:
         item = self._records.get(f"audit#{audit}", "audit")
-        found = Audit.model_validate_json(item.body) if item else None
+        found = item.read(Audit) if item else None
         if found is None or found.team != team:
             raise NotFound(f"there is no audit '{audit}'")
         return found
@@ -53,12 +53,12 @@ class Audits:
         """By harm, then cause, then time. `after` is a cause's id and a finding's, with a dot between."""
         prefix, start = f"finding#{cause}#" if cause else "finding#", after and f"finding#{after.replace('.', '#')}"
         items = self._records.query(f"audit#{audit}", prefix, start if start and start > prefix else None)
-        return (AuditFinding.model_validate_json(item.body) for item in items)
+        return (item.read(AuditFinding) for item in items)
 
     def finding(self, audit: str, name: str) -> AuditFinding:
         """`name` is a cause's id and a finding's, with a dot between."""
         if item := self._records.get(f"audit#{audit}", f"finding#{name.replace('.', '#')}"):
-            return AuditFinding.model_validate_json(item.body)
+            return item.read(AuditFinding)
         raise NotFound(f"audit {audit} has no such finding")
 
     def add_to_list(self, audit: Audit) -> None:
@@ -68,7 +68,7 @@ class Audits:
     def newest_first(self, team: str, after: Audit | None = None, page: int = 50) -> Iterator[Audit]:
         """A team's finished audits, without their causes."""
         start = listing_key(after.created_at, after.id) if after else None
-        return (Audit.model_validate_json(item.body) for item in self._records.query(f"audits#{team}", "", start, page))
+        return (item.read(Audit) for item in self._records.query(f"audits#{team}", "", start, page))
 
     def mark(self, team: str, first: Mark) -> Mark:
         return Mark.model_validate_json(self._records.create("audited", team, first.to_json()).body)

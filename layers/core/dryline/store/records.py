@@ -5,8 +5,11 @@ from datetime import UTC, datetime
 from secrets import token_hex
 from typing import NamedTuple, Protocol
 
+from pydantic import BaseModel, ValidationError
+
 from dryline.errors import Outage
-from dryline.model.values import digest
+from dryline.model.validation import mistakes
+from dryline.model.values import digest, dotted
 
 DAY = 86_400
 DEFAULT_DAYS = 90
@@ -25,6 +28,16 @@ class Item(NamedTuple):
     sk: str
     body: str
     version: int = 1
+
+    def read[M: BaseModel](self, model: type[M]) -> M:
+        try:
+            return model.model_validate_json(self.body)
+        except ValidationError as error:
+            where, why = mistakes(error)[0]
+            raise Outage(
+                f"the stored record {self.pk} {self.sk} is damaged, or a newer Dryline wrote it "
+                f"({dotted(where) or 'all of it'}: {why})"
+            ) from None
 
 
 class Rejected(Exception):

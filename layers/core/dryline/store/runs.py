@@ -72,13 +72,13 @@ class Runs:
         self.add_cases(run.id, cases)
         stored = self._records.create(f"run#{run.id}", "run", run.to_json())
         self._records.create("unfinished", run.id, to_json(run.team))
-        self._list(Run.model_validate_json(stored.body))
+        self._list(stored.read(Run))
 
     def get(self, run: str) -> Run:
         item = self._records.get(f"run#{run}", "run")
         if item is None:
             raise NotFound(f"there is no run '{run}'")
-        return Run.model_validate_json(item.body)
+        return item.read(Run)
 
     def of_team(self, team: str, run: str) -> Run:
         found = self.get(run)
@@ -90,12 +90,12 @@ class Runs:
         item = self._records.update(
             f"run#{run}", "run", lambda body: change(Run.model_validate_json(body or "")).to_json()
         )
-        return Run.model_validate_json(item.body)
+        return item.read(Run)
 
     def newest_first(self, team: str, after: Run | None = None, page: int = 50) -> Iterator[Run]:
         """A team's runs, without their baselines, and as they stood at their start or finish."""
         items = self._records.query(f"runs#{team}", "", _listing_key(after) if after else None, page)
-        return (Run.model_validate_json(item.body) for item in items)
+        return (item.read(Run) for item in items)
 
     def _list(self, run: Run) -> None:
         if run.is_aside:  # It would pass for the team's latest run.
@@ -125,13 +125,13 @@ class Runs:
 
     def headings(self, run: str) -> list[CaseHeading]:
         item = self._records.get(f"run#{run}", "headings")
-        return _Headings.model_validate_json(item.body).root if item else []
+        return item.read(_Headings).root if item else []
 
     def case(self, run: str, case: str) -> Case:
         key = _batch_key(case)
         if case not in self._batch(run, key):
             if item := self._records.get(f"run#{run}", f"case#{case}"):  # Earlier releases stored an item for each.
-                return Case.model_validate_json(item.body)
+                return item.read(Case)
             self._batch.cache_clear()  # It may have been compiled since its bundle was read.
         if body := self._batch(run, key).get(case):
             return Case.model_validate_json(body)
@@ -154,7 +154,7 @@ class Runs:
 
     def planned(self, run: str, shard: int) -> list[Slot]:
         item = self._records.get(f"run#{run}", f"shard#{shard}")
-        return _Slots.model_validate_json(item.body).root if item else []
+        return item.read(_Slots).root if item else []
 
     def claim(self, run: str, row: TrialRow) -> bool:
         """Take a slot. Two workers given the same shard never hold the same trial."""
@@ -198,7 +198,7 @@ class Runs:
         body = result.to_json()
         stored = self._records.create(f"run#{result.run}", "result", body)
         if stored.body != body:  # Reading our own back would double the memory of a large run.
-            result = RunResult.model_validate_json(stored.body)
+            result = stored.read(RunResult)
         counts = dict(Counter(case.status for case in result.cases))
         ending: JsonObject = {"gate": result.gate, "counts": counts, "waiting": False}
         ending |= {"flaky": sum(case.flaky for case in result.cases), "stopped": self.stopped(result.run)}
@@ -267,9 +267,9 @@ class Runs:
 
     def result(self, run: str) -> RunResult | None:
         item = self._records.get(f"run#{run}", "result")
-        return RunResult.model_validate_json(item.body) if item else None
+        return item.read(RunResult) if item else None
 
     def endings(self, run: str) -> dict[str, CaseEnding] | None:
         """How a result's cases ended, at a fraction of the cost of the whole."""
         item = self._records.get(f"run#{run}", "result")
-        return {case.id: case for case in _Endings.model_validate_json(item.body).cases} if item else None
+        return {case.id: case for case in item.read(_Endings).cases} if item else None

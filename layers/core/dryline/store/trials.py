@@ -105,7 +105,7 @@ class Journal:
 
     def _read_on(self) -> None:
         for item in self._records.query(self._partition, _PREFIX, _key(self._length - 1) if self._length else None):
-            self._apply(JournalRecord.model_validate_json(item.body))
+            self._apply(item.read(JournalRecord))
 
     def _apply(self, line: JournalRecord) -> None:
         self._length += 1
@@ -185,7 +185,7 @@ class Trials:
         from dryline.model.outcome import Outcome
 
         item = self._records.get(partition(trial), "outcome")
-        return Outcome.model_validate_json(item.body) if item else None
+        return item.read(Outcome) if item else None
 
     def save_verdicts(self, trial: str, run: str | None, verdicts: "Verdicts") -> None:
         """Store a trial's verdicts. Each run that judges it keeps its own."""
@@ -195,7 +195,7 @@ class Trials:
         from dryline.model.outcome import Verdicts
 
         item = self._records.get(partition(trial), f"verdicts#{run or ''}")
-        return Verdicts.model_validate_json(item.body) if item else None
+        return item.read(Verdicts) if item else None
 
     def of_team(self, team: str, trial: str) -> Journal:
         """A team's trial. Another team's looks just like a missing one."""
@@ -225,4 +225,4 @@ class Snapshots:
         item = self._records.get(f"snapshot#{name}", "body")
         if item is None:
             raise Outage(f"the store has lost snapshot {name}")
-        return model.model_validate_json(item.body)
+        return item.read(model)
