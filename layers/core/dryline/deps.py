@@ -127,7 +127,7 @@ def http_client(headers: Mapping[str, str] | None = None, **options: Any) -> htt
             follow_redirects=False,  # A sandbox could redirect to production.
             cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),  # One client serves every team.
             limits=httpx.Limits(max_connections=None, max_keepalive_connections=40),
-            headers={"user-agent": "dryline", **(headers or {})},
+            headers={"user-agent": "dryline", "accept-encoding": "gzip, deflate", **(headers or {})},
             **options,
         )
     except (ImportError, ValueError, httpx.InvalidURL):  # Their messages could show the proxy's password.
@@ -135,6 +135,26 @@ def http_client(headers: Mapping[str, str] | None = None, **options: Any) -> htt
             "ALL_PROXY, HTTPS_PROXY or HTTP_PROXY names a proxy that Dryline cannot use, such as a SOCKS one. "
             "Give an http:// proxy, or unset it"
         ) from None
+
+
+class TooMuch(httpx.HTTPError):
+    """An answer that is, or could unpack to be, past its limit."""
+
+
+def read_body(reply: httpx.Response, most_bytes: int, is_late: Callable[[], bool], *, decoded: bool = True) -> bytes:
+    """A streamed reply's body. httpx limits neither its size nor the sum of the waits for it."""
+    # A piece is unpacked whole. One gzip makes it 1,000 times larger at most, and two or another kind far more.
+    encodings = [each.lower() for each in reply.headers.get_list("content-encoding", split_commas=True)]
+    if decoded and (len(encodings) > 1 or {"br", "zstd"} & {*encodings}):
+        raise TooMuch("answered in a compression that was not asked for")
+    body = bytearray()
+    for chunk in reply.iter_bytes() if decoded else reply.iter_raw():
+        body += chunk
+        if len(body) > most_bytes:
+            raise TooMuch(f"answered with more than {most_bytes // 2**20} MB")
+        if is_late():
+            raise httpx.ReadTimeout("the answer did not end in time")
+    return bytes(body)
 
 
 type Handle = Callable[[JsonObject, Deps], JsonObject]

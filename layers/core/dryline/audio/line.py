@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache
 from threading import Lock
-from typing import IO
+from typing import IO, Any
 
 import audioop
 from websockets.asyncio.client import ClientConnection, connect
@@ -24,6 +24,7 @@ from dryline.audio.samples import FRAME_MS, FRAME_SAMPLES, RATE, SILENCE, frames
 from dryline.errors import AgentFault, DrylineError, Outage
 from dryline.model import limits
 from dryline.model.tools import endpoint
+from dryline.model.values import json_or_text
 from dryline.threads import background, wait_for
 
 type Message = str | bytes
@@ -32,6 +33,9 @@ SECONDS_TO_OPEN = 10
 _SECONDS_TO_CLOSE = 2
 _MOST_QUEUED_SECONDS = 300
 _MOST_UNSENT_BYTES = 2**16
+# Room for the most sound at once in any format, and then for twice what it takes to keep that up.
+_BYTES_AT_ONCE, _BYTES_A_SECOND = 64 * 2**20, 2**19
+_MOST_TEXTS, _MOST_CHARACTERS = 5_000, limits.SPOKEN_CHARACTERS
 _PAUSE_MS = 400  # Pauses within speech reach 320 ms.
 _CLICK_MS = 60
 _QUIETEST_SPEECH, _LOUDEST_NOISE, _IN_MID_WORD = 300, 600, 1500  # RMS
@@ -43,6 +47,11 @@ def decoded(payload: str) -> bytes | None:
         return b64decode(payload)
     except ValueError:
         return None
+
+
+def event_in(message: str) -> Any:
+    """A vendor's event, or its text if it is damaged. A mere word, such as "ping", is none."""
+    return json_or_text(message) if "{" in message else None
 
 
 class Dialect(ABC):
@@ -140,7 +149,7 @@ class Line:
         self._impairments, self._playback = impairments, _Playback()
         self._spans: list[Span] = []
         self._clips: deque[Clip] = deque()
-        self._clips_begun = 0
+        self._clips_begun = self._texts = self._characters = 0
         self._noise, self._sounded_at = float(_LOUDEST_NOISE), 0
         self._began, self._is_leaving, self._file_lock = 0.0, False, Lock()
 
@@ -173,6 +182,17 @@ class Line:
         playback.is_arriving = True
         if len(playback.queued) > _MOST_QUEUED_SECONDS * RATE:
             raise AgentFault(f"{self.dialect.label} sent over {_MOST_QUEUED_SECONDS} s of sound at once")
+
+    def add_words(self, text: str, *, instead_of: str | None = None) -> None:
+        """Note what the agent says, or what it got to say of an earlier text."""
+        self._texts, self._characters = self._texts + 1, self._characters + len(text)
+        if self._texts > _MOST_TEXTS or self._characters > _MOST_CHARACTERS:
+            raise Outage(f"{self.dialect.label} sent over {_MOST_TEXTS:,} texts or {_MOST_CHARACTERS:,} characters")
+        if instead_of is None:
+            self.words.append((self.now_ms, text))
+            return
+        for index in [index for index, (_, earlier) in enumerate(self.words) if earlier == instead_of][-1:]:
+            self.words[index] = self.words[index][0], text
 
     def once_played(self, message: Callable[[], Message]) -> None:
         """Send this when all the sound so far has been played, or cleared."""
@@ -235,11 +255,14 @@ class Line:
                 await socket.send(message)
 
     async def _listen(self, socket: ClientConnection) -> None:
-        label = self.dialect.label
+        label, received = self.dialect.label, 0
         try:
             with suppress(ConnectionClosedOK):
                 while True:
-                    await self._send(socket, self.dialect.receive(await socket.recv(), self))
+                    received += _weight(message := await socket.recv())
+                    if received > _BYTES_AT_ONCE + _BYTES_A_SECOND * (time.monotonic() - self._began):
+                        raise Outage(f"{label} flooded its WebSocket with far more messages than a call has")
+                    await self._send(socket, self.dialect.receive(message, self))
         except ConnectionClosed as closed:
             self.fault = None if self.has_hung_up else Outage(f"{label} dropped the call: {closed}")
         except DrylineError as fault:
@@ -295,6 +318,12 @@ class Line:
         finally:
             self._is_leaving = True
             wait_for(running)
+
+
+def _weight(message: Message) -> int:
+    """Its bytes, or more for the work of reading it if it is small or made of many parts."""
+    parts = message.count("{") + message.count("[") if isinstance(message, str) else 0
+    return max(len(message), 512 * (1 + parts))
 
 
 async def _discard(socket: ClientConnection, listening: asyncio.Task[None]) -> None:

@@ -15,6 +15,7 @@ SILENCE = b"\xff" * FRAME_SAMPLES
 SPEECH_LEVEL = 2500
 """The RMS to which the caller's voice is set, and against which noise is measured."""
 
+_LONGEST_LINE_SECONDS = 120
 _TAPS = range(-12, 13)
 _QUIET = 0.08  # Of a clip's level. Speech models add a tail, which would understate the agent's delay.
 
@@ -29,9 +30,12 @@ def clip_from_wav(data: bytes) -> bytes:
     try:
         with wave.open(BytesIO(data)) as file:
             pcm = audioop.lin2lin(file.readframes(len(data)), file.getsampwidth(), 2)
+            # Before resampling, which a wrong rate would make huge.
+            if (seconds := len(pcm) / 2 / file.getnchannels() / (file.getframerate() or 1)) > _LONGEST_LINE_SECONDS:
+                raise ValueError(f"a line of {seconds:.0f} s, and the limit is {_LONGEST_LINE_SECONDS} s")
             pcm = audioop.tomono(pcm, 2, 0.5, 0.5) if file.getnchannels() == 2 else pcm
             frames = frames_of(resampled(pcm, file.getframerate(), RATE))
-    except (wave.Error, audioop.error, EOFError, RuntimeError) as error:
+    except (wave.Error, audioop.error, EOFError, OverflowError, RuntimeError) as error:
         raise ValueError(f"something other than a WAV file of PCM ({error or 'it is empty'})") from None
     levels = [audioop.rms(each, 2) for each in frames]
     level = audioop.rms(b"".join(frames), 2)

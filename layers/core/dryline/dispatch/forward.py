@@ -24,6 +24,7 @@ from dryline.resolver.results import is_good
 
 # These say that the dispatcher is unwell or does not know us, not that it turned the call down.
 _TURNED_AWAY = {401, 403, 429}
+MOST_MCP_TOOLS = 5_000
 _MOST_PAGES = 50
 _NOT_AN_ANSWER = {*_TURNED_AWAY, 408, 502, 503, 504}
 
@@ -141,6 +142,7 @@ def deliver(deps: Deps, request: Outgoing, target: Target, sender: Sender) -> Re
 def list_mcp_tools(deps: Deps, team: Team, target: Target) -> dict[str, JsonObject]:
     """Every tool that an MCP server lists, by name. Raises `BadInput` or `Outage`."""
     tools, page, where = dict[str, JsonObject](), dict[str, Any](), f"the MCP server at {urlsplit(target.url).netloc}"
+    listed = 0
     for _ in range(_MOST_PAGES):
         try:
             response = deliver(deps, mcp_request(target.url, "tools/list", page), target, Sender(team))
@@ -151,6 +153,8 @@ def list_mcp_tools(deps: Deps, team: Team, target: Target) -> dict[str, JsonObje
             said = f"HTTP {response.status}: {brief(deps.secrets.hide(text_of(response)))}"
             is_down = response.status >= 500 or response.status in UNWELL
             raise (Outage if is_down else BadInput)(f"{where} did not list its tools ({said})")
+        if (listed := listed + len(result["tools"])) > MOST_MCP_TOOLS:
+            raise BadInput(f"{where} lists more than {MOST_MCP_TOOLS:,} tools")
         for name, each in ((text_at(each, "name") or "", each) for each in result["tools"]):
             if is_name(name):
                 tools[name] = each

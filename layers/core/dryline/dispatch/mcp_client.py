@@ -32,9 +32,8 @@ def exchange_mcp(deps: Deps, send: Send, request: Outgoing) -> Response:
     known, url = deps.shared(_is_stateless), request.url
     if (is_stateless := known.pop(url, None)) is None:
         found = _preparing(send, _stateless(mcp_request(url, "server/discover", {})))
-        is_stateless = mcp.STATELESS in (
-            object_at(mcp.reply_in(text_of(found)), "result").get("supportedVersions") or ()
-        )
+        versions = object_at(mcp.reply_in(text_of(found)), "result").get("supportedVersions")
+        is_stateless = isinstance(versions, list) and mcp.STATELESS in versions
     response = send(_stateless(request)) if is_stateless else _in_a_session(send, request)
     if response.status < 300:
         known[url] = is_stateless

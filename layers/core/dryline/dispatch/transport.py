@@ -6,7 +6,7 @@ from functools import partial
 
 import httpx
 
-from dryline.deps import Deps
+from dryline.deps import Deps, TooMuch, read_body
 from dryline.formats.http import Response
 from dryline.model import limits
 from dryline.threads import Workers
@@ -57,13 +57,9 @@ def _send(deps: Deps, request: Outgoing, seconds: float, decoded: bool) -> Respo
         with deps.http.stream(
             request.method, request.url, headers=headers, content=request.body or None, timeout=timeout
         ) as reply:
-            body = bytearray()
-            for chunk in reply.iter_bytes() if decoded else reply.iter_raw():
-                body += chunk
-                if len(body) > request.most_bytes:
-                    raise NoAnswer(f"answered with more than {request.most_bytes // 2**20} MB", maybe_received=True)
-                if deps.clock() > give_up_at:
-                    raise TimeoutError
+            body = read_body(reply, request.most_bytes, lambda: deps.clock() > give_up_at, decoded=decoded)
+    except TooMuch as error:
+        raise NoAnswer(str(error), maybe_received=True) from None
     except (httpx.ConnectError, httpx.ConnectTimeout, httpx.InvalidURL, httpx.LocalProtocolError) as error:
         cause = str(error) if isinstance(error, httpx.ConnectError) else type(error).__name__
         raise NoAnswer(f"could not be reached ({cause})", maybe_received=False) from None
@@ -72,4 +68,4 @@ def _send(deps: Deps, request: Outgoing, seconds: float, decoded: bool) -> Respo
     except httpx.HTTPError as error:
         raise NoAnswer(f"broke off its answer ({type(error).__name__})", maybe_received=True) from None
     kept = {name: value for name, value in reply.headers.items() if name not in HOP_BY_HOP}
-    return Response(reply.status_code, bytes(body), kept)
+    return Response(reply.status_code, body, kept)

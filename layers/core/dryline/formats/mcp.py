@@ -22,9 +22,15 @@ STATELESS_META = {
 
 def reply_in(text: str) -> JsonObject:
     """The result or error in a response's body, which is JSON or a stream of events. Empty if it has neither."""
-    events = ("\n".join(re.findall(r"(?m)^data: ?(.*)", each)) for each in text.replace("\r\n", "\n").split("\n\n"))
+    blocks = (each for each in text.replace("\r\n", "\n").split("\n\n") if "jsonrpc" in each)
+    events = ("\n".join(re.findall(r"(?m)^data: ?(.*)", each)) for each in blocks)
     messages = (object_at(json_or_text(each)) for each in (text, *events))
-    return next((each for each in messages if "jsonrpc" in each and each.keys() & {"result", "error"}), {})
+    return next((each for each in messages if "jsonrpc" in each and ("error" in each or _has_result(each))), {})
+
+
+def _has_result(message: JsonObject) -> bool:
+    """A damaged one would otherwise be taken for a success that says nothing."""
+    return isinstance(result := message.get("result"), dict) and isinstance(result.get("content"), list | None)
 
 
 def answer_of(reply: JsonObject) -> Answer:

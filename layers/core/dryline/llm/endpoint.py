@@ -13,7 +13,7 @@ from urllib.parse import SplitResult, urlsplit
 
 import httpx
 
-from dryline.deps import Deps
+from dryline.deps import Deps, TooMuch
 from dryline.errors import BadInput, Outage
 from dryline.llm.apis import first_choice
 from dryline.llm.quirks import Quirks, named_in
@@ -264,6 +264,8 @@ class Endpoint:
         except httpx.ReadTimeout:
             post.on_timeout()
             return _Failure(f"did not answer within {seconds:.3g} s")
+        except TooMuch as cause:
+            raise Outage(f"{post.label} {cause}") from None
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as cause:
             return _Failure(f"could not be reached ({deps.secrets.hide(str(cause))})")
         took = time.perf_counter() - started

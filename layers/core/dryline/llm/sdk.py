@@ -3,16 +3,18 @@ upload of a recording, which is a form, goes through it.
 """
 
 import ssl
+import time
 from functools import cache
 from threading import Lock
 from typing import Any, cast
 
 import httpx
 
-from dryline.deps import Deps, http_client
+from dryline.deps import Deps, http_client, read_body
 from dryline.model.base import JsonObject
 
 _REQUESTS_PER_CLIENT = 10
+_LARGEST_ANSWER = 32 * 2**20  # The longest line of speech, at 48 kHz in stereo, has 22 MB.
 
 
 class Transport:
@@ -33,7 +35,9 @@ class Transport:
         """Post once, and return the reply with any status. Raises httpx's errors."""
         places = self._places[is_https := url.lower().startswith("https")]
         with self._lock:
-            places += [] if places else [http_client(verify=self._tls(is_https))] * _REQUESTS_PER_CLIENT
+            if not places:
+                made = http_client(verify=self._tls(is_https), event_hooks={"response": [_read_within_limits]})
+                places += [made] * _REQUESTS_PER_CLIENT
             client = places.pop()
         try:
             sent = {"accept": "application/json"} | headers
@@ -42,6 +46,12 @@ class Transport:
             return _upload(client, url, body, sent, seconds, form)
         finally:
             places.append(client)
+
+
+def _read_within_limits(reply: httpx.Response) -> None:
+    """Read the body in httpx's place. As a hook, this also covers what the SDK sends."""
+    give_up_at = time.monotonic() + reply.request.extensions["timeout"]["read"]
+    reply._content = read_body(reply, _LARGEST_ANSWER, lambda: time.monotonic() > give_up_at)
 
 
 def _upload(http: Any, url: str, wav: bytes, headers: JsonObject, seconds: float, form: JsonObject) -> httpx.Response:

@@ -11,13 +11,13 @@ from dryline.errors import Outage
 from dryline.formats.messages import number_at
 from dryline.llm.client import BYTES_PER_TOKEN, Meter, Model
 from dryline.llm.endpoint import Post
+from dryline.model import limits
 from dryline.model.audio_settings import AudioSettings
 from dryline.model.base import JsonObject
 from dryline.model.values import digest, object_at, to_json
 from dryline.speech.aloud import as_spoken
 
 _TOKENS_A_SECOND = 20  # Of sound, where the endpoint does not count them.
-_LONGEST_LINE_SECONDS = 120
 _LOCKS = 64
 _LEAST_LOGPROB, _MOST_NO_SPEECH = -1, 0.6  # Where Whisper itself distrusts a segment.
 
@@ -46,8 +46,6 @@ class Speaker(Model):
             raise Outage(f"{self._label} answered with {error}") from None
         seconds = len(pcm) / 2 / RATE
         meter.add(self._guessed_usage(len(body) // BYTES_PER_TOKEN, round(seconds * _TOKENS_A_SECOND)))
-        if seconds > _LONGEST_LINE_SECONDS:
-            raise Outage(f"{self._label} made a line of {seconds:.0f} s, and the limit is {_LONGEST_LINE_SECONDS} s")
         return pcm
 
 
@@ -72,6 +70,8 @@ class Transcriber(Model):
         data = object_at(self._hidden(self._endpoint.send(post).data))
         if not isinstance(text := data.get("text"), str):
             raise Outage(f"{self._label} answered with no 'text'")
+        if len(text) > limits.SPOKEN_CHARACTERS:
+            raise Outage(f"{self._label} answered with more than {limits.SPOKEN_CHARACTERS:,} characters")
         sent, received = (int(number_at(data, "usage", f"{each}_tokens") or 0) for each in ("input", "output"))
         guess = len(mu_law) * _TOKENS_A_SECOND // RATE, len(text) // BYTES_PER_TOKEN
         meter.add(self._usage(sent, received) if sent else self._guessed_usage(*guess))

@@ -20,7 +20,7 @@ from dryline.model.config import Agent
 from dryline.model.secrets import REFERENCE
 from dryline.model.team import Team
 from dryline.model.tools import Headers, whole_url
-from dryline.model.values import as_text, brief, json_or_text, to_json
+from dryline.model.values import as_text, brief, json_or_text, text_at, to_json
 from dryline.platforms.aloud import PATIENCE_SECONDS, hold_aloud
 from dryline.platforms.own_agent import OwnAgent, OwnAgentSettings, context_of, tool_urls, with_checked_address
 from dryline.platforms.session import Session
@@ -96,7 +96,7 @@ class _Twilio(Dialect):
             case {"event": "media", "media": {"payload": str(payload)}} if (sound := decoded(payload)) is not None:
                 line.play(sound)
             case {"event": "mark", "mark": dict(mark)}:
-                line.once_played(partial(self._event, "mark", mark))
+                line.once_played(partial(self._event, "mark", {"name": text_at(mark, "name") or ""}))
             case {"event": "clear"}:
                 line.clear()
             case _ if not isinstance(event, dict) or event.get("event") == "media":

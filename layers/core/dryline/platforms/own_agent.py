@@ -12,6 +12,7 @@ from dryline.deps import Deps
 from dryline.dispatch.trials import lost_call
 from dryline.errors import AgentFault, DrylineError, Outage
 from dryline.formats.messages import openai_messages, timeline_of
+from dryline.model import limits
 from dryline.model.base import JsonObject, refuse
 from dryline.model.case import Case
 from dryline.model.config import Agent, Config
@@ -131,6 +132,8 @@ def read_reply(reply: Any) -> Reply:
     """What the agent said, whether it hung up, and any agent that it gave the call to."""
     if isinstance(reply, dict) and "text" in reply:
         match reply["text"] or "", reply.get("ended") or False, reply.get("handed_off") or None:
+            case str(text), _, _ if len(text) > limits.SPOKEN_CHARACTERS:
+                raise AgentFault(f"the agent said more than {limits.SPOKEN_CHARACTERS:,} characters in one turn")
             case str(text), bool(ended), str() | None as to:
                 return Reply(text, ended, to)
     raise AgentFault(f'the agent answered {brief(repr(reply))}, and not like {{"text": "…", "ended": false}}')

@@ -8,11 +8,11 @@ from typing import Any
 
 import audioop
 
-from dryline.audio.line import Dialect, Line, Message, decoded
+from dryline.audio.line import Dialect, Line, Message, decoded, event_in
 from dryline.audio.samples import RATE
 from dryline.errors import Outage
 from dryline.model.base import JsonObject
-from dryline.model.values import brief, json_or_text, text_at, to_json
+from dryline.model.values import brief, text_at, to_json
 from dryline.platforms.aloud import hold_aloud, script_speech, take_vendors_record
 from dryline.platforms.elevenlabs.conversation import adopt_record, initiation, signed_url
 from dryline.platforms.elevenlabs.reading import END_CALL
@@ -76,10 +76,12 @@ class _Socket(Dialect):
         return to_json({"user_audio_chunk": b64encode(self._sent.from_line(mu_law)).decode()})
 
     def receive(self, message: Message, line: Line) -> Iterable[Message]:
-        match event := json_or_text(message) if isinstance(message, str) else None:
-            case {"audio_event": {"audio_base_64": str(payload), "event_id": int(number)}}:
+        match event := event_in(message) if isinstance(message, str) else None:
+            case {"audio_event": {"audio_base_64": str(payload), "event_id": int(number)}} if (
+                sound := decoded(payload)
+            ) is not None:
                 if number > self._interrupted:
-                    line.play(self._received.to_line(decoded(payload) or b""))
+                    line.play(self._received.to_line(sound))
             case {"interruption_event": {"event_id": int(number)}}:
                 self._interrupted = number
                 line.clear()
@@ -90,16 +92,17 @@ class _Socket(Dialect):
                 self._received = _Format(text_at(started, "agent_output_audio_format"))
                 self.conversation_id = text_at(started, "conversation_id")
             case {"agent_response_event": {"agent_response": str(text)}}:
-                line.words.append((line.now_ms, text))
+                line.add_words(text)
             case {
                 "agent_response_correction_event": {
-                    "original_agent_response": whole,
+                    "original_agent_response": str(whole),
                     "corrected_agent_response": str(part),
                 }
             }:
-                for index in [index for index, (_, text) in enumerate(line.words) if text == whole][-1:]:
-                    line.words[index] = line.words[index][0], part
+                line.add_words(part, instead_of=whole)
             case {"agent_tool_response": dict(used)} if used.get("tool_name") == END_CALL and not used.get("is_error"):
                 line.has_hung_up = True
             case {"type": "error" | "client_error"}:
                 raise Outage(f"ElevenLabs reported an error: {brief(event)}")
+            case {"audio_event": _} | {"agent_response_event": _} | str():  # The words in it could be a lie.
+                raise Outage(f"ElevenLabs sent a message that cannot be read: {brief(event, 80)}")

@@ -4,13 +4,13 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 
-from dryline.audio.line import Dialect, Line, Message
+from dryline.audio.line import Dialect, Line, Message, event_in
 from dryline.audio.samples import RATE
 from dryline.errors import DrylineError, Outage
 from dryline.formats.messages import number_at
 from dryline.model.base import JsonObject
 from dryline.model.outcome import Usage
-from dryline.model.values import brief, json_or_text, text_at, to_json
+from dryline.model.values import brief, text_at, to_json
 from dryline.platforms.aloud import hold_aloud, script_speech, take_vendors_record
 from dryline.platforms.session import Session
 from dryline.platforms.vapi.phones import VapiPhones
@@ -60,18 +60,20 @@ class _Socket(Dialect):
         return mu_law
 
     def receive(self, message: Message, line: Line) -> Iterable[Message]:
-        match message if isinstance(message, bytes) else json_or_text(message):
+        match event := message if isinstance(message, bytes) else event_in(message):
             case bytes(sound):
                 line.play(sound)
             case {"type": "user-interrupted"}:
                 line.clear()
             case {"role": "assistant", "transcriptType": "final", "transcript": str(text)}:
-                line.words.append((line.now_ms, text))
+                line.add_words(text)
             case {"type": "status-update", "status": "ended"} as update:
                 reason = text_at(update, "endedReason") or "no reason was given"
                 if ending_of(reason) is None and reason != SILENCE:
                     raise Outage(f"the call broke off: {brief(reason)}")
                 line.has_hung_up = True
+            case {"role": "assistant", "transcriptType": "final"} | str():  # The words in it could be a lie.
+                raise Outage(f"Vapi sent a message that cannot be read: {brief(event, 80)}")
         return ()
 
     def closing(self) -> Iterable[Message]:
