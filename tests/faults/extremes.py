@@ -71,7 +71,7 @@ def _case_of_size(folder, size):
 
 
 def _recorded_call(folder, size):
-    turns = [{"role": "user", "content": "Hello."}, {"role": "assistant", "content": "Hello."}] * (size // 90)
+    turns = [{"role": "user", "content": "a"}, {"role": "assistant", "content": "b"}] * (size // 90)
     (folder / "calls").write_text(json.dumps({"case": "a", "call": turns}).ljust(size))
     return lambda: list(read_calls_file(folder / "calls"))
 

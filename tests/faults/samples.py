@@ -150,3 +150,53 @@ KNOWLEDGE = {
     "transfers": [{"name": "On call", "number": ON_CALL}],
     "hours": "# Hours\nMonday to Saturday",
 }
+
+_STATELESS = {"io.modelcontextprotocol/protocolVersion": "2026-07-28"}
+MCP_REQUESTS = [
+    {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+    for method, params in {
+        "initialize": {"protocolVersion": "2025-06-18", "capabilities": {}},
+        "tools/call": {"name": "find", "arguments": {"zip": "85003"}, "_meta": _STATELESS},
+    }.items()
+]
+_MCP_TOOLS = {
+    "tools/list": {"tools": [{"name": "find", "description": "Finds.", "inputSchema": ZIP}], "nextCursor": None},
+    "tools/call": {"content": [{"type": "text", "text": "1"}], "structuredContent": {"result": 1}, "isError": False},
+}
+MCP_REPLIES = {
+    "stateless": {"server/discover": {"supportedVersions": ["2026-07-28"]}} | _MCP_TOOLS,
+    "handshake": {"initialize": {"protocolVersion": "2025-06-18"}} | _MCP_TOOLS,
+}
+SOCKET_EVENTS = {
+    "media_stream": [
+        {"event": "media", "streamSid": "MZ1", "media": {"payload": "EJAQkA=="}},
+        {"event": "mark", "mark": {"name": "hello"}},
+        {"event": "clear"},
+    ],
+    "vapi": [
+        {"type": "transcript", "role": "assistant", "transcriptType": "final", "transcript": "Hello."},
+        {"type": "user-interrupted"},
+        {"type": "status-update", "status": "ended", "endedReason": "assistant-ended-call"},
+    ],
+    "elevenlabs": [
+        {"type": kind, f"{kind}_event": event}
+        for kind, event in {
+            "conversation_initiation_metadata": {"conversation_id": "c"}
+            | {"user_input_audio_format": "pcm_16000", "agent_output_audio_format": "pcm_16000"},
+            "ping": {"event_id": 1},
+            "audio": {"audio_base_64": "EJAQkA==", "event_id": 2},
+            "agent_response": {"agent_response": "Hello there."},
+            "interruption": {"event_id": 3},
+            "agent_response_correction": {
+                "original_agent_response": "Hello there.",
+                "corrected_agent_response": "Hello",
+            },
+        }.items()
+    ],
+}
+TRANSCRIPT = {
+    "text": "Hello.",
+    "segments": [{"avg_logprob": -0.2, "no_speech_prob": 0.1}],
+    "logprobs": [{"token": "Hello", "logprob": -0.1}],
+    "usage": {"input_tokens": 9, "output_tokens": 2},
+}
