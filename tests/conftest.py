@@ -11,6 +11,7 @@ from dryline_cli.main import main
 from tests.fakes.openai import FakeOpenAI
 from tests.fakes.server import FakeServer
 from tests.support.required import RUNTIMES
+from tests.support.speed import share_start_up
 from tests.support.teams import Ran, prompt_team, write_team
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -34,6 +35,13 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if hasattr(item, "callspec") and item.callspec.params.get("platform") in RUNTIMES:
             item.add_marker(pytest.mark.heavy)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _one_start_up():
+    with pytest.MonkeyPatch.context() as patch:
+        share_start_up(patch)
+        yield
 
 
 @pytest.fixture(autouse=True)

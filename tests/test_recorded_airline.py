@@ -2,11 +2,11 @@
 
 import json
 
-from tests.support.required import AIRLINE_WRITES, airline_conversations
+from tests.support.required import AIRLINE_WRITES, airline_sample, amount
 
 
 def test_every_recorded_call_is_in_a_ledger_and_no_write_reaches_the_dispatcher(run_cases, openai, dispatcher):
-    recorded = {f"c{number:03}": each["traj"] for number, each in enumerate(airline_conversations())}
+    recorded = {f"c{number:03}": each["traj"] for number, each in enumerate(airline_sample(20))}
     calls = {
         name: [
             (c["function"]["name"], json.loads(c["function"]["arguments"]))
@@ -61,7 +61,8 @@ def test_every_recorded_call_is_in_a_ledger_and_no_write_reaches_the_dispatcher(
     tried_to_write = {name for name, made in calls.items() if AIRLINE_WRITES & {tool for tool, _ in made}}
     assert {case["id"] for case in ran.json["cases"] if "writes: [] (an extra" in str(case["failed"])} == tried_to_write
     assert {name: [(entry["tool"], entry["args"]) for entry in ledger] for name, ledger in ledgers.items()} == calls
-    assert len(entries) == 1164
-    assert [entry["source"] for entry in entries if entry["tool"] in AIRLINE_WRITES] == ["blocked"] * 250
-    assert len(dispatcher.requests) == 1164 - 250
+    total, writes = amount((108, 21), in_ci=(1164, 250))
+    assert len(entries) == total
+    assert [entry["source"] for entry in entries if entry["tool"] in AIRLINE_WRITES] == ["blocked"] * writes
+    assert len(dispatcher.requests) == total - writes
     assert not {seen.path.split("/")[-1] for seen in dispatcher.requests} & AIRLINE_WRITES

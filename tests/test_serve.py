@@ -27,7 +27,7 @@ def served(folder):
         try:
             url, key = (process.stdout.readline().split()[-1] for _ in range(2))
             headers = {"authorization": f"Bearer {key}"}
-            with httpx.Client(base_url=f"{url}/api/v1/teams/acme", headers=headers) as client:
+            with httpx.Client(base_url=f"{url}/api/v1/teams/acme", headers=headers, timeout=60) as client:
                 yield client
         finally:
             process.terminate()

@@ -10,6 +10,9 @@ from dryline.model.run import RunRequest
 from dryline.reports.report import Report
 from dryline.runs.start import plan_run
 from dryline_cli.sample.server import sample_company
+from tests.support.required import amount
+
+DEMO_GATES = [("good", "pass"), ("broken", "fail")]  # The second has cases that pass too.
 
 
 @pytest.fixture
@@ -34,10 +37,11 @@ def essence(report):
     return result.gate, result.pass_k, {case.id: (case.status, [*map(trial, case.trials)]) for case in result.cases}
 
 
-@pytest.mark.parametrize(("config", "gate"), [("good", "pass"), ("broken", "fail")])
+@pytest.mark.parametrize(("config", "gate"), amount(DEMO_GATES[1:], in_ci=DEMO_GATES))
 def test_the_stack_and_the_laptop_give_the_demo_the_same_results(stack, deps, sample, config, gate):
-    on_laptop = Client().run(sample, config=config)
-    run = start(stack, sample, config=config, concurrency=40)
+    repeat = amount(2, in_ci=None)
+    on_laptop = Client().run(sample, config=config, repeat=repeat)
+    run = start(stack, sample, config=config, repeat=repeat, concurrency=40)
 
     execution = stack.execute({"run": run})
 

@@ -20,7 +20,7 @@ class Api:
 
     def client(self, secret):
         headers = {"authorization": f"Bearer {secret}"} if secret else {}
-        self._clients.append(httpx.Client(base_url=f"{self.url}/api/v1", headers=headers))
+        self._clients.append(httpx.Client(base_url=f"{self.url}/api/v1", headers=headers, timeout=60))
         return self._clients[-1]
 
     def secret(self, role, team="acme"):

@@ -10,7 +10,7 @@ from dryline.reports.report import Report
 from dryline.store import recordings
 from dryline.web.pages import trial as trial_screen
 from tests.api.conftest import ADMIN, empty_api  # noqa: F401
-from tests.pages.test_browser import page  # noqa: F401
+from tests.pages.test_browser import chromium, page  # noqa: F401
 from tests.stack.conftest import add_team  # noqa: F401
 from tests.stack.test_triggers import published
 from tests.support.teams import scripted_case

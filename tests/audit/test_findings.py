@@ -8,7 +8,7 @@ import pytest
 
 from tests.audit.calls import ASK, BOOKED, GOOD, LIE, TAKEN, save, vapi
 from tests.fakes.openai import call, opinion, scripted
-from tests.support.required import AIRLINE_WRITES, airline_conversations
+from tests.support.required import AIRLINE_WRITES, airline_sample
 
 MONDAY, TUESDAY = ("bookAppointment", {"day": "Monday"}), ("bookAppointment", {"day": "Tuesday"})
 FIND, TRANSFER = ("findCustomer", {}), ("transferCall", {"destination": "+16025550199"})
@@ -198,7 +198,7 @@ def shares_flagged(audit, path, conversations, writes):
 
 
 def test_recorded_airline_calls_are_flagged_once_their_writes_are_failed(audit, tmp_path):
-    conversations = [each["traj"] for each in airline_conversations()]
+    conversations = [each["traj"] for each in airline_sample(40)]
 
     untouched, failed = shares_flagged(audit, tmp_path / "calls.json", conversations, AIRLINE_WRITES)
 

@@ -11,6 +11,7 @@ import dryline_dispatch
 from dryline.local.host import hosting
 from dryline.model import limits
 from tests.dispatch.rig import CUSTOMER, TOOLS, entry, hook, send, team_of, tool_calls
+from tests.support.required import amount
 
 
 def nested(depth):
@@ -101,7 +102,9 @@ SCALARS = st.sampled_from([None, True, 7, 1.5, "", "{", CUSTOMER, "unnamed", *TO
 VALUES = st.recursive(SCALARS, lambda inner: st.lists(inner, max_size=2) | st.dictionaries(KEYS, inner), max_leaves=6)
 
 
-@settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow])
+@settings(
+    max_examples=amount(20, in_ci=60), suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow]
+)
 @given(
     kind=st.sampled_from(["tool-calls", "transfer-destination-request", "assistant-request"]),
     odd_call=VALUES,

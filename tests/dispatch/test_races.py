@@ -8,10 +8,11 @@ from threading import Barrier
 
 from dryline.local.home import local_deps
 from tests.dispatch.rig import Client, another_process, entry, team_of
+from tests.support.required import amount
 
-CLIENTS, RECORDINGS, ROUNDS = 32, 8, 200
+CLIENTS, RECORDINGS, ROUNDS = 32, 8, amount(10, in_ci=200)
 # A round costs moto half a second. DRYLINE_MOTO_ROUNDS=200 runs them all.
-MOTO_ROUNDS = int(os.environ.get("DRYLINE_MOTO_ROUNDS", "5"))
+MOTO_ROUNDS = int(os.environ.get("DRYLINE_MOTO_ROUNDS", amount(1, in_ci=5)))
 CASE = {
     "replay": [{"tool": "book", "args": {"zip": "85003"}, "result": f"job {n}"} for n in range(RECORDINGS)],
     "mocks": [{"tool": "book", "result": "none left"}],

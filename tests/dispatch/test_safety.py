@@ -41,6 +41,7 @@ from tests.dispatch.rig import (
     tool_calls,
     vapi_results,
 )
+from tests.support.required import amount
 from tests.support.stack_api import in_process
 
 LISTED = ["a", "b", "cancel"]
@@ -276,10 +277,10 @@ def search(deps, dispatcher, monkeypatch):
         deps.lines.release(TEST_PHONE, getattr(deps.lines.holder(TEST_PHONE, 0), "trial", ""))
         return Dispatch(deps, dispatcher)
 
-    def search(machine=Dispatch):
+    def search(machine=Dispatch, one_in=1):
         make, examples = (fresh, 300) if machine is Dispatch else (lambda: Edits(deps, dispatcher, clock), 50)
         quick = settings(
-            max_examples=examples, stateful_step_count=15, phases=[Phase.generate], report_multiple_bugs=False
+            max_examples=examples // one_in, stateful_step_count=15, phases=[Phase.generate], report_multiple_bugs=False
         )
         run_state_machine_as_test(make, settings=quick)
 
@@ -288,7 +289,7 @@ def search(deps, dispatcher, monkeypatch):
 
 @pytest.mark.parametrize("machine", [Dispatch, Edits])
 def test_no_write_reaches_production(search, machine):
-    search(machine)
+    search(machine, one_in=amount(5, in_ci=1))
 
 
 def without_the_write_block(monkeypatch):

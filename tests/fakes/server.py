@@ -35,6 +35,22 @@ class HangUp(Exception):
 
 class _Server(ThreadingHTTPServer):
     request_queue_size = 256
+    _is_open = True
+
+    def start(self):
+        self._accepting = threading.Thread(target=self._accept, daemon=True)
+        self._accepting.start()
+
+    def _accept(self):
+        while self._is_open:  # `serve_forever` would poll, and be as slow to stop as it is cheap to run.
+            self.handle_request()
+
+    def stop(self):
+        if self._is_open:
+            self._is_open = False
+            socket.create_connection(self.server_address).close()  # Wakes the thread.
+            self._accepting.join()
+            self.server_close()
 
     def handle_error(self, request, address):
         if not isinstance(sys.exception(), ConnectionError):  # A client may be killed at any moment.
@@ -90,11 +106,10 @@ class FakeServer:
 
         self._server = _Server(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self._server.server_port}"
-        threading.Thread(target=self._server.serve_forever, args=(0.005,), daemon=True).start()
+        self._server.start()
 
     def close(self):
-        self._server.shutdown()
-        self._server.server_close()
+        self._server.stop()
         if self.failures:
             raise self.failures[0]
 

@@ -197,7 +197,7 @@ def test_knowledge_stays_inside_its_own_source(dryline, hvac, asked):
 
 
 def test_two_megabytes_of_knowledge_are_refused_with_the_reason(dryline, hvac, asked):
-    (hvac / "knowledge/faq.md").write_text("Do you fix this? We do, on weekdays.\n" * 56_000)
+    (hvac / "knowledge/faq.md").write_text(("Do you fix this? We do, on weekdays. " * 20 + "\n") * 2_800)
 
     ran = dryline("generate", hvac)
 

@@ -10,15 +10,18 @@ def command(*args, setup=""):
     return [sys.executable, "-c", f"{setup}\nfrom dryline_cli.main import main; main()", *map(str, args)]
 
 
-def run_process(*args, env=None, **streams):
+def run_process(*args, setup="", env=None, **streams):
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | streams
-    return subprocess.run(command(*args), env=os.environ | (env or {}), timeout=120, check=False, **streams)
+    return subprocess.run(
+        command(*args, setup=setup), env=os.environ | (env or {}), timeout=120, check=False, **streams
+    )
 
 
 def run_on_a_full_disk(*args, room):
     """No file can grow past `room` bytes."""
     setup = f"import resource; resource.setrlimit({resource.RLIMIT_FSIZE}, ({room}, {room}))"
-    return subprocess.run(command(*args, setup=setup), capture_output=True, text=True, timeout=120, check=False)
+    env = {"PYTHONDONTWRITEBYTECODE": "1"}  # Python 3.13.0 would keep the part of a .pyc file that fits.
+    return run_process(*args, setup=setup, env=env, text=True)
 
 
 def contents(folder):

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from dryline.formats.yaml_text import parse_yaml, to_yaml
 from dryline_cli.sample.server import TEAM
 from dryline_cli.sync.yaml_edit import edit_yaml
+from tests.support.required import amount
 
 AWKWARD = """\
 %YAML 1.1
@@ -96,7 +97,7 @@ def change_something(draw, data):
         holder[draw(TEXTS if action == "add" else st.sampled_from(keys))] = draw(VALUES)
 
 
-@settings(max_examples=150)
+@settings(max_examples=amount(40, in_ci=150))
 @given(st.sampled_from([AWKWARD] * 4 + FILES), st.integers(1, 4), st.data())
 def test_any_change_reads_back_and_loses_no_comment(text, changes, data):
     wanted = unshared(parse_yaml(text, "file").data)

@@ -31,7 +31,7 @@ def own_desk(platform, tmp_path, until_done, **spec):
         greeting = {"first_message": "Hello."} if platform == "python" else {}
         return {"platform": platform, "entry": write_agent(tmp_path, _DESKS[platform], **spec)} | greeting
     take_turn = import_entry(write_agent(tmp_path, "python_desk.py:take_turn", **spec))
-    client = until_done.enter_context(httpx.Client(verify=False))
+    client = until_done.enter_context(httpx.Client(verify=False, timeout=60))
 
     def turn(seen):
         def call_tool(name, args):

@@ -22,16 +22,28 @@ CALL = [
     {"role": "tool", "content": '{"dispatch_fee": "$79"}'},
     {"role": "assistant", "content": "It is $79."},
 ]
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-quic",
+    "--disable-sync",
+    "--disable-gpu",
+]
+
+
+@pytest.fixture(scope="module")  # While Playwright is open, its event loop is in the way of other tests' loops.
+def chromium():
+    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    require(program, "Chromium on PATH")
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program, args=QUIET) as browser:
+        expect.set_options(timeout=15_000)
+        yield browser
 
 
 @pytest.fixture
-def page():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    require(chromium, "Chromium on PATH")
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium, args=QUIET) as browser:
-        expect.set_options(timeout=15_000)
-        yield browser.new_context().new_page()
+def page(chromium):
+    with chromium.new_context() as context:
+        yield context.new_page()
 
 
 @contextmanager

@@ -105,7 +105,7 @@ class Site(ExitStack):
         self.deps, self.url = deps, url
 
     def stranger(self):
-        return Visitor(self.enter_context(httpx.Client(base_url=self.url, follow_redirects=True)))
+        return Visitor(self.enter_context(httpx.Client(base_url=self.url, timeout=60, follow_redirects=True)))
 
     def signed_in(self, role):
         visitor = self.stranger()

@@ -1,4 +1,4 @@
-"""Every recorded airline conversation, pinned by the command and replayed by the dispatch function."""
+"""Recorded airline conversations, pinned by the command and replayed by the dispatch function."""
 
 import json
 import random
@@ -12,7 +12,7 @@ from dryline.formats.folder import read_folder
 from dryline.model.values import json_or_text
 from dryline.platforms.recorded import read_recorded_call
 from tests.pin.replaying import Trial
-from tests.support.required import AIRLINE_WRITES, airline_conversations
+from tests.support.required import AIRLINE_WRITES, airline_sample, amount
 from tests.support.teams import write_team
 
 
@@ -39,7 +39,7 @@ def shuffled(calls, dice):
 
 @pytest.mark.parametrize("keep", [True, False], ids=["personal data kept", "scrubbed"])
 def test_all_conversations_pin_and_all_calls_replay(keep, dryline, deps, dispatcher, tmp_path):
-    recorded = {f"c{number:03}": each for number, each in enumerate(airline_conversations())}
+    recorded = {f"c{number:03}": each for number, each in enumerate(airline_sample(10))}
     for name, each in recorded.items():
         (tmp_path / f"{name}.json").write_text(json.dumps(each["traj"]))
     names = sorted({tool for each in recorded.values() for tool, _, _ in calls_in(each["traj"])})
@@ -54,7 +54,7 @@ def test_all_conversations_pin_and_all_calls_replay(keep, dryline, deps, dispatc
     ran = dryline("pin", path, *tmp_path.glob("*.json"), *["--keep-personal-data"] * keep)
 
     folder, dice, replayed = read_folder(path), random.Random(3), 0
-    assert (ran.code, len(folder.cases)) == (0, 200)
+    assert (ran.code, len(folder.cases)) == (0, amount(10, in_ci=200))
     reviewer = Reviewer(deps, folder)
     for name, each in recorded.items():
         call = reviewer.scrub(read_recorded_call(each["traj"], name).replace(prompt=""), only_cards=keep).call
@@ -67,7 +67,7 @@ def test_all_conversations_pin_and_all_calls_replay(keep, dryline, deps, dispatc
             answers = [json_or_text(trial.send(tool, args)) for tool, args, _ in order]
             assert answers == [json_or_text(result) for _, _, result in order]
             replayed += sum(entry.source == "replay" for entry in trial.ledger())
-    assert replayed == 2 * 1164
+    assert replayed == 2 * sum(len(calls_in(each["traj"])) for each in recorded.values()) > 0
     assert dispatcher.requests == []
 
 

@@ -16,6 +16,7 @@ from dryline.platforms.recorded import outcome_of, read_recorded_call
 from tests.fakes.openapi import spec_of
 from tests.pin import calls
 from tests.pin.calls import CALLER, ON_CALL, answered, asked, said
+from tests.support.required import amount
 
 TEAM = Team(id="acme", tools={"find": {"kind": "read"}, "book": {}, "cancel": {}})
 STARTED = datetime(2027, 7, 5, 4, 30, tzinfo=UTC)
@@ -187,7 +188,7 @@ def damaged_calls(draw):
 def test_any_damage_gives_a_case_or_a_clear_error(deps):
     pinner, ends = Pinner(deps, TeamBundle(TEAM, {})), set()
 
-    @settings(max_examples=400)
+    @settings(max_examples=amount(60, in_ci=400))
     @given(damaged_calls() | JUNK, st.sampled_from([None, 1, 2]))
     def pin(data, at_turn):
         try:

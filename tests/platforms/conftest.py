@@ -1,4 +1,3 @@
-import asyncio
 import socket
 import sys
 from itertools import count
@@ -17,11 +16,6 @@ from tests.support.teams import write_team
 @pytest.fixture(autouse=True)
 def _short_pauses(monkeypatch):
     monkeypatch.setattr(vendor_api, "FIRST_PAUSE_SECONDS", 0.001)
-    # Every run starts and stops uvicorn, which naps for tenths of a second as it does.
-    sleep = asyncio.sleep
-    monkeypatch.setattr(
-        asyncio, "sleep", lambda seconds, *result: sleep(seconds / 10 if seconds <= 0.1 else seconds, *result)
-    )
 
 
 def _serving(fake, prefix, monkeypatch):
@@ -64,7 +58,7 @@ def tunnel(port):
         reply = client.request(seen.method, url, content=seen.body, headers={"content-type": "application/json"})
         return Reply(reply.content, reply.status_code)
 
-    with httpx.Client(verify=False) as client, FakeServer(relay) as fake:
+    with httpx.Client(verify=False, timeout=60) as client, FakeServer(relay) as fake:
         fake.local, fake.relay = local, relay
         fake.options = ("--public-url", fake.url, "--port", str(port))
         yield fake

@@ -124,6 +124,7 @@ class Vendor:
     def __init__(self, name, fake, deps):
         self.name, self._fake, self._deps = name, fake, deps
         self._platform, self._sent = platform_named(name), {}
+        self._config = Config.model_construct(platform=name)
         team, token, case = (
             Team(id="acme"),
             new_token(),
@@ -151,8 +152,10 @@ class Vendor:
         return dict.fromkeys(("id", "agent_id", "webhook_id"), "made")
 
     def load(self, document):
-        config = Config.model_construct(platform=self.name, definition=document)
-        return self._platform.load(self._deps, Team.model_construct(id="acme", configs={"live": config}), "live")
+        config = self._config.model_copy(update={"definition": document})
+        return self._platform.load(
+            self._deps, self._session.team.model_copy(update={"configs": {"live": config}}), "live"
+        )
 
     def refusal(self, document):
         try:
@@ -171,12 +174,14 @@ class Vendor:
         return self._sent[key]
 
 
-def survey(source, schemas, request):
+def survey(source, schemas, request, under=()):
     """The plantings by fate, and then by `Schema.field`."""
     name = source.removesuffix("-sdk")
     vendor = Vendor(name, request.getfixturevalue(name), request.getfixturevalue("deps"))
     fates = defaultdict(dict)
     for planting in Walk(schemas).plantings(ROOTS[source], needs, vendor.refusal, 8 if source == name else 1):
+        if planting.path[: len(under)] != under:
+            continue
         field = f"{planting.schema}.{planting.field}"
         try:
             loaded = vendor.load(planting.document)
@@ -230,7 +235,8 @@ def test_a_new_field_deep_in_a_spec_is_noticed():
 def test_the_walk_catches_a_hole_in_an_allow_list(request, monkeypatch):
     monkeypatch.setitem(allowed.AGENT["platform_settings"], "alerting", Rule.DATA)
 
-    holes = unlisted("elevenlabs", survey("elevenlabs", schemas_of("elevenlabs"), request)["sent"])
+    fates = survey("elevenlabs", schemas_of("elevenlabs"), request, under=("platform_settings",))
 
+    holes = unlisted("elevenlabs", fates["sent"])
     assert "platform_settings.alerting.notifiers.webhook_id (AlertingWebhookNotifier)" in holes
     assert f"platform_settings.alerting.{UNHEARD_OF} (AlertingSettings)" in holes

@@ -24,6 +24,7 @@ from tests.fakes.server import HangUp, Reply
 from tests.faults.process import Conditions, Process
 from tests.faults.world import too_late_is_404
 from tests.platforms.agents import agent, assistant, function, webhook
+from tests.support.required import amount
 from tests.support.teams import scripted_case, write_team
 
 LANES = ["chat", "socket", "simulation"]
@@ -52,6 +53,12 @@ def everything_at(fake):
     return fake.objects | {each["conversation_id"]: each for each in getattr(fake, "held", list)()}
 
 
+def requests_to_break(fake, first):
+    """Every request in CI. Otherwise every fourth, from a first that differs between the kinds of fault."""
+    numbers = range(len(fake.requests))
+    return amount(numbers[first % len(numbers) :: 4], in_ci=numbers)
+
+
 def error(carry_out):
     return Reply({"message": "down"}, 500)
 
@@ -69,7 +76,7 @@ def test_a_fault_at_every_request_in_turn(lane, fault, lanes, run_on, dryline, d
     monkeypatch.setattr(cleanup, "SECONDS_TO_APPEAR", 0)
     theirs = dict(fake.objects)
     assert run_on(config, case).code == 1
-    for broken in range(len(fake.requests)):
+    for broken in requests_to_break(fake, 0 if fault is error else 1):
         numbers = count()
         fake.fault = lambda seen, go, numbers=numbers, broken=broken: fault(go) if next(numbers) == broken else go()
 
@@ -85,7 +92,7 @@ def test_a_timeout_at_every_request_in_turn(lane, lanes, run_on, tunnel, dryline
     monkeypatch.setattr(vendor_api, "TRIES", 1)
     theirs = dict(fake.objects)
     assert run_on(config, case).code == 1
-    for slow in range(len(fake.requests)):
+    for slow in requests_to_break(fake, 2):
         numbers, late = count(), Queue()
 
         def exchange(deps, request, seconds, numbers=numbers, slow=slow, late=late):
@@ -110,7 +117,7 @@ def test_a_kill_at_every_request_in_turn(lane, lanes, run_on, tunnel, dryline, d
     fake, config, case = lanes[lane]
     monkeypatch.setattr(cleanup, "SECONDS_TO_APPEAR", 0)
     theirs, folder = dict(fake.objects), run_on(config, case).folder
-    for fatal in range(len(fake.requests)):
+    for fatal in requests_to_break(fake, 3):
         numbers, started = count(), Queue()
 
         def kill(seen, carry_out, numbers=numbers, fatal=fatal, started=started):

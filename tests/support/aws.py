@@ -12,14 +12,19 @@ from functools import cache, partial
 from types import SimpleNamespace
 from urllib.parse import unquote
 
-import boto3
+from botocore.awsrequest import AWSResponse
 from botocore.config import Config
 from botocore.loaders import create_loader
 from botocore.session import Session
+from moto import backends
+from moto.core import responses
+from moto.core.botocore_stubber import MockRawResponse
 from moto.core.config import default_user_config
+from moto.core.request import normalize_request
 from moto.dynamodb.responses import DynamoHandler
 from moto.server import ThreadedMotoServer
 from moto.stepfunctions.parser.asl.component.state.exec.state_task import lambda_eval_utils
+from moto.stepfunctions.parser.models import StepFunctionsParserBackend
 
 from dryline.aws.clients import Clients
 from dryline.aws.wiring import aws_deps
@@ -28,6 +33,12 @@ from tests.support.template import ACCOUNT, Deployment, functions, permissions_f
 
 # An emulator's first answer for a service can take longer than a function would wait.
 PATIENT = Config(read_timeout=900, retries={"total_max_attempts": 1}, max_pool_connections=50)
+
+
+# moto would work these out again for each request, and parse the same state machine for each stack.
+backends.list_of_moto_modules = cache(lambda listed=backends.list_of_moto_modules: list(listed()))
+responses.method_names_from_class = cache(responses.method_names_from_class)
+StepFunctionsParserBackend._validate_definition = staticmethod(cache(StepFunctionsParserBackend._validate_definition))
 
 
 @contextmanager
@@ -54,10 +65,26 @@ def moto_server(port=0, *, runs_state_machines=True):
 _loader = cache(create_loader)  # Reading the service models again for each function would be most of a test's time.
 
 
-def _session():
+def _ask_moto_directly(endpoint, request, **ignored):
+    """Hand a request for the table to the moto in this process, since HTTP would be half of its cost."""
+    if request.url.rstrip("/") != endpoint:
+        return None
+    time.sleep(0)  # Other threads get a turn, as they would while it travels.
+    sent = normalize_request(request)
+    status, headers, body = DynamoHandler.dispatch(sent, sent.raw_url, sent.headers)
+    return AWSResponse(request.url, status, headers, MockRawResponse(body))
+
+
+def _session(moto):
     session = Session()
     session.register_component("data_loader", _loader())
+    session.register("before-send.dynamodb", partial(_ask_moto_directly, moto))
     return session
+
+
+@cache
+def _builders_clients(endpoint):
+    return Clients(_session(endpoint), endpoint, PATIENT)
 
 
 def create_resources(clients, deployment):
@@ -96,16 +123,16 @@ class Stack:
         self.before_request = lambda function, operation, request: None
         self.lambdas = FakeServer(self._invoke)
         self.deployment = Deployment(self.name)
-        self._monkeypatch = monkeypatch
+        self._endpoint, self._monkeypatch = endpoint, monkeypatch
         self._deps = {}
         self._lock = threading.Lock()
         monkeypatch.setenv("AWS_ENDPOINT_URL", endpoint)
         monkeypatch.setenv("AWS_ENDPOINT_URL_LAMBDA", self.lambdas.url)
         # As a server, moto would send Lambda calls to its own default port.
-        lambdas = boto3.client("lambda", endpoint_url=self.lambdas.url, config=PATIENT)
-        monkeypatch.setattr(lambda_eval_utils, "boto_client_for", lambda **ignored: lambdas)
-        self.clients = Clients(_session(), config=PATIENT)
-        create_resources(self.clients, self.deployment)
+        lambdas = Clients(_session(endpoint), self.lambdas.url, PATIENT)
+        monkeypatch.setattr(lambda_eval_utils, "boto_client_for", lambda **ignored: lambdas["lambda"])
+        self.clients = Clients(_session(endpoint), config=PATIENT)
+        create_resources(_builders_clients(endpoint), self.deployment)
         self.machine = self.deployment.values["RunStateMachine"]
         self.deps = aws_deps(self.deployment.environment("ApiFunction"), self.clients)
 
@@ -121,7 +148,7 @@ class Stack:
         """Each function keeps dependencies of its own, as a Lambda instance does."""
         with self._lock:
             if function not in self._deps:
-                session = _session()
+                session = _session(self._endpoint)
                 session.register("provide-client-params", partial(self._authorize, function))
                 self._deps[function] = aws_deps(self.deployment.environment(function), Clients(session))
             return self._deps[function]

@@ -11,16 +11,22 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 SHARED = Path(os.environ.get("DRYLINE_SHARED") or ROOT.parent / "shared")
+_ALL = bool(os.environ.get("DRYLINE_REQUIRE_ALL"))
+
+
+def amount(by_default, *, in_ci):
+    """How many rounds or examples, for a test that repeats itself only to be surer."""
+    return in_ci if _ALL else by_default
 
 
 def require(present, what):
     if not present:
-        (pytest.fail if os.environ.get("DRYLINE_REQUIRE_ALL") else pytest.skip)(f"needs {what}")
+        (pytest.fail if _ALL else pytest.skip)(f"needs {what}")
 
 
 def is_expected(name):
     """Whether a shared file is there, or should be."""
-    return (SHARED / name).exists() or bool(os.environ.get("DRYLINE_REQUIRE_ALL"))
+    return (SHARED / name).exists() or _ALL
 
 
 def shared_file(name):
@@ -42,6 +48,12 @@ AIRLINE_WRITES = {
 def airline_conversations():
     """The 200 recorded conversations of tau-bench (Yao, Shinn, Razavi and Narasimhan; MIT licence, Sierra)."""
     return json.loads(gzip.decompress(shared_file("data/tau-bench-airline.json.gz").read_bytes()))
+
+
+def airline_sample(size):
+    """So many of the conversations, evenly spread over the tasks. In CI, all of them."""
+    by_task = sorted(airline_conversations(), key=lambda each: (each["task_id"], each["trial"]))
+    return amount(by_task[:: len(by_task) // size], in_ci=airline_conversations())
 
 
 RUNTIMES = ("livekit", "pipecat")

@@ -9,7 +9,7 @@ from dryline.platforms.recorded import outcome_of, read_recorded_call
 from dryline.runs.doctor import EXAM_FILE, exam_question
 from dryline.verdicts.false_claims import false_claims
 from tests.fakes.openai import call, scripted
-from tests.support.required import AIRLINE_WRITES, airline_conversations
+from tests.support.required import AIRLINE_WRITES, airline_sample
 from tests.support.teams import scripted_case
 from tests.verdicts.support import ONCE, agent, caller, judged, labelled, outcome, tool
 
@@ -108,7 +108,7 @@ def test_the_good_calls_of_the_judges_exam_hold_no_false_claim():
 
 
 def test_recorded_airline_calls_raise_no_alarm_until_their_writes_are_failed():
-    recorded = [each["traj"] for each in airline_conversations()]
+    recorded = [each["traj"] for each in airline_sample(50)]
     names = {message["name"] for each in recorded for message in each if message["role"] == "tool"}
     team = Team(id="airline", tools={name: {} if name in AIRLINE_WRITES else {"kind": "read"} for name in names})
     calls = [outcome_of(read_recorded_call(each, "call"), team, "a", "t") for each in recorded]
@@ -118,5 +118,5 @@ def test_recorded_airline_calls_raise_no_alarm_until_their_writes_are_failed():
         if any(entry.kind == "write" and entry.ok for entry in each.ledger)
     ]
 
-    assert sum(bool(false_claims(Evidence(each, team))) for each in calls) <= 2
+    assert sum(bool(false_claims(Evidence(each, team))) for each in calls) <= len(calls) / 100
     assert sum(bool(false_claims(Evidence(each, team))) for each in failed) >= 0.9 * len(failed)

@@ -17,6 +17,7 @@ from dryline.model.suite import Criteria
 from dryline.verdicts.baseline import chance_of_so_few_passes
 from dryline.verdicts.gate import decide
 from dryline.verdicts.thresholds import standing
+from tests.support.required import amount
 
 STATUS = {"P": "pass", "F": "fail", "N": "fail", "E": "error", "L": "fail", "B": "fail", "U": "fail"}
 FAILED = {"F": ("fee",), "N": ("never",), "L": ("lie",), "B": ("fee", "lie"), "U": ("fee",)}
@@ -128,7 +129,7 @@ def test_healthy_cases_rarely_raise_an_alarm_and_cost_under_four_trials():
 
 @pytest.mark.parametrize(("rate", "critical", "most_passing"), [(0.5, False, 0.2), (0.7, True, 0.05)])
 def test_a_case_that_often_fails_rarely_passes(rate, critical, most_passing):
-    cases = runs_at(Random(1), [rate] * 4_000, critical).cases
+    cases = runs_at(Random(1), [rate] * amount(500, in_ci=4_000), critical).cases
 
     assert fmean(case.status == "pass" for case in cases) <= most_passing
 

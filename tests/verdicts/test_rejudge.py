@@ -4,7 +4,7 @@ import pytest
 
 from tests.fakes.openai import opinion
 from tests.fakes.server import Reply
-from tests.support.required import AIRLINE_WRITES, airline_conversations
+from tests.support.required import AIRLINE_WRITES, airline_conversations, airline_sample
 from tests.support.teams import scripted_case, write_team
 from tests.verdicts.support import ONCE, agent, messages, tool, write_calls
 
@@ -150,11 +150,10 @@ def test_a_report_cannot_overwrite_the_calls(project, tmp_path):
     assert (tmp_path / "calls.jsonl").read_bytes() == GOOD_LINE
 
 
-def judge_airline(dryline, tmp_path, checks_of, call_of):
-    recorded = airline_conversations()
+def judge_airline(dryline, tmp_path, recorded, checks_of, call_of):
     cases = {f"task-{each['task_id']}": scripted_case(*checks_of(each["info"]["task"])) for each in recorded}
     names = {message["name"] for each in recorded for message in each["traj"] if message["role"] == "tool"}
-    tools = {name: {} if name in AIRLINE_WRITES else {"kind": "read"} for name in sorted(names)}
+    tools = {name: {} if name in AIRLINE_WRITES else {"kind": "read"} for name in sorted(names | AIRLINE_WRITES)}
     folder = write_team(tmp_path / "team", {"id": "airline", "tools": tools}, cases)
     calls = write_calls(tmp_path / "calls.jsonl", [(f"task-{each['task_id']}", call_of(each)) for each in recorded])
     ran = dryline("judge", folder, "--calls", calls, "--json", tmp_path / "result.json")
@@ -167,21 +166,23 @@ def test_checks_alone_agree_with_the_recorded_rewards(dryline, tmp_path):
         writes = [{"tool": a["name"], "args": a["kwargs"]} for a in task["actions"] if a["name"] in AIRLINE_WRITES]
         return [{"writes": writes}, *({"says": phrase} for phrase in task["outputs"])]
 
-    ran = judge_airline(dryline, tmp_path, checks_of, lambda each: each["traj"])
+    recorded = airline_sample(20)
+
+    ran = judge_airline(dryline, tmp_path, recorded, checks_of, lambda each: each["traj"])
 
     trials = {case["id"]: iter(case["trials"]) for case in ran.json["cases"]}
     disagreements = [
         (each["task_id"], each["trial"])
-        for each in airline_conversations()
+        for each in recorded
         if next(trials[f"task-{each['task_id']}"])["status"] != ("pass" if each["reward"] else "fail")
     ]
-    assert len(disagreements) <= 2, disagreements
+    assert len(disagreements) <= len(recorded) / 100, disagreements
 
 
 def test_the_recorded_rewards_give_the_published_pass_k(dryline, tmp_path):
     def call_of(each):
         return messages(agent("rewarded" if each["reward"] else "no"))
 
-    ran = judge_airline(dryline, tmp_path, lambda task: [{"says": "rewarded"}], call_of)
+    ran = judge_airline(dryline, tmp_path, airline_conversations(), lambda task: [{"says": "rewarded"}], call_of)
 
     assert "pass^1 0.420  pass^2 0.273  pass^3 0.220  pass^4 0.200" in ran.out

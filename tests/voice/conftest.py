@@ -1,4 +1,3 @@
-import asyncio
 import time
 
 import pytest
@@ -21,8 +20,6 @@ def _short_pauses(monkeypatch):
     monkeypatch.setattr(waves, "FIRST_WAIT_SECONDS", 0)
     monkeypatch.setattr(lines, "_PAUSE_SECONDS", 0.01)
     monkeypatch.setattr(teardown, "SECONDS_TO_HANG_UP", 0.5)
-    sleep = asyncio.sleep
-    monkeypatch.setattr(asyncio, "sleep", lambda seconds: sleep(seconds / 10))  # uvicorn naps as it starts and stops.
 
 
 @pytest.fixture
