@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 import sys
@@ -20,18 +21,20 @@ settings.load_profile("seeded")
 # Every worker, and every Python that a test starts, would otherwise compile the same libraries again.
 sys.dont_write_bytecode = False
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+gc.set_threshold(50_000)  # At Python's default, collecting garbage is a tenth of the tests' time.
 
 
 def pytest_xdist_auto_num_workers(config):
     """No workers for a few files, or for the heavy tests, whose speech runs in real time and needs every core."""
     if config.option.markexpr == "heavy" or all(".py" in each for each in config.args):
         return 0
-    return min(os.process_cpu_count() + 1, 8)  # One more than the cores, since some tests wait.
+    return min(os.process_cpu_count() + 2, 8)  # More than the cores, since some tests wait.
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """A test whose parameter `platform` is a large runtime is heavy."""
+    """A test whose parameter `platform` is a large runtime is heavy. Spoken calls mostly wait, so they start first."""
+    items.sort(key=lambda item: item.path.parent.name != "audio")
     for item in items:
         if hasattr(item, "callspec") and item.callspec.params.get("platform") in RUNTIMES:
             item.add_marker(pytest.mark.heavy)

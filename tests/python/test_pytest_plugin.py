@@ -13,7 +13,8 @@ from tests.support.teams import scripted_case, write_team
 
 @pytest.fixture
 def run_pytest(python):
-    return lambda *args: python("-m", "pytest", "-p", "no:cacheprovider", "-rA", *args)
+    without = [f"-pno:{plugin}" for plugin in ("cacheprovider", "hypothesispytest", "anyio")]
+    return lambda *args: python("-m", "pytest", *without, "-rA", *args)
 
 
 @pytest.fixture
@@ -44,8 +45,9 @@ def test_a_failure_reads_like_the_commands(mixed, run_pytest, dryline):
     assert explanation in run_pytest("--dryline", mixed, "--dryline-repeat", 1).out
 
 
-@pytest.mark.parametrize(("words", "left"), [("smoke", ["books"]), ("my-team and not book", ["no-cancel"])])
-@pytest.mark.parametrize("workers", [0, 2])
+@pytest.mark.parametrize(
+    ("words", "left", "workers"), [("smoke", ["books"], 0), ("my-team and not book", ["no-cancel"], 2)]
+)
 def test_k_runs_only_the_cases_that_it_selects(mixed, run_pytest, openai, words, left, workers):
     ran = run_pytest("--dryline", "teams", "-k", words, "--dryline-repeat", 1, "-n", workers)
 

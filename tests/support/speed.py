@@ -19,4 +19,3 @@ def share_start_up(monkeypatch):
     monkeypatch.setattr(uvicorn.server, "asyncio", SimpleNamespace(**short_naps))
     # The collector would walk every module and collected test, again and again.
     gc.freeze()
-    gc.set_threshold(20_000)

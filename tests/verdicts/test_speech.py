@@ -209,7 +209,7 @@ def near(value):
 
 
 @pytest.mark.parametrize("forms", SORTS, ids=lambda forms: forms.__name__)
-@settings(max_examples=amount(50, in_ci=150))
+@settings(max_examples=amount(25, in_ci=150))
 @given(data=st.data())
 def test_every_form_of_a_value_matches_every_other(forms, data):
     written = forms(data.draw(SORTS[forms]))
@@ -219,7 +219,7 @@ def test_every_form_of_a_value_matches_every_other(forms, data):
 
 
 @pytest.mark.parametrize("forms", SORTS, ids=lambda forms: forms.__name__)
-@settings(max_examples=amount(50, in_ci=150))
+@settings(max_examples=amount(25, in_ci=150))
 @given(data=st.data())
 def test_no_form_of_a_value_matches_another_value(forms, data):
     value = data.draw(SORTS[forms])
