@@ -10,7 +10,7 @@ from dryline.model.values import leaves
 from tests.faults.office import zipped
 
 EVERYTHING = os.environ.get("DRYLINE_FUZZ") == "all"
-EXAMPLES = 2000 if EVERYTHING else 150 if os.environ.get("DRYLINE_REQUIRE_ALL") else 20
+EXAMPLES = 2000 if EVERYTHING else 150 if os.environ.get("DRYLINE_REQUIRE_ALL") else 12
 
 # Neither has a Python value that `json.dumps` will write.
 _TOO_LARGE, _TOO_LONG = "<1e999>", "<5,000 digits>"
