@@ -40,9 +40,9 @@ def push_team(state: SyncState, *, force: bool = False) -> SyncPlan:
 
     documents = [name for name in plan.changes if not name.startswith(SETTINGS)]
     map_concurrently(send, documents, 1 if isinstance(state.store, LocalBackend) else _WRITERS)
+    state.remember(new_base(state.folder_prints, state.base, plan))
     if any(name.startswith("cases/") for name in plan.changes):
         state.store.call(get_status, state.team)  # Indexes the new cases now, so that no page has to.
-    state.remember(new_base(state.folder_prints, state.base, plan))
     return plan
 
 
