@@ -202,7 +202,8 @@ def test_stored_runs(run_cases, openai, deps):
 
     shown = [key for key in stored if key.split()[1].startswith(("run", "result", "outcome", "verdicts", "body"))]
     inputs = ((f"{key} {how}", (key, text)) for key in shown for how, text in damaged(stored[key], len(shown)))
-    survives(read, inputs, DrylineError)
+    no_subjects = ("no subjects", (f"run#{run} run", json.dumps(stored[f"run#{run} run"] | {"subjects": {}})))
+    survives(read, [*inputs, no_subjects], DrylineError)
 
 
 def test_commits(tmp_path):

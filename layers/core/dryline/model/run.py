@@ -92,7 +92,7 @@ class Run(Record):
     team: str
     request: RunRequest
     criteria: Criteria
-    subjects: dict[Side, Subject]
+    subjects: dict[Side, Subject] = Field(min_length=1)
     baseline: Baseline | None = None
     rejudges: str | None = None
     """The run whose outcomes this one judges again, holding no conversation itself."""
