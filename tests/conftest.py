@@ -1,8 +1,10 @@
+import fcntl
 import gc
 import os
 import signal
 import sys
 from itertools import count
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -29,6 +31,19 @@ def pytest_xdist_auto_num_workers(config):
     if config.option.markexpr == "heavy" or all(".py" in each for each in config.args):
         return 0
     return min(os.process_cpu_count() + 2, 8)  # More than the cores, since some tests wait.
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection(session):
+    """One worker collects before the others, or in a fresh clone each would compile the same libraries."""
+    if not hasattr(session.config, "workerinput"):
+        return (yield)
+    with (Path(session.config.option.basetemp).parent / "collecting").open("a") as turn:
+        fcntl.flock(turn, fcntl.LOCK_EX)
+        if os.fstat(turn.fileno()).st_size:
+            fcntl.flock(turn, fcntl.LOCK_UN)
+        turn.write("done")
+        return (yield)
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 import dryline
 from dryline.local.host import hosting
+from dryline.platforms import aloud
 from dryline.reports.report import Report
 from dryline.store import recordings
 from dryline.web.pages import trial as trial_screen
@@ -19,7 +20,8 @@ from tests.support.template import functions
 CASE = scripted_case({"never": "book"}, script=["One.", "Two."])
 
 
-def test_a_stack_holds_the_call_and_its_recording_expires_with_the_trial(stack, add_team, agent, speech):  # noqa: F811
+def test_a_stack_holds_the_call_and_its_recording_expires_with_the_trial(stack, add_team, agent, speech, monkeypatch):  # noqa: F811
+    monkeypatch.setattr(aloud, "_MOST_LATE_FRAMES", 1)  # The whole emulated stack shares a process with the call.
     agent.moves["One."] = [lambda call: call.use("cancel"), "I cannot."]
     gateway = {"t": lambda event, deps: stack.invoke("DispatchFunction", event)}
     with hosting(stack.deps, gateway) as url:
@@ -35,7 +37,7 @@ def test_a_stack_holds_the_call_and_its_recording_expires_with_the_trial(stack, 
 
     report = Report.from_store(stack.deps, stack.deps.runs.result(run))
     trial = report.cases[0].trials[0]
-    assert (report.gate, len(report.recording(trial.id))) == ("pass", 44 + trial.audio.recorded_ms * 32)
+    assert (report.gate, len(report.recording(trial.id))) == ("pass", 44 + trial.audio.recorded_ms * 32), str(report)
     stack.deps.records.table._clock = lambda: trial.started_at + 91 * 86_400
     with pytest.raises(dryline.errors.NotFound):
         report.recording_part(trial.id, 0)

@@ -53,7 +53,7 @@ def test_evidence_expires_and_nothing_else_does(on_day, run_on_day, openai):
     openai.models["agent"] = lambda body: "Hello. " * 50_000
     on_day(0, "push", "team")
     on_day(0, "keys", "--create", "ci", "--team", "acme")
-    settings = set(in_store("SELECT * FROM items"))
+    settings = set(in_store("SELECT * FROM items WHERE sk != 'index'"))  # The index of cases is only a cache.
     run_on_day(0, "run", "--repeat", 1)
     assert any(Path("home/blobs/evidence").iterdir())
 
