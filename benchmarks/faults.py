@@ -86,7 +86,10 @@ def work_on(options, folder, dynamodb, path):
             soak.kill_at_every_write(path)
         else:
             noticed = {(check, path): soak.notices(path, check) for check in checks_of(path)}
-    print(f"{path}: {soak.endings.total()} processes, {sum(map(len, soak.broken.values()))} found", file=sys.stderr)
+    print(
+        f"{path}: {soak.trials.total() + soak.audits.total()} held, {sum(map(len, soak.broken.values()))} found",
+        file=sys.stderr,
+    )
     return Tally(soak.trials, soak.audits, soak.weather.dealt, soak.endings, soak.broken, noticed)
 
 

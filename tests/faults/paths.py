@@ -10,11 +10,12 @@ from typing import NamedTuple
 import httpx
 
 from tests.fakes.elevenlabs import FakeElevenLabs
-from tests.fakes.server import FakeServer, Reply
+from tests.fakes.server import FakeServer
 from tests.fakes.speech import FakeSpeech
 from tests.fakes.vapi import FakeVapi
 from tests.fakes.vendor_audio import FakeElevenLabsWithAudio, FakeVapiWithAudio
 from tests.fakes.voice_agent import TwilioAgent, socket_server
+from tests.faults.weather import relay
 from tests.faults.world import BOOK, CANCEL, FIND, HOLD, TOOLS
 from tests.own_agents.writing import AGENTS
 from tests.platforms.agents import ZIP, agent, assistant, function, obedient, webhook
@@ -106,19 +107,13 @@ def _mcp(world):
         for name in TOOLS:
             server.add_tool(tool, name)
 
-    def relay(url, seen):
-        headers = {name: value for name, value in seen.headers.items() if name != "host"}
-        reply = client.request(seen.method, url, headers=headers, content=seen.body)
-        kept = {name: reply.headers[name] for name in ("content-type", "mcp-session-id") if name in reply.headers}
-        return Reply(reply.content, reply.status_code, kept)
-
     client = _client(world)
     for front, generation, answer in (
         (world.production, "stateless", world.find),
         (world.sandbox, "handshake", world.book),
     ):
         server = world.enter_context(mcp_server(generation, partial(company, answer)))
-        front.behaviour = world.weather.over("dispatcher", partial(relay, server.url))
+        front.behaviour = world.weather.over("dispatcher", partial(relay, client, server.url))
     world.team["dispatcher"] |= {"url": f"{world.production.url}/mcp", "dialect": "mcp"}
     world.team["tools"]["book"]["sandbox_url"] = f"{world.sandbox.url}/mcp"
     return _http(world, _by_mcp)

@@ -3,7 +3,7 @@
 import time
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from secrets import token_hex
 
 import httpx
@@ -14,7 +14,8 @@ from dryline.aws import clients
 from dryline.local.sqlite_store import FolderBlobs, SqliteTable
 from dryline.store.dynamo import DynamoTable, S3Blobs
 from dryline.store.records import DEFAULT_DAYS, Records
-from tests.fakes.server import FakeServer, Reply
+from tests.fakes.server import FakeServer
+from tests.faults.weather import relay
 from tests.support.template import template
 
 _session = cache(Session)
@@ -67,10 +68,8 @@ def _hand_over(kind, other, *methods):
 def dynamo_store(endpoint, weather):
     """Faults at this level meet botocore's retries, so a write can arrive twice, or after it was given up."""
 
-    def relay(seen):
-        reply = client.request(seen.method, endpoint, headers=seen.headers, content=seen.body)
-        front.requests.clear()
-        return Reply(reply.content, reply.status_code, {"content-type": reply.headers["content-type"]})
-
-    with httpx.Client(verify=False, timeout=60) as client, FakeServer(weather.over("dynamodb", relay)) as front:
+    with (
+        httpx.Client(verify=False, timeout=60) as client,
+        FakeServer(weather.over("dynamodb", partial(relay, client, endpoint))) as front,
+    ):
         yield DynamoStore(endpoint, front.url)

@@ -5,6 +5,7 @@ import pytest
 
 from tests.fakes.openai import call, scripted
 from tests.fakes.server import FakeServer, Reply
+from tests.faults.weather import relay
 from tests.support.mcp_sdk import mcp_server
 from tests.support.teams import scripted_case
 
@@ -18,16 +19,13 @@ from tests.support.teams import scripted_case
     ],
 )
 def test_it_is_not_taken_for_a_wrong_address(run_cases, openai, generation, method, status):
-    def relay(seen):
+    def unwell(seen):
         if method.encode() in seen.body:
             return Reply("Try again later", status)
-        headers = {name: value for name, value in seen.headers.items() if name != "host"}
-        reply = client.request(seen.method, server.url, headers=headers, content=seen.body)
-        kept = {name: reply.headers[name] for name in ("content-type", "mcp-session-id") if name in reply.headers}
-        return Reply(reply.content, reply.status_code, kept)
+        return relay(client, server.url, seen)
 
     openai.models["agent"] = scripted(call("slots", zip="1"), "That is all.")
-    with mcp_server(generation) as server, httpx.Client(verify=False) as client, FakeServer(relay) as front:
+    with mcp_server(generation) as server, httpx.Client(verify=False) as client, FakeServer(unwell) as front:
         team = {"dispatcher": {"url": front.url, "dialect": "mcp"}, "tools": {"slots": {"kind": "read"}}}
         ran = run_cases({"a": scripted_case({"succeeded": "slots"})}, "--repeat", 1, **team)
 

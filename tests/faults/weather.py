@@ -6,10 +6,23 @@ import time
 from collections import Counter
 from contextlib import contextmanager
 
+import httpx
+
 from tests.fakes.server import HangUp, Reply
 
 FAULTS = ("error", "throttle", "lost reply", "stall")
 SOCKET_FAULTS = ("socket dropped", "socket closed", "stall")
+
+
+def relay(client, url, seen):
+    """Pass a request on to a real server, so that the weather can stand in front of it."""
+    headers = {name: value for name, value in seen.headers.items() if name != "host"}
+    try:
+        reply = client.request(seen.method, url, headers=headers, content=seen.body)
+    except httpx.TransportError:  # It may close an idle connection just as that is used again.
+        raise HangUp from None
+    kept = {name: reply.headers[name] for name in ("content-type", "mcp-session-id") if name in reply.headers}
+    return Reply(reply.content, reply.status_code, kept)
 
 
 class Weather:
