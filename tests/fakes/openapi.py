@@ -118,17 +118,20 @@ class FakeVendor(FakeServer):
         if seen.path.endswith("/cancel"):
             return {}
         if "/analysis-items/" in seen.path or self.spec is None:
-            return self.handle(seen)
+            return self._reply_to(seen)
         operation = self.spec.operation(seen.method, seen.path)
         asked = {pair.partition("=")[0] for pair in seen.query.split("&") if pair}
         assert asked <= {each["name"] for each in operation.get("parameters", ())}
         if schema := _json_schema(operation.get("requestBody", {})):
             self.spec.check(schema, seen.json)
-        reply = self.handle(seen)
-        reply = reply if isinstance(reply, Reply) else Reply(reply)
+        reply = self._reply_to(seen)
         if reply.status < 300 and (schema := _json_schema(operation["responses"][str(reply.status)])):
             self.spec.check(schema, reply.body)
         return reply
+
+    def _reply_to(self, seen):
+        reply = self.handle(seen)
+        return reply if isinstance(reply, Reply) else Reply(reply)
 
     def check(self, schema, value):
         if self.spec:
