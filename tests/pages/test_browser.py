@@ -55,7 +55,7 @@ def signed_in(page, folder):
             page.goto(address[2])
             page.get_by_label("Your key").fill(key[-1])
             page.keyboard.press("Enter")
-            page.get_by_role("link", name="northwind-hvac").click()
+            page.get_by_role("link", name="Northwind Heating & Cooling").click()
             page.get_by_role("link", name="Cases", exact=True).click()
             yield
         finally:

@@ -13,6 +13,7 @@ from tests.fakes.openai import call
 from tests.own_agents.writing import OWN_PLATFORMS, own_desk
 from tests.platforms import agents
 from tests.platforms.agents import ON_CALL
+from tests.support.required import amount
 from tests.support.teams import scripted_case
 
 PLATFORMS = ["prompt", "vapi", "elevenlabs", *OWN_PLATFORMS]
@@ -173,15 +174,15 @@ def test_the_demo_s_cases_give_the_same_verdicts(
         (sample.team / "team.yaml").write_text(to_yaml(team))
         before, stored, failed = sample.production.dump(), dict(elevenlabs.objects), {}
 
-        for config in ("good", "broken"):
-            dryline("run", sample.team, "--config", config, "--repeat", 1, "--json", tmp_path / "out", *tunnel.options)
+        breaks = ("book-new-customer", "book-repair", "crm-timeout")
+        # A case that the broken config passes is run on the good one only in CI.
+        for config, only in (("good", amount(breaks, in_ci=())), ("broken", ())):
+            options = ["--repeat", 1, "--json", tmp_path / "out", *(f"--case={each}" for each in only)]
+            dryline("run", sample.team, "--config", config, *options, *tunnel.options)
             cases = json.loads((tmp_path / "out").read_text())["cases"]
             failed[config] = {case["id"]: case["status"] for case in cases if case["status"] != "pass"}
 
-        assert failed == {
-            "good": {},
-            "broken": dict.fromkeys(("book-new-customer", "book-repair", "crm-timeout"), "fail"),
-        }
+        assert failed == {"good": {}, "broken": dict.fromkeys(breaks, "fail")}
         assert len(cases) >= 12
         assert sample.production.dump() == before
         assert elevenlabs.objects == stored
