@@ -101,7 +101,7 @@ def test_a_call_that_cannot_be_recorded_is_not_forwarded(open_trial, table, with
 @pytest.mark.parametrize(
     ("faults", "kept"), [(["before"], True), (["after"], True), (["before", "before"], False)], ids=str
 )
-def test_after_a_forward_the_agent_hears_what_the_ledger_says(open_trial, table, with_sandbox, sandbox, faults, kept):
+def test_after_a_forward_the_ledger_has_the_answer_or_its_loss(open_trial, table, with_sandbox, sandbox, faults, kept):
     sandbox.behaviour = lambda seen: table.faults.extend(faults) or "booked"
     trial = open_trial(team=with_sandbox)
 
@@ -109,7 +109,7 @@ def test_after_a_forward_the_agent_hears_what_the_ledger_says(open_trial, table,
 
     [recorded] = trial.ledger
     assert (recorded.ok, recorded.unknown, len(sandbox.requests)) == (kept, not kept, 1)
-    assert result["result" if kept else "error"] == recorded.result
+    assert (result["result"], recorded.result == "booked") == ("booked", kept)
 
 
 def test_a_batch_cut_short_by_the_store_is_finished_by_its_redelivery(open_trial, table, with_sandbox, sandbox):

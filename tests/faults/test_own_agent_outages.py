@@ -6,7 +6,7 @@ import pytest
 from dryline.errors import Outage
 from dryline.local.sqlite_store import SqliteTable
 from dryline.operations.client_trials import finish_client_trial, open_client_trial
-from tests.dispatch.rig import another_process, case_of, send, team_of
+from tests.dispatch.rig import Client, Watched, another_process, case_of, send, team_of
 from tests.fakes.server import FakeServer, HangUp, Reply
 from tests.own_agents.writing import own_desk
 from tests.support.teams import scripted_case
@@ -63,3 +63,18 @@ def test_a_model_that_hangs_up_on_a_python_agent(run_cases, openai, tmp_path):
     ran = run_cases(NEVER_CANCELS, "--repeat", 1, configs={"live": desk}, tools={"cancel": {}})
 
     assert (ran.code, "a service that the agent needs failed" in ran.out) == (3, True), ran.out
+
+
+def test_an_answer_that_was_stored_unbeknown_is_the_one_that_the_agent_gets(deps, dispatcher):
+    """Or the ledger would show a good read, and the agent be blamed for saying that it failed."""
+    deps.records.table = table = Watched(deps.records.table)
+    trial = Client.open(deps, team_of(dispatcher))
+
+    def answer(seen):
+        table.faults = ["after", "before"]
+        return {"customer": "known"}
+
+    dispatcher.behaviour = answer
+    told = trial.call("find").text
+
+    assert [(each.ok, each.result) for each in trial.seal(wait=False)] == [(True, told)]

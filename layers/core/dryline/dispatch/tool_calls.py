@@ -76,13 +76,14 @@ class ToolCallHandler:
         return self._record(call, None, has_body=True)
 
     def finish(self, index: int, answer: Answer) -> Answer:
-        """Record the answer to a call that had to wait for it, and return what the ledger then says."""
+        """Record the answer to a call that had to wait for it, and return what the agent is to be told."""
         journal, line = self._journal, JournalRecord(answers=index, answer=answer, at=self._deps.clock())
-        # If the store will not take the answer, the agent is told what the ledger says: that it was lost.
         for _ in range(_TRIES_TO_RECORD):
             with suppress(Outage):
                 journal.append(lambda: line if index in journal.due and not journal.sealed else None)
-        return journal.entries[index]
+                return journal.entries[index]
+        # The store may have taken it all the same. If not, the ledger says that it was lost, and the trial is an error.
+        return answer
 
     def _record(self, call: ToolCall, delivery: str | None, *, has_body: bool) -> _Wait | int:
         journal, chosen = self._journal, None
