@@ -86,10 +86,8 @@ def work_on(options, folder, dynamodb, path):
             soak.kill_at_every_write(path)
         else:
             noticed = {(check, path): soak.notices(path, check) for check in checks_of(path)}
-    print(
-        f"{path}: {soak.trials.total() + soak.audits.total()} held, {sum(map(len, soak.broken.values()))} found",
-        file=sys.stderr,
-    )
+    found = [f"{check}: {each}" for check, its in soak.broken.items() for each in its if options.part != "sabotage"]
+    print(f"{path}: {soak.trials.total() + soak.audits.total()} held", *found[:10], sep="\n  ", file=sys.stderr)
     return Tally(soak.trials, soak.audits, soak.weather.dealt, soak.endings, soak.broken, noticed)
 
 

@@ -162,4 +162,5 @@ def _agent(body):
 
 
 def _caller(body):
-    return [FIND, BOOK, "Goodbye. [HANG UP]"][sum(each["role"] == "assistant" for each in body["messages"])]
+    said = " ".join(each["content"] for each in body["messages"] if each["role"] == "assistant")
+    return next(line for line in (FIND, BOOK, "Goodbye. [HANG UP]") if line not in said)
