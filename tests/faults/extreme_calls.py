@@ -134,6 +134,7 @@ COSTLY = {
     "calls: an endless line": _endless,
     "calls: a pipe in a folder": _pipe,
     "calls: 40,000 tool calls, then their results": _call(lambda: _asked_then_answered(40_000)),
+    "calls: 100,000 characters of digits": _said(lambda: "4 " * 49_000),
     "calls: a word of 100,000 letters": _said(lambda: "a" * 99_000),
     "calls: an error of 1 MB": _call(lambda: calls.vapi("a", [("bookAppointment", {}, {"error": _CLAIM * 25_000})])),
     "calls: judging 2,000 false claims": _judging(lambda: calls.vapi("a", calls.LIE * 2000)),

@@ -61,7 +61,7 @@ _AFTER_A_TOWN = re.compile(
 _CODE = re.compile(
     r"(?<![A-Za-z\d-])(?=[A-Z-]*\d)(?=[\d-]*[A-Z])(?![A-Z\d-]*\d{4})[A-Z\d][A-Z\d-]{3,18}[A-Z\d](?![A-Za-z\d])"
     r"|\b(?=\d*[A-Z])(?=[A-Z]*\d)[A-Z\d]{3} (?=\d*[A-Z])(?=[A-Z]*\d)[A-Z\d]{3}\b"
-    r"|\b(?=(?:\d )*[A-Z] )(?=(?:[A-Z] )*\d\b)[A-Z\d](?: [A-Z\d]\b){4,19}"
+    r"|\b(?=(?:\d ){0,20}[A-Z] )(?=(?:[A-Z] ){0,20}\d\b)[A-Z\d](?: [A-Z\d]\b){4,19}"
 )
 _BEFORE_A_UNIT = re.compile(r"(?i)(?:\b(?:number|n[uú]mero) |#)$")
 _CARD_JUST_BEFORE = re.compile(r"(?:\d[ -]?){13}[\d\W]{0,12}$")
