@@ -17,7 +17,7 @@ from tests.dispatch import rig
 from tests.fakes.server import FakeServer, Reply
 from tests.fakes.speech import FakeSpeech
 from tests.fakes.voice_agent import socket_server
-from tests.faults.peers import Endless, mcp_team, saying, speak, transcribe, wav
+from tests.faults.peers import Endless, mcp_team, posted, saying, speak, transcribe, wav
 from tests.support.teams import scripted_case, write_team
 
 MB = 2**20
@@ -161,6 +161,8 @@ COSTLY = {
     "socket: endless marks behind sound": _stream(_media(200), lambda: {"event": "mark", "mark": {"name": "a"}}),
     "socket: large marks behind sound": _stream(_media(200), lambda: {"event": "mark", "mark": {"a": [[]] * 900_000}}),
     "socket: endless clearing": _stream(lambda: {"event": "clear"}),
+    "upload: 80,000 parts": lambda _: lambda: posted(b'--b\r\nContent-Disposition: a; name="a"\r\n\r\n\r\n' * 80_000),
+    "upload: a header of 4 MB": lambda _: lambda: posted(b"--b\r\nContent-Type: a" + b";a=b" * 10**6 + b"\r\n--b--"),
     "speech: an endless reply": _model(speak, lambda: Endless(b" " * MB)),
     "speech: a reply that trickles": _model(speak, lambda: Endless(b" ", 0.1)),
     "speech: 1 GB in gzip": _model(speak, lambda: _packed(1)),

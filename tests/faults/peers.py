@@ -9,6 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from dryline.formats.http import Request
 from dryline.llm.client import Meter
 from dryline.llm.speech import Speaker, Transcriber
 from dryline.model.audio_settings import AudioSettings
@@ -16,6 +17,7 @@ from dryline.model.team import Team
 from dryline.platforms import media_stream
 from dryline.platforms.elevenlabs import audio as elevenlabs
 from dryline.platforms.vapi import audio as vapi
+from dryline.web.pages.request import FormData
 from tests.dispatch import rig
 from tests.fakes.server import FakeServer
 
@@ -59,6 +61,10 @@ def speak(deps, spec):
 
 def transcribe(deps, spec):
     return Transcriber(deps, "acme", spec, "transcription").transcribe(bytes(160), Meter())
+
+
+def posted(body):
+    return FormData.of(Request("POST", [], "", {"content-type": "multipart/form-data; boundary=b"}, body))
 
 
 def mcp_team(url):

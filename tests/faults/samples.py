@@ -194,6 +194,11 @@ SOCKET_EVENTS = {
         }.items()
     ],
 }
+UPLOAD = (
+    b'--b\r\nContent-Disposition: form-data; name="_token"\r\n\r\nabc\r\n'
+    b'--b\r\nContent-Disposition: form-data; name="file"; filename="a.csv"; filename*=utf-8\'\'a.csv\r\n'
+    b"Content-Type: text/csv\r\n\r\nRepair,89\r\n--b--\r\n"
+)
 TRANSCRIPT = {
     "text": "Hello.",
     "segments": [{"avg_logprob": -0.2, "no_speech_prob": 0.1}],

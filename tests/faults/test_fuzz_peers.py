@@ -18,7 +18,7 @@ from tests.audit import calls
 from tests.dispatch.rig import Client, send, team_of
 from tests.faults import samples
 from tests.faults.damage import as_json, corrupted, damaged, survives
-from tests.faults.peers import dialect_of, mcp_team, speak, transcribe, wav
+from tests.faults.peers import dialect_of, mcp_team, posted, speak, transcribe, wav
 from tests.pin.calls import elevenlabs_conversation
 from tests.support.teams import scripted_case, write_team
 
@@ -44,6 +44,16 @@ def test_an_http_agents_replies(dispatcher, tmp_path):
     reply = {"text": "Hello.", "ended": False, "handed_off": "billing"}
     with client.backend.running():
         survives(run, as_text_and_bytes(reply, 2))
+
+
+def test_uploads():
+    def upload(body):
+        if (sent := posted(body).upload) is None:
+            raise BadInput("choose a file first")
+        assert sent.name.encode()
+        assert sent.content + b"\r\n--b" in body, "a file that was cut short is not taken"
+
+    survives(upload, [*corrupted(samples.UPLOAD), ("nested", samples.UPLOAD.replace(b"; name", b"(" * 9000))])
 
 
 def test_messages_to_a_trials_mcp(deps, dispatcher):

@@ -1,12 +1,12 @@
 """One request for a page: the form that it posted, and rendering the reply."""
 
+import re
 from dataclasses import dataclass, field
 from datetime import datetime
-from email import message_from_bytes, policy
 from functools import cache, partial
 from importlib.resources import files
 from secrets import token_hex
-from typing import Any, cast
+from typing import Any
 from urllib.parse import parse_qsl, quote, urlencode
 from zoneinfo import ZoneInfo
 
@@ -44,13 +44,15 @@ class FormData:
             pairs = parse_qsl(request.body.decode(errors="replace"), keep_blank_values=True)
             return cls({name: value.replace("\r\n", "\n") for name, value in pairs})
         fields, upload = {}, None
-        message = message_from_bytes(f"content-type: {kind}\r\n\r\n".encode() + request.body, policy=policy.HTTP)
-        for part in message.iter_parts():
-            content = cast(bytes | None, part.get_payload(decode=True)) or b""
-            if file_name := part.get_filename():
-                upload = Upload(file_name, content)
+        # Python's email parser takes seconds over many parts or a long header, and raises at some damaged ones.
+        boundary = kind.partition("boundary=")[2].partition(";")[0].strip('" ')
+        for part in (b"\r\n" + request.body).split(f"\r\n--{boundary}".encode())[1:-1]:
+            head, _, content = part.partition(b"\r\n\r\n")
+            named = dict(re.findall(r'; ?(name|filename)="([^"]*)"', head.decode(errors="replace")))
+            if named.get("filename"):
+                upload = Upload(named["filename"], content)
             else:
-                fields[str(part.get_param("name", header="content-disposition"))] = content.decode(errors="replace")
+                fields[named.get("name", "")] = content.decode(errors="replace")
         return cls(fields, upload)
 
 
