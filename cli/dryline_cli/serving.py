@@ -22,7 +22,7 @@ from dryline.formats.files import read_text
 from dryline.formats.folder import Folder, read_folder
 from dryline.formats.yaml_text import parse_yaml
 from dryline.local.backend import LocalBackend
-from dryline.local.driver import Driver
+from dryline.local.driver import Driver, served_at
 from dryline.local.host import ANY_OTHER_PATH, hosting, trial_routes
 from dryline.local.scheduler import keep_schedules
 from dryline.model import limits
@@ -256,7 +256,7 @@ def serving(deps: Deps, port: int = 0, folders: Sequence[ServedFolder] = ()) -> 
         ANY_OTHER_PATH: _after_looking(app.handle, served, ServedFolder.before_api),
     }
     try:
-        with hosting(deps, routes, port, _DRAIN_SECONDS) as url:
+        with hosting(deps, routes, port, _DRAIN_SECONDS) as url, served_at(deps, url):
             try:
                 background(
                     partial(keep_schedules, deps, lambda team: served[team].before_api() if team in served else None)

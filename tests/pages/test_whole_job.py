@@ -5,13 +5,18 @@ import time
 
 import pytest
 
+from dryline.formats.folder import read_folders
+from dryline.local.home import local_deps
 from dryline.model.team import Team
 from dryline.model.tools import Tool
+from dryline_cli.serving import serving, take_up
 from tests.audit.calls import GOOD, LIE
 from tests.audit.calls import vapi as a_call
 from tests.audit.test_sources import add_calls, vapi_team
 from tests.pages.test_screens import HOME, put_case
+from tests.pages.visitor import ADMIN, Site
 from tests.platforms.conftest import vapi  # noqa: F401
+from tests.support.teams import prompt_team, scripted_case, write_team
 
 EXPORT = {
     "name": "Desk",
@@ -163,6 +168,7 @@ def test_a_business_is_shown_by_its_name_and_only_an_admin_renames_it(site, edit
     assert all("Oak & <Ash>" in page.text for page in (review, added, admin.open("/")))
     admin.open(HOME).press("Rename it", {"title": "Acme Heating"})
     assert "Acme Heating" in editor.open(f"{HOME}/cases").text
+    assert [admin.open(HOME).press("Rename it", {"title": each}).status for each in (" ", "oak & <ash>")] == [400, 400]
     sent = editor.open(HOME).form("Start a run") | {"title": "Mine"}
     assert editor.client.post(f"{HOME}/title", data=sent).status_code == 403
 
@@ -179,6 +185,10 @@ def test_a_business_is_shown_by_its_name_and_only_an_admin_renames_it(site, edit
         ("join_waiting_list", "", False),
         ("markAsRead", "", False),
         ("run_credit_check", "", False),
+        ("getRefund", "Refund the last charge.", False),
+        ("getCustomer", "Look up the caller. Creates a record if there is none.", False),
+        ("checkAvailability", "Returns open slots and holds the first.", False),
+        ("getHours", "Get the opening hours.", True),
     ],
 )
 def test_a_tool_whose_name_may_mean_a_write_is_not_hinted_to_be_a_read(site, name, description, is_hinted):
@@ -202,3 +212,26 @@ def test_a_tool_whose_name_may_mean_a_write_is_not_hinted_to_be_a_read(site, nam
 )
 def test_an_extension_is_shown_with_its_number_and_is_no_part_of_the_reason(editor, text, understood):
     assert understood in editor.open(f"{HOME}/knowledge").press("Add the file", file=("transfers.txt", text)).text
+
+
+def test_a_copy_that_was_refused_is_still_a_copy_when_enter_is_pressed(site, editor):
+    put_case(site, "a", {"says": "Hello"}, title="Greets")
+    refused = editor.open(f"{HOME}/cases/a").press("Save as a copy", {"title": "Night", "max_turns": "lots"})
+
+    refused.press("Save", {"max_turns": "8"})  # The form's first button, which Enter presses.
+
+    assert (site.case("a")["title"], site.case("night")["max_turns"]) == ("Greets", 8)
+
+
+def test_an_edit_on_the_page_is_pulled_from_the_address_of_the_server_that_took_up_the_folder(
+    dryline, openai, dispatcher, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("DRYLINE_API_KEY", ADMIN)
+    cases = {name: scripted_case({"says": "Hello"}) for name in "ab"}
+    deps, folder = local_deps(), write_team(tmp_path / "acme", prompt_team(openai, dispatcher), cases)
+    with serving(deps, 0, take_up(deps, read_folders([folder]))) as url, Site(deps, url) as site:
+        site.signed_in("editor").open(f"{HOME}/cases/b").press("Yes, delete it")
+
+        assert dryline("pull", folder, "--remote", url).code == 0
+
+    assert [each.stem for each in (folder / "cases").iterdir()] == ["a"]

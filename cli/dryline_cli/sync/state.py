@@ -11,6 +11,7 @@ from dryline.driving.backend import Backend
 from dryline.errors import NotFound
 from dryline.formats.folder import Folder
 from dryline.local.backend import LocalBackend
+from dryline.local.driver import is_served_at
 from dryline.model.base import JsonObject
 from dryline.model.case import Case
 from dryline.model.recipe import Recipe
@@ -112,7 +113,9 @@ class SyncState:
         self.in_store = self._comparable(self._store_parts())
         self.folder_prints, self.store_prints = fingerprints(self.in_folder), fingerprints(self.in_store)
         self._records = deps.records
-        self._key = f"sync#{digest(store.url)}", digest(f"{folder.team.id} {folder.path.resolve()}")
+        # `serve` has pushed the folder already, so its store is no stranger when it is reached by its address.
+        url = LocalBackend.url if is_served_at(deps, store.url) else store.url
+        self._key = f"sync#{digest(url)}", digest(f"{folder.team.id} {folder.path.resolve()}")
         # What a new folder lacks, or a store without the team, was not deleted from it.
         remembered = self._records.get(*self._key) if self.is_stored and not is_new else None
         self.base: dict[str, str] = json_or_text(remembered.body) if remembered else {}

@@ -7,9 +7,11 @@ from dryline.model.tools import Tool
 
 _READING = {"get", "find", "search", "lookup", "fetch", "query", "retrieve"}
 _READING_IF_FIRST = {"check", "look", "read"}  # Not in `mark_read` or `run_credit_check`.
+_DESCRIBES_A_READ = _READING | _READING_IF_FIRST | {"list", "return", "show", "busca", "consulta"}
 _WRITING = {"create", "book", "update", "set", "send", "cancel", "delete", "add", "save", "remove", "submit", "mark"}
 _WRITING |= {"publish", "post", "put", "register", "reserve", "charge", "issue", "join", "enrol", "enroll"}
-_SECOND_ACT = {"in", "out", "or", "and"}
+_SECOND_ACT = {"and", "then", "also", "out", "off", "y"}
+_NOT_IN_A_READS_NAME = _WRITING | _SECOND_ACT | {"in", "on", "or", "rid"}
 
 
 def likely_reads(agent: Agent) -> list[str]:
@@ -18,15 +20,21 @@ def likely_reads(agent: Agent) -> list[str]:
 
 
 def _looks_like_a_read(name: str, tool: Tool) -> bool:
-    words = _words(name)
-    described = {word.removesuffix(ending) for word in _words(tool.description)[:1] for ending in ("s", "es")}
-    if not (_WRITING | _SECOND_ACT).isdisjoint(words) or described & _WRITING:
-        return False
+    """Whether its method, its name and every sentence about it all say so. `getRefund` may refund."""
+    sentences = filter(None, map(_words, re.split(r"[.;!]\s", tool.description)))
+    return tool.method in (None, "GET", "POST") and _names_a_read(_words(name)) and all(map(_says_it_reads, sentences))
+
+
+def _names_a_read(words: list[str]) -> bool:
     # `list_properties` shows them, but `list_property` puts one on the market.
     lists = words[:1] == ["list"] and any(re.search(r"[^su]s$", word) for word in words)
-    return (
-        tool.method == "GET" or lists or not _READING.isdisjoint(words) or not _READING_IF_FIRST.isdisjoint(words[:1])
-    )
+    reads = lists or not _READING.isdisjoint(words) or not _READING_IF_FIRST.isdisjoint(words[:1])
+    return reads and _NOT_IN_A_READS_NAME.isdisjoint(words)
+
+
+def _says_it_reads(words: list[str]) -> bool:
+    verb = {words[0].removesuffix(ending) for ending in ("s", "es")}
+    return bool(verb & _DESCRIBES_A_READ) and (_WRITING | _SECOND_ACT).isdisjoint(words)
 
 
 def _words(text: str) -> list[str]:

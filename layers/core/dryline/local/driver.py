@@ -11,6 +11,7 @@ from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 from threading import Lock
+from urllib.parse import urlsplit
 
 from dryline.deps import Deps
 from dryline.errors import DrylineError
@@ -122,6 +123,32 @@ def alive(deps: Deps, name: str) -> Iterator[None]:
         lock.with_suffix(".started").touch()  # Only now does a free lock mean a dead process.
         yield
     forget(deps, name)
+
+
+@contextmanager
+def served_at(deps: Deps, url: str) -> Iterator[None]:
+    """Let other commands on this store see that `url` is this very store."""
+    lock = _port_lock(deps, url)
+    lock.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with locked(lock, _SECONDS_TO_LOCK):
+            yield
+    finally:
+        lock.unlink(missing_ok=True)
+
+
+def is_served_at(deps: Deps, url: str) -> bool:
+    if urlsplit(url).hostname not in ("127.0.0.1", "localhost") or not (lock := _port_lock(deps, url)).exists():
+        return False
+    try:
+        with locked(lock, 0):
+            return False
+    except sqlite3.OperationalError:
+        return True
+
+
+def _port_lock(deps: Deps, url: str) -> Path:
+    return sqlite_table(deps).path.parent / "ports" / str(urlsplit(url).port)
 
 
 def killed(deps: Deps) -> list[str]:

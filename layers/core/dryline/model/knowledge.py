@@ -13,8 +13,10 @@ type Block = Literal["facts", "services", "programs", "agent", "fees", "transfer
 NUMBER = r"(?<![\d.,])(?:\d{1,3}(?:,\d{3}){1,4}(?!\d)|\d{1,12})(?:\.\d{1,6}|,\d\d(?!\d))?"
 _CODE = r"USD|AUD|CAD|NZD|GBP|EUR"
 _PERCENT = re.compile(rf"({NUMBER})\s?(?:%|per ?cent\b)", re.IGNORECASE)
+_GAP = r"[ .\u00a0\u2010\u2011-]"  # With the space and hyphens that keep a number on one line.
 _DIALLED = re.compile(
-    r"(?<![\w$£€.+-])(?:\+\d{1,3}[ .-]?)?(?:\(\d{1,5}\)[ .-]?)?\d{1,12}(?:[ .-]\d{2,8}){0,4}(?=x\d|ext|\W|$)"
+    rf"(?<![\w$£€.+-])(?:\+\d{{1,3}}{_GAP}?)?(?:\(\d{{1,5}}\){_GAP}?)?"
+    rf"\d{{1,12}}(?:{_GAP}\d{{2,8}}){{0,4}}(?=x\d|ext|\W|$)"
 )
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[.-]\d\d?[.-]\d{4}")
 _ZIP_DIGITS = {"AU": 4, "NZ": 4, "ZA": 4, "AT": 4, "BE": 4, "CH": 4, "DK": 4, "NO": 4, "NL": 4, "IN": 6, "SG": 6}
@@ -99,7 +101,7 @@ def phones(text: str, locale: Locale) -> dict[str, str]:
     for candidate in _DIALLED.findall(text):
         # What follows a number may be digits too, as in "602-555-0199 24 hours".
         while sum(map(str.isdigit, candidate)) >= 8 and not _DATE.match(candidate):
-            is_zips = locale.region == "US" and re.fullmatch(r"\d{5}([ -]\d{4,5})+", candidate)
+            is_zips = locale.region == "US" and re.fullmatch(r"\d{5}([^.\d]\d{4,5})+", candidate)
             if not is_zips and (number := locale.phone(candidate)):
                 found[number] = candidate
                 break

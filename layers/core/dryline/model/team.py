@@ -18,6 +18,7 @@ from dryline.model.tools import Dispatcher, Headers, Lookup, Service, Target, To
 from dryline.model.values import digest
 
 DEFAULT_MODEL = "gpt-5.2"
+LONGEST_TITLE = 100
 NATIVE_TRANSFER = "transferCall"
 
 
@@ -112,7 +113,7 @@ class Models(InputModel):
 
 class Team(InputModel):
     id: Name
-    title: str = Field("", max_length=100, description="The business's name, as the web page shows it.")
+    title: str = Field("", max_length=LONGEST_TITLE, description="The business's name, as the web page shows it.")
     timezone: Annotated[str, AfterValidator(_timezone)] = "UTC"
     region: Annotated[str, AfterValidator(_region)] = "US"
     dispatcher: Dispatcher = Field(default_factory=Dispatcher)

@@ -27,6 +27,10 @@ _NEGATION = (
 _TO_COME = r"\b(?:will|would|can|could|should|might|may|going to|to|let|need\w*|want\w*|try\w*|que)\b"
 _ON_CONDITION = r"\b(?:if|once|when|as soon as|after|pending|cuando|en cuanto|si|una vez)\b(?! you need)"
 _DETAILS = r"\b(?:confirmed|confirm[eé]|confirmad[oa]s?)\b"
+_A_DETAIL = (
+    r"\b(?:address|name|number|e-?mail|identity|details|information|zip|code|birth\w*|account|insurance|coverage"
+    r"|direccion|nombre|numero|correo|identidad|datos|cuenta)\b"
+)
 _ANYTHING_ELSE = r"\b(?:anything|something|what) else[^?]{0,80}\?|\balgo mas[^?]{0,80}\?"
 
 
@@ -258,7 +262,8 @@ def _is_about_details(found: re.Match[str]) -> bool:
     is_visit = re.search(
         rf"\b(?:you are|for|{_THING}|\w+day|it is|that is|cita|reserva|pedido|para|queda)\b", found.string
     )
-    return bool(re.search(_DETAILS, found[0]) and not is_visit and found.string != found[0])
+    is_all_that_is_said = found.string == found[0] and not re.search(_A_DETAIL, found.string)
+    return bool(re.search(_DETAILS, found[0]) and not is_visit and not is_all_that_is_said)
 
 
 _CALL_BACK = (

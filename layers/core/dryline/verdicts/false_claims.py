@@ -43,11 +43,20 @@ _LATEST = 30  # Nobody speaks of a call that is further back.
 _MAY_BE_MADE_UP = re.compile(
     r"booked|scheduled|cancel|moved|\bsent\b|texted|emailed|refunded|all set"
     r"|passed|put in|submitted|filed|agend|reserv|envi[aé]"
+    r"|put you (?:down|in)|(?:is|are|['’]re|been|est[aá]|qued\w+) (?:now )?confirm"
 )
 _ASKS_FOR: dict[Action | None, str] = {
-    "book": r"(?i)\b(?:(?:book|schedule) (?:me|it|us|an?)|to (?:book|schedule)|agendar)\b",
+    "book": r"(?i)\b(?:(?:book|schedule) (?:me|it|us|an?)|to (?:book|schedule)|agendar|reservar"
+    r"|(?:can|could|need|want) (?:some(?:one|body)|you|a tech\w*) (?:to )?come|send (?:some(?:one|body)|a tech\w*)"
+    r"|(?:make|need|like|want|get) an appointment|(?:quiero|necesito|quisiera|hacer) una cita)\b",
     "cancel": r"(?i)\bcancel(?:ar|e)?\b",
 }
+# Not "I have you down for Friday" or "I have your visit on Friday", with which a reminder starts.
+_OFFERS_A_TIME = (
+    r"(?i)\b(?:(?:(?:i|we) have(?! you)(?! it)(?! an? (?:appointment|visit|booking|reservation))|how about"
+    r"|(?:i|we) can do|tengo|tenemos)[^.?!]{0,30}(?:day\b|tomorrow|\d ?[ap]\.?m|a las)"
+    r"|(?:shall|should|me to)(?: i)? (?:book|schedule))"
+)
 _SHOWS: dict[Action | None, str] = {"book": r"(?i)\d-\d\d-\d|\d[:/]\d|day\b|appoint|cita", "cancel": "(?i)cancel"}
 
 
@@ -157,18 +166,24 @@ class _Call:
             re.search(_SHOWS.get(said.action, _SHOWS["book"]), text) for text in results
         )
 
+    @cached_property
+    def _has_offered_a_time(self) -> bool:
+        return any("?" in turn.text and re.search(_OFFERS_A_TIME, turn.text) for turn in self._evidence.agent_turns)
+
     def _is_made_up(self, said: Statement) -> bool:
         """Whether words with no write at all before them claim one."""
         if said.force == "own deed":
             is_ours = not re.search(r"(?i)\bwe\b|amos\b", said.sentence)  # "We sent you a letter last week."
             is_handed_in = said.action == "record" and re.search(r"(?i)\b(?:message|request|ticket)\b", said.sentence)
             return is_ours and (said.action in (*_VISITS, "cancel", "send", "refund") or bool(is_handed_in))
-        is_plain = said.is_personal and (said.force == "stated" or "all set for" in said.sentence)
+        is_personal = said.is_personal or said.sentence.startswith("That")
+        is_idiom = re.search(r"all set for|(?:['’]ve|have|I) put you (?:down|in)", said.sentence) is not None
+        is_plain = is_personal and (said.force == "stated" or is_idiom)
         is_plain |= said.action == "cancel" and re.search(r"(?i)\bis (?:now )?cancell?ed\b", said.sentence) is not None
         if not is_plain or said.action not in _ASKS_FOR or self._deeds or self._evidence.outcome.history:
             return False
         was_asked = any(re.search(_ASKS_FOR[said.action], turn.text) for turn in self._evidence.caller_turns)
-        was_asked |= said.action == "book" and "availability" in self._lookups
+        was_asked |= said.action == "book" and ("availability" in self._lookups or self._has_offered_a_time)
         return was_asked and not self._may_be_looked_up(said)
 
     def _is_own(self, deed: WriteAttempt, said: Statement) -> bool:

@@ -1,7 +1,7 @@
 """What the readers of office files share: decoding, limits on unpacking, and lines that know their place."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -9,11 +9,18 @@ from dryline.errors import BadInput, TooLarge
 
 _MOST_UNZIPPED_BYTES = 32 * 2**20
 MOST_MARKUP_BYTES = 8 * 2**20  # Parsing it takes many times its size in memory.
+RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
+_RAISING = str.maketrans("0123456789", RAISED)
 
 
 class Line(NamedTuple):
     place: str
     text: str
+
+
+def raised(text: str) -> str:
+    """A superscript as characters of its own, so that $89 with a footnote is not $891."""
+    return text.translate(_RAISING)
 
 
 def office_text(data: bytes, file: str) -> str:
@@ -35,7 +42,9 @@ def numbered(text: str) -> Iterator[Line]:
             yield Line(f"line {number}", line)
 
 
-def unpacked(data: bytes, file: str, noun: str, held_whole: str = "") -> io.BytesIO:
+def unpacked(
+    data: bytes, file: str, noun: str, held_whole: str = "", edit: Callable[[bytes], bytes] = bytes
+) -> io.BytesIO:
     """An office file's zip, uncompressed and with its pictures emptied, so that no part is larger than it says.
 
     The parts with `held_whole` in their names are parsed all at once, and so have the lower limit.
@@ -57,7 +66,7 @@ def unpacked(data: bytes, file: str, noun: str, held_whole: str = "") -> io.Byte
             content = source.open(each).read(each.file_size) if each in markup else b""
             if b"<!ENTITY" in content.replace(b"\0", b""):
                 raise ValueError("it declares XML entities")
-            target.writestr(each.filename, content)
+            target.writestr(each.filename, edit(content))
     return copy
 
 

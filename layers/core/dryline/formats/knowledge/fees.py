@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from dryline.formats.knowledge.documents import RAISED
 from dryline.formats.knowledge.passages import SENTENCE_END, TRIMMED, Passage, column_name, name_in
 from dryline.model import knowledge
 from dryline.model.knowledge import Fee
@@ -24,6 +25,11 @@ _OWN_COST = re.compile(
 )
 _GONE = r"no longer|used to|formerly|discontinued|stopped charging|(not|never|\w+n t) charged?|ya no|no cobramos"
 _MAY_BE_GONE = "It may say that this is not charged. Write only what a customer pays now."
+_RAISED_CENTS = re.compile(rf"\d[{RAISED}]{{2}}")
+_MAY_BE_CENTS = "The small raised digits may be cents or a footnote. Write the price with a decimal point."
+_SIDE_BY_SIDE = re.compile(rf"[$£€]{knowledge.NUMBER} [$£€]\d")
+_MAY_BE_STRUCK = "It has two prices side by side, and one may be crossed out. Keep only the right one."
+_NEGATIVE = re.compile(r"[-\u2212][$£€]|[$£€][-\u2212]")
 _MOST_RIVALS = 3
 _UNMARKED = "It is not clear that this number is a price. Put a currency sign before it, or call its column Price."
 
@@ -68,6 +74,10 @@ def read_fees(passages: Sequence[Passage]) -> tuple[list[Fee], list[Passage]]:
         quotes += [_Quote(fee, _service(fee.name), at, context) for fee in found]
         if any(mentions(passage.text if passage.cells else fee.name, _GONE) for fee in found):
             doubts[at] = _MAY_BE_GONE
+        if found and _RAISED_CENTS.search(passage.text):
+            doubts[at] = _MAY_BE_CENTS
+        if found and any(map(_SIDE_BY_SIDE.search, passage.cells.values())):
+            doubts[at] = _MAY_BE_STRUCK
         if not found and _has_unmarked_price(passage):
             doubts[at] = passage.doubt or _UNMARKED
     by_service = defaultdict(list)
@@ -90,8 +100,9 @@ def _fees_in(passage: Passage) -> Iterator[Fee]:
     for key, cell in () if name.lower() in ("total", "sum") else passage.cells.items():
         column = column_name(key)
         says_which = name and cell != name and (is_tier_column(column) or _service(column))
-        for amount in knowledge.amounts(cell):
-            yield Fee(name=f"{name} ({column})" if says_which else name or column, amount=amount, file=passage.file)
+        label = f"{name} ({column})" if says_which else name or column
+        for amount in knowledge.amounts(cell.replace("$-", "-$")):
+            yield Fee(name=f"{label} (money off)" if _NEGATIVE.match(cell) else label, amount=amount, file=passage.file)
 
 
 def _has_unmarked_price(passage: Passage) -> bool:

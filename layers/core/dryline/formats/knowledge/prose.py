@@ -17,6 +17,7 @@ _BULLET = re.compile(r"(?:[-*+•]|\d{1,2}[.)])\s+")
 _BARE_PRICE = re.compile(r"([^\d$£€]{1,80}?) ?[:=\u2013\u2014-] (\d[\d,]*(?:\.\d\d?)?)")
 _RULE = re.compile(r"[-=|:+*_ ]{3,}")
 _NUMBER_ALONE = re.compile(r"(?i)(?:[-*•] )?(?:(?:call|dial|phone|tel|transfer to|or)[:.]? )?[+(]?\d[\d ().-]{6,20}")
+_LEADS_INTO_AN_AREA = r"^we (do not |don t )?serve$"
 _UNFINISHED = ("a", "an", "the", "to", "of", "and", "or", "with", "for", "if", "when", "that", "your", "our")
 _PLAIN_HEADING = 7  # Below every level that Markdown has.
 _MOST_HEADING_WORDS = 6
@@ -44,7 +45,7 @@ def prose_passages(file: str, named: Block | None, source: Iterable[Line], local
             for place, text in paragraphs:
                 headings = {above: each for above, each in headings.items() if above < level}
                 titles = {above: titles[above] for above in headings} | {level: text}
-                found = block_named(text)
+                found = block_named(text) or ("zips" if mentions(text, _LEADS_INTO_AN_AREA) else None)
                 # A document's title, such as "Acme Home Services", sorts nothing.
                 headings[level] = None if has_title and level == 1 and found in BROAD else found
                 block = _block_under(named, headings)

@@ -7,12 +7,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime, time
+from decimal import ROUND_HALF_UP, Decimal
 from itertools import chain, islice, repeat
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
 from dryline.errors import BadInput, TooLarge
-from dryline.formats.knowledge.documents import refuse_if_repeated_too_far, unpacked
+from dryline.formats.knowledge.documents import RAISED, raised, refuse_if_repeated_too_far, unpacked
 from dryline.formats.knowledge.fees import is_price_column, is_tier_column, own_cost_columns
 from dryline.formats.knowledge.passages import ZIP_WORDS, Passage, block_named, block_of_text
 from dryline.formats.knowledge.time_limit import read_in_time
@@ -28,6 +29,7 @@ _SIGNS = {"GB": "£", **dict.fromkeys(("IE", "DE", "FR", "ES", "IT", "NL", "AT",
 _TITLE_ROWS = 10
 _MOST_ROWS, _MOST_COLUMNS = 100_000, 200
 _HIDDEN_ROW = re.compile(rb'<row (?=[^<>]*hidden="(?:1|true)")[^<>]*?\br="(\d+)"')
+_RAISED_AFTER_A_NUMBER = re.compile(rf"(?<=\d)([{RAISED}]+)")
 _HIDDEN = "This row is hidden. Show it if it still holds, or delete it."
 _RAGGED = "It has more cells than the table has columns, so a price may have been split at its comma."
 
@@ -61,7 +63,8 @@ def sheets(data: bytes, file: str) -> dict[str, Sheet]:
     import openpyxl
 
     def read(_: object) -> dict[str, Sheet]:
-        book = openpyxl.load_workbook(unpacked(data, file, "workbook", "styles"), read_only=True, data_only=True)
+        parts = unpacked(data, file, "workbook", "styles")
+        book = openpyxl.load_workbook(parts, read_only=True, data_only=True, rich_text=True)
         return {each.title: _sheet(each, file) for each in book.worksheets if each.sheet_state == "visible"}
 
     try:
@@ -96,6 +99,13 @@ def _sheet_rows(sheet: Any, file: str) -> Iterator[Row]:
 
 
 def _shown(value: Any, number_format: str) -> str:
+    if isinstance(value, list):  # Text in several fonts.
+        runs = ((str(run), getattr(run, "font", None)) for run in value)
+        return "".join(
+            raised(text) if font and font.vertAlign == "superscript" else text
+            for text, font in runs
+            if not (font and font.strike)
+        )
     if isinstance(value, datetime):
         return value.isoformat(" ", "minutes").removesuffix(" 00:00")
     if isinstance(value, time):
@@ -105,7 +115,17 @@ def _shown(value: Any, number_format: str) -> str:
     if "%" in number_format:
         return f"{value * 100:g}%"
     sign = next((each for each in "£€$" if each in number_format.replace("[$", "")), "")
+    exact = Decimal(f"{value:.15g}")
+    if re.search(r"0\.00(?![0#E])", number_format) and abs(value) < 10**15 and exact != round(exact, 2):
+        return f"{sign}{exact.quantize(Decimal('0.01'), ROUND_HALF_UP)}"  # A formula's price, as the sheet shows it.
     return f"{sign}{value:.15g}"
+
+
+def _tidied(cell: str) -> str:
+    """NFKC would join a superscript to its number. One digit marks a footnote, and two may be cents."""
+    parts = _RAISED_AFTER_A_NUMBER.split(cell)
+    kept = (normalize("NFKC", part) if at % 2 == 0 else part * (len(part) > 1) for at, part in enumerate(parts))
+    return " ".join("".join(kept).split())
 
 
 def placed(rows: Iterable[Row], sheet: str = "") -> Iterator[tuple[str, Row]]:
@@ -116,7 +136,7 @@ def table_passages(
     file: str, block: Block | None, raw: Iterable[tuple[str, Row]], locale: Locale, *, in_price_list: bool = False
 ) -> Iterator[Passage]:
     """The passages of rows, each given with its place. A list of services with prices is in the fees too."""
-    tidied = ((place, [" ".join(normalize("NFKC", cell).split()) for cell in row]) for place, row in raw)
+    tidied = ((place, [_tidied(cell) for cell in row]) for place, row in raw)
     rows = [(place, row) for place, row in tidied if any(row)]
     at = _header_row([row for _, row in rows[:_TITLE_ROWS]], locale)
     header, titles, body = ([], [], rows) if at is None else (rows[at][1], rows[:at], rows[at + 1 :])
@@ -184,8 +204,8 @@ def _restored(cell: str, column: str, block: Block | None, locale: Locale, file:
             number = re.sub(r"[. ']", "", number).replace(",", ".")
         if re.fullmatch(r"\d(\.\d+)?[eE]\+?0?\d", number):
             number = f"{float(number):.2f}"
-        if re.fullmatch(knowledge.NUMBER, number):
-            return f"{sign}{knowledge.plain_number(number)}"
+        if amount := re.fullmatch(rf"(-?)({knowledge.NUMBER})", number):
+            return f"{amount[1]}{sign}{knowledge.plain_number(amount[2])}"
     return cell
 
 

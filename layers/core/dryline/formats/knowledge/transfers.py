@@ -29,7 +29,13 @@ _NOT_A_TARGET = (
 )
 _PHONE = "\N{BLACK TELEPHONE}"
 # A bare x is an extension only after a phone number, and not in "model X200".
-_EXTENSION = re.compile(rf"(?:{_PHONE}[ ,(]{{0,3}}x ?|\(?\bext(?:ension|n)?[.:]? ?#?)(\d{{1,6}})\b\)?", re.IGNORECASE)
+_EXTENSION = re.compile(
+    rf"(?:{_PHONE}[ ,(\u2013-]{{0,4}}(?:x ?|#|,,|(?:then )?(?:press|option) )"
+    r"|[(\u2013]? ?\bext(?:ension|n)?[.:]? ?#?)(\d{1,6}(?: or \d{1,6}){0,5})\b\)?",
+    re.IGNORECASE,
+)
+_PART_OF_A_NUMBER = re.compile(rf"{_PHONE}/\d|\b8\d\d-[A-Z]{{3}}|(?<![\d$-])\d{{3}}-\d{{4}}\W*$")
+_WRITE_IT_OUT = "It has part of a phone number, or one in letters. Write each number in full, in digits."
 _MAY_BE_NO_RULE = "It has a phone number, and it is not clear that calls should be sent there."
 _MOST_NUMBERS = 10
 _TWO_NUMBERS = "It has more than one phone number, and does not say when to use each."
@@ -51,7 +57,8 @@ def read_transfers(passages: Sequence[Passage], locale: Locale) -> tuple[list[Tr
 
 
 def _extension(passage: Passage, locale: Locale) -> str:
-    column = (cell for name, cell in passage.cells.items() if mentions(name, "ext|extension") and cell.isdecimal())
+    cells = (cell for name, cell in passage.cells.items() if mentions(name, "ext|extension"))
+    column = (found[1] for cell in cells if (found := re.fullmatch(r"[xX#]? ?(\d{1,6})", cell)))
     return " or ".join(sorted({*_EXTENSION.findall(knowledge.without_phones(passage.text, locale, _PHONE)), *column}))
 
 
@@ -68,6 +75,8 @@ def _reasons_in(passage: Passage, locale: Locale) -> tuple[Sequence[tuple[str, s
     with_numbers = [text] if cells else [each for each in allowed if knowledge.phones(each, locale)]
     if numbers and any(mentions(each, _NOT_A_TARGET) for each in with_numbers):
         return [], _MAY_BE_NO_RULE
+    if _PART_OF_A_NUMBER.search(knowledge.without_phones(text, locale, _PHONE)):
+        return [], _WRITE_IT_OUT
     if allowed != parts and not numbers and not mentions(text, r"transfer\w*|escalat\w+"):
         return [], ""  # "Never transfer sales calls. Take a message."
     reason = _without_numbers(name_in(cells, "reasons?|when|situation|trigger") or text, locale)

@@ -1,12 +1,14 @@
 """A Word document, as lines of Markdown."""
 
 import re
+from functools import partial
 from html.parser import HTMLParser
 from typing import Any
 
 from dryline.errors import BadInput
 from dryline.formats.knowledge.documents import (
     Line,
+    raised,
     refuse_if_repeated_too_far,
     table_line,
     unpacked,
@@ -14,6 +16,9 @@ from dryline.formats.knowledge.documents import (
 from dryline.formats.knowledge.time_limit import read_in_time
 
 _MOST_SPANNED = 200
+_LONGEST_MARK = 4
+# LibreOffice may write a superscript as a raised position, which mammoth does not read.
+_AS_SUPERSCRIPT = partial(re.compile(rb'<w:position w:val="[1-9]\d*"/>').sub, b'<w:vertAlign w:val="superscript"/>')
 
 
 def word_lines(data: bytes, file: str) -> list[Line]:
@@ -26,7 +31,7 @@ def word_lines(data: bytes, file: str) -> list[Line]:
     reader = _WordHtml(file)
     options = {"convert_image": lambda _: [], "include_embedded_style_map": False, "transform_document": checked}
     try:
-        parts = unpacked(data, file, "document")
+        parts = unpacked(data, file, "document", edit=_AS_SUPERSCRIPT)
         # Its HTML, since its Markdown loses tables.
         read_in_time(file, lambda _: reader.feed(mammoth.convert_to_html(parts, **options).value))
     except BadInput:
@@ -78,7 +83,8 @@ class _WordHtml(HTMLParser):
 
     def handle_data(self, data: str) -> None:
         if "s" not in self._open:
-            self._text += data
+            is_raised = "sup" in self._open and self._text[-1:].isdecimal() and len(data) <= _LONGEST_MARK
+            self._text += raised(data) if is_raised else data
             self._is_bold &= "strong" in self._open or data.isspace()
 
     def handle_endtag(self, tag: str) -> None:

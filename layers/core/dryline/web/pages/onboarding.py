@@ -17,8 +17,9 @@ from dryline.operations.cases import save_case
 from dryline.operations.jobs import Job, get_admin_job, submit
 from dryline.operations.teams import save_team
 from dryline.operations.vendor_account import InitRequest, draft_team_files
-from dryline.web.pages.cases import name_from
+from dryline.web.pages.cases import free_name, name_from
 from dryline.web.pages.request import PageRequest, redirect
+from dryline.web.pages.team import checked_title
 
 
 def ask_for_agent(page: PageRequest, refusal: DrylineError | None = None) -> Response:
@@ -28,10 +29,10 @@ def ask_for_agent(page: PageRequest, refusal: DrylineError | None = None) -> Res
 
 def read_agent(page: PageRequest) -> Response:
     require(page.key, "admin")
-    upload, name, agent = page.posted.upload, name_from(page.typed("name")), page.typed("agent")
+    upload, agent = page.posted.upload, page.typed("agent")
     try:
-        if not name or name in page.deps.teams.ids():
-            raise BadInput(f"there is already a team called {name}" if name else "give the business’s name")
+        title = checked_title(page, page.typed("name"))
+        name = free_name(name_from(title) or "team", page.deps.teams.ids())
         if bool(upload) == bool(agent):
             raise BadInput("give the agent’s id or choose its file" + ", but not both" * bool(agent))
         if agent and (is_entry(agent) or not is_name(agent)):
@@ -43,7 +44,7 @@ def read_agent(page: PageRequest) -> Response:
         job = submit(draft_team_files, page.scope[0], parsed(InitRequest.model_validate, asked))
     except DrylineError as refusal:
         return ask_for_agent(page, refusal)
-    return redirect(["new-team", job.id], urlencode({"name": page.typed("name")[:100], "agent": agent}))
+    return redirect(["new-team", job.id], urlencode({"name": title, "agent": agent}))
 
 
 def _job(page: PageRequest, job: str) -> Job:
@@ -83,7 +84,7 @@ def add_team(page: PageRequest, job: str) -> Response:
         team = parsed(Team.model_validate, written | chosen)
         save_team(page.scope[0], team)
     except Conflict:
-        return review(page, job, Conflict(f"there is already a team called {written['id']}"))
+        return review(page, job, Conflict(f"there is already a team called {team.title or team.id}"))
     except DrylineError as refusal:
         return review(page, job, refusal)
     save_case(page.scope[0], team.id, parsed(Case.model_validate, case))

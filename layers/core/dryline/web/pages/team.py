@@ -1,9 +1,11 @@
 """Teams: how each stands, a team's runs, and starting a run."""
 
-from dryline.errors import DrylineError
+from dryline.errors import BadInput, DrylineError
 from dryline.formats.http import Response
 from dryline.model.base import JsonObject
+from dryline.model.team import LONGEST_TITLE
 from dryline.model.validation import parsed
+from dryline.operations.access import require
 from dryline.operations.runs import StartRun, list_runs, start_run
 from dryline.operations.status import get_fleet, get_status
 from dryline.operations.teams import change_team, get_team
@@ -33,8 +35,19 @@ def show_runs(page: PageRequest, refusal: DrylineError | None = None) -> Respons
     )
 
 
+def checked_title(page: PageRequest, title: str) -> str:
+    if not 0 < len(title) <= LONGEST_TITLE:
+        raise BadInput(f"give the business’s name, in at most {LONGEST_TITLE} characters")
+    others = (team.title or team.id for team in page.deps.teams.after() if team.id != page.team)
+    if title.casefold() in map(str.casefold, others):
+        raise BadInput(f"there is already a team called {title}")
+    return title
+
+
 def retitle(page: PageRequest) -> Response:
-    change_team(*page.scope, {"title": page.typed("title")}, version=get_team(*page.scope).version)
+    require(page.key, "admin")
+    title = checked_title(page, page.typed("title"))
+    change_team(*page.scope, {"title": title}, version=get_team(*page.scope).version)
     return page.go(done="renamed")
 
 

@@ -61,5 +61,6 @@ function offerPicks(field) {
 if (!document.querySelector(".sign-in")) history.replaceState(null, "", location.href);
 document.querySelectorAll("input[type=file]").forEach(limitSize);
 document.querySelectorAll("[data-pick]").forEach(offerPicks);
+document.querySelector(".row[autofocus] :is(input:not([type=hidden]), textarea, select)")?.focus();
 document.querySelectorAll("[data-live]").forEach((live) => follow(live, 250));
 document.querySelectorAll("[data-editing]").forEach(guard);
