@@ -53,7 +53,7 @@ def _remove(deps: Deps, vendor: Vendor, kind: ScratchKind, cleanup: Cleanup, scr
         age = deps.clock() - scratch.created_at
         for each in ids:
             _clear(api, kind, scratch.replace(id=each), force=age > limits.TRIAL_SECONDS)
-        deleted = [each for each in ids if delete(api, kind.delete_path.format(id=segment(each)))]
+        deleted = [each for each in ids if delete(api, kind.delete_path.format(id=segment(each)), kind.delete_body)]
         if deleted:
             cleanup.removed.append(str(scratch))
         elif api.account != scratch.account and age < _SECONDS_TO_WAIT_FOR_A_KEY:

@@ -67,6 +67,7 @@ class ScratchKind:
     """The ids of the objects that carry exactly this one's unique name."""
     clear: Callable[[VendorApi, Scratch, bool], bool] = lambda api, scratch, force: True
     """Delete what the vendor made for the object, such as its calls. False if one is not over, unless forced."""
+    delete_body: JsonObject | None = None
 
 
 def is_trial_url(url: str) -> bool:

@@ -75,6 +75,12 @@ def _delete_calls(api: VendorApi, squad: Scratch, force: bool) -> bool:
     return len(over) == len(calls)
 
 
+def _find_calls(api: VendorApi, call: Scratch) -> list[str]:
+    return [str(each["id"]) for each in listed(api, "/call", call.created_at) if each.get("squadId") == call.search]
+
+
+UNOPENED_CALL = ScratchKind("call", "/call", "id", "/call/{id}", _find_calls, delete_body={})
+"""One that was asked for, and whose socket we never learnt. It can appear after its squad has been deleted."""
 SQUAD = ScratchKind("squad", "/squad", "id", "/squad/{id}", _finder("/squad"), _delete_calls)
 CHAT = ScratchKind("chat", "/chat", "id", "/chat/{id}", _finder("/chat"))
 

@@ -12,7 +12,9 @@ from dryline.model.base import JsonObject
 from dryline.model.outcome import Usage
 from dryline.model.values import brief, text_at, to_json
 from dryline.platforms.aloud import hold_aloud, script_speech, take_vendors_record
+from dryline.platforms.scratch import ScratchRegistry, recording
 from dryline.platforms.session import Session
+from dryline.platforms.vapi.api import UNOPENED_CALL
 from dryline.platforms.vapi.phones import VapiPhones
 from dryline.platforms.vapi.recorded import SILENCE, ending_of
 from dryline.platforms.vendor_api import VendorApi
@@ -25,7 +27,10 @@ def call_aloud(session: Session, api: VendorApi) -> None:
     phones = VapiPhones(api)
     script_speech(session)  # Before the call exists, which may not wait for us.
     copy = phones.store_copy(session)
-    call = api.post("/call", {"squadId": copy.id, "transport": {"provider": "vapi.websocket", "audioFormat": _FORMAT}})
+    transport = {"provider": "vapi.websocket", "audioFormat": _FORMAT}
+    with recording(session, api, UNOPENED_CALL, copy.id) as asked:
+        call = api.post("/call", {"squadId": copy.id, "transport": transport})
+    ScratchRegistry(session.deps.records).forget(asked)  # From here on it goes with its squad.
     call_id, url = text_at(call, "id"), text_at(call, "transport", "websocketCallUrl")
     try:
         if not call_id or not url:

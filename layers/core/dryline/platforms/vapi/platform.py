@@ -26,7 +26,7 @@ from dryline.model.values import brief, json_or_text, object_at, text_at, to_jso
 from dryline.platforms.base import CallPage, Platform, Settings
 from dryline.platforms.findings import only
 from dryline.platforms.session import Session
-from dryline.platforms.vapi.api import CHAT, SQUAD, VAPI, Stored, calls_between
+from dryline.platforms.vapi.api import CHAT, SQUAD, UNOPENED_CALL, VAPI, Stored, calls_between
 from dryline.platforms.vapi.audio import call_aloud
 from dryline.platforms.vapi.chat import Chat
 from dryline.platforms.vapi.phones import VapiPhones
@@ -57,7 +57,7 @@ class VapiPlatform(Platform):
     sources = ("assistant_id", "squad_id", "assistant_request_url", "definition")
     vendor = VAPI
     scratch_kinds = (CHAT,)
-    phone_scratch_kinds = (SQUAD,)
+    phone_scratch_kinds = (UNOPENED_CALL, SQUAD)
     agent_keys = ("assistantId", "squadId")
     keeps_member_names = True
 
