@@ -184,7 +184,10 @@ class Soak(Proving):
             if row.status == "pass" and not _earned_a_pass(world, row, its_own):
                 yield "false pass", f"{row.case} {row.trial}"
             if row.status == "fail" and row.case in SOUND and row.trial not in world.crashed:
-                yield "agent blamed for our fault", f"{row.case} {row.trial}: {row.failed}"
+                yield (
+                    "agent blamed for our fault",
+                    f"{row.case} {row.trial}: {(outcome and outcome.agent_fault) or row.failed}",
+                )
             if PATHS[plan.path].is_audio and read and not _is_recorded(deps, outcome):
                 yield "lost recording", row.trial
         # The judge is asked only about a conversation that has ended.

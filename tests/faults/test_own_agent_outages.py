@@ -1,5 +1,7 @@
 """An outage around a team's own agent is an error: never a pass, and never the agent's failure."""
 
+import threading
+
 import httpx
 import pytest
 
@@ -78,3 +80,19 @@ def test_an_answer_that_was_stored_unbeknown_is_the_one_that_the_agent_gets(deps
     told = trial.call("find").text
 
     assert [(each.ok, each.result) for each in trial.seal(wait=False)] == [(True, told)]
+
+
+def test_a_service_that_closes_an_idle_connection_just_as_the_caller_speaks(run_cases):
+    connection = threading.local()  # The fake has a thread for each.
+
+    def turn(seen):
+        if hasattr(connection, "is_idle"):
+            raise HangUp
+        connection.is_idle = True
+        return {"text": "I see."}
+
+    with FakeServer(turn) as agent:
+        cases = {"a": scripted_case({"never": "cancel"}, script=["One.", "Two."])}
+        ran = run_cases(cases, "--repeat", 1, configs={"live": {"platform": "http", "url": agent.url}})
+
+    assert ran.code == 0, ran.out

@@ -74,7 +74,9 @@ def _take_turn(session: Session, context: JsonObject, messages: list[JsonObject]
 
 def _post(session: Session, body: JsonObject) -> object:
     secrets, team, settings = session.deps.secrets, session.team.id, session.agent.definition
-    headers = {"content-type": "application/json"} | secrets.expand_all(team, settings["headers"])
+    # A connection that idles while the caller thinks can close just as it is used, which would look like a crash.
+    headers = {"content-type": "application/json", "connection": "close"}
+    headers |= secrets.expand_all(team, settings["headers"])
     request = Outgoing("POST", secrets.expand_url(team, settings["url"]), headers, to_json(body).encode())
     agent = f"the agent at {urlsplit(settings['url']).netloc or settings['url']}"
     try:
