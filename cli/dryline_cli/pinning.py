@@ -1,6 +1,6 @@
 """Pinning calls into a team's folder, and saying what came of each."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +11,9 @@ from dryline.errors import BadInput, DrylineError, Outage, TooLarge
 from dryline.formats.files import write_text
 from dryline.formats.folder import Folder, case_id
 from dryline.model import limits
+from dryline.model.audit import AuditFinding
 from dryline.model.base import JsonObject, is_name
+from dryline.model.case import Case
 from dryline.model.recorded import RecordedCall
 from dryline.model.validation import parsed, raise_problems
 from dryline.operations.pin import PinRequest, pin_call
@@ -53,16 +55,17 @@ def pin_all(
 
 
 def pin_worst(client: Client, folder: Folder, report: AuditReport, most: int, choices: JsonObject) -> None:
-    """Pin one call for each of an audit's worst causes. A cause that an earlier audit pinned is passed over."""
+    """Pin one call for each of an audit's worst causes. A cause that has a case already is passed over."""
     sources: list[Source] = []
     taken: set[str] = set()
+    pinned = {case.origin.call: case for case in folder.cases.values() if case.origin and not case.history}
     for cause in report.audit.causes:
         name = next(report.findings_of(cause)).case_name
         finding = next(
             (each for each in report.findings_of(cause) if not each.recovered and each.call_key not in taken), None
         )
-        if name in folder.case_files:
-            say(f"{folder.case_files[name]} is already a case for: {cause.cause}")
+        if known := name if name in folder.case_files else _case_among(pinned, report.findings_of(cause)):
+            say(f"{folder.case_files[known]} is already a case for: {cause.cause}")
         elif finding and len(sources) < most:
             taken.add(finding.call_key)
             place = report.places.get(finding.call_key)
@@ -73,6 +76,14 @@ def pin_worst(client: Client, folder: Folder, report: AuditReport, most: int, ch
         say("note: where a tool failed and the agent coped, there is nothing to pin", "yellow")
     for error in _pin(client, folder, sources, choices, overwrite=False):
         warn(f"not pinned: {error}")
+
+
+def _case_among(pinned: Mapping[str, Case], findings: Iterable[AuditFinding]) -> str | None:
+    """A case that was pinned from one of these calls, and asks the judge whatever it takes to find this in it."""
+    for finding in findings if pinned else ():
+        if (case := pinned.get(finding.call)) and not finding.recovered and {*finding.rubric} <= {*case.rubric}:
+            return case.id
+    return None
 
 
 def _name_for(place: CallPlace, call: RecordedCall | BadInput) -> str:

@@ -96,7 +96,8 @@ class Auditor:
             for each in calls
             if not (each.call.started_at and each.call.started_at.timestamp() < (audit.since or 0))
         ]
-        tally = self._examine(audit, recent, _Tally(counts=Counter(unreadable=unreadable)))
+        undated = sum(not (each.call.started_at or self._reviewer.is_test(each.call)) for each in recent if audit.since)
+        tally = self._examine(audit, recent, _Tally(counts=Counter(unreadable=unreadable, undated=undated)))
         return self._store.change(audit.id, tally.added_to), tally.findings
 
     def fetch(self, audit: Audit) -> Audit:

@@ -89,21 +89,23 @@ def _gist(result: str) -> str:
     """An error's first plain words, without whatever differs from call to call."""
     data = json_or_text(result[:20_000])
     texts = [leaf for path, leaf in leaves(data) if isinstance(leaf, str) and (not path or _says_why(str(path[-1])))]
-    words = re.findall(r"(?<![\w@.])(?:[^\W\d][^\W\d]*|[45]\d\d)(?![\w@]|\.\w)", " ".join(texts).removeprefix("Error:"))
-    plain = [
-        word.lower()
-        for n, word in enumerate(words)
-        if not (n and word.istitle()) and (word.isalpha() or not n or "_" in word)
-    ]
-    kept = [
-        word
-        for word in plain
-        if all(is_ordinary(fold(part), True) or part.isdigit() for part in word.split("_") if part)
-    ]
-    kept = [word for word in kept if not word.endswith("day") and word not in MONTHS][:_WORDS_OF_A_CAUSE]
-    while kept[1:] and kept[-1] in GRAMMAR:
+    text = " ".join(texts).removeprefix("Error:")
+    words = re.finditer(r"(?<![\w@.])(?:[^\W\d][^\W\d]*|[45]\d\d)(?![\w@]|\.\w)", text)
+    kept = [word for n, word in enumerate(words) if _is_plain(word[0], is_first=not n)][:_WORDS_OF_A_CAUSE]
+    while kept[1:] and kept[-1][0].lower() in GRAMMAR:
         kept.pop()
-    return " ".join(kept) or ("no reason given" if result else "no answer")
+    if not kept:
+        return "no reason given" if result else "no answer"
+    is_cut = any(map(str.isalnum, text[kept[-1].end() :]))
+    return " ".join(word[0].lower() for word in kept) + "…" * is_cut
+
+
+def _is_plain(word: str, *, is_first: bool) -> bool:
+    if not is_first and (word.istitle() or not (word.isalpha() or "_" in word)):
+        return False
+    word = word.lower()
+    is_known = all(is_ordinary(fold(part), True) or part.isdigit() for part in word.split("_") if part)
+    return is_known and not word.endswith("day") and word not in MONTHS
 
 
 def _says_why(field: str) -> bool:

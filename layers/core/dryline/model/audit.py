@@ -37,7 +37,7 @@ class AuditFinding(Record):
     call: str = Field(description="The call's id, or else its file's name.")
     at: datetime | None = None
     kind: ProblemKind
-    cause: str = Field(description="Worded alike in every call that has it.")
+    cause: str = Field(description="Worded alike in every call that has it, but for a `…` where an error goes on.")
     tool: str | None = None
     turn: int | None = None
     quote: str
@@ -47,7 +47,8 @@ class AuditFinding(Record):
 
     @property
     def cause_id(self) -> str:
-        return f"{WORST_FIRST.index(self.kind)}-{digest(self.cause)[:12]}"
+        """The same whether or not the error went on past the words that are kept."""
+        return f"{WORST_FIRST.index(self.kind)}-{digest(self.cause.replace('…)', ')'))[:12]}"
 
     @property
     def case_name(self) -> str:
@@ -84,6 +85,7 @@ class Audit(Record):
     unfinished_calls: list[str] = Field(default_factory=list, description="Those that were still going on.")
     calls: int = 0
     test_calls: int = Field(0, description="Dryline's own, which are left out.")
+    undated: int = Field(0, description="Calls that were audited though `since` could not be held to them.")
     unreadable: int = 0
     unreadable_calls: list[str] = Field(default_factory=list, description="The first hundred that a vendor gave.")
     judged: int = 0

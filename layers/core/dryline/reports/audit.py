@@ -58,7 +58,11 @@ def overall(reports: Sequence[AuditReport]) -> Gate:
 def headline(audit: Audit) -> str:
     if not audit.id:
         return "not audited"
-    return f"{counted(audit.calls, 'call')}, {counted(sum(each.calls for each in audit.causes), 'finding')}"
+    return f"{counted(audit.calls, 'call')}, {_findings(audit)}"
+
+
+def _findings(audit: Audit) -> str:
+    return counted(sum(each.calls for each in audit.causes), "finding")
 
 
 def rates(audit: Audit) -> list[tuple[str, str, str, str]]:
@@ -99,6 +103,7 @@ def remarks(audit: Audit) -> list[str]:
     found = [*audit.notes] if audit.id else []
     found += [f"left out {counted(audit.test_calls, 'test call')} of Dryline's own"] * bool(audit.test_calls)
     found += [f"left out {counted(len(audit.unfinished_calls), 'call')} still going on"] * bool(audit.unfinished_calls)
+    found += [f"included {counted(audit.undated, 'call')} with no date, which may be older"] * bool(audit.undated)
     found += ["; ".join([f"the judge read {counted(audit.judged, 'call')}", *usage_facts(audit.usage)])] * bool(
         audit.judged
     )
@@ -128,7 +133,8 @@ def audit_lines(report: AuditReport) -> Iterator[TextLine]:
     yield TextLine("")
     yield from (TextLine(f"note: {each}", "note") for each in remarks(audit))
     yield from (TextLine(each, "inconclusive") for each in gaps(report))
-    yield TextLine(f"audit {audit.id}: {VERDICTS[audit.gate]}".replace(" :", ":"), audit.gate, bold=True)
+    verdict = _findings(audit) if audit.gate == "fail" else VERDICTS[audit.gate]
+    yield TextLine(f"audit {audit.id}: {verdict}".replace(" :", ":"), audit.gate, bold=True)
 
 
-VERDICTS: dict[Gate, str] = {"pass": "nothing found", "fail": "something went wrong", "inconclusive": "inconclusive"}
+VERDICTS: dict[Gate, str] = {"pass": "nothing found", "fail": "problems found", "inconclusive": "inconclusive"}
