@@ -5,7 +5,7 @@ import sqlite3
 import sys
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from importlib import import_module
 from pkgutil import iter_modules
 from typing import Annotated, Any, cast
@@ -16,6 +16,7 @@ from dryline.errors import BadInput, DrylineError, Outage
 from dryline_cli import commands
 from dryline_cli.console import complain, safe_printing, say
 from dryline_cli.old_reports import replacing_old_reports
+from dryline_cli.report_options import reports_to_stdout
 
 app = typer.Typer(
     help="Test voice agents through their real tool dispatcher, without touching production.",
@@ -81,7 +82,9 @@ def main() -> None:
         signal.signal(signal.SIGHUP, _hang_up)
     with safe_printing() as stdout, replacing_old_reports(sys.argv[1:]):
         try:
-            app()
+            # Whoever reads a report from standard output must find nothing else there.
+            with redirect_stdout(sys.stderr if reports_to_stdout(sys.argv[1:]) else sys.stdout):
+                app()
         except SystemExit as stop:
             if stdout.failure:
                 complain(f"standard output was cut short: {stdout.failure.strerror}")

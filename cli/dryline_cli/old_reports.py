@@ -9,8 +9,7 @@ from zlib import crc32
 
 from dryline.errors import BadInput
 from dryline_cli.console import warn
-
-_OPTIONS = ("--json", "--junit", "--markdown", "--html")
+from dryline_cli.report_options import REPORT_OPTIONS, words_of
 
 
 @contextmanager
@@ -57,15 +56,15 @@ def _set_aside(report: Path) -> Path:
 
 def _files_named(arguments: Sequence[str]) -> tuple[list[Path], list[Path]]:
     """The reports of a command, and whatever else might be a file. Read loosely, since a flag may be wrong."""
-    words = [word for each in arguments for word in (each.split("=", 1) if each.startswith("--") else [each])]
+    words = words_of(arguments)
     if "--help" in words or next((word for word in words if not word.startswith("-")), None) not in (
         "run",
         "judge",
         "audit",
     ):
         return [], []
-    outputs = {option: Path(word) for option, word in pairwise(words) if option in _OPTIONS}
-    return list(outputs.values()), [Path(word) for option, word in pairwise(words) if option not in _OPTIONS]
+    outputs = {option: Path(word) for option, word in pairwise(words) if option in REPORT_OPTIONS}
+    return list(outputs.values()), [Path(word) for option, word in pairwise(words) if option not in REPORT_OPTIONS]
 
 
 def _identity(path: Path) -> tuple[int, int] | None:

@@ -13,6 +13,7 @@ from dryline.model.values import counted
 from dryline_cli.console import complain, say, warn
 
 _SECONDS_BETWEEN = {True: 0.1, False: 10}
+_SEVERAL = "several teams"
 _WAITING = {
     "run-waiting": "waiting for other runs to free the vendor's lines. If one was killed, use `dryline sweep`",
     "line-waiting": "waiting for a test line. If the run that has it was killed, use `dryline sweep` where that ran",
@@ -44,7 +45,7 @@ class Progress:
                     is_joining = bool(self._labels)
                     (self._labels.append if kind == "started" else self._labels.remove)(detail["label"])
                     if is_joining and self._labels:
-                        self._label = "all teams"
+                        self._label = _SEVERAL
                     else:
                         self._begin(next(iter(self._labels), None))
                 case "experiment-planned":
@@ -67,10 +68,13 @@ class Progress:
             self._show()
 
     def _show(self) -> None:
+        if len(self._planned) < len(self._labels) and not self._counts:  # The other teams' plans are about to come.
+            return
         if self._label and self._planned and time.monotonic() - self._shown_at >= _SECONDS_BETWEEN[self._on_terminal]:
             self._shown_at = time.monotonic()
             counts = "".join(f", {number} {status}" for status, number in sorted(self._counts.items()))
             planned = counted(sum(self._planned.values()), "trial")
-            line = f"{self._label}: {self._counts.total()} of {planned} finished{counts}"
+            label = counted(len(self._planned), "team") if self._label == _SEVERAL else self._label
+            line = f"{label}: {self._counts.total()} of {planned} finished{counts}"
             sys.stderr.write(f"\r\x1b[K{line}" if self._on_terminal else f"{line}\n")
             sys.stderr.flush()

@@ -83,7 +83,7 @@ def test_a_report_can_go_to_standard_output(team):
     with Path("log").open("a") as log:
         assert run_process("run", team, "--markdown", "/dev/stdout", stdout=log).returncode == 0
 
-    assert all(part in Path("log").read_text() for part in ("Earlier steps.", "gate: pass", "## Dryline: pass"))
+    assert all(part in Path("log").read_text() for part in ("Earlier steps.", "## Dryline: pass"))
 
 
 @pytest.mark.parametrize(
