@@ -134,19 +134,21 @@ class TeamFile(pytest.File):
 
     def _run(self, test: "CaseTest") -> dict[str, Verdict]:
         from dryline.reports.text import as_plain_text, case_lines
+        from dryline.reports.wording import OTHER_MODE
 
         wanted = [each.name for each in self.session.items if isinstance(each, CaseTest) and each.path == self.path]
         options = {key: self.config.getoption(f"dryline_{key}") for key in (n.replace("-", "_") for n in _RUN_OPTIONS)}
         options["audio"] = self.config.getoption("dryline_audio")
         options["cases"] = None if set(wanted) == self._tags.keys() else wanted
         try:
-            report = _client(test).run(self._folder, fail_fast=False, **options)
+            report = _client(test).run(self._folder, fail_fast=False, skip_other_modes=True, **options)
         except DrylineError as error:
             return dict.fromkeys(wanted, ("fail", f"the run could not be held: {error}"))
         gaps = "; ".join(report.result.gaps)
         verdicts = dict.fromkeys(
             wanted, ("fail", f"it was not run: {gaps}") if gaps else ("skip", "its recipe does not apply")
         )
+        verdicts |= dict.fromkeys(report.result.other_mode, ("skip", OTHER_MODE))
         for case in report.result.cases:
             if case.known_failure or case.status == "pass":
                 verdicts[case.id] = "xfail" if case.known_failure else "pass", case.reason

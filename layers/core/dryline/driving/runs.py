@@ -55,6 +55,8 @@ class RunOptions(TypedDict, total=False):
     concurrency: int
     max_cost: float | None
     fail_fast: bool
+    skip_other_modes: bool
+    """Leave out the cases that need audio or a phone call. By default they are, unless `cases` is given."""
 
 
 class FleetRun:
@@ -203,7 +205,9 @@ def _run_request(bundle: TeamBundle, options: RunOptions, more: JsonObject) -> t
         raise BadInput("give --voice or --audio, not both")
     mode = "voice" if options.get("voice") else "audio" if options.get("audio") else "chat"
     asked = {"cases": ids, "tags": listed_as_given(options.get("tags")), "mode": mode}
-    return bundle, parsed(StartRun.model_validate, plain | asked | {"baseline": baseline} | more)
+    return bundle, parsed(
+        StartRun.model_validate, {"skip_other_modes": not ids} | plain | asked | {"baseline": baseline} | more
+    )
 
 
 def listed_as_given(given: Any) -> list[Any]:

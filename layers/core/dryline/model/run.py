@@ -205,6 +205,9 @@ class RunResult(Record):
     usage: Usage
     seconds: float
     unchanged: list[str] = Field(default_factory=list, description="Left out, since they have passed as they are.")
+    other_mode: list[str] = Field(
+        default_factory=list, description="Left out, since only audio or a phone call can check them."
+    )
 
     @property
     def retried_errors(self) -> int:

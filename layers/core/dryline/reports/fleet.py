@@ -10,7 +10,7 @@ from dryline.reports.causes import SharedCause, causes_of
 from dryline.reports.changes import agent_diff, toned
 from dryline.reports.report import Report
 from dryline.reports.text import TextLine
-from dryline.reports.wording import case_totals, label, label_counts, timeline_rows, usage_facts
+from dryline.reports.wording import case_totals, label, label_counts, left_out, timeline_rows, usage_facts
 
 _MOST_CAUSES, _MOST_TEAMS, _MOST_PROBLEMS = 4, 6, 3
 _MOST_EDITS = 4
@@ -49,10 +49,9 @@ def fleet_lines(reports: Sequence[Report]) -> Iterator[TextLine]:
         yield TextLine(f"  {each.gate:<12} {each.team:<{width}}  {each.run}  {case_totals(each)}", each.gate, toned=14)
     if len(worst) > _MOST_TEAMS:
         yield TextLine(f"  …and {counted(len(worst) - _MOST_TEAMS, 'more team')}. `dryline runs` lists them all")
-    unchanged, usage = sum(len(each.unchanged) for each in results), sum((each.usage for each in results), Usage())
+    usage = sum((each.usage for each in results), Usage())
     trials = counted(sum(len(case.trials) for each in results for case in each.cases), "trial")
-    left_out = [f"left out {counted(unchanged, 'case')}, unchanged since passing"] * bool(unchanged)
-    yield TextLine("; ".join([trials, *usage_facts(usage), *left_out]))
+    yield TextLine("; ".join([trials, *usage_facts(usage), *left_out(*results)]))
 
 
 def extent(cause: SharedCause) -> str:

@@ -8,7 +8,7 @@ from xml.sax.saxutils import quoteattr
 from dryline.model.run import CaseResult, RunResult
 from dryline.reports.report import Report
 from dryline.reports.text import explanation
-from dryline.reports.wording import explaining_trial, label, label_counts
+from dryline.reports.wording import OTHER_MODE, explaining_trial, label, label_counts
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _TAGS = {"fail": "failure", "inconclusive": "error", "known fail": "skipped"}
@@ -30,10 +30,10 @@ def _suite(report: Report) -> Iterator[str]:
     incomplete = result.gate == "inconclusive" and not counts["inconclusive"]
     totals = {
         "name": result.team,
-        "tests": len(result.cases) + incomplete,
+        "tests": len(result.cases) + len(result.other_mode) + incomplete,
         "failures": counts["fail"],
         "errors": counts["inconclusive"] + incomplete,
-        "skipped": counts["known fail"],
+        "skipped": counts["known fail"] + len(result.other_mode),
         "time": f"{result.seconds:.3f}",
     }
     yield f"<testsuite {' '.join(f'{name}={quoteattr(str(value))}' for name, value in totals.items())}>"
@@ -43,6 +43,10 @@ def _suite(report: Report) -> Iterator[str]:
     yield tostring(properties, "unicode")
     for case in result.cases:
         yield tostring(_case(report, case), "unicode")
+    for name in result.other_mode:
+        test = Element("testcase", classname=result.team, name=name)
+        SubElement(test, "skipped", message=OTHER_MODE)
+        yield tostring(test, "unicode")
     if incomplete:
         yield tostring(_incomplete(result), "unicode")
     yield "</testsuite>"

@@ -64,7 +64,7 @@ def _blocks(reports: Sequence[Report]) -> Iterator[str]:
             yield "\n".join(["| Result | Case | Title | Why |", "|---|---|---|---|", *rows])
         if len(notable) > _MOST_LISTED:
             yield f"…and {counted(len(notable) - _MOST_LISTED, 'more case')}."
-        yield from map(escaped, filter(None, [left_out(result)]))
+        yield from map(escaped, left_out(result))
         yield from _before_and_after(report, shown)
         explaining = ((case, row) for case in notable if (row := explaining_trial(case)) and row.status == "fail")
         for case, row in islice(explaining, _MOST_EXPLAINED):

@@ -47,7 +47,7 @@ def summary_lines(result: RunResult, evidence: ReadEvidence) -> Iterator[TextLin
         yield from _notes([case for case in shown if wording.label(case) == "pass"], evidence)
         yield TextLine("")
         yield from map(TextLine, filter(None, [wording.case_totals(result), wording.pass_k_line(result)]))
-        yield from map(TextLine, filter(None, [wording.left_out(result)]))
+        yield from map(TextLine, wording.left_out(result))
         yield TextLine(f"run {result.run}: {wording.spending(result)}")
     yield TextLine(f"gate: {wording.gate_line(result)}", result.gate, bold=True)
 

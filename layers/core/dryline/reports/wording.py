@@ -11,6 +11,7 @@ from dryline.model.outcome import RECORDED, Attempt, Event, Finding, Handoff, Ou
 from dryline.model.run import CaseResult, Gate, RunResult, TrialRow
 from dryline.model.values import brief, counted
 
+OTHER_MODE = "not tested without audio or a phone call"
 _WORST_FIRST = ("fail", "inconclusive", "known fail", "flaky pass", "pass")
 
 
@@ -32,11 +33,17 @@ def case_totals(result: RunResult) -> str:
     return f"{counted(len(result.cases), 'case')}: {counts}".removesuffix(": ")
 
 
-def left_out(result: RunResult) -> str:
-    if not result.unchanged:
-        return ""
-    names = brief(", ".join(result.unchanged), 300)
-    return f"left out {counted(len(result.unchanged), 'case')}, unchanged since passing: {names}"
+def left_out(*results: RunResult) -> list[str]:
+    """Which cases were not run, and why."""
+    groups = {
+        "unchanged since passing": [case for each in results for case in each.unchanged],
+        OTHER_MODE: [case for each in results for case in each.other_mode],
+    }
+    return [
+        f"left out {counted(len(cases), 'case')}, {why}: {brief(', '.join(dict.fromkeys(cases)), 300)}"
+        for why, cases in groups.items()
+        if cases
+    ]
 
 
 def tested(result: RunResult) -> str:

@@ -117,6 +117,7 @@ def only_failed(deps: Deps, team: str, request: RunRequest, earlier: str | Score
         before = RunRequest()
     return request.replace(
         cases=failed,
+        skip_other_modes=request.skip_other_modes and not failed,  # A failure that is left out would seem mended.
         config=request.config or scores.config or None,
         suite=request.suite or before.suite,
         repeat=request.repeat or before.repeat,

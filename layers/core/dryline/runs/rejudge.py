@@ -45,7 +45,7 @@ def start_rejudging(deps: Deps, bundle: TeamBundle, run: str | None = None, conc
     cases = [
         bundle.cases.get(each.id) or deps.runs.case(earlier.id, each.id) for each in deps.runs.headings(earlier.id)
     ]
-    cases += _added_since(bundle, earlier, {case.id for case in cases})
+    cases += _added_since(bundle, earlier, {*(case.id for case in cases), *earlier.other_mode})
     # The tools stay as the agent had them.
     teams = {
         side: deps.snapshots.get(subject.team_snapshot, Team).replace(
@@ -68,6 +68,7 @@ def start_rejudging(deps: Deps, bundle: TeamBundle, run: str | None = None, conc
         rejudges=earlier.id,
         created_at=now,
         gaps=gaps_in(deps, earlier),
+        other_mode=earlier.other_mode,
     )
     fresh = {"status": "running", "forbidden": False, "error": None, "failed": (), "usage": Usage()}
     return _create(deps, new, cases, [row.replace(**fresh) for row in deps.runs.rows(earlier.id)])

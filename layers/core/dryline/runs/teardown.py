@@ -72,6 +72,7 @@ def run_result(deps: Deps, run: Run, rows: list[TrialRow], held: Held = "live") 
         usage=sum((row.usage for row in rows), deps.runs.generation_usage(run.id)),
         seconds=deps.clock() - run.created_at,
         unchanged=run.unchanged,
+        other_mode=run.other_mode,
     )
 
 
