@@ -74,7 +74,7 @@ def _shell(command):
 
 
 def _write(block):
-    adds, name = re.match(r"# (Add to )?(\S+)\n", block).groups()
+    adds, name = re.match(r"# (Merge into )?(\S+)\n", block).groups()
     file = Path(name)
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_text(to_yaml(_merged(read_data(file), parse_yaml(block, name).data)) if adds else block, "utf-8")

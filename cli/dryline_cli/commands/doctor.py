@@ -18,7 +18,7 @@ def doctor(
 
     It holds one real conversation, and has the judge mark 40 short ones.
 
-    Exits 0 if all of it held, 1 if something did not, and 3 if it could not tell.
+    Exits 0 if all that it tried held, 1 if something did not, and 3 if it could not tell.
     """
     from dryline.formats.folder import read_folder
     from dryline_cli.output import print_diagnosis
