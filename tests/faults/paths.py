@@ -84,7 +84,7 @@ def _http(world, use=_by_url):
 
     def note_crash(seen, fault):
         """What stands in front of an agent answers 429 or 503. To give no answer is the agent's own fault."""
-        if fault == "lost reply":
+        if fault in ("lost reply", "stall"):  # A stall ends with no answer too.
             world.crashed.add(seen.json["conversation"])
 
     client = _client(world)
