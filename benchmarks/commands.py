@@ -20,7 +20,7 @@ STEPS = {
     "schema case": r'"properties"',
     "recipes": "new-customer-booking",
     "demo": "gate: pass",
-    "init new --from agent.json": "findCustomer",
+    "init new --from agent.json": "tools on vapi",
     "check bench": "No mistakes found",
     "doctor bench": "held",
     "push bench": "added",

@@ -56,3 +56,9 @@ def test_pytest_skips_it(mixed):
     ran = subprocess.run(command, capture_output=True, text=True, check=True)
 
     assert all(words in ran.stdout for words in ("1 passed, 1 skipped", "not tested without audio"))
+
+
+def test_mutate_tries_the_cases_that_text_can_check(mixed, dryline):
+    dryline("mutate", mixed, "--json", "mutants.json")
+
+    assert json.loads(Path("mutants.json").read_text())["cases"] == ["a"]

@@ -13,7 +13,6 @@ from dryline.deps import Deps
 from dryline.model.bundle import TeamBundle
 from dryline.model.outcome import Usage
 from dryline.model.run import Run, RunRequest, RunResult, Side, TrialRow
-from dryline.model.trial import Mode
 from dryline.model.variant import Variant
 from dryline.platforms.base import platform_named
 from dryline.runs.start import snapshot_of, start_run
@@ -52,8 +51,7 @@ class Lab:
         left = self.max_cost and self.max_cost - self.usage.cost
         if left is not None and left <= 0:
             raise Stopped(f"it reached the cost ceiling of ${self.max_cost:g}")
-        platform = platform_named(self.bundle.team.config(config).platform)
-        mode: Mode = "chat" if platform.takes_text else "audio"
+        mode = platform_named(self.bundle.team.config(config).platform).usual_mode
         request = RunRequest(config=config, cases=[*cases], repeat=1, max_cost=left, mode=mode)
         variants: dict[Side, Variant] = {"candidate": variant} if variant else {}
         result = self._result_of(
@@ -85,7 +83,7 @@ class Lab:
         found: list[TrialRow] = []
         for run in islice(deps.runs.newest_first(self.bundle.team.id), _RUNS_SEARCHED):
             sides = [side for side, each in run.subjects.items() if each.fingerprint == ours]
-            is_alike = run.request.mode == ("chat" if loaded.platform.takes_text else "audio") and not run.rejudges
+            is_alike = run.request.mode == loaded.platform.usual_mode and not run.rejudges
             rows = deps.runs.rows(run.id, next(iter(cases)) if len(cases) == 1 else None) if sides and is_alike else []
             found += [
                 row

@@ -15,6 +15,7 @@ from dryline.model.outcome import Speech
 from dryline.model.run import RunRequest, TrialRow
 from dryline.model.values import leaves, words_of
 from dryline.runs.selection import select
+from dryline.runs.start import for_other_modes
 from dryline.threads import map_concurrently
 
 _FAILURES_TO_CONFIRM = 3
@@ -33,8 +34,10 @@ class Mutator:
                 f"config {self._config} has no prompt or tool that Dryline can change: its own code holds them"
             )
         cases, recipes = select(bundle, request)
+        asked = RunRequest(mode=loaded.platform.usual_mode, skip_other_modes=not request.cases)
+        other_mode = for_other_modes(cases, loaded, asked)
         self._cases = [
-            *(case.id for case in cases),
+            *(case.id for case in cases if case.id not in other_mode),
             *(each.case_id for each in recipes if each.case_id in bundle.cases),
         ]
         self._plain: dict[str, list[TrialRow]] = {case: [] for case in self._cases}

@@ -15,7 +15,6 @@ from dryline.model.case import Case
 from dryline.model.run import RunRequest
 from dryline.model.suite import Suite
 from dryline.model.team import Team
-from dryline.model.trial import Mode
 from dryline.operations.base import Context, operation
 from dryline.operations.teams import LoadedConfigs, change_team
 from dryline.runs.selection import select
@@ -86,7 +85,7 @@ def _cannot_count_cost(deps: Deps, team: str, suite: Suite) -> list[str]:
         cases, recipes = select(bundle, RunRequest(suite="new"))
     except BadInput:  # It has no cases yet.
         cases, recipes = [], []
-    mode: Mode = "chat" if loaded.platform.takes_text else "audio"
+    mode = loaded.platform.usual_mode
     expected = [*cases, *[like_a_generated_case()] * bool(recipes)]
     return [*dict.fromkeys(ceiling_problems(loaded, expected, mode, suite))]
 

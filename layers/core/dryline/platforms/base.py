@@ -14,6 +14,7 @@ from dryline.model.config import Agent, Config, Member
 from dryline.model.recorded import RecordedCall
 from dryline.model.team import Team
 from dryline.model.tools import Tool
+from dryline.model.trial import Mode
 from dryline.platforms.phones import Phones
 from dryline.platforms.scratch import ScratchKind
 from dryline.platforms.session import Session
@@ -124,6 +125,10 @@ class Platform(ABC):
             yield f"{self.name} cannot start from a 'history'. Give the case a 'caller', or use a prompt config"
         yield from agent.missing_member(case.context.start_at)
         yield from unfilled_variables(case, agent)
+
+    @property
+    def usual_mode(self) -> Mode:
+        return "chat" if self.takes_text else "audio"
 
     def is_on_loopback(self, agent: Agent) -> bool:
         """Whether the agent is on this machine, and so can call back with no tunnel."""
