@@ -12,6 +12,7 @@ import pytest
 from dryline.dispatch import team_cache
 from dryline.formats.folder import read_folders
 from dryline.formats.yaml_text import to_yaml
+from dryline.local.home import local_deps
 from dryline_cli.serving import serving, take_up
 from tests.api.test_on_aws import through_lambda
 from tests.dispatch.rig import CUSTOMER, SECRET, TEST_PHONE, another_process, hook
@@ -71,8 +72,9 @@ def test_a_push_from_another_process_is_in_force_when_it_ends(deps, dryline, fol
 
 
 @pytest.fixture
-def served(deps, folder, monkeypatch):
+def served(folder, monkeypatch):
     monkeypatch.setenv("DRYLINE_API_KEY", "the-first-admin-key")
+    deps = local_deps()  # Serving needs the laptop's own table, not the watched one.
     with serving(deps, folders=take_up(deps, read_folders([folder]))) as url:
         assert ring(url).json() == {"ok": True}
         yield url

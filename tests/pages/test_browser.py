@@ -82,8 +82,9 @@ def test_a_call_is_imported_fails_is_fixed_and_passes_and_a_restart_keeps_it(pag
             page.get_by_label("Title").fill("A caller asks twice about the fee")
             press("Add an answer")
             mock = page.get_by_role("group", name="Answer 1")
-            expect(mock).to_be_focused()
-            for typed in ("getFeeInfo", "", "dispatch_fee: $120"):
+            expect(mock.get_by_label("Tool", exact=True)).to_be_focused()
+            page.keyboard.type("getFeeInfo")
+            for typed in ("", "dispatch_fee: $120"):
                 page.keyboard.press("Tab")
                 page.keyboard.type(typed)
             press("Add a check")
