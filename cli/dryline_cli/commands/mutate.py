@@ -28,7 +28,7 @@ def mutate(
     from dryline_cli.progress import open_client
     from dryline_cli.results import print_lines
 
-    folder = read_folder(team)
+    folder = read_folder(team, only=() if tag or suite else case or ())
     if json_file:
         check_report_path(json_file, [folder], EXPERIMENT)
     client = open_client(remote, public_url=public_url, port=port)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from dryline.personal.base import Detector, Passage, Replacement, Setting, tokens
+from dryline.personal.base import Detector, Passage, Replacement, Setting, tokens, words_in
 from dryline.personal.dictation import digits_of, runs_in
 from dryline.personal.kinds import BIRTH_DATE, kind_at
 from dryline.personal.words import MESES, MONTHS
@@ -45,7 +45,9 @@ class Date(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def dates_in(text: str) -> tuple[Date, ...]:
-    found = [*map(_from_digits, _IN_DIGITS.finditer(text)), *(_around(month) for month in MONTH.finditer(text))]
+    in_digits = _IN_DIGITS.finditer(text) if runs_in(text) else ()
+    months = () if _MONTH_NUMBERS.keys().isdisjoint(words_in(text)) else MONTH.finditer(text)
+    found = [*map(_from_digits, in_digits), *map(_around, months)]
     return tuple(each for each in found if each and 1 <= each.month <= 12 and 1 <= each.day <= 31)
 
 
