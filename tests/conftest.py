@@ -14,7 +14,7 @@ from dryline_cli.main import main
 from tests.fakes.openai import FakeOpenAI
 from tests.fakes.server import FakeServer
 from tests.support.required import RUNTIMES
-from tests.support.speed import share_start_up
+from tests.support.speed import share_start_up, with_spoken_calls_spread
 from tests.support.teams import Ran, prompt_team, write_team
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -23,6 +23,7 @@ settings.load_profile("seeded")
 # Every worker, and every Python that a test starts, would otherwise compile the same libraries again.
 sys.dont_write_bytecode = False
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Pipecat loads onnxruntime, which would report home.
 gc.set_threshold(50_000)  # At Python's default, collecting garbage is a tenth of the tests' time.
 
 
@@ -30,13 +31,13 @@ def pytest_xdist_auto_num_workers(config):
     """No workers for a few files, or for the heavy tests, whose speech runs in real time and needs every core."""
     if config.option.markexpr == "heavy" or all(".py" in each for each in config.args):
         return 0
-    return min(os.process_cpu_count() + 2, 8)  # More than the cores, since some tests wait.
+    return min(os.process_cpu_count() + 4, 8)  # More than the cores, since some tests wait.
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_collection(session):
-    """One worker collects before the others, or in a fresh clone each would compile the same libraries."""
-    if not hasattr(session.config, "workerinput"):
+    """In a fresh clone one worker collects before the others, or each would compile the same libraries."""
+    if not hasattr(session.config, "workerinput") or (session.config.rootpath / ".pytest_cache").exists():
         return (yield)
     with (Path(session.config.option.basetemp).parent / "collecting").open("a") as turn:
         fcntl.flock(turn, fcntl.LOCK_EX)
@@ -47,9 +48,10 @@ def pytest_collection(session):
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    """A test whose parameter `platform` is a large runtime is heavy. Spoken calls mostly wait, so they start first."""
-    items.sort(key=lambda item: item.path.parent.name != "audio")
+def pytest_collection_modifyitems(config, items):
+    """A test whose parameter `platform` is a large runtime is heavy."""
+    if workers := getattr(config, "workerinput", {}).get("workercount"):
+        items[:] = with_spoken_calls_spread(items, workers)
     for item in items:
         if hasattr(item, "callspec") and item.callspec.params.get("platform") in RUNTIMES:
             item.add_marker(pytest.mark.heavy)

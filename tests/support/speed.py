@@ -19,3 +19,12 @@ def share_start_up(monkeypatch):
     monkeypatch.setattr(uvicorn.server, "asyncio", SimpleNamespace(**short_naps))
     # The collector would walk every module and collected test, again and again.
     gc.freeze()
+
+
+def with_spoken_calls_spread(items, workers):
+    """Spoken calls mostly wait. Each worker gets a share, early in its part of the list, while the others compute."""
+    spoken = [item for item in items if item.path.parent.name == "audio"]
+    others = [item for item in items if item.path.parent.name != "audio"]
+    places = {item: number / len(others) for number, item in enumerate(others)}
+    places |= {item: (n % workers + 0.7 * n / len(spoken)) / workers for n, item in enumerate(spoken)}
+    return sorted(items, key=places.get)
