@@ -13,7 +13,7 @@ from dryline.local.home import local_deps
 from dryline_cli.main import main
 from tests.fakes.openai import FakeOpenAI
 from tests.fakes.server import FakeServer
-from tests.support.required import RUNTIMES
+from tests.support.required import RUNTIMES, amount
 from tests.support.speed import share_start_up, with_spoken_calls_spread
 from tests.support.teams import Ran, prompt_team, write_team
 
@@ -31,7 +31,8 @@ def pytest_xdist_auto_num_workers(config):
     """No workers for a few files, or for the heavy tests, whose speech runs in real time and needs every core."""
     if config.option.markexpr == "heavy" or all(".py" in each for each in config.args):
         return 0
-    return min(os.process_cpu_count() + 4, 8)  # More than the cores, since some tests wait.
+    # More than the cores, since some tests wait. CI's longer tests keep the cores busy with fewer.
+    return min(os.process_cpu_count() + amount(4, in_ci=1), 8)
 
 
 @pytest.hookimpl(wrapper=True)
