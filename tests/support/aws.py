@@ -84,7 +84,7 @@ def _session(moto):
 
 @cache
 def _builders_clients(endpoint):
-    return Clients(_session(endpoint), endpoint, PATIENT)
+    return Clients(_session(endpoint), config=PATIENT)
 
 
 def create_resources(clients, deployment):
