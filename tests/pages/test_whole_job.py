@@ -13,7 +13,7 @@ from dryline_cli.serving import serving, take_up
 from tests.audit.calls import GOOD, LIE
 from tests.audit.calls import vapi as a_call
 from tests.audit.test_sources import add_calls, vapi_team
-from tests.pages.test_screens import HOME, put_case
+from tests.pages.test_screens import HOME, put_case, run
 from tests.pages.visitor import ADMIN, Site
 from tests.platforms.conftest import vapi  # noqa: F401
 from tests.support.teams import prompt_team, scripted_case, write_team
@@ -235,3 +235,12 @@ def test_an_edit_on_the_page_is_pulled_from_the_address_of_the_server_that_took_
         assert dryline("pull", folder, "--remote", url).code == 0
 
     assert [each.stem for each in (folder / "cases").iterdir()] == ["a"]
+
+
+def test_a_run_is_compared_with_a_large_one_before_it(site, editor, openai, monkeypatch):
+    monkeypatch.setattr("dryline.store.runs._MANY_CASES", 0)
+    put_case(site, "a", {"says": "Hello"})
+    run(editor, repeat="1")
+    openai.models["agent"] = lambda body: "Go away."
+
+    assert "1 of 1 shared case changed" in run(editor, repeat="1").text

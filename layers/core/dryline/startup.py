@@ -1,4 +1,4 @@
-"""Keeping the garbage collector out of start-up."""
+"""Keeping the garbage collector out of start-up, and of other work that makes no garbage."""
 
 import gc
 from collections.abc import Iterator
@@ -17,3 +17,15 @@ def loading() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
+
+
+@contextmanager
+def without_collecting() -> Iterator[None]:
+    """For parsing a large record, whose many new objects would make the collector walk the heap again and again."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()

@@ -19,11 +19,13 @@ from dryline.model.case import Case
 from dryline.model.outcome import Usage
 from dryline.model.run import CaseHeading, Gate, LatestResult, Run, RunResult, Slot, TrialRow
 from dryline.model.values import json_or_text, to_json
+from dryline.startup import without_collecting
 from dryline.store.records import Item, Records, Rejected, listing_key
 from dryline.threads import map_concurrently
 from dryline.verdicts.thresholds import is_a_firm_pass
 
 _WRITERS = 8
+_MANY_CASES = 1_000  # From here on, how a run's cases ended is also stored apart, for the next run's page.
 _BATCHES = 16  # A partition takes 1 MB a second, so an item for each of 10,000 cases would outlast an HTTP request.
 
 
@@ -199,6 +201,9 @@ class Runs:
         stored = self._records.create(f"run#{result.run}", "result", body)
         if stored.body != body:  # Reading our own back would double the memory of a large run.
             result = stored.read(RunResult)
+        if len(result.cases) > _MANY_CASES:
+            endings = [{"id": case.id, "status": case.status, "version": case.version} for case in result.cases]
+            self._records.create(f"run#{result.run}", "endings", to_json({"cases": endings}))
         counts = dict(Counter(case.status for case in result.cases))
         ending: JsonObject = {"gate": result.gate, "counts": counts, "waiting": False}
         ending |= {"flaky": sum(case.flaky for case in result.cases), "stopped": self.stopped(result.run)}
@@ -267,9 +272,11 @@ class Runs:
 
     def result(self, run: str) -> RunResult | None:
         item = self._records.get(f"run#{run}", "result")
-        return item.read(RunResult) if item else None
+        with without_collecting():
+            return item.read(RunResult) if item else None
 
     def endings(self, run: str) -> dict[str, CaseEnding] | None:
         """How a result's cases ended, at a fraction of the cost of the whole."""
-        item = self._records.get(f"run#{run}", "result")
-        return {case.id: case for case in item.read(_Endings).cases} if item else None
+        item = self._records.get(f"run#{run}", "endings") or self._records.get(f"run#{run}", "result")
+        with without_collecting():
+            return {case.id: case for case in item.read(_Endings).cases} if item else None
