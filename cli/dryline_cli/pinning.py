@@ -1,6 +1,6 @@
 """Pinning calls into a team's folder, and saying what came of each."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from dryline.errors import BadInput, DrylineError, Outage, TooLarge
 from dryline.formats.files import write_text
 from dryline.formats.folder import Folder, case_id
 from dryline.model import limits
-from dryline.model.audit import AuditFinding
+from dryline.model.audit import Cause
 from dryline.model.base import JsonObject, is_name
 from dryline.model.case import Case
 from dryline.model.recorded import RecordedCall
@@ -64,7 +64,7 @@ def pin_worst(client: Client, folder: Folder, report: AuditReport, most: int, ch
         finding = next(
             (each for each in report.findings_of(cause) if not each.recovered and each.call_key not in taken), None
         )
-        if known := name if name in folder.case_files else _case_among(pinned, report.findings_of(cause)):
+        if known := name if name in folder.case_files else _case_among(pinned, report, cause):
             say(f"{folder.case_files[known]} is already a case for: {cause.cause}")
         elif finding and len(sources) < most:
             taken.add(finding.call_key)
@@ -78,10 +78,11 @@ def pin_worst(client: Client, folder: Folder, report: AuditReport, most: int, ch
         warn(f"not pinned: {error}")
 
 
-def _case_among(pinned: Mapping[str, Case], findings: Iterable[AuditFinding]) -> str | None:
-    """A case that was pinned from one of these calls, and asks the judge whatever it takes to find this in it."""
-    for finding in findings if pinned else ():
-        if (case := pinned.get(finding.call)) and not finding.recovered and {*finding.rubric} <= {*case.rubric}:
+def _case_among(pinned: Mapping[str, Case], report: AuditReport, cause: Cause) -> str | None:
+    """A case that was pinned from one of a cause's calls, and asks the judge whatever it takes to find this in it."""
+    for finding in report.findings_of(cause) if pinned else ():
+        case = pinned.get(report.unnamed.get(finding.call_key, finding.call))
+        if case and not finding.recovered and {*finding.rubric} <= {*case.rubric}:
             return case.id
     return None
 

@@ -38,3 +38,12 @@ def test_a_cause_is_not_pinned_again_if_one_of_its_calls_was_pinned(audit, dryli
 
     assert "booking.yaml is already a case" in audit(calls, "--pin", 3).out
     assert [each.name for each in (folder / "cases").iterdir()] == ["booking.yaml"]
+
+
+def test_a_call_with_no_id_is_known_again_in_another_file(audit, dryline, tmp_path):
+    unnamed = {key: value for key, value in vapi("a", LIE).items() if key != "id"}
+    folder = audit(save(tmp_path / "monday.json", unnamed)).folder
+    dryline("pin", folder, save(tmp_path / "booking.json", unnamed), "--script")
+
+    assert "booking.yaml is already a case" in audit(tmp_path / "monday.json", "--pin", 3).out
+    assert [each.name for each in (folder / "cases").iterdir()] == ["booking.yaml"]

@@ -253,7 +253,7 @@ class Pinner:
             raise BadInput(f"the caller says nothing in this call{ending}, so there is nothing to pin")
         if len(call.attempts) > limits.CALLS_PER_TRIAL:
             raise TooLarge(f"the call has more than the {limits.CALLS_PER_TRIAL:,} tool calls that a trial allows")
-        origin = {"call": call.id, "prompt_hash": comparable_hash(call.prompt, self._agent)}
+        origin = {"call": call.reference, "prompt_hash": comparable_hash(call.prompt, self._agent)}
         problems = [each for each in self._reviewer.problems(self._reviewer.evidence(call)) if not each.recovered]
         problems += [Problem("rubric", (0,), detail=line) for line in rubric]
         scrubbed = self._reviewer.scrub(
@@ -265,7 +265,7 @@ class Pinner:
         call, replaced = scrubbed.call, scrubbed.replaced
         draft = _Draft(call, problems)
         body = self._whole_call(draft, scripted) if at_turn is None else self._single_turn(draft, at_turn)
-        written = {"id": case_id, "tags": ["pinned"], "origin": origin if any(origin.values()) else None}
+        written = {"id": case_id, "tags": ["pinned"], "origin": origin}
         case = validated(Case, written | {"context": self._context(call)} | body, lambda where: dotted(where) or "case")
         return Pinned(
             case=case,

@@ -38,7 +38,7 @@ class _TeamAudit:
         self._unsent_errors = 0
         self._unreadable: list[str] = []
         self._places: dict[str, CallPlace] = {}
-        self._unnamed: set[str] = set()
+        self._unnamed: dict[str, str] = {}
 
     def add(self, place: CallPlace, call: RecordedCall) -> None:
         size = 0 if isinstance(self._backend, LocalBackend) else len(call.to_json())
@@ -61,7 +61,7 @@ class _TeamAudit:
         for (place, call), sent in zip(self._batch, calls, strict=True):
             if (key := key_of(call, sent.where)) in flagged:
                 self._places[key] = place
-                self._unnamed.update([key] * (not call.id))
+                self._unnamed |= {} if call.id else {key: call.reference}
         self._batch, self._bytes, self._unsent_errors = [], 0, 0
         return step
 
@@ -87,7 +87,9 @@ class _TeamAudit:
                 yield finding.replace(call=self._places[finding.call_key].label) if is_unnamed else finding
 
         audit = Audit(**{name: getattr(step, name) for name in Audit.model_fields})
-        return AuditReport(audit, findings_of, [*self._unreadable, *audit.unreadable_calls], self._places)
+        return AuditReport(
+            audit, findings_of, [*self._unreadable, *audit.unreadable_calls], self._places, self._unnamed
+        )
 
 
 def audit_vendor(backend: Backend, bundle: TeamBundle, options: JsonObject) -> AuditReport:

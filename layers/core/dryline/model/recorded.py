@@ -8,6 +8,7 @@ from pydantic import Field
 from dryline.model.audio import Audio
 from dryline.model.base import JsonObject, Record
 from dryline.model.outcome import Attempt, EndedBy, Event, Handoff, Speech
+from dryline.model.values import digest, to_json
 
 
 class RecordedAttempt(Attempt):
@@ -68,6 +69,12 @@ class RecordedCall(Record):
     """What the vendor's timings show."""
     cost: float | None = None
     """US dollars."""
+
+    @property
+    def reference(self) -> str:
+        """Its id or, if it has none, a hash of what was said, by which the call is known again in any file."""
+        said = (each.text for each in self.timeline if isinstance(each, Speech))
+        return self.id or f"call-{digest(to_json([*said, *(each.result for each in self.attempts)]))[:12]}"
 
     @property
     def plain_timeline(self) -> list[Event]:

@@ -29,6 +29,8 @@ class AuditReport:
     """Each call that could not be read, with why. The first thousand."""
     places: dict[str, CallPlace] = field(default_factory=dict, repr=False)
     """By `call_key`: where each call with a finding is, if it is in a file."""
+    unnamed: dict[str, str] = field(default_factory=dict, repr=False)
+    """By `call_key`: the `reference` of each of those that has no id."""
 
     @classmethod
     def not_held(cls, team: str, why: str) -> Self:
