@@ -139,3 +139,19 @@ def test_double_clicks_back_two_tabs_and_picking_from_lists(page, site, editor):
     other.keyboard.press("Enter")
     expect(other.get_by_text("✓ Saved.")).to_be_visible()
     assert (site.case()["title"], site.case()["tags"]) == ("From the other tab", ["billing"])
+
+
+def test_saving_is_one_key_away_from_any_field(page, site, editor):
+    page.goto(f"{site.url}/teams/acme/cases/a")
+    page.get_by_label("Your key").fill(editor.secret)
+    page.keyboard.press("Enter")
+
+    page.get_by_label("Title").press("Shift+Tab")
+    expect(page.get_by_role("link", name="Skip to Save")).to_be_focused()
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("button", name="Save", exact=True)).to_be_focused()
+
+    page.get_by_label("Title").fill("By keyboard")
+    page.keyboard.press("Control+s")
+    expect(page.get_by_text("✓ Saved.")).to_be_visible()
+    assert site.case()["title"] == "By keyboard"

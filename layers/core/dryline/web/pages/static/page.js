@@ -22,6 +22,18 @@ function guard(form) {
   addEventListener("beforeunload", (event) => form.dataset.editing && event.preventDefault());
 }
 
+// The bar is always in sight, but many Tabs from the field that is being typed in.
+function saveByKey(button) {
+  const hint = button.parentElement.querySelector(".shortcut");
+  hint.hidden = !matchMedia("(pointer: fine)").matches;
+  if (navigator.platform.startsWith("Mac")) hint.textContent = hint.textContent.replace("Ctrl+", "⌘");
+  addEventListener("keydown", (event) => {
+    if (event.key?.toLowerCase() !== "s" || !(event.ctrlKey || event.metaKey) || event.altKey || event.shiftKey) return;
+    event.preventDefault();
+    button.click();
+  });
+}
+
 function limitSize(input) {
   input.addEventListener("change", () => {
     const isTooLarge = [...input.files].some((file) => file.size > LARGEST_FILE);
@@ -64,3 +76,4 @@ document.querySelectorAll("[data-pick]").forEach(offerPicks);
 document.querySelector(".row[autofocus] :is(input:not([type=hidden]), textarea, select)")?.focus();
 document.querySelectorAll("[data-live]").forEach((live) => follow(live, 250));
 document.querySelectorAll("[data-editing]").forEach(guard);
+document.querySelectorAll("#save").forEach(saveByKey);
