@@ -162,6 +162,9 @@ COSTLY = {
     "socket: large marks behind sound": _stream(_media(200), lambda: {"event": "mark", "mark": {"a": [[]] * 900_000}}),
     "socket: endless clearing": _stream(lambda: {"event": "clear"}),
     "upload: 80,000 parts": lambda _: lambda: posted(b'--b\r\nContent-Disposition: a; name="a"\r\n\r\n\r\n' * 80_000),
+    "upload: 70,000 files": lambda _: (
+        lambda: posted(b"--b\r\nContent-Disposition: a; name=a; filename=a\r\n\r\n\r\n" * 70_000)
+    ),
     "upload: a header of 4 MB": lambda _: lambda: posted(b"--b\r\nContent-Type: a" + b";a=b" * 10**6 + b"\r\n--b--"),
     "speech: an endless reply": _model(speak, lambda: Endless(b" " * MB)),
     "speech: a reply that trickles": _model(speak, lambda: Endless(b" ", 0.1)),

@@ -34,8 +34,7 @@ class Mutator:
                 f"config {self._config} has no prompt or tool that Dryline can change: its own code holds them"
             )
         cases, recipes = select(bundle, request)
-        asked = RunRequest(mode=loaded.platform.usual_mode, skip_other_modes=not request.cases)
-        other_mode = for_other_modes(cases, loaded, asked)
+        other_mode = set() if request.cases else for_other_modes(cases, loaded, loaded.platform.usual_mode)
         self._cases = [
             *(case.id for case in cases if case.id not in other_mode),
             *(each.case_id for each in recipes if each.case_id in bundle.cases),

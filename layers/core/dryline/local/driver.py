@@ -107,11 +107,15 @@ def execution_status(deps: Deps, run: str) -> str | None:
     lock = _lock_file(deps, run)
     if not lock.with_suffix(".started").exists():
         return None
+    return "RUNNING" if _is_held(lock) else "KILLED"
+
+
+def _is_held(lock: Path) -> bool:
     try:
         with locked(lock, 0):
-            return "KILLED"
+            return False
     except sqlite3.OperationalError:
-        return "RUNNING"
+        return True
 
 
 @contextmanager
@@ -138,13 +142,9 @@ def served_at(deps: Deps, url: str) -> Iterator[None]:
 
 
 def is_served_at(deps: Deps, url: str) -> bool:
-    if urlsplit(url).hostname not in ("127.0.0.1", "localhost") or not (lock := _port_lock(deps, url)).exists():
-        return False
-    try:
-        with locked(lock, 0):
-            return False
-    except sqlite3.OperationalError:
-        return True
+    """A server listens on this one loopback address, so another may be a different program on the same port."""
+    is_here = urlsplit(url).hostname in ("127.0.0.1", "localhost")
+    return is_here and (lock := _port_lock(deps, url)).exists() and _is_held(lock)
 
 
 def _port_lock(deps: Deps, url: str) -> Path:

@@ -2,7 +2,7 @@
 
 import json
 from base64 import b64encode
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from hashlib import sha256
 from importlib.resources import files
@@ -51,7 +51,8 @@ def templates() -> Environment:
     return environment
 
 
-def html_report(reports: Sequence[Report]) -> Iterator[str]:
+def html_report(reports: Sequence[Report], titles: Mapping[str, str] | None = None) -> Iterator[str]:
+    """`titles` are what to call the teams, in place of their ids."""
     room_ms = MOST_RECORDED_MS
 
     def recording(report: Report, outcome: Outcome) -> str | None:
@@ -65,6 +66,7 @@ def html_report(reports: Sequence[Report]) -> Iterator[str]:
     return page(
         "report.html",
         reports=reports,
+        titles={each.result.team: each.result.team for each in reports} | dict(titles or {}),
         gate=overall_gate(reports),
         shown=_worth_showing(reports),
         explaining_trial=explaining_trial,

@@ -56,7 +56,7 @@ def read_result_file(path: Path, team: str) -> Scores:
     raise BadInput(f"{path} holds results for {', '.join(each.team for each in runs)}, and none for {team}")
 
 
-NOTHING_FAILED = "every case passed in that run, so there is nothing to run again"
+NOTHING_FAILED = "every case that was run passed, so there is nothing to run again"
 
 
 def finished_run(deps: Deps, team: str, run: str | None = None) -> Run:

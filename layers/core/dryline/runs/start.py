@@ -81,7 +81,7 @@ def plan_run(
         sides = {side: on_test_lines(deps, bundle, loaded) for side, loaded in sides.items()}
     generated = select_recipes(deps, bundle, recipes, sides["candidate"])
     cases += generated.ready
-    other_mode = for_other_modes(cases, sides["candidate"], request)
+    other_mode = for_other_modes(cases, sides["candidate"], request.mode) if request.skip_other_modes else set()
     cases = [case for case in cases if case.id not in other_mode]
     problems = list(run_problems(bundle, sides["candidate"], cases, request.mode))
     if not cases and not generated.pending_recipes:
@@ -131,15 +131,13 @@ def plan_run(
     return run, [case for case in cases if case.id not in unchanged]
 
 
-def for_other_modes(cases: Sequence[Case], loaded: LoadedConfig, request: RunRequest) -> set[str]:
+def for_other_modes(cases: Sequence[Case], loaded: LoadedConfig, mode: Mode) -> set[str]:
     """The cases to leave out. If that would be all of them it is none, so that the refusal says why."""
 
-    def fits(case: Case, mode: Mode) -> bool:
-        return not any(check_objections(Setup(case, loaded.team, loaded.agent, mode)))
+    def fits(case: Case, held_by: Mode) -> bool:
+        return not any(check_objections(Setup(case, loaded.team, loaded.agent, held_by)))
 
-    if not request.skip_other_modes:
-        return set()
-    found = {case.id for case in cases if not fits(case, request.mode) and fits(case, "voice")}
+    found = {case.id for case in cases if not fits(case, mode) and fits(case, "voice")}
     return found if len(found) < len(cases) else set()
 
 

@@ -64,7 +64,8 @@ def _start_once(deps: Deps, run_id: str, asked: Publication, trigger: Trigger) -
             bundle, public_url = deps.teams.bundle(asked.team), deps.environ.get("DRYLINE_PUBLIC_URL")
             origin = {"id": run_id, "trigger": trigger, "reference": asked.reference}
             platform = platform_named(bundle.team.config(bundle.team.config_name(asked.config)).platform)
-            asked = asked if platform.takes_text else asked.replace(mode="audio")  # A schedule has no way to say so.
+            if asked.mode == "chat":  # The default, and a schedule has no way to ask for another.
+                asked = asked.replace(mode=platform.usual_mode)
             start_run(deps, bundle, asked.plain(), asked.baseline, public_url, None, **origin)
             if trigger == "schedule":
                 deps.runs.note_refusal(asked.team, None)

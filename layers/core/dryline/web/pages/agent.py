@@ -7,6 +7,7 @@ from dryline.model.values import digest, to_json
 from dryline.operations.access import require
 from dryline.operations.configs import get_prompts
 from dryline.operations.teams import change_team, get_team, list_tools
+from dryline.store.versions import versioned
 from dryline.web.pages import team
 from dryline.web.pages.cases import free_name, name_from
 from dryline.web.pages.request import PageRequest
@@ -15,16 +16,15 @@ _OF_A_COPY = {"from", "prompt", "first_message", "member"}
 
 
 def _written(page: PageRequest, config: str) -> JsonObject | None:
-    found = page.deps.teams.as_written(page.team).configs.get(config)
+    found = page.written.configs.get(config)
     return found.as_written() if found else None
 
 
 def _is_a_copy(page: PageRequest, config: str) -> bool:
     """Whether the page may change it. The live config, and any that it comes from, stay as they are."""
-    settings = page.deps.teams.as_written(page.team)
-    live = settings.live_config
+    live = page.written.live_config
     while live and live != config:
-        live = settings.configs[live].base
+        live = page.written.configs[live].base
     written = _written(page, config) or {}
     return not live and "from" in written and written.keys() <= _OF_A_COPY
 
@@ -49,7 +49,7 @@ def show(page: PageRequest, config: str | None = None, refusal: DrylineError | N
         prompts=prompts,
         unread=unread,
         member=chosen if chosen in members else next(iter(members), ""),
-        only_member=page.deps.teams.as_written(page.team).config(config).member if prompts and members[1:] else None,
+        only_member=page.written.config(config).member if prompts and members[1:] else None,
         is_a_copy=_is_a_copy(page, config),
         new_name=free_name("draft", settings["configs"]),
         seen=digest(to_json(_written(page, config))),
@@ -62,14 +62,13 @@ def save_copy(page: PageRequest, config: str) -> Response:
         name = _save(page, config)
     except DrylineError as refusal:
         return show(page, config, refusal)
-    live = page.deps.teams.as_written(page.team).live_config
     if page.typed("then") == "run":
-        return team.start(page, config=name, baseline=live)
+        return team.start(page, config=name, baseline=page.written.live_config)
     return page.go("agent", name, done="saved")
 
 
 def _save(page: PageRequest, config: str) -> str:
-    version, settings = get_team(*page.scope).version, page.deps.teams.as_written(page.team)
+    version, settings = versioned(page.written).version, page.written
     member, now, own = page.typed("member"), get_prompts(*page.scope, config), _written(page, config) or {}
     is_new = "name" in page.posted.fields
     name = name_from(page.typed("name")) if is_new else config
@@ -96,7 +95,7 @@ def _save(page: PageRequest, config: str) -> str:
 
 
 def delete_copy(page: PageRequest, config: str) -> Response:
-    version, settings = get_team(*page.scope).version, page.deps.teams.as_written(page.team)
+    version, settings = versioned(page.written).version, page.written
     users = [f"the copy {name}" for name, each in settings.configs.items() if each.base == config]
     users += [f"a schedule of {each.suite}" for each in settings.schedules if each.config == config]
     if users or not _is_a_copy(page, config):

@@ -56,8 +56,7 @@ def show(page: PageRequest, audit: str) -> Response:
 def make_case(page: PageRequest, audit: str) -> Response:
     finding = get_finding(*page.scope, audit, page.typed("finding"))
     name = free_name(finding.case_name, page.deps.teams.case_lines(page.team))
-    config = page.deps.teams.as_written(page.team).audit.config
-    asked = {"case": name, "call_id": finding.call, "config": config, "rubric": finding.rubric}
+    asked = {"case": name, "call_id": finding.call, "config": page.written.audit.config, "rubric": finding.rubric}
     if not is_name(finding.call):
         raise NotFound("this call came from a file, which was not kept. Import that file under Cases")
     job = submit(pin_call, *page.scope, parsed(PinRequest.model_validate, asked))

@@ -1,6 +1,8 @@
 """The case editor, and the jobs that draft a new case for it from a description or a real call."""
 
+from collections.abc import Mapping
 from datetime import datetime
+from functools import cached_property
 from pathlib import PurePosixPath
 from typing import ClassVar
 from zoneinfo import ZoneInfo
@@ -19,6 +21,7 @@ from dryline.operations.generation import DraftRequest, draft_case
 from dryline.operations.jobs import get_job, submit
 from dryline.operations.pin import PinRequest, pin_call
 from dryline.operations.upkeep import lint_case, suites_affected
+from dryline.store.case_index import CaseLine
 from dryline.store.versions import Versioned
 from dryline.web.pages import team
 from dryline.web.pages.cases import as_a_persons, free_name, name_from, tags_of
@@ -107,7 +110,7 @@ def edit(page: PageRequest, case: str | None = None) -> Response:
         was_deleted=editor.was_deleted,
         bulky=len(editor.bulky_recordings),
         affected=suites_affected(*page.scope, editor.saved_as) if editor.stored else {},
-        settings=team.settings_of(page),
+        settings=settings_of(page),
         made_by=get_job(*page.scope, job) if job and not page.posted.fields else None,
     )
 
@@ -153,7 +156,7 @@ class _CaseEditor(Editor):
         caller, context = document.get("caller", {}), document.get("context", {})
         as_of = context.get("as_of", "")
         if as_of and (moment := datetime.fromisoformat(as_of)).tzinfo:
-            as_of = moment.astimezone(ZoneInfo(settings_of(self.page)["timezone"])).replace(tzinfo=None).isoformat()
+            as_of = moment.astimezone(ZoneInfo(self.page.written.timezone)).replace(tzinfo=None).isoformat()
         return {
             "title": document.get("title", ""),
             "tags": ", ".join(document.get("tags", [])),
@@ -230,14 +233,19 @@ class _CaseEditor(Editor):
         save_case(*scope, case, version=self.stored.version if self.stored else None)
 
     def _choose_id(self, title: str) -> None:
-        lines = self.page.deps.teams.case_lines(self.page.team)
-        if any(line.title.casefold() == title.casefold() for line in lines.values()):
+        if self._is_taken(title):
             raise_field_errors([(("title",), "there is already a case with this title: choose another")])
-        self.saved_as = free_name(name_from(title) or "case", lines)
+        self.saved_as = free_name(name_from(title) or "case", self._lines)
+
+    def _is_taken(self, title: str) -> bool:
+        return any(line.title.casefold() == title.casefold() for line in self._lines.values())
+
+    @cached_property
+    def _lines(self) -> Mapping[str, CaseLine]:
+        return self.page.deps.teams.case_lines(self.page.team)
 
     def choices(self) -> JsonObject:
-        lines = self.page.deps.teams.case_lines(self.page.team).values()
-        return super().choices() | {"tags": tags_of(lines)}
+        return super().choices() | {"tags": tags_of(self._lines.values())}
 
     def reword(self, where: Location, why: str) -> tuple[Location, str]:
         return next((plainer for start, plainer in _PLAINER.items() if why.startswith(start)), (where, why))
@@ -267,10 +275,10 @@ class _CaseCopier(_CaseEditor):
     def save(self, document: JsonObject) -> None:
         if self.stored is None and self.page.typed("_bulky"):
             raise BadInput("someone renamed or deleted this case, so its recordings cannot be copied")
-        lines, case = self.page.deps.teams.case_lines(self.page.team), self._whole(document)
-        is_new = case.title and all(line.title.casefold() != case.title.casefold() for line in lines.values())
+        case = self._whole(document)
+        is_new = case.title and not self._is_taken(case.title)
         title = case.title if is_new else f"{case.title or case.id} (copy)"
-        name = free_name((name_from(title) if is_new else "") or f"{case.id[:100]}-copy", lines)
+        name = free_name((name_from(title) if is_new else "") or f"{case.id[:100]}-copy", self._lines)
         copy = as_a_persons(case, name).replace(title=title, hamming_case_id=None)
         raise_field_errors(lint_case(*self.page.scope, copy))
         self.saved_as = save_case(*self.page.scope, copy).value.id

@@ -103,8 +103,7 @@ def rename(page: PageRequest, case: str) -> Response:
         if not name or name in page.deps.teams.case_lines(page.team):
             raise BadInput(f"there is already a case called {name}" if name else "give the case a name")
         save_case(*page.scope, as_a_persons(stored.value, name))
-        settings = page.deps.teams.as_written(page.team)
-        for identity in {*map(settings.identity, settings.configs)}:
+        for identity in {*map(page.written.identity, page.written.configs)}:
             page.deps.runs.rename_latest(page.team, identity, case, name)
         mend_suites(*page.scope, renamed={case: name})
         delete_case(*page.scope, case, version=stored.version)

@@ -15,7 +15,6 @@ from dryline.operations.generation import (
     generate_cases,
     get_knowledge,
     list_knowledge_files,
-    save_knowledge_file,
     understood,
 )
 from dryline.operations.jobs import submit
@@ -60,14 +59,15 @@ def change(page: PageRequest) -> Response:
 
 def _save(page: PageRequest, name: str, content: bytes, version: str | None) -> None:
     file, teams = parsed(KnowledgeFile.model_validate, dict(KnowledgeFile.holding(name, content))), page.deps.teams
-    stored, locale = teams.knowledge(page.team), teams.as_written(page.team).locale
+    stored, locale = teams.knowledge(page.team), page.written.locale
     try:
         understood(page.deps, stored | {name: content}, locale)
     except BadInput as refusal:
         if _is_readable(page.deps, stored, locale):  # Otherwise this may be one step of putting them right.
             raise refusal from None
+        understood(page.deps, {name: content}, locale)
     try:
-        save_knowledge_file(*page.scope, file, version=version)
+        teams.knowledge_collection(page.team).save(name, file, version)
     except Conflict:
         raise Conflict(f"someone else has just changed {name}. Send yours again to replace theirs") from None
 

@@ -1,6 +1,5 @@
 """One request for a page: the form that it posted, and rendering the reply."""
 
-import re
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache, partial
@@ -11,10 +10,12 @@ from urllib.parse import parse_qsl, quote, urlencode
 from zoneinfo import ZoneInfo
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader
+from python_multipart.multipart import Field, File, create_form_parser
 
 from dryline.deps import Deps
-from dryline.errors import DrylineError
+from dryline.errors import BadInput, DrylineError
 from dryline.formats.http import Request, Response
+from dryline.model.team import Team
 from dryline.model.values import counted, digest
 from dryline.operations.access import may
 from dryline.operations.base import Context
@@ -24,6 +25,7 @@ from dryline.web.pages.session import Session
 from dryline.web.pages.words import plain, sentence
 
 _UNITS = (("day", 86_400), ("hour", 3_600), ("minute", 60))
+_MOST_FIELDS = 10_000
 
 
 @dataclass(frozen=True)
@@ -41,19 +43,27 @@ class FormData:
     def of(cls, request: Request) -> "FormData":
         kind = request.headers.get("content-type", "")
         if not kind.startswith("multipart/form-data"):
-            pairs = parse_qsl(request.body.decode(errors="replace"), keep_blank_values=True)
+            pairs = parse_qsl(_text(request.body), keep_blank_values=True)
             return cls({name: value.replace("\r\n", "\n") for name, value in pairs})
-        fields, upload = {}, None
-        # Python's email parser takes seconds over many parts or a long header, and raises at some damaged ones.
-        boundary = kind.partition("boundary=")[2].partition(";")[0].strip('" ')
-        for part in (b"\r\n" + request.body).split(f"\r\n--{boundary}".encode())[1:-1]:
-            head, _, content = part.partition(b"\r\n\r\n")
-            named = dict(re.findall(r'; ?(name|filename)="([^"]*)"', head.decode(errors="replace")))
-            if named.get("filename"):
-                upload = Upload(named["filename"], content)
-            else:
-                fields[named.get("name", "")] = content.decode(errors="replace")
-        return cls(fields, upload)
+        fields, files = list[Field](), list[File]()
+        limits = {"MAX_FIELDS": _MOST_FIELDS, "MAX_MEMORY_FILE_SIZE": len(request.body)}
+        try:
+            parser = create_form_parser({"Content-Type": kind.encode()}, fields.append, files.append, limits)
+            parser.write(request.body)
+            parser.finalize()
+        except ValueError:
+            raise BadInput("this form arrived damaged, so nothing was done. Send it again") from None
+        uploads = (Upload(_text(each.file_name), _content(each)) for each in files if each.file_name)
+        return cls({_text(each.field_name): _text(each.value) for each in fields}, next(uploads, None))
+
+
+def _text(sent: bytes | None) -> str:
+    return (sent or b"").decode(errors="replace")
+
+
+def _content(file: File) -> bytes:
+    file.file_object.seek(0)
+    return file.file_object.read()
 
 
 @dataclass(frozen=True)
@@ -66,7 +76,17 @@ class PageRequest:
     posted: FormData
     public_url: str
     headers: dict[str, str]
-    team_title: str = ""
+    stored_team: Team | None = None
+
+    @property
+    def written(self) -> Team:
+        """The team as it was when the request came."""
+        assert self.stored_team
+        return self.stored_team
+
+    @property
+    def team_title(self) -> str:
+        return (self.stored_team and self.stored_team.title) or self.team
 
     @property
     def key(self) -> Key:

@@ -1,7 +1,7 @@
 """Run: live progress, then each case's verdicts and what changed."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from dryline.formats.http import Response
 from dryline.model.outcome import Finding
@@ -93,6 +93,5 @@ def blame(page: PageRequest, run: str) -> Response:
 
 
 def download_report(page: PageRequest, run: str) -> Response:
-    report = get_report(*page.scope, run)
-    titled = replace(report, result=report.result.replace(team=page.team_title))
-    return download(f"{page.team}-{run}.html", "".join(html_report([titled])).encode())
+    report = html_report([get_report(*page.scope, run)], {page.team: page.team_title})
+    return download(f"{page.team}-{run}.html", "".join(report).encode())

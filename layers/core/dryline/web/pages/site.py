@@ -142,7 +142,7 @@ def _visit(deps: Deps, request: Request, session: Session, posted: FormData, pub
         screen, named = _screen_for(request)
         if team_id := named.pop("team", None):
             require(session.key, "editor" if request.method == "POST" else "viewer", team_id)
-            page = replace(page, team=team_id, team_title=deps.teams.as_written(team_id).title or team_id)
+            page = replace(page, team=team_id, stored_team=deps.teams.as_written(team_id))
         return once(deps.records, request, posted, lambda: screen(page, **named))
     except DrylineError as error:
         return page.show("problem.html", error)

@@ -21,8 +21,7 @@ def show_fleet(page: PageRequest) -> Response:
 
 def settings_of(page: PageRequest) -> JsonObject:
     settings: JsonObject = {"timezone": "UTC", "configs": {}, "suites": {}, "tools": {}}
-    live = page.deps.teams.as_written(page.team).live_config
-    return settings | get_team(*page.scope).value | {"default_config": live or ""}
+    return settings | get_team(*page.scope).value | {"default_config": page.written.live_config or ""}
 
 
 def show_runs(page: PageRequest, refusal: DrylineError | None = None) -> Response:
