@@ -10,6 +10,7 @@ from itertools import pairwise, takewhile
 from dryline.errors import BadInput, TooLarge
 from dryline.formats.knowledge.documents import MOST_MARKUP_BYTES, Line, refuse_if_repeated_too_far, table_line
 from dryline.formats.knowledge.passages import Passage, block_named
+from dryline.formats.knowledge.pdf_columns import in_reading_order, unwrapped
 from dryline.formats.knowledge.pdf_page import Cell, page_lines
 from dryline.formats.knowledge.time_limit import Deadline, read_in_time
 from dryline.model.knowledge import MONEY
@@ -46,7 +47,7 @@ def read_pdf(data: bytes, file: str) -> tuple[list[Line], list[Passage]]:
                 unread.append(Passage(file, "facts", text, place=row.place, doubt=_WRAPPED))
             else:
                 lines.append(Line(row.place, table_line(row.cells) if len(rows) > 1 else text))
-    return lines, unread
+    return unwrapped(lines), unread
 
 
 def _pages(data: bytes, file: str) -> list[list[Cells]]:
@@ -68,7 +69,7 @@ def _pages(data: bytes, file: str) -> list[list[Cells]]:
             elif (size := size + len(content.get_data())) > MOST_MARKUP_BYTES:
                 raise TooLarge(f"{file}: the PDF's pages unpack to more than {MOST_MARKUP_BYTES // 2**20} MB")
             else:
-                pages.append(page_lines(page))
+                pages.append(in_reading_order(page_lines(page)))
                 characters += sum(len(cell.text) for line in pages[-1] for cell in line)
                 refuse_if_repeated_too_far(characters, file)
                 deadline.at += _SECONDS_A_PAGE
@@ -147,7 +148,7 @@ def _split_at_columns(cells: Cells, head: Cells) -> Cells:
     """In a table that was lined up by typing spaces, two of them part cells only where a column starts."""
     starts = {each.start + off for each in head for off in (-1, 0, 1)}
     split = []
-    for text, start, _ in cells:
+    for text, start, *_ in cells:
         cuts = [gap.end() for gap in re.finditer("  ", text) if start + gap.end() in starts]
         for left, right in pairwise([0, *cuts, len(text)]):
             split.append(Cell(piece := text[left:right].strip(), start + left, start + left + len(piece)))

@@ -5,7 +5,7 @@ mode reports those, so the two are matched line by line.
 """
 
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
@@ -30,6 +30,8 @@ class Cell(NamedTuple):
     text: str
     start: int
     end: int
+    drawn: int = -1
+    """Its place in the order of drawing, if that is known."""
 
 
 class _Run(NamedTuple):
@@ -39,6 +41,7 @@ class _Run(NamedTuple):
     x: float
     y: float
     size: float
+    drawn: int
 
 
 class _Stroke(NamedTuple):
@@ -66,7 +69,7 @@ def page_lines(page: Any) -> list[list[Cell]]:
     lines, columns = [], dict[float, int]()
     for line, (within, below) in zip(layout, pairwise([*placed, []]), strict=True):
         columns |= {each.run.x: each.start for each in (*below, *within) if each.gap > 2}
-        cells = _cells(_as_seen(line, within, strokes), _narrow_gaps(within, below, columns))
+        cells = _cells(_as_seen(line, within, strokes), within, _narrow_gaps(within, below, columns))
         if len(cells) < 2:
             columns.clear()
         if any(cell.text for cell in cells):
@@ -82,7 +85,7 @@ def _drawn(page: Any) -> tuple[list[_Run], list[_Stroke]]:
     def on_text(text: str, scale: list[float], at: list[float], _: object, size: float) -> None:
         if text.strip():
             x, y = _on_page(at[4], at[5], scale)
-            runs.append(_Run(text, round(x, 1), y, abs(size * at[3] * scale[3])))
+            runs.append(_Run(text, round(x, 1), y, abs(size * at[3] * scale[3]), len(runs)))
 
     def on_operator(operator: bytes, numbers: list[Any], scale: list[float], _: object) -> None:
         nonlocal pen
@@ -162,10 +165,11 @@ def _narrow_gaps(placed: list[_Placed], below: list[_Placed], columns: dict[floa
     }
 
 
-def _cells(line: str, cuts: dict[int, int]) -> list[Cell]:
+def _cells(line: str, placed: list[_Placed], cuts: dict[int, int]) -> list[Cell]:
     cells = []
     for span in pairwise([0, *cuts, len(line)]):
         for found in _CELL.finditer(line, *span):
             start, text = cuts.get(found.start(), found.start()), _STRUCK_WORDS.sub("", found[0]).strip()
-            cells.append(Cell(text.translate(_LIGATURES), start, start + len(found[0])))
+            drawn = placed[bisect_right(placed, found.start(), key=attrgetter("start")) - 1].run.drawn if placed else -1
+            cells.append(Cell(text.translate(_LIGATURES), start, start + len(found[0]), drawn))
     return cells

@@ -8,14 +8,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime, time
 from decimal import ROUND_HALF_UP, Decimal
-from itertools import chain, islice, repeat
+from itertools import chain, islice, pairwise, repeat
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
 from dryline.errors import BadInput, TooLarge
 from dryline.formats.knowledge.documents import RAISED, raised, refuse_if_repeated_too_far, unpacked
 from dryline.formats.knowledge.fees import is_price_column, is_tier_column, own_cost_columns
-from dryline.formats.knowledge.passages import ZIP_WORDS, Passage, block_named, block_of_text
+from dryline.formats.knowledge.passages import ZIP_WORDS, Passage, block_named, block_of_text, has_letters
 from dryline.formats.knowledge.time_limit import read_in_time
 from dryline.model import knowledge
 from dryline.model.knowledge import Block
@@ -140,6 +140,12 @@ def table_passages(
     rows = [(place, row) for place, row in tidied if any(row)]
     at = _header_row([row for _, row in rows[:_TITLE_ROWS]], locale)
     header, titles, body = ([], [], rows) if at is None else (rows[at][1], rows[:at], rows[at + 1 :])
+    if len(tables := _side_by_side(header, [row for _, row in body])) > 1:
+        for columns in tables:
+            within = [*titles, *((place, row[columns]) for place, row in rows[at:])]
+            found = table_passages(file, block, within, locale, in_price_list=in_price_list)
+            yield from (each for each in found if not (each.is_heading and columns.start))
+        return
     above = tuple(" ".join(filter(None, row)) for _, row in titles)
     block = block or _block_of_columns(header) or block_named(" ".join(above))
     for (place, _), title in zip(titles, above, strict=True):
@@ -164,6 +170,18 @@ def table_passages(
             passage = replace(passage, also="fees", doubt=_RAGGED if is_ragged else "")
         blanks = tuple(filled - passage.cells.keys()) if block == "zips" else ()
         yield replace(passage, block=block or passage.block, place=place, under=above, blanks=blanks)
+
+
+def _side_by_side(header: Row, body: list[Row]) -> list[slice]:
+    """The columns of each table, under a header such as "Heating, Price, Cooling, Price"."""
+    last = next(filter(None, reversed(header)), "")
+    spans = [slice(*each) for each in pairwise([0, *(at + 1 for at, name in enumerate(header) if name == last)])]
+    named = [[at for at in range(span.start, span.stop) if header[at]] for span in spans]
+    if len({*map(len, named)}) != 1 or len(named[0]) < 2:
+        return []
+    firsts = {header[columns[0]] for columns in named}
+    are_named = all(any(has_letters("".join(row[at : at + 1])) for row in body) for at, *_ in named)
+    return spans if len(firsts) == 1 or (is_price_column(last) and are_named) else []
 
 
 def _is_a_price(column: str, cell: str) -> bool:

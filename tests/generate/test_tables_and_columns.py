@@ -1,10 +1,11 @@
-"""Tables in PDFs that real programs printed. The businesses are fictional."""
+"""Tables and columns, mostly in PDFs that real programs printed. The businesses are fictional."""
 
 from pathlib import Path
 
+import pytest
 from fpdf import FPDF
 
-from tests.generate.office import read
+from tests.generate.office import pdf, read
 
 DATA = Path(__file__).with_name("data")
 
@@ -57,3 +58,41 @@ def test_a_table_that_was_lined_up_with_spaces():
         document.text(10, 20 + 8 * row, line)
 
     assert fees(read("fees.pdf", bytes(document.output()))) == {"Drain cleaning 2": "149", "Igniter": "9"}
+
+
+def test_a_page_in_three_narrow_columns():
+    """From LibreOffice Writer. Lines break inside each phone number, and after "We do not serve"."""
+    knowledge = read("handbook.pdf", (DATA / "three_columns.pdf").read_bytes())
+
+    assert fees(knowledge) == {
+        "Our dispatch fee is $89 for every visit in the city": "89",
+        "A tune-up of a furnace costs $129, and takes about an hour": "129",
+        "Drain cleaning is $149 when the drain has a clean-out": "149",
+    }
+    assert [(each.reason, each.number[-4:]) for each in knowledge.transfers] == [
+        ("Billing", "0101"),
+        ("Sales", "0102"),
+        ("Gas", "0104"),
+    ]
+    assert (knowledge.zips, knowledge.excluded_zips, knowledge.unused) == (["85003", "85004", "85007"], ["85005"], [])
+
+
+def test_names_that_were_all_drawn_before_their_prices_keep_them():
+    document = FPDF()
+    document.add_page()
+    document.set_font("Helvetica", size=11)
+    for x, column in ((10, ["Tune-up", "Igniter", "Drain"]), (80, ["$129", "$140", "$149"])):
+        for row, text in enumerate(column):
+            document.text(x, 20 + 8 * row, text)
+
+    assert fees(read("fees.pdf", bytes(document.output()))) == {"Tune-up": "129", "Igniter": "140", "Drain": "149"}
+
+
+@pytest.mark.parametrize("second", ["Heating", "Cooling"])
+@pytest.mark.parametrize("name", ["fees.csv", "fees.pdf"])
+def test_two_price_lists_side_by_side(name, second):
+    rows = [["Heating", "Price", second, "Price"], ["Tune-up", "129", "Recharge", "300"], ["Igniter", "140", "", ""]]
+
+    knowledge = read(name, pdf(rows) if name.endswith("pdf") else "\n".join(map(",".join, rows)))
+
+    assert fees(knowledge) == {"Tune-up": "129", "Igniter": "140", "Recharge": "300"}
