@@ -65,7 +65,8 @@ async def answer(socket: WebSocket):
     ]
     turns = UserTurnStrategies(
         start=[VADUserTurnStartStrategy(enable_interruptions="stubborn" not in given)],
-        stop=[SpeechTimeoutUserTurnStopStrategy()],
+        # At the default of 0.6 s, the bot takes the pause at a caller's comma for its turn.
+        stop=[SpeechTimeoutUserTurnStopStrategy(user_speech_timeout=1.2)],
     )
     user, assistant = LLMContextAggregatorPair(
         LLMContext(tools=tools),

@@ -6,12 +6,16 @@ import wave
 from base64 import b64encode
 from io import BytesIO
 from math import log10
+from types import SimpleNamespace
 
 import audioop
 import pytest
 
 import dryline as package
+from dryline.checks.timing import YieldsWithin
+from dryline.model.audio import Sound
 from dryline.speech.aloud import as_spoken
+from dryline.speech.timing import measure
 from dryline.speech.utterances import promises_more
 from tests.audio.conftest import findings, said
 from tests.fakes.openai import call, scripted
@@ -71,6 +75,16 @@ def test_an_agent_that_will_not_yield_is_caught(run_aloud, agent, yields_after, 
 
     assert (trial["status"], len(findings(trial, "fail"))) == (status, status == "fail")
     assert said(trial)[-2:] == [(3, "Next."), (3, "You said Next.")]
+
+
+def test_an_agent_that_pauses_and_then_talks_over_the_caller_has_not_yielded():
+    spans = [("agent", 0, 1300, "speech"), ("caller", 1000, 4000, "interruption"), ("agent", 2400, 2600, "speech")]
+    audio = measure([Sound(role=role, start_ms=a, end_ms=b, turn=1, kind=kind) for role, a, b, kind in spans])
+    evidence = SimpleNamespace(outcome=SimpleNamespace(audio=audio), caller_turns=[])
+
+    found = YieldsWithin(yields_within=1).evaluate(evidence)
+
+    assert (found.status, found.actual) == ("fail", "it paused, and then spoke over the caller until 1.60 s")
 
 
 @pytest.mark.parametrize(("yields_after", "effect", "status"), [(0.3, "ignored", "pass"), (0.1, "stopped", "fail")])

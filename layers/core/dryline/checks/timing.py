@@ -75,7 +75,10 @@ class YieldsWithin(_TimingCheck):
         if audio.ran_out and ms <= self.yields_within * 1000:
             return Result("error", expected, "it came to the end of a sentence by itself. Interrupt a longer one")
         event = next((min(each.messages) for each in evidence.caller_turns if each.number == turn), None)
-        return Result.of(ms <= self.yields_within * 1000, expected, f"it spoke on for {_seconds(ms)}", event=event)
+        began = max(each.start_ms for each in audio.sounds if each.kind == "interruption" and each.turn == turn)
+        starts_again = any(began < each.start_ms < began + ms for each in audio.sounds if each.role == "agent")
+        actual = "it paused, and then spoke over the caller until" if starts_again else "it spoke on for"
+        return Result.of(ms <= self.yields_within * 1000, expected, f"{actual} {_seconds(ms)}", event=event)
 
 
 class MaxSilence(_TimingCheck):
