@@ -77,7 +77,7 @@ class Knowledge(Record):
 
 
 MONEY = re.compile(
-    rf"(?:[$£€]|\b(?:{_CODE}))\s?({NUMBER})"
+    rf"(?:[$£€]|\b(?:{_CODE}))\s?({NUMBER}|(?<=\S)\.\d\d\b)"
     rf"|({NUMBER})[\s-]?(?:[$£€](?!\s?\d)|(?:dollars?|bucks|euros?|pounds|{_CODE})\b)",
     re.IGNORECASE,
 )

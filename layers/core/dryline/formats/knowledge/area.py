@@ -1,10 +1,11 @@
 """The service area. A ZIP is served, or not served, only where that is plain. Any other wording is left to a person."""
 
 import re
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import pairwise
 from typing import Literal
 
 from dryline.errors import BadInput
@@ -26,11 +27,13 @@ _SERVES = (
     rf"{ZIP_WORDS}|serv(e[sd]?|ing)|we service|service area|cover(s|ed|age)?|we (also )?(go|come|travel|work)"
     r"|atendemos|servimos|cubrimos"
 )
+_WE_SERVE = r"we (also )?(serve|cover|service)"
 _REFUSES = (
     r"(not|no|never|don t|doesn t|cannot|can t|won t) (\w+ ){0,2}?"
     r"(serv(e|ed|ing|iced)|cover(ed|age)?|go|travel|work|atendemos|servimos|cubrimos)"
     r"|(not|no|don t|longer) servic\w+|not in (the |our )?(service )?area|^(but )?(not|except)( for| in)?$"
     rf"|except( for| in)?( {ZIP_WORDS.replace('|', '| ')})?$"
+    r"|we (do not|don t|never) \w+ (in|to)$"
     r"|exclud\w+|exclusions?|unserved|(outside|out) (of )?(the |our )?(service )?area|^outside$"
 )
 # Words that may take a ZIP out of the area, or may not.
@@ -50,6 +53,10 @@ _CONDITION = re.compile(
 _SURCHARGE = r"add|adds|plus|extra|surcharge|fees?|charges?|minimum"
 _PARTLY = rf"{_DAY}|unless|if|after|before|north|south|east|west"
 _COUNT = re.compile(r"\d+\+? (?:happy |local )?(?:customers|clients|homes|homeowners|households|families|people)\b")
+_LABEL = re.compile(r"(?i)^(?:[^.!?]{1,80}|.{0,120}:|.{0,80}\b(?:following|these|below)\b.{0,40})$")
+_MOST_LABELS = 8
+# "No" under one of these takes nothing away from a ZIP.
+_EXTRAS = rf"{_SURCHARGE}|{_DAY}|permits?|tolls?|tax\w*|priority|same day|emergenc\w+|rural|remote"
 _CLAUSE = re.compile(r"(?i)\b(?=but\b|except\b|excluding\b|not \d)")
 
 
@@ -67,7 +74,7 @@ def read_area(passages: Sequence[Passage], locale: Locale) -> tuple[Area, list[P
     """
     codes: dict[Standing, set[str]] = defaultdict(set)
     reviewed = []
-    for passage in passages:
+    for passage, lead in _with_leads(passages, locale):
         if passage.doubt:
             codes["unclear"].update(knowledge.zips(passage.text, locale))
         if passage.doubt or not passage.is_in("zips"):
@@ -76,7 +83,7 @@ def read_area(passages: Sequence[Passage], locale: Locale) -> tuple[Area, list[P
         plain = []
         for text in [passage.text] if passage.cells else SENTENCE_END.split(passage.text):
             part = replace(passage, text=text)
-            found = list(_standings(part, locale))
+            found = list(_standings(part, lead, locale))
             is_unclear = any(standing == "unclear" for standing, _ in found)
             for standing, named in found:
                 codes["unclear" if is_unclear and standing == "served" else standing].update(named)
@@ -90,11 +97,35 @@ def read_area(passages: Sequence[Passage], locale: Locale) -> tuple[Area, list[P
     return Area(sorted(codes["served"] - excluded - unclear), sorted(excluded), sorted(unclear - excluded)), reviewed
 
 
-def _standings(passage: Passage, locale: Locale) -> Iterator[tuple[Standing, list[str]]]:
+def _with_leads(passages: Sequence[Passage], locale: Locale) -> Iterator[tuple[Passage, Standing | None]]:
+    """Each passage, with what a plain line above it, such as "Not covered", says of the ZIPs that follow."""
+    lead: Standing | None = None
+    labels: deque[str] = deque(maxlen=_MOST_LABELS)
+    for before, passage in pairwise([*passages[:1], *passages]):
+        if passage.is_heading or passage.file != before.file:
+            lead = None
+            labels.clear()
+        if passage.is_in("zips") and knowledge.zips(passage.text, locale):
+            lead = next(filter(None, map(_of_label, reversed(labels))), lead)
+            lead = None if mentions(passage.text, _WE_SERVE) else lead
+            labels.clear()
+        elif not passage.is_heading and not passage.cells and _LABEL.search(passage.text):
+            labels.append(passage.text)
+        yield passage, lead
+
+
+def _of_label(label: str) -> Standing | None:
+    """None for a line that says nothing of the area, such as a town's name."""
+    signal = _signal(label)
+    return signal if signal != "served" and signal else "served" if mentions(label, _SERVES) else None
+
+
+def _standings(passage: Passage, lead: Standing | None, locale: Locale) -> Iterator[tuple[Standing, list[str]]]:
     """Each list of ZIPs in a row or a sentence, and how it stands."""
     above = _strongest(*map(_of_heading, (passage.file, *passage.under)))
+    above = "unclear" if (above, lead) == ("excluded", "served") else _strongest(above, lead or "served")
     lists = [key for key in passage.cells if mentions(key, ZIP_WORDS)]
-    lists = lists or [key for key, cell in passage.cells.items() if _is_a_list(cell, locale)]
+    lists = lists or [key for key, cell in passage.cells.items() if _is_a_list(key, cell, locale)]
     if lists:
         row = _of_row(passage, lists)
         stretches = [
@@ -117,7 +148,7 @@ def _standings(passage: Passage, locale: Locale) -> Iterator[tuple[Standing, lis
         # Outside a list of the area, "Licence 48213" is no town and its ZIP.
         is_aside = passage.block == "services" and not mentions(" ".join([*passage.under[-1:], clause]), _SERVES)
         if own and not (is_aside and own == "served"):
-            is_contradicted = above == "excluded" and own == "served" and mentions(clause, "we (serve|cover)")
+            is_contradicted = above == "excluded" and own == "served" and mentions(clause, _WE_SERVE)
             yield "unclear" if is_contradicted else _strongest(above, around, own), named
 
 
@@ -125,8 +156,10 @@ def _strongest(*standings: Standing) -> Standing:
     return "excluded" if "excluded" in standings else "unclear" if "unclear" in standings else "served"
 
 
-def _is_a_list(cell: str, locale: Locale) -> bool:
-    return bool(knowledge.zips(cell.replace("-", " "), locale)) and not has_letters(_wording(cell))
+def _is_a_list(key: str, cell: str, locale: Locale) -> bool:
+    """Codes alone, or with words beside them in a column whose heading says how they stand."""
+    is_headed = _of_label(column_name(key)) or mentions(key, r"^we \w+ (in|to)$")
+    return bool(knowledge.zips(cell.replace("-", " "), locale)) and bool(is_headed or not has_letters(_wording(cell)))
 
 
 def _clauses(sentence: str, locale: Locale) -> list[str]:
@@ -175,7 +208,7 @@ def _of_clause(clause: str) -> Standing | None:
     signal = _signal(clause)
     if signal == "excluded":
         between_codes = re.sub(r"^\D*|\D*$", "", clause)
-        says_both = mentions(clause, "we (serve|cover|service)") or _signal(between_codes) == "excluded"
+        says_both = mentions(clause, _WE_SERVE) or _signal(between_codes) == "excluded"
         return "unclear" if says_both else "excluded"
     if signal:
         return signal
@@ -202,7 +235,11 @@ def _of_row(passage: Passage, lists: list[str]) -> Standing:
     for at in unnamed[1:]:
         others[at] = ("Notes", others[at][1])
     is_affirmed = any(_asks_if_served(column) and _YES.fullmatch(words_of(cell)) for column, cell in others)
-    return _strongest(*(_of_cell(column, cell, is_affirmed=is_affirmed) for column, cell in others))
+    answers = [words_of(cell) for column, cell in others if column and not mentions(column, _EXTRAS)]
+    # Such as "No" under both "Light duty" and "Heavy duty".
+    says_only_no = bool({"no", "n"} & {*answers}) and not any(each and _YES.fullmatch(each) for each in answers)
+    standings = (_of_cell(column, cell, is_affirmed=is_affirmed) for column, cell in others)
+    return _strongest("unclear" if says_only_no else "served", *standings)
 
 
 def _asks_if_served(column: str) -> bool:

@@ -25,10 +25,14 @@ _OWN_COST = re.compile(
 )
 _GONE = r"no longer|used to|formerly|discontinued|stopped charging|(not|never|\w+n t) charged?|ya no|no cobramos"
 _MAY_BE_GONE = "It may say that this is not charged. Write only what a customer pays now."
+_WAS = re.compile(r"(?i)\b(?:was|were|previously|originally|(?:up|down) from|antes):? [$£€]")
+_OLD_COLUMN = r"old|was|previous|prior|former|last year|anterior"
+_MAY_BE_OLD = "It also has a price from another time. Keep only what a customer pays now."
 _RAISED_CENTS = re.compile(rf"\d[{RAISED}]{{2}}")
 _MAY_BE_CENTS = "The small raised digits may be cents or a footnote. Write the price with a decimal point."
 _SIDE_BY_SIDE = re.compile(rf"[$£€]{knowledge.NUMBER} [$£€]\d")
 _MAY_BE_STRUCK = "It has two prices side by side, and one may be crossed out. Keep only the right one."
+_PRICE_ALONE = re.compile(rf"(?i)(?:from |only )?[$£€]{knowledge.NUMBER}\+?(?: ?/ ?\w+| per \w+| each)?")
 _NEGATIVE = re.compile(r"[-\u2212][$£€]|[$£€][-\u2212]")
 _MOST_RIVALS = 3
 _UNMARKED = "It is not clear that this number is a price. Put a currency sign before it, or call its column Price."
@@ -74,6 +78,8 @@ def read_fees(passages: Sequence[Passage]) -> tuple[list[Fee], list[Passage]]:
         quotes += [_Quote(fee, _service(fee.name), at, context) for fee in found]
         if any(mentions(passage.text if passage.cells else fee.name, _GONE) for fee in found):
             doubts[at] = _MAY_BE_GONE
+        if found and _has_an_old_price(passage):
+            doubts[at] = _MAY_BE_OLD
         if found and _RAISED_CENTS.search(passage.text):
             doubts[at] = _MAY_BE_CENTS
         if found and any(map(_SIDE_BY_SIDE.search, passage.cells.values())):
@@ -94,7 +100,7 @@ def _fees_in(passage: Passage) -> Iterator[Fee]:
     if not passage.cells:
         for sentence in SENTENCE_END.split(passage.text):
             for amount in knowledge.amounts(sentence):
-                yield Fee(name=sentence.strip(TRIMMED), amount=amount, file=passage.file)
+                yield Fee(name=_named(sentence.strip(TRIMMED), passage.under), amount=amount, file=passage.file)
         return
     name = name_in(passage.cells, "fees?|name|services?|item|type")
     for key, cell in () if name.lower() in ("total", "sum") else passage.cells.items():
@@ -103,6 +109,21 @@ def _fees_in(passage: Passage) -> Iterator[Fee]:
         label = f"{name} ({column})" if says_which else name or column
         for amount in knowledge.amounts(cell.replace("$-", "-$")):
             yield Fee(name=f"{label} (money off)" if _NEGATIVE.match(cell) else label, amount=amount, file=passage.file)
+
+
+def _named(sentence: str, under: tuple[str, ...]) -> str:
+    """A price that stands alone, as on a card, is for what its heading says."""
+    if under and _PRICE_ALONE.fullmatch(sentence) and _service(heading := under[-1].strip(f"#{TRIMMED}")):
+        return f"{heading}: {sentence}"
+    return sentence
+
+
+def _has_an_old_price(passage: Passage) -> bool:
+    """Such as "was $60", or a column for each of two years. Which year it is now is not in the files."""
+    priced = [column_name(key) for key, cell in passage.cells.items() if knowledge.MONEY.search(cell)]
+    years = {year for column in priced for year in re.findall(r"\b20\d\d\b", column)}
+    is_dated = len(priced) > 1 and len(years) > 1
+    return is_dated or any(mentions(column, _OLD_COLUMN) for column in priced) or bool(_WAS.search(passage.text))
 
 
 def _has_unmarked_price(passage: Passage) -> bool:

@@ -10,7 +10,8 @@ from dryline.model.values import brief, mentions
 
 ZIP_WORDS = r"zips?|zip ?codes?|post ?codes?|postal"
 BROAD = ("services", "agent", "facts")  # Their words are also in the names of companies and of whole handbooks.
-SENTENCE_END = re.compile(r"(?<=[.;!])\s+")
+_NO_TITLE = "".join(rf"(?<!\b{each}\.)" for each in ("(?:Dr|Mr|Ms|St|Mt|Ft|Pt|[Ss]r)", "(?:Mrs|Sra|Dra|Ste)"))
+SENTENCE_END = re.compile(rf"(?<=[.;!]){_NO_TITLE}\s+")
 TRIMMED = " -*•:;,.=>→"
 _AREA_WORDS = rf"{ZIP_WORDS}|serves?|we service|service area|cover|go to|atendemos"
 _MEMBERS = r"(?<!team )(?<!staff )(?<!crew )(?<!family )members?(?! of (staff|(the|our|your) (team|staff|crew|family)))"
@@ -78,7 +79,12 @@ def speaks_of_area(text: str, locale: Locale) -> bool:
 def name_in(cells: dict[str, str], likely_columns: str) -> str:
     """What a row is about, whatever the order of its columns."""
     worded = [column for column, cell in cells.items() if has_letters(cell) and not knowledge.MONEY.match(cell)]
-    return cells[min(worded, key=lambda column: not mentions(column, likely_columns))] if worded else ""
+    ranks = {column: (_is_a_code(column, cells[column]), not mentions(column, likely_columns)) for column in worded}
+    return cells[min(ranks, key=ranks.__getitem__)] if worded else ""
+
+
+def _is_a_code(column: str, cell: str) -> bool:
+    return mentions(column, "codes?|sku|id") or re.fullmatch(r"[A-Z]{1,5}[-.]?\d{2,}[A-Z]?", cell) is not None
 
 
 def column_name(key: str) -> str:

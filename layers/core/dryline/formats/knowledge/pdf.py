@@ -11,6 +11,7 @@ from dryline.errors import BadInput, TooLarge
 from dryline.formats.knowledge.documents import MOST_MARKUP_BYTES, Line, refuse_if_repeated_too_far, table_line
 from dryline.formats.knowledge.passages import Passage, block_named
 from dryline.formats.knowledge.pdf_columns import in_reading_order, unwrapped
+from dryline.formats.knowledge.pdf_headings import heading_levels
 from dryline.formats.knowledge.pdf_page import Cell, page_lines
 from dryline.formats.knowledge.time_limit import Deadline, read_in_time
 from dryline.model.knowledge import MONEY
@@ -21,7 +22,9 @@ _MOST_PAGES, _MOST_COLUMNS = 200, 200
 _SECONDS_A_PAGE = 0.1  # On top of any file's time. A page full of prices takes all of this.
 _SAMPLE_ROWS = 20
 _BULLET = re.compile(r"([-•\uf0b7]|\d{1,2}[.)])( |$)")
-_PAGE_NUMBER = re.compile(r"(?i)p[aá]g(?:e|ina)\s+\d+(?:\s+(?:of|de|/)\s+\d+)?")
+_CODE = re.compile(r"\d{4,6}\b")
+# A page's number, or what a browser prints in the margins: the time and title, or the address and page.
+_MARGIN = re.compile(r"(?i)p[aá]g(?:e|ina)\s+\d+(?:\s+(?:of|de|/)\s+\d+)?|\d+/\d+/\d+, \d+:\d\d\b.*|[a-z]+:\S+ \d+/\d+")
 _NO_TEXT = "This page has no text. If it is a scan or a picture, type in what it says."
 _WRAPPED = "A cell here runs over several lines, so its row is not clear. Add the table as Word or Excel."
 
@@ -31,13 +34,15 @@ class _Row:
     place: str
     cells: list[str]
     is_unclear: bool = False
+    level: int = 0
+    """As a heading."""
 
 
 def read_pdf(data: bytes, file: str) -> tuple[list[Line], list[Passage]]:
     """The lines that can be read, and a passage for each page or row that cannot."""
     pages = {f"page {number}": page for number, page in enumerate(_pages(data, file), 1)}
     unread = [Passage(file, "facts", "", place=place, doubt=_NO_TEXT) for place, page in pages.items() if not page]
-    listed = ((place, _as_list_item(cells)) for place, page in pages.items() for cells in _without_its_number(page))
+    listed = ((place, _as_list_item(cells)) for place, page in pages.items() for cells in _without_margins(page))
     split = [(place, cells) for place, cells in listed if any(cell.text for cell in cells)]
     lines = []
     for rows in _tables(split):
@@ -46,7 +51,8 @@ def read_pdf(data: bytes, file: str) -> tuple[list[Line], list[Passage]]:
             if row.is_unclear:
                 unread.append(Passage(file, "facts", text, place=row.place, doubt=_WRAPPED))
             else:
-                lines.append(Line(row.place, table_line(row.cells) if len(rows) > 1 else text))
+                alone = f"{'#' * row.level} {text}" if row.level else text
+                lines.append(Line(row.place, table_line(row.cells) if len(rows) > 1 else alone))
     return unwrapped(lines), unread
 
 
@@ -88,9 +94,9 @@ def _pages(data: bytes, file: str) -> list[list[Cells]]:
     return pages
 
 
-def _without_its_number(page: list[Cells]) -> list[Cells]:
+def _without_margins(page: list[Cells]) -> list[Cells]:
     ends = (0, len(page) - 1)
-    return [line for at, line in enumerate(page) if not (at in ends and _PAGE_NUMBER.fullmatch(_joined(line)))]
+    return [line for at, line in enumerate(page) if not (at in ends and _MARGIN.fullmatch(_joined(line)))]
 
 
 def _as_list_item(cells: Cells) -> Cells:
@@ -108,10 +114,10 @@ def _joined(cells: Cells) -> str:
 
 def _tables(lines: list[tuple[str, Cells]]) -> Iterator[list[_Row]]:
     """Neighbouring lines with wide gaps in them, in the columns of the first. Any other line comes alone."""
-    at = 0
+    at, levels = 0, heading_levels([cells for _, cells in lines])
     while at < len(lines):
         place, head = lines[at]
-        rows, after_fragment = [_Row(place, [cell.text for cell in head])], False
+        rows, after_fragment = [_Row(place, [cell.text for cell in head], level=levels[at])], False
         at += 1
         sample = _first_full_row(head, [cells for _, cells in lines[at : at + _SAMPLE_ROWS]])
         while len(head) > 1 and at < len(lines):
@@ -122,20 +128,25 @@ def _tables(lines: list[tuple[str, Cells]]) -> Iterator[list[_Row]]:
             pairs = list(zip(above.cells, row.cells, strict=True))
             if all(before and cell[0].islower() for before, cell in pairs if cell) and not all(row.cells):
                 above.cells = [f"{before} {cell}".strip() for before, cell in pairs]  # A sentence goes on.
-            elif row.cells[0] and len(cells) > 1:
+            elif (row.cells[0] and len(cells) > 1) or _are_lists_of_codes([*sample, *cells]):
                 row.is_unclear, after_fragment = after_fragment, False
                 rows.append(row)
-            elif place == above.place and not (row.cells[0] and below[0]):
+            elif place == above.place and not levels[at] and not (row.cells[0] and below[0]):
                 # Part of a row. Programs align cells to the top, the middle or the bottom, so it may be either's.
                 above.is_unclear |= len(rows) > 1 and any(before and cell for before, cell in pairs)
                 row.is_unclear = after_fragment = True
                 rows.append(row)
-            elif _is_a_subheading(row, lines[at + 1 : at + 2]):
+            elif below[0] and _is_a_subheading(row, lines[at + 1 : at + 2]):
                 rows.append(row)
             else:
                 break
             at += 1
         yield rows
+
+
+def _are_lists_of_codes(cells: Cells) -> bool:
+    """Such as served ZIPs beside unserved ones. One list is longer, and its end is no wrapped cell."""
+    return all(_CODE.match(cell.text) for cell in cells)
 
 
 def _is_a_subheading(row: _Row, following: list[tuple[str, Cells]]) -> bool:

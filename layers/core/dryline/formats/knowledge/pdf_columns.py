@@ -72,7 +72,7 @@ def unwrapped(lines: list[Line]) -> list[Line]:
         is_full = len(before) + len(text.partition(" ")[0]) >= _FULL * max(map(len, around), default=0)
         if _HYPHENATED.fullmatch(before[-2:] + text[:1]):
             joined[-1][1].append(text)
-        elif is_full and before.count(" ") > 1 and _runs_on(before, text):
+        elif is_full and before.count(" ") > 1 and before[0] != "#" and _runs_on(before, text):
             joined[-1][1].append(f" {text}")
         else:
             joined.append((place, [text]))

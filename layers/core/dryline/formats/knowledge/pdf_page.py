@@ -24,6 +24,11 @@ _STRUCK = "\0"
 _STRUCK_WORDS = re.compile(r"(?<!\S)\0+ |\0")
 
 
+class Style(NamedTuple):
+    size: float = 0
+    is_bold: bool = False
+
+
 class Cell(NamedTuple):
     """Its start and end are in characters from the left margin."""
 
@@ -32,6 +37,8 @@ class Cell(NamedTuple):
     end: int
     drawn: int = -1
     """Its place in the order of drawing, if that is known."""
+    style: Style = Style()
+    """The plainest that it has."""
 
 
 class _Run(NamedTuple):
@@ -41,6 +48,7 @@ class _Run(NamedTuple):
     x: float
     y: float
     size: float
+    is_bold: bool
     drawn: int
 
 
@@ -82,10 +90,11 @@ def _drawn(page: Any) -> tuple[list[_Run], list[_Stroke]]:
     strokes: list[_Stroke] = []
     pen = (0.0, 0.0)
 
-    def on_text(text: str, scale: list[float], at: list[float], _: object, size: float) -> None:
+    def on_text(text: str, scale: list[float], at: list[float], font: Any, size: float) -> None:
         if text.strip():
             x, y = _on_page(at[4], at[5], scale)
-            runs.append(_Run(text, round(x, 1), y, abs(size * at[3] * scale[3]), len(runs)))
+            is_bold = "Bold" in str((font or {}).get("/BaseFont"))
+            runs.append(_Run(text, round(x, 1), y, abs(size * at[3] * scale[3]), is_bold, len(runs)))
 
     def on_operator(operator: bytes, numbers: list[Any], scale: list[float], _: object) -> None:
         nonlocal pen
@@ -170,6 +179,9 @@ def _cells(line: str, placed: list[_Placed], cuts: dict[int, int]) -> list[Cell]
     for span in pairwise([0, *cuts, len(line)]):
         for found in _CELL.finditer(line, *span):
             start, text = cuts.get(found.start(), found.start()), _STRUCK_WORDS.sub("", found[0]).strip()
-            drawn = placed[bisect_right(placed, found.start(), key=attrgetter("start")) - 1].run.drawn if placed else -1
-            cells.append(Cell(text.translate(_LIGATURES), start, start + len(found[0]), drawn))
+            first, last = (bisect_right(placed, at, key=attrgetter("start")) for at in (found.start(), found.end() - 1))
+            runs = [each.run for each in placed[first - 1 : last]]
+            style = min((Style(round(run.size, 1), run.is_bold) for run in runs), default=Style())
+            drawn = runs[0].drawn if runs else -1
+            cells.append(Cell(text.translate(_LIGATURES), start, start + len(found[0]), drawn, style))
     return cells

@@ -16,6 +16,7 @@ from dryline.model.values import mentions
 _BULLET = re.compile(r"(?:[-*+•]|\d{1,2}[.)])\s+")
 _BARE_PRICE = re.compile(r"([^\d$£€]{1,80}?) ?[:=\u2013\u2014-] (\d[\d,]*(?:\.\d\d?)?)")
 _RULE = re.compile(r"[-=|:+*_ ]{3,}")
+_LEADER = re.compile(r"(?<=[^\s.…_|]) ?(?:(?:\. ?){4,}+|…{2,}+ ?|_{4,}+ ?)(?=\S)")  # As in "Gate fee ...... $40".
 _NUMBER_ALONE = re.compile(r"(?i)(?:[-*•] )?(?:(?:call|dial|phone|tel|transfer to|or)[:.]? )?[+(]?\d[\d ().-]{6,20}")
 _LEADS_INTO_AN_AREA = r"^we (do not |don t )?serve$"
 _UNFINISHED = ("a", "an", "the", "to", "of", "and", "or", "with", "for", "if", "when", "that", "your", "our")
@@ -57,7 +58,7 @@ def _with_numbers_joined(source: Iterable[Line], locale: Locale) -> list[Line]:
     lines: list[Line] = []
     last, joined = None, 0
     for place, typed in source:
-        text = " ".join(typed.split())
+        text = _LEADER.sub(" " if typed.lstrip().startswith("|") else ": ", " ".join(typed.split()))
         if last is not None and joined < _MOST_JOINED and _NUMBER_ALONE.fullmatch(text) and phones(text, locale):
             before = lines[last].text + ("," if lines[last].text[-1].isdigit() else "")
             lines[last] = Line(lines[last].place, f"{before} {text.lstrip('-*• ')}")

@@ -25,6 +25,7 @@ from dryline.model.values import mentions
 type Row = list[str]
 
 _COLUMN_WORDS = rf"{ZIP_WORDS}|reasons?|number|phone|name|question|services?|city|day|description|served"
+_FOR_A_PRICE = r"free|no (charge|cost)|included|call|ask|quote|varies|n a|tbd|gratis"
 _SIGNS = {"GB": "£", **dict.fromkeys(("IE", "DE", "FR", "ES", "IT", "NL", "AT", "BE", "PT", "FI"), "€")}
 _TITLE_ROWS = 10
 _MOST_ROWS, _MOST_COLUMNS = 100_000, 200
@@ -239,9 +240,16 @@ def _header_row(rows: list[Row], locale: Locale) -> int | None:
             continue
         short = [cell for cell in cells if len(cell.split()) < 5]
         named = any(mentions(cell, _COLUMN_WORDS) or is_price_column(cell) for cell in short)
-        if named or sum(map(is_tier_column, cells)) > 1:
+        if named or sum(map(is_tier_column, cells)) > 1 or _heads_figures(cells, rows[index + 1 : index + 2], locale):
             candidates.append((len(cells), index if len(cells) == 1 else -index, index))
     return max(candidates)[2] if candidates else None
+
+
+def _heads_figures(cells: Row, below: list[Row], locale: Locale) -> bool:
+    """Words alone, whichever they are, above a row of several prices or ZIPs."""
+    figures = sum(bool(knowledge.MONEY.match(cell) or knowledge.zips(cell, locale)) for row in below for cell in row)
+    is_entry = any(mentions(cell, _FOR_A_PRICE) or knowledge.zips(cell, locale) for cell in cells[1:])
+    return 1 < figures <= len(cells) and not is_entry
 
 
 def _block_of_columns(header: Row) -> Block | None:

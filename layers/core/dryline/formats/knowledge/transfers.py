@@ -27,6 +27,7 @@ _FILLER = re.compile(r"\b(?:phone|number|tel|line|no|call|dial|transfer|to|at|on
 _NOT_A_TARGET = (
     r"fax|(not|never|\w+n t) (give|share|dial|use)|used to|no longer|disconnected|(old|former) (number|line)"
 )
+_KEEPS_THE_CALL = r"take (a )?messages?|voice ?mail|hang up|decline|tomar (un )?(mensaje|recado)"
 _PHONE = "\N{BLACK TELEPHONE}"
 # A bare x is an extension only after a phone number, and not in "model X200".
 _EXTENSION = re.compile(
@@ -77,7 +78,8 @@ def _reasons_in(passage: Passage, locale: Locale) -> tuple[Sequence[tuple[str, s
         return [], _MAY_BE_NO_RULE
     if _PART_OF_A_NUMBER.search(knowledge.without_phones(text, locale, _PHONE)):
         return [], _WRITE_IT_OUT
-    if allowed != parts and not numbers and not mentions(text, r"transfer\w*|escalat\w+"):
+    keeps_the_call = allowed != parts or any(mentions(cell, f"^(?:{_KEEPS_THE_CALL})") for cell in cells.values())
+    if keeps_the_call and not numbers and not mentions(text, r"transfer\w*|escalat\w+"):
         return [], ""  # "Never transfer sales calls. Take a message."
     reason = _without_numbers(name_in(cells, "reasons?|when|situation|trigger") or text, locale)
     if numbers and not _telling(reason) and not block_named(heading):

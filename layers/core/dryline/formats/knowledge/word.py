@@ -14,6 +14,7 @@ from dryline.formats.knowledge.documents import (
     unpacked,
 )
 from dryline.formats.knowledge.time_limit import read_in_time
+from dryline.model.knowledge import MONEY
 
 _MOST_SPANNED = 200
 _LONGEST_MARK = 4
@@ -94,7 +95,8 @@ class _WordHtml(HTMLParser):
             self._fill_merged()
             columns, rows = self._span
             self._merged[len(self._row)] = (self._text, self._rows + rows - 1)
-            self._row += [self._text, *[""] * (columns - 1)]
+            is_a_price = self._row and MONEY.match(self._text.strip())  # It holds for each column that it spans.
+            self._row += [self._text, *[self._text if is_a_price else ""] * (columns - 1)]
             self._text = ""
         elif depth == 1 and tag == "tr":
             self._fill_merged()

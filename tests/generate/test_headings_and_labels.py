@@ -1,0 +1,148 @@
+"""What a heading, a label or a column's name says of the lines below it. The businesses are fictional."""
+
+from pathlib import Path
+
+import docx
+import pytest
+from fpdf import FPDF
+
+from tests.generate.office import pdf, read, saved, word
+
+DATA = Path(__file__).with_name("data")
+
+
+def printed(name, as_name="office.pdf"):
+    return read(as_name, (DATA / name).read_bytes())
+
+
+def fees(knowledge):
+    return [(each.name, each.amount) for each in knowledge.fees]
+
+
+def area(knowledge):
+    return knowledge.zips, knowledge.excluded_zips
+
+
+def test_a_pdf_s_headings_sort_it_and_say_which_zips_are_served():
+    """From Chromium: "Covered" beside "Not covered", under a title."""
+    assert area(printed("headed_lists.pdf")) == (["97005", "97006", "97007"], ["97113", "97116"])
+
+
+def test_two_lists_of_unequal_length_keep_their_own_headings():
+    """From LibreOffice Writer: "We tow in" beside "We do not tow in"."""
+    assert area(printed("two_lists.pdf")) == (["97201", "97202", "97203"], ["97231", "98660"])
+
+
+def test_the_end_of_the_longer_list_stays_unserved():
+    rows = [["We do not tow in", "We tow in"], ["97231 Sauvie Island", "97201 Downtown"], ["98660 Vancouver", ""]]
+
+    for name, content in (("area.pdf", pdf("Service area", rows)), ("area.docx", word("# Service area", rows))):
+        assert area(read(name, content)) == (["97201"], ["97231", "98660"])
+
+
+def test_a_price_on_a_card_is_named_by_its_heading():
+    assert fees(printed("price_cards.pdf")) == [
+        ("Jump start: $55", "55"),
+        ("Tire change: $70", "70"),
+        ("Fuel delivery: $60", "60"),
+    ]
+
+
+def test_a_heading_between_two_columns_of_prices_is_no_wrapped_cell():
+    knowledge = printed("flyer.pdf", "prices.pdf")
+
+    assert {("Bonding", "250"), ("Night guard", "450")} < {*fees(knowledge)}
+    assert [each.text for each in knowledge.unused] == ["Sealants: was $60, now $45"]
+
+
+def test_a_row_is_named_by_its_words_and_column_and_a_browser_s_margins_are_left_out():
+    knowledge = printed("browser_margins.pdf")
+
+    assert {("New patient exam (Self-pay)", "110"), ("Bitewing X-rays, 4 films (Member)", "45")} < {*fees(knowledge)}
+    assert [each for each in knowledge.texts.values() if "about:blank" in each or " PM" in each] == []
+
+
+def test_lines_above_fine_print_are_no_headings():
+    document = FPDF()
+    document.add_page()
+    for size, line in (
+        (16, "Who takes which call"),
+        (11, "Gas smell"),
+        (11, "Flooding"),
+        (7, "Never " * 20 + "escalate."),
+    ):
+        document.set_font("Helvetica", size=size)
+        document.multi_cell(0, 8, line, new_x="LMARGIN", new_y="NEXT")
+
+    assert [each.reason for each in read("transfers.pdf", bytes(document.output())).transfers] == [
+        "Gas smell",
+        "Flooding",
+    ]
+
+
+@pytest.mark.parametrize(
+    "label",
+    ["Not covered", "We do not serve the following ZIP codes at this time:", "We do not go to these towns.", "Outside"],
+)
+def test_a_plain_line_takes_the_zips_below_it_out_of_the_area(label):
+    text = f"Covered\n97005 Beaverton\n\n{label}\nForest Grove\n97116\n97113 Cornelius\n\nAlso served\n97006\n"
+
+    assert area(read("zips.txt", text)) == (["97005", "97006"], ["97113", "97116"])
+
+
+def test_a_label_that_is_not_plain_or_contradicts_its_heading_leaves_its_zips_to_a_person():
+    knowledge = read("zips.txt", "97005\nAsk first\n97116\n\nNOT SERVED\n97113\nWe cover\n97006\n")
+
+    assert (*area(knowledge), knowledge.unclear_zips) == (["97005"], ["97113"], ["97006", "97116"])
+
+
+def test_a_row_that_says_only_no_is_not_served():
+    rows = "ZIP,Town,Light duty,Heavy duty,Trip fee\n97055,Sandy,No,No,\n97060,Troutdale,Yes,No,No\n97030,Gresham,,,No"
+    knowledge = read("zips.csv", rows)
+
+    assert (knowledge.zips, knowledge.unclear_zips) == (["97030", "97060"], ["97055"])
+
+
+def test_a_title_such_as_dr_or_st_ends_no_sentence():
+    rules = read("transfers.txt", "Do not give out Dr. Muñoz's cell, 503-555-0177.")
+
+    assert (rules.transfers, len(rules.unused)) == ([], 1)
+    assert area(read("zips.txt", "We do not serve St. Johns 97203.")) == ([], ["97203"])
+
+
+def test_a_row_that_says_to_take_a_message_is_no_reason_to_transfer():
+    rows = "Reason,Person,Phone\nBilling,Renée,503-555-0142\nSales reps,Take a message,\n"
+
+    assert [each.reason for each in read("transfers.csv", rows).transfers] == ["Billing"]
+
+
+@pytest.mark.parametrize("leader", ["." * 30, ". " * 12, "…" * 9, "_" * 20])
+def test_a_row_of_dots_leads_from_a_name_to_its_price(leader):
+    text = f"Gate fee {leader} $40\nLien notice{leader}75.00\nKey copy {leader} $.75\n"
+
+    assert fees(read("fees.txt", text)) == [("Gate fee: $40", "40"), ("Lien notice", "75"), ("Key copy: $.75", "0.75")]
+
+
+@pytest.mark.parametrize("header", ["Service,2026 price,2027 price", "Service,Old price,New price"])
+def test_a_row_with_prices_from_two_times_is_left_to_a_person(header):
+    knowledge = read("prices.csv", f"{header}\nFlatbed,120,135\n")
+
+    assert (knowledge.fees, ["another time" in each.reason for each in knowledge.unused]) == ([], [True])
+
+
+def test_a_first_row_with_no_figures_is_still_an_entry():
+    assert "Estimate; Free; Free" in read("prices.csv", "Estimate,Free,Free\nTune-up,$89,$129\n").texts["fees"]
+
+
+def test_a_price_across_merged_cells_holds_for_each_column():
+    document = docx.Document()
+    table = document.add_table(2, 3)
+    for cell, text in zip(table.rows[0].cells, ("Service", "Light duty", "Heavy duty"), strict=True):
+        cell.text = text
+    table.cell(1, 0).text = "Winch-out"
+    table.cell(1, 1).merge(table.cell(1, 2)).text = "$150"
+
+    assert fees(read("rates.docx", saved(document))) == [
+        ("Winch-out (Light duty)", "150"),
+        ("Winch-out (Heavy duty)", "150"),
+    ]
