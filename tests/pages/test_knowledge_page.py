@@ -26,3 +26,9 @@ def test_files_that_cannot_be_read_together_can_still_be_removed(site, editor):
 
     assert "a.txt: the knowledge comes to more than 400,000 characters" in page.text
     assert "Yes, remove it" in page.text
+
+
+def test_a_file_keeps_the_quotation_marks_and_accents_of_its_name(editor):
+    page = editor.open(PAGE).press("Add the file", file=('Précios "2027".csv', "Service,Price\nDrain,99\n"))
+
+    assert 'Précios "2027".csv' in page.text

@@ -68,6 +68,26 @@ def test_nothing_but_a_pass_of_the_failing_case_on_the_live_config_turns_a_team_
     assert status() == ("passing", {"pass": 2})
 
 
+@pytest.mark.parametrize("repeat", ["", "2"])
+def test_a_failure_of_the_live_config_as_a_baseline_counts(site, editor, status, repeat):
+    put_case(site, "a", {"says": "Welcome"})
+    add_config(site, "Be brief.")
+
+    run(editor, config="next", baseline="live", repeat=repeat)
+
+    assert status() == ("failing", {"fail": 1})
+    assert ("1 excused" in editor.open(HOME).text, "1 failed" in editor.open(HOME).text) == (True, False)
+
+
+def test_a_baseline_that_passes_does_not_turn_a_team_red(site, editor, status, rude_when_told):
+    put_case(site, "a", {"says": "Hello"})
+    add_config(site, "Be rude.")
+    run(editor, repeat="1")
+
+    assert "Gate: fail" in run(editor, config="next", baseline="live").text
+    assert status() == ("passing", {"pass": 1})
+
+
 def test_a_broken_candidate_leaves_a_team_green_and_an_edit_leaves_it_untested(site, editor, status, rude_when_told):
     put_case(site, "a", {"says": "Hello"})
     add_config(site, "Be rude.")

@@ -126,6 +126,38 @@ def test_a_finding_becomes_a_test_in_one_click(site, editor, vapi):  # noqa: F81
     assert "false claim (1) 50.0" in editor.open(f"{HOME}/audits").text
 
 
+@pytest.fixture
+def books(site):
+    site.deps.teams.change("acme", lambda team: team.replace(tools=team.tools | {"bookAppointment": Tool()}))
+
+
+@pytest.mark.usefixtures("books")
+def test_a_finding_in_a_file_asks_for_that_file_and_becomes_a_test(site, editor, dryline, tmp_path, monkeypatch):
+    call = a_call("lie", LIE, time.time() - 900)
+    folder = write_team(tmp_path / "acme", site.deps.teams.as_written("acme").as_written(), {})
+    (tmp_path / "call.json").write_text(json.dumps(call))
+    monkeypatch.setenv("DRYLINE_API_KEY", ADMIN)
+    assert dryline("audit", folder, tmp_path / "call.json", "--remote", site.url).code == 1
+
+    form = editor.open(f"{HOME}/audits").follow("/audits/2").press("Make this call a test")
+    refused = form.press("Import the call", file=("call.pdf", b"%PDF-\xff"))
+    made = refused.press("Import the call", file=("call.json", json.dumps(call))).settled()
+
+    assert "the call lie. Choose the file" in form.text
+    assert ("Export the call as JSON" in refused.text, "the call lie." in refused.text) == (True, True)
+    assert ("Imported and saved" in made.text, "false-claim" in str(made.reply.url) + made.reply.text) == (True, True)
+
+
+@pytest.mark.usefixtures("books")
+def test_a_caller_s_name_in_a_file_s_name_does_not_become_the_case_s(site, editor):
+    upload = "Marisol Quintero 602-555-0143.json", json.dumps(a_call("lie", LIE, time.time() - 900))
+
+    made = editor.open(f"{HOME}/import").press("Import the call", file=upload).settled()
+
+    assert "Imported and saved" in made.text
+    assert [each for each in site.deps.teams.case_lines("acme") if "quintero" in each or "0143" in each] == []
+
+
 def test_a_viewer_sees_how_a_model_differs_but_no_address_in_its_options(site):
     def with_options(team):
         live = team.configs["live"]

@@ -15,12 +15,11 @@ from dryline.model.audit import Audit, AuditFinding, Cause
 from dryline.model.base import JsonObject
 from dryline.model.bundle import TeamBundle
 from dryline.model.recorded import RecordedCall
-from dryline.model.team import Team
 from dryline.model.validation import parsed
 from dryline.model.values import digest
 from dryline.operations.audits import AuditRequest, AuditStep, LabelledCall, audit_calls, list_findings
 from dryline.operations.base import every_item
-from dryline.platforms.base import platform_named
+from dryline.platforms.base import agent_ids
 from dryline.platforms.call_files import CallPlace, calls_in
 from dryline.reports.audit import AuditReport
 
@@ -104,7 +103,7 @@ def audit_files(
         for path in paths:
             path.stat()
     audits = [_TeamAudit(backend, bundle, options) for bundle in bundles]
-    owners = {agent: audit for audit, bundle in zip(audits, bundles, strict=True) for agent in _agent_ids(bundle.team)}
+    owners = {agent: audit for audit, bundle in zip(audits, bundles, strict=True) for agent in agent_ids(bundle.team)}
     seen: set[int] = set()
     for place, call in calls_in(paths):
         if isinstance(call, BadInput):
@@ -117,9 +116,3 @@ def audit_files(
             else:
                 audits[0].add_unreadable(BadInput(f"{place}: no config of these teams names this call's agent"))
     return [audit.finished() for audit in audits]
-
-
-def _agent_ids(team: Team) -> Iterator[str]:
-    for config in map(team.config, team.configs):
-        if agent := platform_named(config.platform).agent_id(config):
-            yield agent

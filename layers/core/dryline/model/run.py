@@ -125,6 +125,7 @@ class Run(Record):
     counts: dict[Gate, int] = Field(default_factory=dict)
     """Cases by status, once finished."""
     flaky: int = 0
+    known_failures: int = 0
     stopped: str | None = None
     """Why it ended early, once finished."""
     other_mode: list[str] = Field(default_factory=list)

@@ -62,6 +62,7 @@ class RunHeading(Record):
     gate: Gate | None
     counts: dict[Gate, int] = Field(description="Cases by status, once finished.")
     flaky: int = Field(0, description="How many of the cases that passed also failed a trial.")
+    known_failures: int = Field(0, description="How many of the cases that failed were excused by the baseline.")
     stopped: str | None = Field(None, description="Why it ended early, such as `cancelled by NAME`.")
     tags: list[str] = Field(default_factory=list, description="Those that it was narrowed to.")
     other_mode: list[str] = Field(default_factory=list, description="The cases that `skip_other_modes` left out.")

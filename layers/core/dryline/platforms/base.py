@@ -205,6 +205,12 @@ def platform_named(name: str | None) -> Platform:
     return found()
 
 
+def agent_ids(team: Team) -> list[str]:
+    """The ids by which a vendor's calls name the team's agents."""
+    configs = map(team.config, team.configs)
+    return [agent for config in configs if (agent := platform_named(config.platform).agent_id(config))]
+
+
 def all_platforms() -> list[Platform]:
     """Every platform, with other packages' first, since Dryline's own are the most generous in what they take."""
     return [each() for each in sorted(PLATFORMS.all().values(), key=is_built_in)]

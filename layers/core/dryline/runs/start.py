@@ -105,10 +105,8 @@ def plan_run(
     if is_voice:
         raise_problems(why for loaded in sides.values() for why in _too_few_lines(deps, loaded, expected))
     now, subjects = deps.clock(), {side: snapshot_of(deps, loaded) for side, loaded in sides.items()}
-    if "candidate" not in variants:
-        subjects["candidate"] = subjects["candidate"].replace(
-            identity=bundle.team.identity(subjects["candidate"].config)
-        )
+    for side in subjects.keys() - variants.keys():
+        subjects[side] = subjects[side].replace(identity=bundle.team.identity(subjects[side].config))
     is_all_in_view = not sides["candidate"].platform.runs_unseen_code
     unchanged = (
         already_passed(deps, bundle.team.id, subjects["candidate"], cases, request, criteria)

@@ -17,12 +17,12 @@ from dryline.errors import NotFound
 from dryline.model.base import JsonObject, Record
 from dryline.model.case import Case
 from dryline.model.outcome import Usage
-from dryline.model.run import CaseHeading, Gate, LatestResult, Run, RunResult, Slot, TrialRow
+from dryline.model.run import CaseHeading, CaseResult, Gate, LatestResult, Run, RunResult, Side, Slot, TrialRow
 from dryline.model.values import json_or_text, to_json
 from dryline.startup import without_collecting
 from dryline.store.records import Item, Records, Rejected, listing_key
 from dryline.threads import map_concurrently
-from dryline.verdicts.thresholds import is_a_firm_pass
+from dryline.verdicts.thresholds import failed_on_baseline, is_a_firm_pass
 
 _WRITERS = 8
 _MANY_CASES = 1_000  # From here on, how a run's cases ended is also stored apart, for the next run's page.
@@ -207,19 +207,23 @@ class Runs:
         counts = dict(Counter(case.status for case in result.cases))
         ending: JsonObject = {"gate": result.gate, "counts": counts, "waiting": False}
         ending |= {"flaky": sum(case.flaky for case in result.cases), "stopped": self.stopped(result.run)}
+        ending["known_failures"] = sum(case.known_failure for case in result.cases)
         ending["planned"] = sum(len(case.trials) for case in result.cases)
         run = self.change(result.run, lambda run: run.replace(finished_at=run.finished_at or now, **ending))
-        if not (run.is_aside or run.rejudges) and run.subjects["candidate"].identity:
-            self._note_latest(run, result)
+        if not (run.is_aside or run.rejudges):
+            self._note_latest(run, "candidate", result.cases)
+            self._note_latest(run, "baseline", [*failed_on_baseline(result.cases, run.criteria)])
         self._list(run)
         return result
 
-    def _note_latest(self, run: Run, result: RunResult) -> None:
-        subject, at = run.subjects["candidate"], int(run.created_at)
+    def _note_latest(self, run: Run, side: Side, cases: Sequence[CaseResult]) -> None:
+        subject, at = run.subjects.get(side), int(run.created_at)
+        if not (cases and subject and subject.identity):
+            return
 
         def noted(body: str | None) -> str:
             latest = _latest_in(body)
-            for case in (each for each in result.cases if each.trials):
+            for case in (each for each in cases if each.trials):
                 before, score, version = latest.get(case.id), case.tally, case.version or case.trials[0].version
                 status: Gate = "fail" if case.baseline else case.status  # Only a failure is compared.
                 # A run that was cut short says nothing. Neither an outage nor a lucky trial may hide a failure.

@@ -1,10 +1,10 @@
 """How many trials a case gets, and the counts at which it passes or fails."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from dryline.model.run import Tally
+from dryline.model.run import CaseResult, Tally
 from dryline.model.suite import Criteria
 
 FAILURES_TO_FAIL = 7
@@ -69,6 +69,17 @@ def standing_on_totals(results: Sequence[bool | None], criteria: Criteria) -> St
 def is_a_firm_pass(score: Tally, critical: bool) -> bool:
     """Whether these trials would pass by the usual rule too, and not only because few were asked for."""
     return score.passes >= (CRITICAL_TRIALS if critical else _passes_needed(score.failures))
+
+
+def failed_on_baseline(cases: Iterable[CaseResult], criteria: Criteria) -> Iterator[CaseResult]:
+    """The cases that the baseline's own trials fail, each with its score there."""
+    for case in cases:
+        if score := case.baseline:
+            results = [False] * score.failures + [True] * score.passes
+            # A comparison may take more trials than the criteria fix, and all of them count.
+            rule = criteria.replace(repeat=score.trials) if score.trials and fixed_trials(criteria, False) else criteria
+            if standing_in_hindsight(results, rule, critical=False).status == "fail":
+                yield case.replace(tally=score)
 
 
 def _passes_needed(failures: int) -> int:

@@ -1,6 +1,6 @@
 """Audits of real calls: their trend, their findings, and a test from a finding."""
 
-from dryline.errors import DrylineError, NotFound
+from dryline.errors import DrylineError
 from dryline.formats.http import Response
 from dryline.model.audit import WORST_FIRST, AuditFinding, Cause
 from dryline.model.base import is_name
@@ -9,6 +9,7 @@ from dryline.operations.audits import AuditRequest, audit_calls, get_audit, get_
 from dryline.operations.base import Page
 from dryline.operations.jobs import submit
 from dryline.operations.pin import PinRequest, pin_call
+from dryline.platforms.base import agent_ids
 from dryline.reports.audit import AuditReport, gaps
 from dryline.threads import map_concurrently
 from dryline.web.pages.cases import free_name
@@ -57,7 +58,8 @@ def make_case(page: PageRequest, audit: str) -> Response:
     finding = get_finding(*page.scope, audit, page.typed("finding"))
     name = free_name(finding.case_name, page.deps.teams.case_lines(page.team))
     asked = {"case": name, "call_id": finding.call, "config": page.written.audit.config, "rubric": finding.rubric}
-    if not is_name(finding.call):
-        raise NotFound("this call came from a file, which was not kept. Import that file under Cases")
+    is_from_files = get_audit(*page.scope, audit).until is None
+    if is_from_files and not (is_name(finding.call) and agent_ids(page.written)):
+        return page.go("import", name=name, audit=audit, finding=page.typed("finding"))
     job = submit(pin_call, *page.scope, parsed(PinRequest.model_validate, asked))
     return page.go("jobs", job.id, call_id=finding.call, name=name)

@@ -4,18 +4,20 @@ from collections.abc import Mapping
 from datetime import datetime
 from functools import cached_property
 from pathlib import PurePosixPath
-from typing import ClassVar
+from typing import Any, ClassVar
 from zoneinfo import ZoneInfo
 
 from dryline.errors import BadInput, DrylineError, NotFound
 from dryline.formats.files import decode
 from dryline.formats.http import Response
+from dryline.model.audit import AuditFinding
 from dryline.model.base import JsonObject, Location
 from dryline.model.case import Case
 from dryline.model.form_fields import FieldReader, filled, show_fields, split_names
 from dryline.model.validation import parsed, raise_field_errors
 from dryline.model.values import parse_json, to_json
 from dryline.operations.access import require
+from dryline.operations.audits import get_finding
 from dryline.operations.cases import get_case, save_case
 from dryline.operations.generation import DraftRequest, draft_case
 from dryline.operations.jobs import get_job, submit
@@ -27,7 +29,7 @@ from dryline.web.pages import team
 from dryline.web.pages.cases import as_a_persons, free_name, name_from, tags_of
 from dryline.web.pages.editor import Draft, Editor, blank
 from dryline.web.pages.jobs import keep_what_was_typed, with_what_was_typed
-from dryline.web.pages.request import PageRequest
+from dryline.web.pages.request import PageRequest, Upload
 from dryline.web.pages.rows import (
     CHECK,
     MOCK,
@@ -62,11 +64,26 @@ def draft(page: PageRequest) -> Response:
 
 def ask_for_call(page: PageRequest, refusal: DrylineError | None = None) -> Response:
     require(page.key, "editor", page.team)
-    return page.show("import.html", refusal, settings=settings_of(page))
+    return page.show("import.html", refusal, settings=settings_of(page), finding=_finding(page))
+
+
+def _finding(page: PageRequest) -> AuditFinding | None:
+    """What an audit found in the call, if that is why it is imported."""
+    given = page.query | page.posted.fields
+    return get_finding(*page.scope, given.get("audit", ""), given["finding"]) if given.get("finding") else None
+
+
+def _call_in(upload: Upload) -> Any:
+    try:
+        text = decode(upload.content, upload.name)
+    except BadInput:
+        raise BadInput(f"{upload.name} is not UTF-8 text. Export the call as JSON, and choose that file") from None
+    return parse_json(text, upload.name)
 
 
 def import_call(page: PageRequest) -> Response:
-    upload, typed = page.posted.upload, {name: page.typed(name) for name in ("name", "call_id", "config", "scripted")}
+    upload, finding = page.posted.upload, _finding(page)
+    typed = {name: page.typed(name) for name in ("name", "call_id", "config", "scripted", "audit", "finding")}
     try:
         if bool(upload) == bool(typed["call_id"]):
             raise BadInput(
@@ -74,10 +91,12 @@ def import_call(page: PageRequest) -> Response:
             )
         request = {
             "case": name_from(typed["name"] or (PurePosixPath(upload.name).stem if upload else typed["call_id"])),
-            "call": parse_json(decode(upload.content, upload.name), upload.name) if upload else None,
+            "call": _call_in(upload) if upload else None,
             "call_id": typed["call_id"] or None,
             "config": typed["config"] or None,
             "scripted": bool(typed["scripted"]),
+            "is_id_from_file": bool(upload) and not typed["name"],
+            "rubric": finding.rubric if finding else [],
         }
         return page.go("jobs", submit(pin_call, *page.scope, parsed(PinRequest.model_validate, request)).id, **typed)
     except DrylineError as refusal:

@@ -53,7 +53,10 @@ class FormData:
             parser.finalize()
         except ValueError:
             raise BadInput("this form arrived damaged, so nothing was done. Send it again") from None
-        uploads = (Upload(_text(each.file_name), _content(each)) for each in files if each.file_name)
+        # A browser sends a quotation mark in a file's name as %22.
+        uploads = (
+            Upload(_text(each.file_name).replace("%22", '"'), _content(each)) for each in files if each.file_name
+        )
         return cls({_text(each.field_name): _text(each.value) for each in fields}, next(uploads, None))
 
 
