@@ -43,7 +43,8 @@ def print_knowledge(knowledge: Knowledge) -> None:
     say("knowledge:")
     for block, label in BLOCKS.items():
         if block not in knowledge.texts:
-            say(f"  {label}: none", "bright_black")
+            hint = f". If a file has them, put '{block}' in its name or in a heading"
+            say(f"  {label}: none{hint * (block in ('fees', 'transfers', 'zips'))}", "bright_black")
             continue
         noun, entries = _understood(knowledge, block)
         count = len(entries) if noun else len(knowledge.texts[block].split())

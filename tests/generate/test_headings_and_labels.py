@@ -6,7 +6,7 @@ import docx
 import pytest
 from fpdf import FPDF
 
-from tests.generate.office import pdf, read, saved, word
+from tests.generate.office import pdf, read, saved, word, workbook
 
 DATA = Path(__file__).with_name("data")
 
@@ -146,3 +146,88 @@ def test_a_price_across_merged_cells_holds_for_each_column():
         ("Winch-out (Light duty)", "150"),
         ("Winch-out (Heavy duty)", "150"),
     ]
+
+
+HANDBOOK = [
+    "1. ABOUT US",
+    "Mail goes to PO Box 212, Smyrna, TN 37167.",
+    "2. PRICES",
+    "- Returned check fee: $30.",
+    "- Our warranty covers up to $250,000 in damage.",
+    "3. SERVICE AREA",
+    "Davidson County: 37013, 37211",
+    "4. AREAS WE DO NOT SERVE",
+    "Clarksville: 37040",
+    "5. TRANSFERS",
+    "- Wants to cancel: Pat, 615-555-0114",
+]
+
+
+@pytest.mark.parametrize("case", [str, str.title])
+def test_numbered_headings_sort_a_handbook(case):
+    knowledge = read("Office manual.txt", "\n".join(case(each) if each.isupper() else each for each in HANDBOOK))
+
+    assert area(knowledge) == (["37013", "37211"], ["37040"])
+    assert [each.amount for each in knowledge.fees] == ["30"]
+    assert [each.number for each in knowledge.transfers] == ["+16155550114"]
+
+
+@pytest.mark.parametrize(("heading", "served"), [("Hamilton County", 2), ("Westfield", 2), ("Dave handles these", 1)])
+def test_a_second_list_is_served_only_under_the_name_of_a_place(heading, served):
+    lines = ["# We go to", "- Carmel 46032", f"# {heading}", "- Kokomo 46901"]
+
+    for name, content in (("docx", word(*lines)), ("txt", "\n".join(each.removeprefix("# ") for each in lines))):
+        knowledge = read(f"House call area.{name}", content)
+
+        assert (len(knowledge.zips), len(knowledge.unused), knowledge.excluded_zips) == (served, 2 - served, [])
+
+
+def test_a_file_s_name_hides_no_column_of_zips_or_prices():
+    zones = read("Zones and trip charges.csv", "Zone,ZIP codes,Trip charge\nZone 2,37027,$25\nOut of area,37040,N/A\n")
+    plans = read("Wellness plans.csv", "Plan,Monthly,Enrollment fee,You save\nPuppy,$49,$60,$210\n")
+
+    assert (area(zones), fees(zones)) == ((["37027"], ["37040"]), [("Zone 2 (Trip charge)", "25")])
+    assert fees(plans) == [("Puppy (Monthly)", "49"), ("Puppy (Enrollment fee)", "60")]
+
+
+def test_words_that_only_look_like_a_block_s_name_move_nothing_out_of_the_facts():
+    text = "# Practice areas\nWills.\n# Where we are\n12 Oak St, Carmel, IN 46032\n# What we cover\nRoofs.\n"
+    text += "# Who gets a visit\nSend payment to the office, or call 317-555-0100.\n"
+
+    assert [*read("Office.md", text).texts] == ["facts"]
+
+
+def test_a_rule_is_named_by_its_reason_and_never_by_a_header_an_hour_or_a_week():
+    guide = "If the caller needs,Send to,Phone,When\nPet not breathing,Dr. Okafor,(317) 555-0141,Any time\n"
+    spanish = "Motivo,Persona,Teléfono\nFacturas,Marisol,(210) 555-0162\nTotal,,\n"
+    rota = read("On call.csv", "Week,Technician,Cell\nJan 4-10,Luis,615-555-0121\n")
+
+    assert [each.reason for each in read("Front desk.csv", guide).transfers] == ["Pet not breathing"]
+    assert [each.reason for each in read("Transferencias.csv", spanish).transfers] == ["Facturas"]
+    assert (rota.transfers, len(rota.unused)) == ([], 1)
+
+
+def test_a_list_of_rules_need_not_repeat_the_word_transfer():
+    text = "- Seizures: transfer to (317) 555-0141.\n- Billing is Janet, (317) 555-0144.\n"
+    text += "- Never pass calls to 317-555-0177."
+
+    assert [each.number for each in read("Desk.md", text).transfers] == ["+13175550141", "+13175550144"]
+
+
+def test_a_service_that_is_named_once_holds_for_each_of_its_sizes():
+    rows = "Procedure,Weight,Price\nSpay,Under 25 lb,$325\n,25-50 lb,$385\nNeuter,Under 25 lb,$250\n,25-50 lb,$295\n"
+
+    assert fees(read("prices.csv", rows))[1::2] == [("Spay, 25-50 lb", "385"), ("Neuter, 25-50 lb", "295")]
+    assert fees(read("prices.csv", "Linear feet,Price\n151-200,$1150\n")) == [("Linear feet 151-200", "1150")]
+
+
+def test_lists_side_by_side_may_have_a_last_column_and_a_total():
+    rows = "Service,Price,Service,Price,Remarks\nBattery test,25,RV tow,480,checked\nTotal,25,,480,\n"
+
+    assert fees(read("prices.csv", rows)) == [("Battery test", "25"), ("RV tow", "480")]
+
+
+def test_a_remark_on_another_sheet_is_no_rule():
+    book = workbook(Desk=[["Reason", "Phone"], ["Billing", "602-555-0130"]], Notes=[["Exported on Monday"]])
+
+    assert [each.reason for each in read("routing.xlsx", book).transfers] == ["Billing"]

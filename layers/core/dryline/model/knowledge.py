@@ -78,7 +78,7 @@ class Knowledge(Record):
 
 MONEY = re.compile(
     rf"(?:[$£€]|\b(?:{_CODE}))\s?({NUMBER}|(?<=\S)\.\d\d\b)"
-    rf"|({NUMBER})[\s-]?(?:[$£€](?!\s?\d)|(?:dollars?|bucks|euros?|pounds|{_CODE})\b)",
+    rf"|({NUMBER})[\s-]?(?:[$£€](?!\s?\d)|(?:dollars?|d[oó]lar(?:es)?|bucks|euros?|pounds|{_CODE})\b)",
     re.IGNORECASE,
 )
 

@@ -9,9 +9,10 @@ from typing import Any
 from dryline.errors import BadInput, TooLarge
 from dryline.formats.files import decode
 from dryline.formats.knowledge.area import read_area
+from dryline.formats.knowledge.contents import other_blocks
 from dryline.formats.knowledge.documents import Line, numbered, office_text
 from dryline.formats.knowledge.fees import read_fees
-from dryline.formats.knowledge.passages import BROAD, Passage, block_named, speaks_of_area
+from dryline.formats.knowledge.passages import BROAD, Passage, block_named
 from dryline.formats.knowledge.pdf import read_pdf
 from dryline.formats.knowledge.prose import prose_passages
 from dryline.formats.knowledge.tables import csv_rows, placed, row_passage, sheets, table_passages
@@ -57,12 +58,9 @@ def _all_passages(files: Mapping[str, bytes], locale: Locale) -> list[Passage]:
     total, problems = 0, []
     for name in sorted(files):
         try:
-            for passage in passages_of(name, files[name], locale):
-                under = tuple(each[:_LONGEST_HEADING] for each in passage.under)
-                # A name as broad as "FAQ" does not hide the service area.
-                said = " ".join([*under[-1:], passage.text])
-                is_area = passage.block == "services" and not passage.also and speaks_of_area(said, locale)
-                passages.append(replace(passage, under=under, also="zips" if is_area else passage.also))
+            for read in passages_of(name, files[name], locale):
+                passage = replace(read, under=tuple(each[:_LONGEST_HEADING] for each in read.under))
+                passages.append(replace(passage, also=(*passage.also, *other_blocks(passage, locale))))
                 sizes[name] += len(passage.text)
                 total += len(passage.text)
                 if total > MOST_CHARACTERS:

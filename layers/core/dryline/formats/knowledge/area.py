@@ -9,7 +9,14 @@ from itertools import pairwise
 from typing import Literal
 
 from dryline.errors import BadInput
-from dryline.formats.knowledge.passages import SENTENCE_END, ZIP_WORDS, Passage, column_name, has_letters
+from dryline.formats.knowledge.passages import (
+    SENTENCE_END,
+    ZIP_WORDS,
+    Passage,
+    column_name,
+    has_letters,
+    is_under_an_area,
+)
 from dryline.model import knowledge
 from dryline.model.locale import Locale
 from dryline.model.values import mentions, words_of
@@ -18,22 +25,24 @@ type Standing = Literal["served", "excluded", "unclear"]
 
 _WIDEST_RANGE = 1_000
 _UNCLEAR = "It is not clear whether you serve this ZIP code. Write only “served” or “not served” beside it."
-_SERVED_COLUMN = r"served?|serviced|serviceable|covered|active|status|in (service )?area"
+_SERVED_COLUMN = (
+    r"do we (go|cover|service)|vamos|atendemos|served?|serviced|serviceable|covered|active|status|in (service )?area"
+)
 _NOTE_COLUMN = r"notes?|comments?|remarks?|details|restrictions?|notas?|comentarios?|observaciones"
 _PLACE_COLUMN = r"towns?|city|county|state|area|zone|region|neighbou?rhood|name|ciudad"
 _YES = re.compile(r"(yes|y|x|true|1|ok|s[ií]|active|served|serviced|covered|in area|)")
 _NO = re.compile(r"(no|n|not|false|0|inactive|paused|excluded|out|outside)")
 _SERVES = (
     rf"{ZIP_WORDS}|serv(e[sd]?|ing)|we service|service area|cover(s|ed|age)?|we (also )?(go|come|travel|work)"
-    r"|atendemos|servimos|cubrimos"
+    r"|atendemos|servimos|cubrimos|vamos|trabajamos"
 )
 _WE_SERVE = r"we (also )?(serve|cover|service)"
 _REFUSES = (
-    r"(not|no|never|don t|doesn t|cannot|can t|won t) (\w+ ){0,2}?"
-    r"(serv(e|ed|ing|iced)|cover(ed|age)?|go|travel|work|atendemos|servimos|cubrimos)"
+    r"(not|no|never|don t|doesn t|cannot|can t|won t|tampoco) (\w+ ){0,2}?"
+    r"(serv(e|ed|ing|iced)|cover(ed|age)?|go|travel|work|atendemos|servimos|cubrimos|vamos)"
     r"|(not|no|don t|longer) servic\w+|not in (the |our )?(service )?area|^(but )?(not|except)( for| in)?$"
     rf"|except( for| in)?( {ZIP_WORDS.replace('|', '| ')})?$"
-    r"|we (do not|don t|never) \w+ (in|to)$"
+    r"|we (do not|don t|never) \w+ (in|to)$|fuera de( la)? (zona|[aá]rea)"
     r"|exclud\w+|exclusions?|unserved|(outside|out) (of )?(the |our )?(service )?area|^outside$"
 )
 # Words that may take a ZIP out of the area, or may not.
@@ -41,7 +50,7 @@ _WARY = (
     r"no|not|never|\w+n t|cannot|except\w*|outside|unless|until|if|maybe|might|ask|anymore|used to|former(ly)?"
     r"|stop(ped)?|dropped|removed|closed|discontinued|suspended|paused|inactive|avoid|pending|soon|tbd|plan to"
     r"|competitors?|send them|refer\w*|elsewhere"
-    r"|(may|will) (\w+ )?(serve|cover|go|add)|nunca|fuera|salvo|sin|pas|nicht|keine?"
+    r"|(may|will) (\w+ )?(serve|cover|go|add)|far|beyond|lejos|nunca|fuera|salvo|sin|pas|nicht|keine?"
 )
 _DAY = r"((mon|tues|wednes|thurs|fri|satur|sun|week|holi)days?|weekends?|nights?|evenings?|mornings?|after hours)"
 _DAYS = rf"{_DAY}( (and |or |to |through )?{_DAY}){{0,9}}"
@@ -54,6 +63,8 @@ _SURCHARGE = r"add|adds|plus|extra|surcharge|fees?|charges?|minimum"
 _PARTLY = rf"{_DAY}|unless|if|after|before|north|south|east|west"
 _COUNT = re.compile(r"\d+\+? (?:happy |local )?(?:customers|clients|homes|homeowners|households|families|people)\b")
 _LABEL = re.compile(r"(?i)^(?:[^.!?]{1,80}|.{0,120}:|.{0,80}\b(?:following|these|below)\b.{0,40})$")
+_NUMBER = re.compile(r"^\d{1,2}[.)] ")
+_IN_NO_NAME = r"we|us|our|them|for|too|only|other|others|rest"
 _MOST_LABELS = 8
 # "No" under one of these takes nothing away from a ZIP.
 _EXTRAS = rf"{_SURCHARGE}|{_DAY}|permits?|tolls?|tax\w*|priority|same day|emergenc\w+|rural|remote"
@@ -100,17 +111,25 @@ def read_area(passages: Sequence[Passage], locale: Locale) -> tuple[Area, list[P
 def _with_leads(passages: Sequence[Passage], locale: Locale) -> Iterator[tuple[Passage, Standing | None]]:
     """Each passage, with what a plain line above it, such as "Not covered", says of the ZIPs that follow."""
     lead: Standing | None = None
+    has_listed = False
     labels: deque[str] = deque(maxlen=_MOST_LABELS)
     for before, passage in pairwise([*passages[:1], *passages]):
         if passage.is_heading or passage.file != before.file:
             lead = None
             labels.clear()
+            has_listed &= passage.file == before.file
         if passage.is_in("zips") and knowledge.zips(passage.text, locale):
-            lead = next(filter(None, map(_of_label, reversed(labels))), lead)
-            lead = None if mentions(passage.text, _WE_SERVE) else lead
+            said = next(filter(None, map(_of_label, reversed(labels))), None)
+            above = [*labels] or [*passage.under[-1:]] * (
+                before.is_heading and not any(map(column_name, passage.cells))
+            )
+            # A second list, under words that are neither "served" nor a place, may be of those that are not.
+            is_strange = has_listed and not said and not all(_of_label(each) or _is_a_place(each) for each in above)
+            lead = None if mentions(passage.text, _WE_SERVE) else "unclear" if is_strange else said or lead
             labels.clear()
-        elif not passage.is_heading and not passage.cells and _LABEL.search(passage.text):
-            labels.append(passage.text)
+            has_listed = True
+        elif not passage.is_heading and not passage.cells and _LABEL.search(text := _NUMBER.sub("", passage.text)):
+            labels.append(text)
         yield passage, lead
 
 
@@ -118,6 +137,10 @@ def _of_label(label: str) -> Standing | None:
     """None for a line that says nothing of the area, such as a town's name."""
     signal = _signal(label)
     return signal if signal != "served" and signal else "served" if mentions(label, _SERVES) else None
+
+
+def _is_a_place(label: str) -> bool:
+    return mentions(label, _PLACE_COLUMN) or (_is_a_name(label) and not mentions(label, _IN_NO_NAME))
 
 
 def _standings(passage: Passage, lead: Standing | None, locale: Locale) -> Iterator[tuple[Standing, list[str]]]:
@@ -146,8 +169,11 @@ def _standings(passage: Passage, lead: Standing | None, locale: Locale) -> Itera
             continue
         own = _of_clause(clause) if named else None
         # Outside a list of the area, "Licence 48213" is no town and its ZIP.
-        is_aside = passage.block == "services" and not mentions(" ".join([*passage.under[-1:], clause]), _SERVES)
-        if own and not (is_aside and own == "served"):
+        is_aside = passage.block != "zips" and not mentions(" ".join([*passage.under[-1:], *lists, clause]), _SERVES)
+        is_aside = is_aside and not is_under_an_area(passage)
+        if is_aside and own == "served" and passage.block != "services":
+            yield "excluded" if above == "excluded" else "unclear", named
+        elif own and not (is_aside and own == "served"):
             is_contradicted = above == "excluded" and own == "served" and mentions(clause, _WE_SERVE)
             yield "unclear" if is_contradicted else _strongest(above, around, own), named
 

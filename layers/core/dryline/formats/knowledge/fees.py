@@ -1,12 +1,12 @@
 """The fees in passages, less those that the files disagree about."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from dryline.formats.knowledge.documents import RAISED
-from dryline.formats.knowledge.passages import SENTENCE_END, TRIMMED, Passage, column_name, name_in
+from dryline.formats.knowledge.passages import SENTENCE_END, TRIMMED, Passage, column_name, is_a_total, name_in
 from dryline.model import knowledge
 from dryline.model.knowledge import Fee
 from dryline.model.values import brief, mentions, words_of
@@ -33,6 +33,12 @@ _MAY_BE_CENTS = "The small raised digits may be cents or a footnote. Write the p
 _SIDE_BY_SIDE = re.compile(rf"[$£€]{knowledge.NUMBER} [$£€]\d")
 _MAY_BE_STRUCK = "It has two prices side by side, and one may be crossed out. Keep only the right one."
 _PRICE_ALONE = re.compile(rf"(?i)(?:from |only )?[$£€]{knowledge.NUMBER}\+?(?: ?/ ?\w+| per \w+| each)?")
+_RANGE = re.compile(r"\d[\d,.]*(?: ?[-\u2013] ?\d[\d,.]*|\+)")
+_NO_SIZE = r"notes?|comments?|description|details|codes?|sku|id"
+_NOT_PAID = re.compile(
+    rf"(?i)\b(?:covers?|coverage(?: of)?|insured for|worth) (?:up to )?[$£€]{knowledge.NUMBER}"
+    rf"|[$£€]{knowledge.NUMBER} value\b"
+)
 _NEGATIVE = re.compile(r"[-\u2212][$£€]|[$£€][-\u2212]")
 _MOST_RIVALS = 3
 _UNMARKED = "It is not clear that this number is a price. Put a currency sign before it, or call its column Price."
@@ -71,8 +77,11 @@ def read_fees(passages: Sequence[Passage]) -> tuple[list[Fee], list[Passage]]:
     quotes: list[_Quote] = []
     doubts: dict[int, str] = {}
     part = 0
+    names = [_name_of(each) if each.cells and each.is_in("fees") else "" for each in passages]
+    uses = Counter((each.file, each.under, name) for each, name in zip(passages, names, strict=True))
     for at, passage in enumerate(passages):
-        found = list(_fees_in(passage)) if passage.is_in("fees") and not passage.doubt else []
+        name = _with_size(names[at], passage) if uses[passage.file, passage.under, names[at]] > 1 else names[at]
+        found = list(_fees_in(passage, name)) if passage.is_in("fees") and not passage.doubt else []
         part += not found or passage.under != passages[at - 1].under
         context = (part, knowledge.MONEY.sub("", passage.text))
         quotes += [_Quote(fee, _service(fee.name), at, context) for fee in found]
@@ -96,15 +105,32 @@ def read_fees(passages: Sequence[Passage]) -> tuple[list[Fee], list[Passage]]:
     return [each.fee for each in quotes if each.at not in doubts], reviewed
 
 
-def _fees_in(passage: Passage) -> Iterator[Fee]:
+def _name_of(row: Passage) -> str:
+    """By its words, or else by the range that it starts with, as in "151-200" under "Linear feet"."""
+    key, first = next(iter(row.cells.items()))
+    is_a_range = _RANGE.fullmatch(first) and not is_price_column(key)
+    return name_in(row.cells, "fees?|name|services?|item|type") or f"{column_name(key)} {first}".strip() * bool(
+        is_a_range
+    )
+
+
+def _with_size(name: str, row: Passage) -> str:
+    """What tells apart the rows of one name."""
+    others = (cell for key, cell in row.cells.items() if cell != name and not mentions(key, _NO_SIZE))
+    size = next((cell for cell in others if not knowledge.amounts(cell)), "")
+    return f"{name}, {size}" if name and size else name
+
+
+def _fees_in(passage: Passage, name: str) -> Iterator[Fee]:
     if not passage.cells:
         for sentence in SENTENCE_END.split(passage.text):
-            for amount in knowledge.amounts(sentence):
+            for amount in knowledge.amounts(_NOT_PAID.sub(" ", sentence)):
                 yield Fee(name=_named(sentence.strip(TRIMMED), passage.under), amount=amount, file=passage.file)
         return
-    name = name_in(passage.cells, "fees?|name|services?|item|type")
-    for key, cell in () if name.lower() in ("total", "sum") else passage.cells.items():
+    for key, cell in () if is_a_total(name) else passage.cells.items():
         column = column_name(key)
+        if mentions(column, "saves?|savings|value"):
+            continue
         says_which = name and cell != name and (is_tier_column(column) or _service(column))
         label = f"{name} ({column})" if says_which else name or column
         for amount in knowledge.amounts(cell.replace("$-", "-$")):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from dryline.model import knowledge
 from dryline.model.knowledge import Block, Unused
 from dryline.model.locale import Locale
-from dryline.model.values import brief, mentions
+from dryline.model.values import brief, mentions, words_of
 
 ZIP_WORDS = r"zips?|zip ?codes?|post ?codes?|postal"
 BROAD = ("services", "agent", "facts")  # Their words are also in the names of companies and of whole handbooks.
@@ -14,13 +14,22 @@ _NO_TITLE = "".join(rf"(?<!\b{each}\.)" for each in ("(?:Dr|Mr|Ms|St|Mt|Ft|Pt|[S
 SENTENCE_END = re.compile(rf"(?<=[.;!]){_NO_TITLE}\s+")
 TRIMMED = " -*•:;,.=>→"
 _AREA_WORDS = rf"{ZIP_WORDS}|serves?|we service|service area|cover|go to|atendemos"
+_MAY_NAME_AN_AREA = r"[aá]reas?|zon[ae]s?|where we (go|work|do|come|travel)|d[oó]nde (vamos|trabajamos|atendemos)"
+_SENDS = r"(send|forward|pass|route|connect) (\w+ ){0,4}to|goes to|calls go to|put (\w+ ){1,2}through|pasar|transferir"
+_WHEN = re.compile(
+    r"((any ?time|always|all day|daily|after hours|24 7|siempre|week|of|to|[ap]m|\d+\w{0,2}|m f|sat|sun|wed"
+    r"|(mon|tues?|wednes|thu(rs)?|fri|satur|sun|week)(days?|ends?)?"
+    r"|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?)( |$))++"
+)
 _MEMBERS = r"(?<!team )(?<!staff )(?<!crew )(?<!family )members?(?! of (staff|(the|our|your) (team|staff|crew|family)))"
 
 # The first that fits wins: "Service area" and "Service fees" are not the services block.
 _LABELS: dict[Block, str] = {
-    "transfers": r"transfers?|escalations?|routing|on ?call|transferencias?",
+    "transfers": r"transfers?|escalations?|routing|on ?call|transferencias?|who to call"
+    r"|(who (takes|gets|handles)|(pass|forward)(ing)?) (\w+ )?calls?|call (guide|forwarding)|pasar (\w+ )?llamadas?",
     "fees": r"fees?|prices?|pricing|price ?(list|book)|rates?|charges|costs?|tarifas?|precios?",
-    "zips": rf"{ZIP_WORDS}|service ?areas?|areas? (we )?served?|territory|coverage area|postales|cobertura",
+    "zips": rf"{ZIP_WORDS}|service ?areas?|areas? (we )?served?|territory|coverage area|postales|cobertura"
+    r"|(zonas?|[aá]reas?) de (servicio|atenci[oó]n)",
     "programs": r"program(me)?s?|guidance|memberships?|plans?|promo(tion)?s?|discounts?|specials|polic(y|ies)|warranty"
     r"|programas?|membres[ií]as?|promoci(ón|ones)|descuentos?|pol[ií]ticas?|garant[ií]as?",
     "services": r"services?|faqs?|questions|servicios|preguntas",
@@ -44,13 +53,13 @@ class Passage:
     place: str = ""
     under: tuple[str, ...] = ()
     """The headings above it, outermost first."""
-    also: Block | None = None
-    """A second block that it belongs to, as a priced service belongs to the fees."""
+    also: tuple[Block, ...] = ()
+    """Other blocks that it belongs to, as a priced service belongs to the fees."""
     doubt: str = ""
     """Why it cannot be used, in words for office staff."""
 
     def is_in(self, block: Block) -> bool:
-        return block in (self.block, self.also)
+        return block == self.block or block in self.also
 
     def unused(self) -> Unused:
         return Unused(file=self.file, place=self.place, text=brief(self.text, 300), reason=self.doubt)
@@ -63,7 +72,7 @@ def block_named(label: str) -> Block | None:
 
 def block_of_text(text: str, locale: Locale) -> Block:
     """The block of a text that no name has sorted, going by what it holds."""
-    if mentions(text, r"(?<!not )(?<!never )(?<!don t )(transfer(s|red)?|escalated?)"):
+    if mentions(text, r"(?<!not )(?<!never )(?<!don t )(transfer(s|red)?|escalated?)") or sends_a_call(text, locale):
         return "transfers"
     if mentions(text, rf"{_MEMBERS}|memberships?|promo(tion)?s?|discounts?|coupons?|warranty"):
         return "programs"
@@ -72,15 +81,40 @@ def block_of_text(text: str, locale: Locale) -> Block:
     return "zips" if speaks_of_area(text, locale) or len(knowledge.zips(text, locale)) > 2 else "facts"
 
 
+def sends_a_call(text: str, locale: Locale) -> bool:
+    return (
+        mentions(text, _SENDS)
+        and not mentions(text, "texts?|fax|photos?|e?mail|payments?|checks")
+        and bool(knowledge.phones(text, locale))
+    )
+
+
 def speaks_of_area(text: str, locale: Locale) -> bool:
     return mentions(text, _AREA_WORDS) and bool(knowledge.zips(text, locale))
+
+
+def is_under_an_area(passage: Passage) -> bool:
+    """These words say so only above a ZIP, since "Practice areas" has them too."""
+    return any(mentions(each, _MAY_NAME_AN_AREA) for each in (passage.file, *passage.under[-1:]))
 
 
 def name_in(cells: dict[str, str], likely_columns: str) -> str:
     """What a row is about, whatever the order of its columns."""
     worded = [column for column, cell in cells.items() if has_letters(cell) and not knowledge.MONEY.match(cell)]
-    ranks = {column: (_is_a_code(column, cells[column]), not mentions(column, likely_columns)) for column in worded}
-    return cells[min(ranks, key=ranks.__getitem__)] if worded else ""
+
+    def rank(column: str) -> tuple[bool, bool]:
+        return _is_a_code(column, cells[column]) or is_a_time(cells[column]), not mentions(column, likely_columns)
+
+    return cells[min(worded, key=rank)] if worded else ""
+
+
+def is_a_total(name: str) -> bool:
+    return name.lower() in ("total", "sum")
+
+
+def is_a_time(text: str) -> bool:
+    """Such as "Any time", "Mon-Thu" or "Jan 4-10"."""
+    return _WHEN.fullmatch(words_of(text)) is not None
 
 
 def _is_a_code(column: str, cell: str) -> bool:

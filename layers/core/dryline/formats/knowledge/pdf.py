@@ -51,7 +51,7 @@ def read_pdf(data: bytes, file: str) -> tuple[list[Line], list[Passage]]:
             if row.is_unclear:
                 unread.append(Passage(file, "facts", text, place=row.place, doubt=_WRAPPED))
             else:
-                alone = f"{'#' * row.level} {text}" if row.level else text
+                alone = f"{'#' * row.level} {text.removeprefix('- ')}" if row.level else text
                 lines.append(Line(row.place, table_line(row.cells) if len(rows) > 1 else alone))
     return unwrapped(lines), unread
 

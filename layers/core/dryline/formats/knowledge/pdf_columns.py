@@ -82,6 +82,6 @@ def unwrapped(lines: list[Line]) -> list[Line]:
 def _runs_on(before: str, text: str) -> bool:
     """Items of a list may be of one length too, so the sentence must be plainly unfinished."""
     last_word = before.rpartition(" ")[2]
-    if not (last_word.isalpha() and last_word.islower()):
+    if not (last_word.isalpha() and last_word.islower()) or (": " in before and ": " in text):
         return False
     return text[:1].islower() or (bool(_FIGURE.match(text)) and not _FIGURE.match(before))

@@ -9,7 +9,7 @@ from dryline.formats.knowledge.pdf_page import Cell, Style
 
 _LARGER = 1.1
 _MOST_WORDS, _DEEPEST = 10, 6
-_NO_HEADING = re.compile(r"^- |[.,;]$|(?!20\d\d\b)(?<!\d)\d")  # A year is the only figure that a heading has.
+_NO_HEADING = re.compile(r"[.,;]$|(?!20\d\d\b)(?<!\d)\d")  # A year is the only figure that a heading has.
 
 
 def heading_levels(lines: Sequence[list[Cell]]) -> list[int]:

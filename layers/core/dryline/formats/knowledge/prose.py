@@ -14,11 +14,14 @@ from dryline.model.locale import Locale
 from dryline.model.values import mentions
 
 _BULLET = re.compile(r"(?:[-*+•]|\d{1,2}[.)])\s+")
+_NUMBERED = re.compile(r"\**\d{1,2}[.)] ")
 _BARE_PRICE = re.compile(r"([^\d$£€]{1,80}?) ?[:=\u2013\u2014-] (\d[\d,]*(?:\.\d\d?)?)")
 _RULE = re.compile(r"[-=|:+*_ ]{3,}")
 _LEADER = re.compile(r"(?<=[^\s.…_|]) ?(?:(?:\. ?){4,}+|…{2,}+ ?|_{4,}+ ?)(?=\S)")  # As in "Gate fee ...... $40".
 _NUMBER_ALONE = re.compile(r"(?i)(?:[-*•] )?(?:(?:call|dial|phone|tel|transfer to|or)[:.]? )?[+(]?\d[\d ().-]{6,20}")
-_LEADS_INTO_AN_AREA = r"^we (do not |don t )?serve$"
+_LEADS_INTO_AN_AREA = (
+    r"^(\d+ )?((areas|towns|cities|places) )?we (do not |don t )?(serve|go to)$|^(s[ií] |no )?(vamos a|atendemos)$"
+)
 _UNFINISHED = ("a", "an", "the", "to", "of", "and", "or", "with", "for", "if", "when", "that", "your", "our")
 _PLAIN_HEADING = 7  # Below every level that Markdown has.
 _MOST_HEADING_WORDS = 6
@@ -84,20 +87,22 @@ def _body_passages(
             for each in _paragraph_passages(file, block, text, locale)
         ]
         if is_list and block is None:
-            passages = _kept_together(passages, lead)
+            passages = _kept_together(passages, lead, locale)
         lead = passages.pop() if not is_list and at < len(runs) and run[-1].text.endswith(":") else None
         yield from passages
         if lead:
             yield replace(lead, is_heading=not phones(lead.text, locale))
 
 
-def _kept_together(items: list[Passage], lead: Passage | None) -> list[Passage]:
+def _kept_together(items: list[Passage], lead: Passage | None, locale: Locale) -> list[Passage]:
     """The items of an unsorted list. One that its own words would sort elsewhere is in both places."""
+    if any(each.block == "transfers" for each in items):  # Its neighbours need not repeat the word.
+        items = [replace(each, block="transfers") if phones(each.text, locale) else each for each in items]
     usual = Counter(each.block for each in items).most_common(1)[0][0]
     home = lead.block if lead and lead.block != "facts" else usual if usual == "programs" else "facts"
     if len({each.block for each in items}) == 1 and home == "facts":
         return items
-    return [replace(each, block=home, also=None if each.block in (home, "facts") else each.block) for each in items]
+    return [replace(each, block=home, also=() if each.block in (home, "facts") else (each.block,)) for each in items]
 
 
 def _block_under(named: Block | None, headings: dict[int, Block | None]) -> Block | None:
@@ -154,6 +159,8 @@ def _continues(paragraph: list[str], line: str) -> bool:
 def _heading_level(line: str, below: str) -> int:
     if marks := re.match(r"(#{1,6}) ", line):
         return len(marks[1])
+    if (number := _NUMBERED.match(line)) and not _NUMBERED.match(below):  # "2. SERVICE AREA", and not a list's item.
+        line = line[number.end() :]
     if not line or _BULLET.match(line) or re.search(r"\d|\?", line) or len(line.split()) > _MOST_HEADING_WORDS:
         return 0
     is_marked = line.isupper() or line.endswith((":", "**")) or re.fullmatch(r"={3,}|-{3,}", below)

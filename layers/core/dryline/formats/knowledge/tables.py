@@ -15,7 +15,7 @@ from unicodedata import normalize
 from dryline.errors import BadInput, TooLarge
 from dryline.formats.knowledge.documents import RAISED, raised, refuse_if_repeated_too_far, unpacked
 from dryline.formats.knowledge.fees import is_price_column, is_tier_column, own_cost_columns
-from dryline.formats.knowledge.passages import ZIP_WORDS, Passage, block_named, block_of_text, has_letters
+from dryline.formats.knowledge.passages import ZIP_WORDS, Passage, block_named, block_of_text, has_letters, is_a_total
 from dryline.formats.knowledge.time_limit import read_in_time
 from dryline.model import knowledge
 from dryline.model.knowledge import Block
@@ -25,7 +25,10 @@ from dryline.model.values import mentions
 type Row = list[str]
 
 _COLUMN_WORDS = rf"{ZIP_WORDS}|reasons?|number|phone|name|question|services?|city|day|description|served"
-_FOR_A_PRICE = r"free|no (charge|cost)|included|call|ask|quote|varies|n a|tbd|gratis"
+_FOR_A_FIGURE = (
+    r"free|no (charge|cost|transfer\w*)|not|never|none|included|^call|^ask|quote"
+    r"|varies|n a|tbd|gratis|message|voice ?mail"
+)
 _SIGNS = {"GB": "£", **dict.fromkeys(("IE", "DE", "FR", "ES", "IT", "NL", "AT", "BE", "PT", "FI"), "€")}
 _TITLE_ROWS = 10
 _MOST_ROWS, _MOST_COLUMNS = 100_000, 200
@@ -143,7 +146,7 @@ def table_passages(
     header, titles, body = ([], [], rows) if at is None else (rows[at][1], rows[:at], rows[at + 1 :])
     if len(tables := _side_by_side(header, [row for _, row in body])) > 1:
         for columns in tables:
-            within = [*titles, *((place, row[columns]) for place, row in rows[at:])]
+            within = [*titles, *((place, row[columns]) for place, row in rows[at:] if not is_a_total(row[0]))]
             found = table_passages(file, block, within, locale, in_price_list=in_price_list)
             yield from (each for each in found if not (each.is_heading and columns.start))
         return
@@ -156,7 +159,7 @@ def table_passages(
     read_as = "fees" if block == "services" and has_prices else block
     own_costs = own_cost_columns(header)
     filled = {column for _, row in body for column, cell in zip(header, row, strict=False) if cell}
-    for place, row in body:
+    for place, row in _with_names_carried_down(body) if header and read_as == "fees" else body:
         if row == header:
             continue
         row = ["" if column in own_costs else cell for column, cell in enumerate(row)]
@@ -168,21 +171,33 @@ def table_passages(
             )
         passage = row_passage(file, read_as, zip(chain(header, repeat("")), row, strict=False), locale)
         if block == "services" and any(_is_a_price(*each) for each in passage.cells.items()):
-            passage = replace(passage, also="fees", doubt=_RAGGED if is_ragged else "")
+            passage = replace(passage, also=("fees",), doubt=_RAGGED if is_ragged else "")
         blanks = tuple(filled - passage.cells.keys()) if block == "zips" else ()
         yield replace(passage, block=block or passage.block, place=place, under=above, blanks=blanks)
 
 
+def _with_names_carried_down(body: list[tuple[str, Row]]) -> Iterator[tuple[str, Row]]:
+    """A service may be named once, beside the first of its sizes."""
+    name = ""
+    for place, row in body:
+        is_a_size = len(row) > 2 and bool(row[1]) and not knowledge.MONEY.match(row[1]) and any(row[2:])
+        name = (row[0] or name) if is_a_size else ""
+        yield place, [row[0] or name, *row[1:]]
+
+
 def _side_by_side(header: Row, body: list[Row]) -> list[slice]:
     """The columns of each table, under a header such as "Heating, Price, Cooling, Price"."""
-    last = next(filter(None, reversed(header)), "")
-    spans = [slice(*each) for each in pairwise([0, *(at + 1 for at, name in enumerate(header) if name == last)])]
+    counts = Counter(filter(None, header))
+    last = next((each for each in reversed(header) if counts[each] > 1), "")
+    ends = [at + 1 for at, name in enumerate(header) if name and name == last]
+    spans = [slice(*each) for each in pairwise([0, *ends])]
     named = [[at for at in range(span.start, span.stop) if header[at]] for span in spans]
     if len({*map(len, named)}) != 1 or len(named[0]) < 2:
         return []
     firsts = {header[columns[0]] for columns in named}
     are_named = all(any(has_letters("".join(row[at : at + 1])) for row in body) for at, *_ in named)
-    return spans if len(firsts) == 1 or (is_price_column(last) and are_named) else []
+    are_tables = len(firsts) == 1 or (is_price_column(last) and are_named)
+    return [*spans[:-1], slice(spans[-1].start, len(header))] if are_tables else []
 
 
 def _is_a_price(column: str, cell: str) -> bool:
@@ -246,10 +261,14 @@ def _header_row(rows: list[Row], locale: Locale) -> int | None:
 
 
 def _heads_figures(cells: Row, below: list[Row], locale: Locale) -> bool:
-    """Words alone, whichever they are, above a row of several prices or ZIPs."""
-    figures = sum(bool(knowledge.MONEY.match(cell) or knowledge.zips(cell, locale)) for row in below for cell in row)
-    is_entry = any(mentions(cell, _FOR_A_PRICE) or knowledge.zips(cell, locale) for cell in cells[1:])
-    return 1 < figures <= len(cells) and not is_entry
+    """Words alone, whichever they are, above a row with a price, a ZIP or a phone number."""
+    under = [cell for row in below for cell in row if cell]
+    text = " ; ".join(under)
+    if not 1 < len(under) <= len(cells) or knowledge.zips(" ; ".join(cells), locale):
+        return False
+    is_entry = any(mentions(cell, _FOR_A_FIGURE) for cell in cells[1:])
+    has_figure = knowledge.MONEY.search(text) or knowledge.phones(text, locale)
+    return bool(knowledge.zips(text, locale) or (has_figure and not is_entry))
 
 
 def _block_of_columns(header: Row) -> Block | None:

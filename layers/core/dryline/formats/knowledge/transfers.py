@@ -12,6 +12,8 @@ from dryline.formats.knowledge.passages import (
     block_named,
     column_name,
     has_letters,
+    is_a_time,
+    is_a_total,
     name_in,
 )
 from dryline.model import knowledge
@@ -21,6 +23,7 @@ from dryline.model.values import mentions, words_of
 
 _FORBIDS = (
     r"(never|not|no|nunca|cannot|\w+n t) (be |ever |to |get )?(transfer\w*|transfier\w+|escalat\w+|forward\w*)"
+    r"|(never|not|nunca|\w+n t) (pass|pasar|pases?|route|connect|send \w+ to)"
     r"|transfer no$"
 )
 _FILLER = re.compile(r"\b(?:phone|number|tel|line|no|call|dial|transfer|to|at|on|or|and|\d+)\b")
@@ -48,8 +51,12 @@ def read_transfers(passages: Sequence[Passage], locale: Locale) -> tuple[list[Tr
     """The reasons, and the passages again, with a doubt on each that does not say plainly where a call goes."""
     reasons: list[TransferReason] = []
     reviewed = []
+    with_columns = {each.file for each in passages if any(map(column_name, each.cells))}
     for passage in passages:
-        is_rule = passage.is_in("transfers") and not passage.is_heading and not passage.doubt
+        # Such as "Exported on Monday", on a sheet beside the table.
+        is_a_remark = passage.file in with_columns and [*map(column_name, passage.cells)] == [""]
+        is_a_remark = is_a_remark and not knowledge.phones(passage.text, locale)
+        is_rule = passage.is_in("transfers") and not (passage.is_heading or passage.doubt or is_a_remark)
         found, doubt = _reasons_in(passage, locale) if is_rule else ([], "")
         extension = _extension(passage, locale) if len(found) == 1 else ""  # With two, each has the whole wording.
         reasons += [TransferReason(reason=why, number=to, extension=extension, file=passage.file) for why, to in found]
@@ -81,7 +88,11 @@ def _reasons_in(passage: Passage, locale: Locale) -> tuple[Sequence[tuple[str, s
     keeps_the_call = allowed != parts or any(mentions(cell, f"^(?:{_KEEPS_THE_CALL})") for cell in cells.values())
     if keeps_the_call and not numbers and not mentions(text, r"transfer\w*|escalat\w+"):
         return [], ""  # "Never transfer sales calls. Take a message."
-    reason = _without_numbers(name_in(cells, "reasons?|when|situation|trigger") or text, locale)
+    reason = _without_numbers(name_in(cells, "reasons?|when|if|situation|trigger|motivo") or text, locale)
+    if is_a_total(reason):
+        return [], ""
+    if numbers and cells and (is_a_time(reason) or mentions(next(iter(cells)), "^(weeks?|dates?|days?|semana)$")):
+        return [], _NO_REASON  # A rota.
     if numbers and not _telling(reason) and not block_named(heading):
         reason = heading.strip(f"#{TRIMMED}")
     if not has_letters(reason):

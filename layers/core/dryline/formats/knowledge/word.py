@@ -18,6 +18,7 @@ from dryline.model.knowledge import MONEY
 
 _MOST_SPANNED = 200
 _LONGEST_MARK = 4
+_NUMBER = re.compile(r"^\d{1,2}[.)] ")
 # LibreOffice may write a superscript as a raised position, which mammoth does not read.
 _AS_SUPERSCRIPT = partial(re.compile(rb'<w:position w:val="[1-9]\d*"/>').sub, b'<w:vertAlign w:val="superscript"/>')
 
@@ -117,7 +118,7 @@ class _WordHtml(HTMLParser):
     def _end_line(self) -> None:
         if text := self._text.strip():
             self._paragraphs += 1
-            is_heading = self._is_bold and not self._mark and not re.search(r"[\d.?:]", text)
+            is_heading = self._is_bold and not self._mark and not re.search(r"[\d.?:]", _NUMBER.sub("", text))
             self.lines.append(Line(f"paragraph {self._paragraphs}", f"**{text}**" if is_heading else self._mark + text))
             self._mark = ""
         self._text, self._is_bold = "", True
