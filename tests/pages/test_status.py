@@ -76,7 +76,8 @@ def test_a_failure_of_the_live_config_as_a_baseline_counts(site, editor, status,
     run(editor, config="next", baseline="live", repeat=repeat)
 
     assert status() == ("failing", {"fail": 1})
-    assert ("1 excused" in editor.open(HOME).text, "1 failed" in editor.open(HOME).text) == (True, False)
+    assert ("1 known to fail" in editor.open(HOME).text, "1 failed" in editor.open(HOME).text) == (True, False)
+    assert "Config “live”, beside “next” live" in editor.open(f"{HOME}/cases/a/history").text
 
 
 def test_a_baseline_that_passes_does_not_turn_a_team_red(site, editor, status, rude_when_told):

@@ -141,9 +141,13 @@ def test_a_finding_in_a_file_asks_for_that_file_and_becomes_a_test(site, editor,
 
     form = editor.open(f"{HOME}/audits").follow("/audits/2").press("Make this call a test")
     refused = form.press("Import the call", file=("call.pdf", b"%PDF-\xff"))
-    made = refused.press("Import the call", file=("call.json", json.dumps(call))).settled()
+    other = refused.press("Import the call", file=("call.json", json.dumps(a_call("fine", GOOD))))
+    made = other.press("Import the call", file=("call.json", json.dumps(call))).settled()
 
     assert "the call lie. Choose the file" in form.text
+    assert "has the call fine, but this finding is from lie" in other.text
+    assert "so its checks expect what should have happened" in made.text
+    assert "A test was made" in editor.open(f"{HOME}/audits").follow("/audits/2").text
     assert ("Export the call as JSON" in refused.text, "the call lie." in refused.text) == (True, True)
     assert ("Imported and saved" in made.text, "false-claim" in str(made.reply.url) + made.reply.text) == (True, True)
 

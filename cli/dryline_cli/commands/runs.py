@@ -30,7 +30,8 @@ def runs(
             run.team,
             f"judged {run.rejudges}" if run.rejudges else run.config or "recorded calls",
             run.gate or "running",
-            ", ".join(f"{number:,} {status}" for status, number in sorted(run.counts.items())),
+            ", ".join(f"{number:,} {status}" for status, number in sorted(run.counts.items()))
+            + f"; {run.known_failures:,} known to fail" * bool(run.known_failures),
         ]
         for run in page.items
     ]

@@ -1,13 +1,13 @@
 """How teams and their cases stand, and each case's history."""
 
 from collections import Counter
-from itertools import islice
+from itertools import chain, islice
 
 from pydantic import Field
 
 from dryline.deps import Deps
 from dryline.model.base import Record
-from dryline.model.run import Run
+from dryline.model.run import Run, Side, TrialRow
 from dryline.model.team import Team
 from dryline.operations.base import PAGE, Context, Cursor, Limit, Page, operation, page_of
 from dryline.operations.runs import RunHeading
@@ -141,6 +141,9 @@ class PastResult(Record):
     failures: int
     errors: int
     trial: str = Field(description="The one to read first.")
+    baseline: str | None = Field(
+        None, description="The config that had these trials as the run's baseline, if any did."
+    )
     as_it_is: bool = Field(description="Whether the case has not been edited since.")
 
 
@@ -154,10 +157,11 @@ def get_case_history(ctx: Context, team: str, case: str) -> CaseHistory:
     deps, settings = ctx.deps, ctx.deps.teams.as_written(team)
     line, latest = CaseLine.of(deps.teams.case(team, case)), latest_on(deps, settings, settings.live_config).get(case)
 
-    def result(run: Run) -> PastResult | None:
-        rows = [row for row in deps.runs.rows(run.id, case) if row.side == "candidate"]
-        if not rows:
-            return None
+    def results_in(run: Run) -> list[PastResult]:
+        rows = deps.runs.rows(run.id, case)
+        return [result(run, side, own) for side in run.subjects if (own := [row for row in rows if row.side == side])]
+
+    def result(run: Run, side: Side, rows: list[TrialRow]) -> PastResult:
         counts = Counter(row.status for row in rows)
         return PastResult(
             run=RunHeading.of(run),
@@ -165,11 +169,12 @@ def get_case_history(ctx: Context, team: str, case: str) -> CaseHistory:
             failures=counts["fail"],
             errors=counts["error"],
             trial=min(rows, key=lambda row: (row.status != "fail", row.status != "pass")).trial,
+            baseline=run.subjects[side].config if side == "baseline" else None,
             as_it_is=rows[0].version == line.version,
         )
 
     recent = islice(deps.runs.newest_first(team, page=_RUNS_SEARCHED), _RUNS_SEARCHED)
     could = (run for run in recent if run.gate and (not run.request.cases or case in run.request.cases))
-    results = map_concurrently(result, [*islice(could, _HISTORY_RUNS)], _READERS)
+    results = map_concurrently(results_in, [*islice(could, _HISTORY_RUNS)], _READERS)
     standing = CaseStanding.of(CaseStatus(case, state_of(line.version, latest), line, latest))
-    return CaseHistory(**dict(standing), results=[*filter(None, results)])
+    return CaseHistory(**dict(standing), results=[*chain.from_iterable(results)])

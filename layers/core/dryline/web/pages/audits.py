@@ -49,6 +49,7 @@ def show(page: PageRequest, audit: str) -> Response:
         audit=found,
         gaps=gaps(AuditReport(found, lambda cause: iter(()))),
         causes=[*zip(shown, pages, strict=True)],
+        cases=page.deps.teams.case_lines(page.team),
         next=pages[0].next if only and pages else shown[-1].id if causes[_CAUSES_SHOWN:] else None,
         settings=settings_of(page),
     )

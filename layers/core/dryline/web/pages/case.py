@@ -15,7 +15,7 @@ from dryline.model.base import JsonObject, Location
 from dryline.model.case import Case
 from dryline.model.form_fields import FieldReader, filled, show_fields, split_names
 from dryline.model.validation import parsed, raise_field_errors
-from dryline.model.values import parse_json, to_json
+from dryline.model.values import brief, parse_json, to_json
 from dryline.operations.access import require
 from dryline.operations.audits import get_finding
 from dryline.operations.cases import get_case, save_case
@@ -23,6 +23,7 @@ from dryline.operations.generation import DraftRequest, draft_case
 from dryline.operations.jobs import get_job, submit
 from dryline.operations.pin import PinRequest, pin_call
 from dryline.operations.upkeep import lint_case, suites_affected
+from dryline.platforms.recorded import read_recorded_call
 from dryline.store.case_index import CaseLine
 from dryline.store.versions import Versioned
 from dryline.web.pages import team
@@ -73,12 +74,15 @@ def _finding(page: PageRequest) -> AuditFinding | None:
     return get_finding(*page.scope, given.get("audit", ""), given["finding"]) if given.get("finding") else None
 
 
-def _call_in(upload: Upload) -> Any:
+def _call_in(upload: Upload, finding: AuditFinding | None) -> Any:
     try:
         text = decode(upload.content, upload.name)
     except BadInput:
         raise BadInput(f"{upload.name} is not UTF-8 text. Export the call as JSON, and choose that file") from None
-    return parse_json(text, upload.name)
+    call = parse_json(text, upload.name)
+    if finding and (found := read_recorded_call(call, upload.name).id) and brief(found) != finding.call:
+        raise BadInput(f"{upload.name} has the call {brief(found)}, but this finding is from {finding.call}")
+    return call
 
 
 def import_call(page: PageRequest) -> Response:
@@ -91,7 +95,7 @@ def import_call(page: PageRequest) -> Response:
             )
         request = {
             "case": name_from(typed["name"] or (PurePosixPath(upload.name).stem if upload else typed["call_id"])),
-            "call": _call_in(upload) if upload else None,
+            "call": _call_in(upload, finding) if upload else None,
             "call_id": typed["call_id"] or None,
             "config": typed["config"] or None,
             "scripted": bool(typed["scripted"]),
