@@ -1,6 +1,7 @@
 """What the readers of office files share: decoding, limits on unpacking, and lines that know their place."""
 
 import io
+import re
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from dryline.errors import BadInput, TooLarge
 
 _MOST_UNZIPPED_BYTES = 32 * 2**20
 MOST_MARKUP_BYTES = 8 * 2**20  # Parsing it takes many times its size in memory.
+NUMBERED = re.compile(r"^\**\d{1,2}[.)] ")
 RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _RAISING = str.maketrans("0123456789", RAISED)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby
 
-from dryline.formats.knowledge.documents import Line
+from dryline.formats.knowledge.documents import NUMBERED, Line
 from dryline.formats.knowledge.passages import BROAD, Passage, block_named, block_of_text
 from dryline.formats.knowledge.tables import row_passage, table_passages
 from dryline.model.knowledge import Block, phones
@@ -14,7 +14,6 @@ from dryline.model.locale import Locale
 from dryline.model.values import mentions
 
 _BULLET = re.compile(r"(?:[-*+•]|\d{1,2}[.)])\s+")
-_NUMBERED = re.compile(r"\**\d{1,2}[.)] ")
 _BARE_PRICE = re.compile(r"([^\d$£€]{1,80}?) ?[:=\u2013\u2014-] (\d[\d,]*(?:\.\d\d?)?)")
 _RULE = re.compile(r"[-=|:+*_ ]{3,}")
 _LEADER = re.compile(r"(?<=[^\s.…_|]) ?(?:(?:\. ?){4,}+|…{2,}+ ?|_{4,}+ ?)(?=\S)")  # As in "Gate fee ...... $40".
@@ -159,7 +158,7 @@ def _continues(paragraph: list[str], line: str) -> bool:
 def _heading_level(line: str, below: str) -> int:
     if marks := re.match(r"(#{1,6}) ", line):
         return len(marks[1])
-    if (number := _NUMBERED.match(line)) and not _NUMBERED.match(below):  # "2. SERVICE AREA", and not a list's item.
+    if (number := NUMBERED.match(line)) and not NUMBERED.match(below):  # "2. SERVICE AREA", and not a list's item.
         line = line[number.end() :]
     if not line or _BULLET.match(line) or re.search(r"\d|\?", line) or len(line.split()) > _MOST_HEADING_WORDS:
         return 0

@@ -7,6 +7,7 @@ from typing import Any
 
 from dryline.errors import BadInput
 from dryline.formats.knowledge.documents import (
+    NUMBERED,
     Line,
     raised,
     refuse_if_repeated_too_far,
@@ -18,7 +19,6 @@ from dryline.model.knowledge import MONEY
 
 _MOST_SPANNED = 200
 _LONGEST_MARK = 4
-_NUMBER = re.compile(r"^\d{1,2}[.)] ")
 # LibreOffice may write a superscript as a raised position, which mammoth does not read.
 _AS_SUPERSCRIPT = partial(re.compile(rb'<w:position w:val="[1-9]\d*"/>').sub, b'<w:vertAlign w:val="superscript"/>')
 
@@ -118,7 +118,7 @@ class _WordHtml(HTMLParser):
     def _end_line(self) -> None:
         if text := self._text.strip():
             self._paragraphs += 1
-            is_heading = self._is_bold and not self._mark and not re.search(r"[\d.?:]", _NUMBER.sub("", text))
+            is_heading = self._is_bold and not self._mark and not re.search(r"[\d.?:]", NUMBERED.sub("", text))
             self.lines.append(Line(f"paragraph {self._paragraphs}", f"**{text}**" if is_heading else self._mark + text))
             self._mark = ""
         self._text, self._is_bold = "", True
