@@ -105,6 +105,14 @@ COSTLY = {
         lambda: pdf_of(f"BT /F0 9 Tf ({'a' * 1_500_000}) Tj ET", letters=_LONG_LETTER)
     ),
     "CSV: a wide header over many rows": _reading("a.csv", lambda: b"name" + b"," * 130_000 + b"\na," * 40_000),
+    "text: rows of dots": _reading("fees.txt", lambda: b"a" + b". " * 95_000 + b"\nb" + b"._" * 95_000),
+    "text: a label above each ZIP": _reading(
+        "zips.txt", lambda: "".join(f"Ask {n}x\n{n} A\n" for n in range(10_000, 30_000)).encode()
+    ),
+    "CSV: cells of days and hours": _reading("transfers.csv", lambda: (b"mon 1 " * 20_000 + b"x,602-555-0100\n") * 3),
+    "CSV: one name for every size": _reading(
+        "fees.csv", lambda: b"Item,Size,Fee\nA,0,1\n" + "".join(f",{n},{n}\n" for n in range(10_000)).encode()
+    ),
     "CSV: 4 MB of Windows-1252": _reading("a.csv", lambda: b"caf\xe9;1\r\n" * 500_000),
     "CSV: 4 MB of empty rows in UTF-16": _reading("a.csv", lambda: ("\n" * 2_000_000).encode("utf-16")),
     "CSV: 4 MB in no encoding": _reading("a.csv", lambda: b"<?xml " + b"\x81<meta " * 550_000),

@@ -148,9 +148,8 @@ def _standings(passage: Passage, lead: Standing | None, locale: Locale) -> Itera
 def _is_a_list(key: str, cell: str, locale: Locale) -> bool:
     """Codes alone, or with words beside them in a column whose heading says how they stand."""
     is_headed = of_label(column_name(key)) or mentions(key, r"^we \w+ (in|to)$")
-    return bool(knowledge.zips(cell.replace("-", " "), locale)) and bool(
-        is_headed or not has_letters(without_codes(cell))
-    )
+    has_codes = bool(knowledge.zips(cell.replace("-", " "), locale))
+    return has_codes and bool(is_headed or not has_letters(without_codes(cell)))
 
 
 def _clauses(sentence: str, locale: Locale) -> list[str]:
