@@ -192,7 +192,7 @@ def test_a_file_s_name_hides_no_column_of_zips_or_prices():
 
 def test_words_that_only_look_like_a_block_s_name_move_nothing_out_of_the_facts():
     text = "# Practice areas\nWills.\n# Where we are\n12 Oak St, Carmel, IN 46032\n# What we cover\nRoofs.\n"
-    text += "# Who gets a visit\nSend payment to the office, or call 317-555-0100.\n"
+    text += "# Who gets a visit\nSend forms to Sam. Or call 317-555-0100.\n"
 
     assert [*read("Office.md", text).texts] == ["facts"]
 
@@ -231,3 +231,59 @@ def test_a_remark_on_another_sheet_is_no_rule():
     book = workbook(Desk=[["Reason", "Phone"], ["Billing", "602-555-0130"]], Notes=[["Exported on Monday"]])
 
     assert [each.reason for each in read("routing.xlsx", book).transfers] == ["Billing"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Gary's cell is 614-555-0115. Never give it out.",
+        "Gary is on 614-555-0115. Do not put callers through to him.",
+        "Callers who cannot afford us: give them the Legal Aid number, (312) 555-0150.",
+        "For Samsung units, the customer needs to call 800-555-0148.",
+    ],
+)
+def test_a_number_that_is_private_or_only_given_out_is_no_target(text):
+    knowledge = read("transfers.txt", text)
+
+    assert (knowledge.transfers, len(knowledge.unused)) == ([], 1)
+
+
+def test_a_private_column_and_a_rule_against_putting_through_are_no_transfers():
+    rows = "Attorney,Handles,Transfer to,Cell (private)\nGrace Okafor,Family law,312-555-0131,773-555-0191\n"
+
+    assert [(each.reason, each.number) for each in read("a.csv", rows).transfers] == [("Family law", "+13125550131")]
+    assert read("transfers.txt", "Opposing parties must never be put through.").transfers == []
+
+
+def test_numbers_under_a_heading_about_calls_are_transfers():
+    knowledge = read("Desk.md", "# Call handling\nParts orders -> Dave, 919-555-0141\n# Contact\nOffice: 919-555-0100")
+
+    assert [each.number for each in knowledge.transfers] == ["+19195550141"]
+
+
+@pytest.mark.parametrize("header", ["Supplier,Zip", "Name,Home zip"])
+def test_where_suppliers_and_staff_live_is_no_service_area(header):
+    knowledge = read("List.csv", f"{header},Hourly rate\nBuckeye,43055,$21\n")
+
+    assert (knowledge.zips, [*knowledge.texts]) == ([], ["facts"])
+
+
+def test_a_table_below_another_has_its_own_header():
+    rows = [
+        ["Home", "Weekly", "Monthly"],
+        ["1 bed", "$95", "$130"],
+        [],
+        ["Add-ons"],
+        ["Extra", "Price"],
+        ["Oven", "$35"],
+    ]
+
+    assert fees(read("Rates.xlsx", workbook(Rates=rows)))[1:] == [("1 bed (Monthly)", "130"), ("Oven", "35")]
+
+
+def test_the_parts_of_a_price_are_told_apart_and_a_threshold_is_no_price():
+    book = read("Rates.csv", "Code,Job,Labor,Parts,Total\nD202,Belt,110.00,20.00,130.00\n")
+    text = read("Fees.txt", "The $59 fee is waived on repairs over $300. We are insured up to $1,000,000.")
+
+    assert fees(book) == [("Belt (Labor)", "110"), ("Belt (Parts)", "20"), ("Belt (Total)", "130")]
+    assert [each.amount for each in text.fees] == ["59"]

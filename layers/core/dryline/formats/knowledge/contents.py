@@ -4,7 +4,15 @@ import re
 from collections.abc import Iterator
 
 from dryline.formats.knowledge.fees import is_price_column
-from dryline.formats.knowledge.passages import BROAD, ZIP_WORDS, Passage, is_under_an_area, sends_a_call, speaks_of_area
+from dryline.formats.knowledge.passages import (
+    BROAD,
+    ZIP_WORDS,
+    Passage,
+    is_under_an_area,
+    lists_people,
+    sends_a_call,
+    speaks_of_area,
+)
 from dryline.model import knowledge
 from dryline.model.knowledge import Block
 from dryline.model.locale import Locale
@@ -13,6 +21,7 @@ from dryline.model.values import mentions
 _ADDRESS = r"address|street|st|ave|avenue|rd|road|blvd|suite|box|direcci[oó]n|calle"
 _ASKS_A_PRICE = r"how much|costs?|fees?|prices?|charges?|cu[aá]nto|cuesta"
 _REASON_COLUMN = r"reasons?|send to|caller|call type|situation|motivo"
+_OF_CALLS = r"(?<!house )(?<!service )calls|call handling|llamadas"
 _LISTED = re.compile(r"[-*+•] ")
 
 
@@ -23,11 +32,12 @@ def other_blocks(passage: Passage, locale: Locale) -> Iterator[Block]:
     columns = " ; ".join(passage.cells)
     if passage.block in (*BROAD, "programs") and knowledge.MONEY.search(passage.text):
         is_asked = passage.block == "services" and not columns and mentions(with_heading, _ASKS_A_PRICE)
-        if is_asked or any(map(is_price_column, passage.cells)):
+        is_a_fee = passage.block == "programs" and not columns and mentions(passage.text, "fees?|charged?")
+        if is_asked or is_a_fee or (any(map(is_price_column, passage.cells)) and not lists_people(columns)):
             yield "fees"
-    if passage.block in BROAD:
-        is_a_rule = mentions(columns, _REASON_COLUMN) and knowledge.phones(passage.text, locale)
-        if is_a_rule or sends_a_call(passage.text, locale):
+    if passage.block in (*BROAD, "programs"):
+        is_headed = mentions(columns, _REASON_COLUMN) or mentions(" ".join(passage.under[-1:]), _OF_CALLS)
+        if (is_headed and knowledge.phones(passage.text, locale)) or sends_a_call(passage.text, locale):
             yield "transfers"
     if passage.block != "zips" and (
         (passage.block == "services" and speaks_of_area(with_heading, locale)) or _lists_zips(passage, columns, locale)
@@ -37,7 +47,7 @@ def other_blocks(passage: Passage, locale: Locale) -> Iterator[Block]:
 
 def _lists_zips(passage: Passage, columns: str, locale: Locale) -> bool:
     if columns:
-        is_listed = mentions(columns, ZIP_WORDS)
+        is_listed = (mentions(columns, ZIP_WORDS) or is_under_an_area(passage)) and not lists_people(columns)
     else:
         is_listed = is_under_an_area(passage) or (passage.block == "facts" and bool(_LISTED.match(passage.text)))
     return is_listed and not mentions(passage.text, _ADDRESS) and bool(knowledge.zips(passage.text, locale))

@@ -36,7 +36,8 @@ _PRICE_ALONE = re.compile(rf"(?i)(?:from |only )?[$£€]{knowledge.NUMBER}\+?(?
 _RANGE = re.compile(r"\d[\d,.]*(?: ?[-\u2013] ?\d[\d,.]*|\+)")
 _NO_SIZE = r"notes?|comments?|description|details|codes?|sku|id"
 _NOT_PAID = re.compile(
-    rf"(?i)\b(?:covers?|coverage(?: of)?|insured for|worth) (?:up to )?[$£€]{knowledge.NUMBER}"
+    rf"(?i)\b(?:covers?|coverage(?: of)?|insured(?: for)?|worth|over|under|(?:more|less) than) (?:up to )?"
+    rf"[$£€]{knowledge.NUMBER}"
     rf"|[$£€]{knowledge.NUMBER} value\b"
 )
 _NEGATIVE = re.compile(r"[-\u2212][$£€]|[$£€][-\u2212]")

@@ -14,7 +14,13 @@ _NO_TITLE = "".join(rf"(?<!\b{each}\.)" for each in ("(?:Dr|Mr|Ms|St|Mt|Ft|Pt|[S
 SENTENCE_END = re.compile(rf"(?<=[.;!]){_NO_TITLE}\s+")
 TRIMMED = " -*•:;,.=>→"
 _AREA_WORDS = rf"{ZIP_WORDS}|serves?|we service|service area|cover|go to|atendemos"
-_MAY_NAME_AN_AREA = r"[aá]reas?|zon[ae]s?|where we (go|work|do|come|travel)|d[oó]nde (vamos|trabajamos|atendemos)"
+_MAY_NAME_AN_AREA = (
+    r"[aá]reas?|zon[ae]s?|coverage|we (serve|cover)|where we (go|work|do|come|travel)"
+    r"|d[oó]nde (vamos|trabajamos|atendemos)"
+)
+_NO_PRICE = r"^(n a|none|free|no charge|included|tbd)$"
+_OF_PEOPLE = r"address|street|e?mail|home|suppliers?|vendors?|employees?|role|account|direcci[oó]n"
+_NO_CALL = r"texts?|fax|photos?|e?mail|payments?|checks"
 _SENDS = r"(send|forward|pass|route|connect) (\w+ ){0,4}to|goes to|calls go to|put (\w+ ){1,2}through|pasar|transferir"
 _WHEN = re.compile(
     r"((any ?time|always|all day|daily|after hours|24 7|siempre|week|of|to|[ap]m|\d+\w{0,2}|m f|sat|sun|wed"
@@ -25,7 +31,7 @@ _MEMBERS = r"(?<!team )(?<!staff )(?<!crew )(?<!family )members?(?! of (staff|(t
 
 # The first that fits wins: "Service area" and "Service fees" are not the services block.
 _LABELS: dict[Block, str] = {
-    "transfers": r"transfers?|escalations?|routing|on ?call|transferencias?|who to call"
+    "transfers": r"transfer(s|ring)?|escalations?|routing|on ?call|transferencias?|who to call"
     r"|(who (takes|gets|handles)|(pass|forward)(ing)?) (\w+ )?calls?|call (guide|forwarding)|pasar (\w+ )?llamadas?",
     "fees": r"fees?|prices?|pricing|price ?(list|book)|rates?|charges|costs?|tarifas?|precios?",
     "zips": rf"{ZIP_WORDS}|service ?areas?|areas? (we )?served?|territory|coverage area|postales|cobertura"
@@ -82,11 +88,8 @@ def block_of_text(text: str, locale: Locale) -> Block:
 
 
 def sends_a_call(text: str, locale: Locale) -> bool:
-    return (
-        mentions(text, _SENDS)
-        and not mentions(text, "texts?|fax|photos?|e?mail|payments?|checks")
-        and bool(knowledge.phones(text, locale))
-    )
+    sending = (each for each in SENTENCE_END.split(text) if mentions(each, _SENDS) and not mentions(each, _NO_CALL))
+    return any(knowledge.phones(each, locale) for each in sending)
 
 
 def speaks_of_area(text: str, locale: Locale) -> bool:
@@ -100,12 +103,21 @@ def is_under_an_area(passage: Passage) -> bool:
 
 def name_in(cells: dict[str, str], likely_columns: str) -> str:
     """What a row is about, whatever the order of its columns."""
-    worded = [column for column, cell in cells.items() if has_letters(cell) and not knowledge.MONEY.match(cell)]
+    worded = [column for column, cell in cells.items() if _is_worded(cell)]
 
     def rank(column: str) -> tuple[bool, bool]:
         return _is_a_code(column, cells[column]) or is_a_time(cells[column]), not mentions(column, likely_columns)
 
     return cells[min(worded, key=rank)] if worded else ""
+
+
+def _is_worded(cell: str) -> bool:
+    return has_letters(cell) and not knowledge.MONEY.match(cell) and not mentions(cell, _NO_PRICE)
+
+
+def lists_people(columns: str) -> bool:
+    """Whether a table is of staff, customers or suppliers, whose ZIPs are no service area."""
+    return mentions(columns, _OF_PEOPLE)
 
 
 def is_a_total(name: str) -> bool:

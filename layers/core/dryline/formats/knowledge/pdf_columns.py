@@ -52,7 +52,9 @@ def _stand_alone(left: list[_OnLine], right: list[_OnLine], lines: Lines, top: i
     if not right or len(left) + len(right) != sum(map(len, lines[top:bottom])):
         return False
     worded = [any(has_letters(cell.text) for cell in line) for line in _as_lines(right)]
-    around = [*lines[max(top - 1, 0) : top], *lines[bottom : bottom + 1]]
+    # The row above may end with what is left of a wrapped cell.
+    above = [line for line in lines[max(top - _NEAR, 0) : top] if len(line) > 1 or line[0].start < right[0].cell.start]
+    around = [*above[-1:], *lines[bottom : bottom + 1]]
     is_in_a_table = any(sum(len(cell.text) > _LONGEST_BULLET for cell in line) > 1 for line in around)
     return len(_as_lines(left)) > 1 and sum(worded) > max(1, len(worded) / 2) and not is_in_a_table
 

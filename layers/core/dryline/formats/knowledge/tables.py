@@ -8,14 +8,22 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime, time
 from decimal import ROUND_HALF_UP, Decimal
-from itertools import chain, islice, pairwise, repeat
+from itertools import chain, groupby, islice, pairwise, repeat
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
 from dryline.errors import BadInput, TooLarge
 from dryline.formats.knowledge.documents import RAISED, raised, refuse_if_repeated_too_far, unpacked
 from dryline.formats.knowledge.fees import is_price_column, is_tier_column, own_cost_columns
-from dryline.formats.knowledge.passages import ZIP_WORDS, Passage, block_named, block_of_text, has_letters, is_a_total
+from dryline.formats.knowledge.passages import (
+    ZIP_WORDS,
+    Passage,
+    block_named,
+    block_of_text,
+    has_letters,
+    is_a_total,
+    lists_people,
+)
 from dryline.formats.knowledge.time_limit import read_in_time
 from dryline.model import knowledge
 from dryline.model.knowledge import Block
@@ -30,6 +38,8 @@ _FOR_A_FIGURE = (
     r"|varies|n a|tbd|gratis|message|voice ?mail"
 )
 _SIGNS = {"GB": "£", **dict.fromkeys(("IE", "DE", "FR", "ES", "IT", "NL", "AT", "BE", "PT", "FI"), "€")}
+_DECIMAL = re.compile(r"\d\.\d\d\b")
+_PART_OF_A_PRICE = r"^(labou?r|parts|materials|total)$"
 _TITLE_ROWS = 10
 _MOST_ROWS, _MOST_COLUMNS = 100_000, 200
 _HIDDEN_ROW = re.compile(rb'<row (?=[^<>]*hidden="(?:1|true)")[^<>]*?\br="(\d+)"')
@@ -140,8 +150,29 @@ def table_passages(
     file: str, block: Block | None, raw: Iterable[tuple[str, Row]], locale: Locale, *, in_price_list: bool = False
 ) -> Iterator[Passage]:
     """The passages of rows, each given with its place. A list of services with prices is in the fees too."""
-    tidied = ((place, [_tidied(cell) for cell in row]) for place, row in raw)
-    rows = [(place, row) for place, row in tidied if any(row)]
+    for rows in _one_below_another([(place, [_tidied(cell) for cell in row]) for place, row in raw], locale):
+        yield from _passages(file, block, rows, locale, in_price_list=in_price_list)
+
+
+def _one_below_another(rows: list[tuple[str, Row]], locale: Locale) -> Iterator[list[tuple[str, Row]]]:
+    """A sheet's tables. After prices and an empty row, a header begins another."""
+    table: list[tuple[str, Row]] = []
+    is_priced = False
+    for is_filled, group in groupby(rows, lambda each: any(each[1])):
+        if is_filled:
+            run = [*group]
+            top = [row for _, row in run[:3]]
+            if is_priced and (at := _header_row(top, locale)) is not None and sum(map(bool, top[at])) > 1:
+                yield table
+                table, is_priced = [], False
+            table += run
+            is_priced = is_priced or any(knowledge.MONEY.match(cell) for cell in run[-1][1])
+    yield table
+
+
+def _passages(
+    file: str, block: Block | None, rows: list[tuple[str, Row]], locale: Locale, *, in_price_list: bool
+) -> Iterator[Passage]:
     at = _header_row([row for _, row in rows[:_TITLE_ROWS]], locale)
     header, titles, body = ([], [], rows) if at is None else (rows[at][1], rows[:at], rows[at + 1 :])
     if len(tables := _side_by_side(header, [row for _, row in body])) > 1:
@@ -226,7 +257,7 @@ def _restored(cell: str, column: str, block: Block | None, locale: Locale, file:
         if column and re.fullmatch(r"[\d.,E+]+", code) and not knowledge.zips(code, locale):
             raise BadInput(f"{file}: {cell!r} under {column} is not a ZIP code in region {locale.region}")
         return code
-    is_tier = block == "fees" and is_tier_column(column)
+    is_tier = block == "fees" and (is_tier_column(column) or mentions(column, _PART_OF_A_PRICE))
     if is_tier or is_price_column(column) or (block == "fees" and not column):
         sign = next((each for each in "£€$" if each in cell), _SIGNS.get(locale.region, "$"))
         number = cell.strip(f"{sign} ")
@@ -267,7 +298,7 @@ def _heads_figures(cells: Row, below: list[Row], locale: Locale) -> bool:
     if not 1 < len(under) <= len(cells) or knowledge.zips(" ; ".join(cells), locale):
         return False
     is_entry = any(mentions(cell, _FOR_A_FIGURE) for cell in cells[1:])
-    has_figure = knowledge.MONEY.search(text) or knowledge.phones(text, locale)
+    has_figure = knowledge.MONEY.search(text) or knowledge.phones(text, locale) or _DECIMAL.search(text)
     return bool(knowledge.zips(text, locale) or (has_figure and not is_entry))
 
 
@@ -276,5 +307,5 @@ def _block_of_columns(header: Row) -> Block | None:
     if mentions(columns, "reasons?|transfer"):
         return "transfers"
     if mentions(columns, ZIP_WORDS):
-        return "zips"
+        return "facts" if lists_people(columns) else "zips"
     return "fees" if any(map(is_price_column, header)) else block_named(columns)

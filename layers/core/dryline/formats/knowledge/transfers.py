@@ -23,13 +23,20 @@ from dryline.model.values import mentions, words_of
 
 _FORBIDS = (
     r"(never|not|no|nunca|cannot|\w+n t) (be |ever |to |get )?(transfer\w*|transfier\w+|escalat\w+|forward\w*)"
-    r"|(never|not|nunca|\w+n t) (pass|pasar|pases?|route|connect|send \w+ to)"
+    r"|(never|not|nunca|\w+n t) (be )?(pass(ed)?|pasar|pases?|routed?|connect(ed)?|put (\w+ )?through|send \w+ to)"
     r"|transfer no$"
 )
+_FORBIDS_IT = rf"(?:{_FORBIDS}) (\w+ ){{0,3}}(it|there|him|her|(that|this) (number|line))"
 _FILLER = re.compile(r"\b(?:phone|number|tel|line|no|call|dial|transfer|to|at|on|or|and|\d+)\b")
 _NOT_A_TARGET = (
     r"fax|(not|never|\w+n t) (give|share|dial|use)|used to|no longer|disconnected|(old|former) (number|line)"
 )
+_REFERS = (
+    r"give (them|callers?|the (caller|customer))|(needs?|has|have|them) (to )?call"
+    r"|refer\w*|(private|personal) (cell|line|number)"
+)
+_TRANSFERS = r"transfer\w*|escalat\w+"
+_NO_TARGET_COLUMN = r"fax|private|personal|home"
 _KEEPS_THE_CALL = r"take (a )?messages?|voice ?mail|hang up|decline|tomar (un )?(mensaje|recado)"
 _PHONE = "\N{BLACK TELEPHONE}"
 # A bare x is an extension only after a phone number, and not in "model X200".
@@ -72,7 +79,7 @@ def _extension(passage: Passage, locale: Locale) -> str:
 
 def _reasons_in(passage: Passage, locale: Locale) -> tuple[Sequence[tuple[str, str | None]], str]:
     """Each reason with its number, or else a doubt. A rule against transferring gives neither."""
-    cells = {column: cell for column, cell in passage.cells.items() if not mentions(column, "fax")}
+    cells = {column: cell for column, cell in passage.cells.items() if not mentions(column, _NO_TARGET_COLUMN)}
     parts = [f"{column}: {cell}" for column, cell in cells.items()] or SENTENCE_END.split(passage.text)
     allowed = [each for each in parts if not mentions(each, _FORBIDS)]
     text = " ; ".join(cells.values()) or " ".join(allowed)
@@ -81,14 +88,14 @@ def _reasons_in(passage: Passage, locale: Locale) -> tuple[Sequence[tuple[str, s
     if mentions(heading, _FORBIDS) or (cells and allowed != parts):
         return [], _BOTH_WAYS if numbers else ""
     with_numbers = [text] if cells else [each for each in allowed if knowledge.phones(each, locale)]
-    if numbers and any(mentions(each, _NOT_A_TARGET) for each in with_numbers):
+    if numbers and any(_may_be_no_target(each, text if cells else passage.text) for each in with_numbers):
         return [], _MAY_BE_NO_RULE
     if _PART_OF_A_NUMBER.search(knowledge.without_phones(text, locale, _PHONE)):
         return [], _WRITE_IT_OUT
     keeps_the_call = allowed != parts or any(mentions(cell, f"^(?:{_KEEPS_THE_CALL})") for cell in cells.values())
-    if keeps_the_call and not numbers and not mentions(text, r"transfer\w*|escalat\w+"):
+    if keeps_the_call and not numbers and not mentions(text, _TRANSFERS):
         return [], ""  # "Never transfer sales calls. Take a message."
-    reason = _without_numbers(name_in(cells, "reasons?|when|if|situation|trigger|motivo") or text, locale)
+    reason = _without_numbers(name_in(cells, "reasons?|when|if|situation|trigger|motivo|handles") or text, locale)
     if is_a_total(reason):
         return [], ""
     if numbers and cells and (is_a_time(reason) or mentions(next(iter(cells)), "^(weeks?|dates?|days?|semana)$")):
@@ -105,6 +112,13 @@ def _reasons_in(passage: Passage, locale: Locale) -> tuple[Sequence[tuple[str, s
     if cells:
         return [(f"{reason} ({label})", number) for number, label in labels.items()], ""
     return [(text.strip(TRIMMED), number) for number in numbers], ""
+
+
+def _may_be_no_target(sentence: str, paragraph: str) -> bool:
+    """Unless a number's own sentence says to transfer, any warning beside it may be about that number."""
+    if mentions(sentence, _TRANSFERS):
+        return mentions(sentence, _NOT_A_TARGET)
+    return mentions(paragraph, _NOT_A_TARGET) or mentions(sentence, _REFERS) or mentions(paragraph, _FORBIDS_IT)
 
 
 def _labels(cells: dict[str, str], text: str, numbers: dict[str, str]) -> dict[str, str]:
