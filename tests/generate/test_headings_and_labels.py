@@ -6,7 +6,7 @@ import docx
 import pytest
 from fpdf import FPDF
 
-from tests.generate.office import pdf, read, saved, word, workbook
+from tests.generate.office import pdf, read, read_all, saved, word, workbook
 
 DATA = Path(__file__).with_name("data")
 
@@ -287,3 +287,29 @@ def test_the_parts_of_a_price_are_told_apart_and_a_threshold_is_no_price():
 
     assert fees(book) == [("Belt (Labor)", "110"), ("Belt (Parts)", "20"), ("Belt (Total)", "130")]
     assert [each.amount for each in text.fees] == ["59"]
+
+
+def test_an_extension_that_cannot_be_read_is_not_dropped():
+    knowledge = read("transfers.csv", "Reason,Phone,Ext\nBilling,602-555-0130,4E+00\n")
+
+    assert (knowledge.transfers, len(knowledge.unused)) == ([], 1)
+
+
+def test_a_size_in_one_list_hides_no_conflict_with_another():
+    sized, plain = "Service,Size,Price\nSpay,Small,$325\nSpay,Large,$450\n", "Service,Value\nSpay,$199\n"
+
+    assert [each.amount for each in read("prices.csv", plain).fees] == ["199"]
+    assert read_all({"prices.csv": sized, "old prices.csv": plain.replace("Value", "Price")}).fees == []
+
+
+@pytest.mark.parametrize(
+    "reason", ["After hours", "Weekends", "Can't connect to the wifi", "Did not pass inspection", "Doctor's referral"]
+)
+def test_an_ordinary_reason_is_not_taken_for_an_hour_or_a_ban(reason):
+    rows = f"Who,Reason,Phone\nMike,{reason},602-555-0130\n"
+
+    assert [each.reason for each in read("transfers.csv", rows).transfers] == [reason]
+
+
+def test_the_last_item_of_a_numbered_list_is_no_heading():
+    assert len(read("transfers.txt", "1. Gas smell\n2. Billing questions\n").transfers) == 2

@@ -26,7 +26,7 @@ _OWN_COST = re.compile(
 _GONE = r"no longer|used to|formerly|discontinued|stopped charging|(not|never|\w+n t) charged?|ya no|no cobramos"
 _MAY_BE_GONE = "It may say that this is not charged. Write only what a customer pays now."
 _WAS = re.compile(r"(?i)\b(?:was|were|previously|originally|(?:up|down) from|antes):? [$£€]")
-_OLD_COLUMN = r"old|was|previous|prior|former|last year|anterior"
+_OLD_COLUMN = rf"^(old|was|previous)$|(old|previous|prior|former) ({_PRICE_WORDS})|last year|anterior"
 _MAY_BE_OLD = "It also has a price from another time. Keep only what a customer pays now."
 _RAISED_CENTS = re.compile(rf"\d[{RAISED}]{{2}}")
 _MAY_BE_CENTS = "The small raised digits may be cents or a footnote. Write the price with a decimal point."
@@ -85,7 +85,7 @@ def read_fees(passages: Sequence[Passage]) -> tuple[list[Fee], list[Passage]]:
         found = list(_fees_in(passage, name)) if passage.is_in("fees") and not passage.doubt else []
         part += not found or passage.under != passages[at - 1].under
         context = (part, knowledge.MONEY.sub("", passage.text))
-        quotes += [_Quote(fee, _service(fee.name), at, context) for fee in found]
+        quotes += [_Quote(fee, _service(fee.name.replace(name, names[at], 1)), at, context) for fee in found]
         if any(mentions(passage.text if passage.cells else fee.name, _GONE) for fee in found):
             doubts[at] = _MAY_BE_GONE
         if found and _has_an_old_price(passage):
@@ -109,10 +109,8 @@ def read_fees(passages: Sequence[Passage]) -> tuple[list[Fee], list[Passage]]:
 def _name_of(row: Passage) -> str:
     """By its words, or else by the range that it starts with, as in "151-200" under "Linear feet"."""
     key, first = next(iter(row.cells.items()))
-    is_a_range = _RANGE.fullmatch(first) and not is_price_column(key)
-    return name_in(row.cells, "fees?|name|services?|item|type") or f"{column_name(key)} {first}".strip() * bool(
-        is_a_range
-    )
+    size = f"{column_name(key)} {first}".strip() if _RANGE.fullmatch(first) and not is_price_column(key) else ""
+    return name_in(row.cells, "fees?|name|services?|item|type") or size
 
 
 def _with_size(name: str, row: Passage) -> str:
@@ -130,7 +128,7 @@ def _fees_in(passage: Passage, name: str) -> Iterator[Fee]:
         return
     for key, cell in () if is_a_total(name) else passage.cells.items():
         column = column_name(key)
-        if mentions(column, "saves?|savings|value"):
+        if mentions(column, "saves?|savings"):
             continue
         says_which = name and cell != name and (is_tier_column(column) or _service(column))
         label = f"{name} ({column})" if says_which else name or column

@@ -22,8 +22,9 @@ _NO_PRICE = r"^(n a|none|free|no charge|included|tbd)$"
 _OF_PEOPLE = r"address|street|e?mail|home|suppliers?|vendors?|employees?|role|account|direcci[oó]n"
 _NO_CALL = r"texts?|fax|photos?|e?mail|payments?|checks"
 _SENDS = r"(send|forward|pass|route|connect) (\w+ ){0,4}to|goes to|calls go to|put (\w+ ){1,2}through|pasar|transferir"
+# Such as "Any time", "Mon-Thu" or "Jan 4-10".
 _WHEN = re.compile(
-    r"((any ?time|always|all day|daily|after hours|24 7|siempre|week|of|to|[ap]m|\d+\w{0,2}|m f|sat|sun|wed"
+    r"((any ?time|always|all day|daily|24 7|siempre|week|of|to|[ap]m|\d+\w{0,2}|m f|sat|sun|wed"
     r"|(mon|tues?|wednes|thu(rs)?|fri|satur|sun|week)(days?|ends?)?"
     r"|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?)( |$))++"
 )
@@ -106,7 +107,8 @@ def name_in(cells: dict[str, str], likely_columns: str) -> str:
     worded = [column for column, cell in cells.items() if _is_worded(cell)]
 
     def rank(column: str) -> tuple[bool, bool]:
-        return _is_a_code(column, cells[column]) or is_a_time(cells[column]), not mentions(column, likely_columns)
+        is_a_time = _WHEN.fullmatch(words_of(cells[column])) is not None and not mentions(column, "reasons?")
+        return is_a_time or _is_a_code(column, cells[column]), not mentions(column, likely_columns)
 
     return cells[min(worded, key=rank)] if worded else ""
 
@@ -122,11 +124,6 @@ def lists_people(columns: str) -> bool:
 
 def is_a_total(name: str) -> bool:
     return name.lower() in ("total", "sum")
-
-
-def is_a_time(text: str) -> bool:
-    """Such as "Any time", "Mon-Thu" or "Jan 4-10"."""
-    return _WHEN.fullmatch(words_of(text)) is not None
 
 
 def _is_a_code(column: str, cell: str) -> bool:

@@ -128,8 +128,9 @@ def _paragraphs(lines: list[Line]) -> Iterator[tuple[Line, int]]:
     """The paragraphs, each with its level as a heading, or 0. A wrapped line is joined to the one before."""
     open_lines: list[str] = []
     start = ""
-    for (place, line), below in zip(lines, [*(each.text for each in lines[1:]), ""], strict=True):
-        level = _heading_level(line, below)
+    texts = ["", *(each.text for each in lines), ""]
+    for above, (place, line), below in zip(texts, lines, texts[2:], strict=False):
+        level = _heading_level(above, line, below)
         if open_lines and not (_continues(open_lines, line) and (not level or line[0].islower())):
             yield Line(start, " ".join(open_lines)), 0
             open_lines = []
@@ -155,10 +156,11 @@ def _continues(paragraph: list[str], line: str) -> bool:
     return last_word.isalpha() and (ends_a_sentence or (len(before) > 60 and not line[0].isupper()))
 
 
-def _heading_level(line: str, below: str) -> int:
+def _heading_level(above: str, line: str, below: str) -> int:
     if marks := re.match(r"(#{1,6}) ", line):
         return len(marks[1])
-    if (number := NUMBERED.match(line)) and not NUMBERED.match(below):  # "2. SERVICE AREA", and not a list's item.
+    # Such as "2. SERVICE AREA", which is no item of a list.
+    if (number := NUMBERED.match(line)) and not (NUMBERED.match(above) or NUMBERED.match(below)):
         line = line[number.end() :]
     if not line or _BULLET.match(line) or re.search(r"\d|\?", line) or len(line.split()) > _MOST_HEADING_WORDS:
         return 0

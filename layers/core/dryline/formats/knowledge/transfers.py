@@ -12,7 +12,6 @@ from dryline.formats.knowledge.passages import (
     block_named,
     column_name,
     has_letters,
-    is_a_time,
     is_a_total,
     name_in,
 )
@@ -23,7 +22,7 @@ from dryline.model.values import mentions, words_of
 
 _FORBIDS = (
     r"(never|not|no|nunca|cannot|\w+n t) (be |ever |to |get )?(transfer\w*|transfier\w+|escalat\w+|forward\w*)"
-    r"|(never|not|nunca|\w+n t) (be )?(pass(ed)?|pasar|pases?|routed?|connect(ed)?|put (\w+ )?through|send \w+ to)"
+    r"|(never|not|nunca|don t) (be put through|(pass|pasar|route|connect|put|send) (\w+ )?(call\w*|them|llamadas))"
     r"|transfer no$"
 )
 _FORBIDS_IT = rf"(?:{_FORBIDS}) (\w+ ){{0,3}}(it|there|him|her|(that|this) (number|line))"
@@ -33,7 +32,7 @@ _NOT_A_TARGET = (
 )
 _REFERS = (
     r"give (them|callers?|the (caller|customer))|(needs?|has|have|them) (to )?call"
-    r"|refer\w*|(private|personal) (cell|line|number)"
+    r"|refer (them|callers?|to)|(private|personal) (cell|line|number)"
 )
 _TRANSFERS = r"transfer\w*|escalat\w+"
 _NO_TARGET_COLUMN = r"fax|private|personal|home"
@@ -66,13 +65,20 @@ def read_transfers(passages: Sequence[Passage], locale: Locale) -> tuple[list[Tr
         is_rule = passage.is_in("transfers") and not (passage.is_heading or passage.doubt or is_a_remark)
         found, doubt = _reasons_in(passage, locale) if is_rule else ([], "")
         extension = _extension(passage, locale) if len(found) == 1 else ""  # With two, each has the whole wording.
+        if len(found) == 1 and not extension and any(map(str.isdigit, "".join(_extension_cells(passage, locale)))):
+            found, doubt = [], _WRITE_IT_OUT
         reasons += [TransferReason(reason=why, number=to, extension=extension, file=passage.file) for why, to in found]
         reviewed.append(replace(passage, doubt=doubt) if doubt else passage)
     return reasons, reviewed
 
 
+def _extension_cells(passage: Passage, locale: Locale) -> list[str]:
+    named = (cell for name, cell in passage.cells.items() if mentions(name, "ext|extension"))
+    return [cell for cell in named if not knowledge.phones(cell, locale)]
+
+
 def _extension(passage: Passage, locale: Locale) -> str:
-    cells = (cell for name, cell in passage.cells.items() if mentions(name, "ext|extension"))
+    cells = _extension_cells(passage, locale)
     column = (found[1] for cell in cells if (found := re.fullmatch(r"[xX#]? ?(\d{1,6})", cell)))
     return " or ".join(sorted({*_EXTENSION.findall(knowledge.without_phones(passage.text, locale, _PHONE)), *column}))
 
@@ -98,7 +104,7 @@ def _reasons_in(passage: Passage, locale: Locale) -> tuple[Sequence[tuple[str, s
     reason = _without_numbers(name_in(cells, "reasons?|when|if|situation|trigger|motivo|handles") or text, locale)
     if is_a_total(reason):
         return [], ""
-    if numbers and cells and (is_a_time(reason) or mentions(next(iter(cells)), "^(weeks?|dates?|days?|semana)$")):
+    if numbers and cells and mentions(next(iter(cells)), "^(weeks?( of)?|dates?|days?|semana)$"):
         return [], _NO_REASON  # A rota.
     if numbers and not _telling(reason) and not block_named(heading):
         reason = heading.strip(f"#{TRIMMED}")
