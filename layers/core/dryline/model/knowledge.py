@@ -121,5 +121,7 @@ def zip_digits(locale: Locale) -> int | None:
 
 def zips(text: str, locale: Locale) -> list[str]:
     pattern = _LETTERED_ZIPS.get(locale.region) or rf"(\d{{{zip_digits(locale)}}})(?:-\d{{4}})?"
+    if not re.search(pattern, text.upper()):
+        return []
     rest = MONEY.sub(" ", _DATE.sub(" ", without_phones(text, locale)))
     return re.findall(rf"(?<![\w#.-]){pattern}(?!\w|\.\d)", rest.upper())

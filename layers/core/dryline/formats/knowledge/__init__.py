@@ -59,8 +59,10 @@ def _all_passages(files: Mapping[str, bytes], locale: Locale) -> list[Passage]:
     for name in sorted(files):
         try:
             for read in passages_of(name, files[name], locale):
-                passage = replace(read, under=tuple(each[:_LONGEST_HEADING] for each in read.under))
-                passages.append(replace(passage, also=(*passage.also, *other_blocks(passage, locale))))
+                under = tuple(each[:_LONGEST_HEADING] for each in read.under)
+                passage = read if under == read.under else replace(read, under=under)
+                also = tuple(other_blocks(passage, locale))
+                passages.append(replace(passage, also=passage.also + also) if also else passage)
                 sizes[name] += len(passage.text)
                 total += len(passage.text)
                 if total > MOST_CHARACTERS:

@@ -71,7 +71,7 @@ def read_area(passages: Sequence[Passage], locale: Locale) -> tuple[Area, list[P
             continue
         plain = []
         for text in [passage.text] if passage.cells else SENTENCE_END.split(passage.text):
-            part = replace(passage, text=text)
+            part = passage if text == passage.text else replace(passage, text=text)
             found = list(_standings(part, lead, locale))
             is_unclear = any(standing == "unclear" for standing, _ in found)
             for standing, named in found:
@@ -81,7 +81,8 @@ def read_area(passages: Sequence[Passage], locale: Locale) -> tuple[Area, list[P
             else:
                 plain.append(text)
         if plain:
-            reviewed.append(replace(passage, text=" ".join(plain)))
+            text = " ".join(plain)
+            reviewed.append(passage if text == passage.text else replace(passage, text=text))
     excluded, unclear = codes["excluded"], codes["unclear"]
     return Area(sorted(codes["served"] - excluded - unclear), sorted(excluded), sorted(unclear - excluded)), reviewed
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from dryline.model import knowledge
 from dryline.model.knowledge import Block, Unused
@@ -89,6 +90,8 @@ def block_of_text(text: str, locale: Locale) -> Block:
 
 
 def sends_a_call(text: str, locale: Locale) -> bool:
+    if not mentions(text, _SENDS):
+        return False
     sending = (each for each in SENTENCE_END.split(text) if mentions(each, _SENDS) and not mentions(each, _NO_CALL))
     return any(knowledge.phones(each, locale) for each in sending)
 
@@ -130,6 +133,7 @@ def _is_a_code(column: str, cell: str) -> bool:
     return mentions(column, "codes?|sku|id") or re.fullmatch(r"[A-Z]{1,5}[-.]?\d{2,}[A-Z]?", cell) is not None
 
 
+@lru_cache(maxsize=1024)
 def column_name(key: str) -> str:
     """A column's heading, without the position that keeps an empty or a repeated one apart in `cells`."""
     return re.sub(r" #\d+$", "", key)
