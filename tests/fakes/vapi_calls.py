@@ -110,6 +110,8 @@ class FakeVapiWithPhones(FakeVapi):
         return assistant, messages, hear
 
     def _end(self, name, assistant, messages):
+        if (call := self.objects.get(("call", name))) is None:
+            return  # It was deleted before its socket was seen to close.
         analysed = assistant.get("analysisPlan", {}).get("structuredDataPlan", {}).get("enabled")
         ending = _TIMES | {
             "endedReason": self.end_reason,
@@ -117,14 +119,14 @@ class FakeVapiWithPhones(FakeVapi):
             "analysis": {"structuredData": self.extracted} if analysed else {},
             "cost": 0.1,
         }
-        stale = dict(self.objects["call", name])
+        stale = dict(call)
         report = {"type": "end-of-call-report", "call": stale, "assistant": assistant} | ending
         self.check("ServerMessageEndOfCallReport", report)
         assert "end-of-call-report" in assistant["serverMessages"]
         [credential] = assistant["credentials"]
         key = credential["authenticationPlan"]["secretKey"]
         self.webhooks.send(assistant["server"]["url"], key, json.dumps({"message": report}).encode())
-        self.objects["call", name] = stale | ending | {"status": "ended"}
+        call |= ending | {"status": "ended"}  # In place, so that a call deleted meanwhile stays deleted.
 
 
 def _refusal(why):

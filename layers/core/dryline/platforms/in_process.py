@@ -23,6 +23,7 @@ from dryline.platforms.conversation import Conversation, TrialConversation
 from dryline.platforms.entry import import_entry
 from dryline.platforms.own_agent import OwnAgent, OwnAgentSettings, described
 from dryline.platforms.session import Session
+from dryline.startup import loading
 
 CANARY_READ = "read"
 """The one tool of a canary that may run."""
@@ -159,7 +160,8 @@ def _tool(found: JsonObject) -> Tool:
 def _proven(platform: str, module: str) -> Runtime:
     """The runtime, once its guard has been seen to stop every sort of tool on the version that is installed."""
     try:
-        runtime: Runtime = import_module(module).RUNTIME
+        with loading():
+            runtime: Runtime = import_module(module).RUNTIME
     except ModuleNotFoundError as error:
         advice = f"Run Dryline in the agent's own environment, or add the extra dryline[{platform}]"
         raise BadInput(f"{platform} cannot be imported: {error}. {advice}") from None
