@@ -150,11 +150,12 @@ def table_passages(
     file: str, block: Block | None, raw: Iterable[tuple[str, Row]], locale: Locale, *, in_price_list: bool = False
 ) -> Iterator[Passage]:
     """The passages of rows, each given with its place. A list of services with prices is in the fees too."""
-    for rows in _one_below_another([(place, [_tidied(cell) for cell in row]) for place, row in raw], locale):
+    tidied = ((place, [_tidied(cell) for cell in row]) for place, row in raw)
+    for rows in _one_below_another(tidied, locale):
         yield from _passages(file, block, rows, locale, in_price_list=in_price_list)
 
 
-def _one_below_another(rows: list[tuple[str, Row]], locale: Locale) -> Iterator[list[tuple[str, Row]]]:
+def _one_below_another(rows: Iterable[tuple[str, Row]], locale: Locale) -> Iterator[list[tuple[str, Row]]]:
     """A sheet's tables. After prices and an empty row, a header begins another."""
     table: list[tuple[str, Row]] = []
     is_priced = False
