@@ -239,6 +239,8 @@ def test_a_remark_on_another_sheet_is_no_rule():
         "Gary's cell is 614-555-0115. Never give it out.",
         "Gary is on 614-555-0115. Do not put callers through to him.",
         "Callers who cannot afford us: give them the Legal Aid number, (312) 555-0150.",
+        "Our old answering service (614-555-0190) was cancelled in June.",
+        "Claims: 303-555-0145 (new number, was 303-555-0142)",
         "For Samsung units, the customer needs to call 800-555-0148.",
     ],
 )
@@ -261,7 +263,7 @@ def test_numbers_under_a_heading_about_calls_are_transfers():
     assert [each.number for each in knowledge.transfers] == ["+19195550141"]
 
 
-@pytest.mark.parametrize("header", ["Supplier,Zip", "Name,Home zip"])
+@pytest.mark.parametrize("header", ["Supplier,Zip", "Name,Home zip", "Role,Badge"])
 def test_where_suppliers_and_staff_live_is_no_service_area(header):
     knowledge = read("List.csv", f"{header},Hourly rate\nBuckeye,43055,$21\n")
 
@@ -313,3 +315,21 @@ def test_an_ordinary_reason_is_not_taken_for_an_hour_or_a_ban(reason):
 
 def test_the_last_item_of_a_numbered_list_is_no_heading():
     assert len(read("transfers.txt", "1. Gas smell\n2. Billing questions\n").transfers) == 2
+
+
+def test_a_no_with_a_reason_under_transfer_is_a_no():
+    knowledge = read("transfers.csv", "Who,Phone,Transfer?\nOwner,503-555-0134,No - take a message\n")
+
+    assert (knowledge.transfers, len(knowledge.unused)) == ([], 1)
+
+
+@pytest.mark.parametrize(("label", "excluded"), [("Not served", ["80301"]), ("DO NOT BOOK", [])])
+def test_a_label_in_a_row_of_its_own_holds_for_the_rows_below(label, excluded):
+    assert area(read("zips.csv", f"Town,ZIP\nDenver,80202\n\n{label},\nBoulder,80301\n")) == (["80202"], excluded)
+
+
+def test_a_heading_of_three_plain_words_and_a_refusal_in_unsorted_text():
+    text = "Fees\nNo-show $50\n\nHome visit area\nWe do not service Durham (27701).\n\nWhen to transfer\n"
+    knowledge = read("Manual.txt", text + "- Billing: Dana, 503-555-0131\n")
+
+    assert (knowledge.excluded_zips, [each.number for each in knowledge.transfers]) == (["27701"], ["+15035550131"])

@@ -106,8 +106,9 @@ def _with_leads(passages: Sequence[Passage], locale: Locale) -> Iterator[tuple[P
             lead = None if mentions(passage.text, WE_SERVE) else "unclear" if is_strange else said or lead
             labels.clear()
             has_listed = True
-        elif not passage.is_heading and not passage.cells and _LABEL.search(text := NUMBERED.sub("", passage.text)):
-            labels.append(text)
+        elif not passage.is_heading and len(passage.cells) < 2:
+            text = NUMBERED.sub("", "".join(passage.cells.values()) or passage.text)
+            labels += filter(_LABEL.search, [text])
         yield passage, lead
 
 

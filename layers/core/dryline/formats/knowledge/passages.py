@@ -14,13 +14,19 @@ BROAD = ("services", "agent", "facts")  # Their words are also in the names of c
 _NO_TITLE = "".join(rf"(?<!\b{each}\.)" for each in ("(?:Dr|Mr|Ms|St|Mt|Ft|Pt|[Ss]r)", "(?:Mrs|Sra|Dra|Ste)"))
 SENTENCE_END = re.compile(rf"(?<=[.;!]){_NO_TITLE}\s+")
 TRIMMED = " -*•:;,.=>→"
-_AREA_WORDS = rf"{ZIP_WORDS}|serves?|we service|service area|cover|go to|atendemos"
+_AREA_WORDS = (
+    rf"{ZIP_WORDS}|serves?|we service|service area|cover|go to|atendemos"
+    r"|we (do not|don t|cannot|can t|never) (service|go|travel|see|book|visit)"
+)
 _MAY_NAME_AN_AREA = (
     r"[aá]reas?|zon[ae]s?|coverage|we (serve|cover)|where we (go|work|do|come|travel)"
     r"|d[oó]nde (vamos|trabajamos|atendemos)"
 )
 _NO_PRICE = r"^(n a|none|free|no charge|included|tbd)$"
-_OF_PEOPLE = r"address|street|e?mail|home|suppliers?|vendors?|employees?|role|account|direcci[oó]n"
+_OF_PEOPLE = (
+    r"address|street|e?mail|home (zip|phone|post\w*)|suppliers?|vendors?|employees?|role|account|direcci[oó]n"
+    r"|purchase|wages?|salary"
+)
 _NO_CALL = r"texts?|fax|photos?|e?mail|payments?|checks"
 _SENDS = r"(send|forward|pass|route|connect) (\w+ ){0,4}to|goes to|calls go to|put (\w+ ){1,2}through|pasar|transferir"
 # Such as "Any time", "Mon-Thu" or "Jan 4-10".
@@ -121,7 +127,7 @@ def _is_worded(cell: str) -> bool:
 
 
 def lists_people(columns: str) -> bool:
-    """Whether a table is of staff, customers or suppliers, whose ZIPs are no service area."""
+    """Whether a table is of staff, suppliers or the like, whose ZIPs are no area and whose sums are no fees."""
     return mentions(columns, _OF_PEOPLE)
 
 

@@ -199,7 +199,7 @@ def _passages(
         if is_ragged and block == "fees":
             raise BadInput(
                 f"{file}: the row that starts {row[0][:40]!r} has more cells than the header. "
-                "Put quotes round a value that holds the separator"
+                "Give each table its own header, and in a CSV put quotes round a value that holds the separator"
             )
         passage = row_passage(file, read_as, zip(chain(header, repeat("")), row, strict=False), locale)
         if block == "services" and any(_is_a_price(*each) for each in passage.cells.items()):
@@ -307,6 +307,8 @@ def _block_of_columns(header: Row) -> Block | None:
     columns = " ".join(header)
     if mentions(columns, "reasons?|transfer"):
         return "transfers"
+    if lists_people(columns):
+        return "facts"
     if mentions(columns, ZIP_WORDS):
-        return "facts" if lists_people(columns) else "zips"
+        return "zips"
     return "fees" if any(map(is_price_column, header)) else block_named(columns)

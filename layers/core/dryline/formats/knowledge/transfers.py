@@ -23,12 +23,16 @@ from dryline.model.values import mentions, words_of
 _FORBIDS = (
     r"(never|not|no|nunca|cannot|\w+n t) (be |ever |to |get )?(transfer\w*|transfier\w+|escalat\w+|forward\w*)"
     r"|(never|not|nunca|don t) (be put through|(pass|pasar|route|connect|put|send) (\w+ )?(call\w*|them|llamadas))"
-    r"|transfer no$"
+    r"|transfer no$|^transfer no [a-z]+"
 )
 _FORBIDS_IT = rf"(?:{_FORBIDS}) (\w+ ){{0,3}}(it|there|him|her|(that|this) (number|line))"
 _FILLER = re.compile(r"\b(?:phone|number|tel|line|no|call|dial|transfer|to|at|on|or|and|\d+)\b")
 _NOT_A_TARGET = (
     r"fax|(not|never|\w+n t) (give|share|dial|use)|used to|no longer|disconnected|(old|former) (number|line)"
+)
+_FORMER_NUMBER = (
+    r"(was|formerly|previously|instead of) tel|(our|the) (old|former|previous) (\w+ ){0,3}tel"
+    r"|tel (was|is|has been) (\w+ )?(cancel\w+|retired|dead|closed|gone)"
 )
 _REFERS = (
     r"give (them|callers?|the (caller|customer))|(needs?|has|have|them) (to )?call"
@@ -95,6 +99,8 @@ def _reasons_in(passage: Passage, locale: Locale) -> tuple[Sequence[tuple[str, s
         return [], _BOTH_WAYS if numbers else ""
     with_numbers = [text] if cells else [each for each in allowed if knowledge.phones(each, locale)]
     if numbers and any(_may_be_no_target(each, text if cells else passage.text) for each in with_numbers):
+        return [], _MAY_BE_NO_RULE
+    if numbers and mentions(knowledge.without_phones(text, locale, " tel "), _FORMER_NUMBER):
         return [], _MAY_BE_NO_RULE
     if _PART_OF_A_NUMBER.search(knowledge.without_phones(text, locale, _PHONE)):
         return [], _WRITE_IT_OUT
