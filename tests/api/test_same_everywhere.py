@@ -51,8 +51,8 @@ LINES = [
     ["sweep"],
 ]
 VARIES = [
+    r'\d+\.\d+(e-\d+)?|\d+ ms|"ms":\d+|\d\d:\d\d',  # Times, first: twelve decimals look like an id.
     r"\d{8}-\d{6}-\w{8}|\b[0-9a-f]{24}\b|dryline_\w+_[\w-]+|\b[0-9a-f]{12}\b",  # Ids and keys.
-    r'\d+\.\d+(e-\d+)?|\d+ ms|"ms":\d+|\d\d:\d\d',  # Times.
     r"(?m)^Sweeping .*|^  dryline .*\n",  # Where, and what to type next.
 ]
 
