@@ -7,6 +7,8 @@ import openpyxl
 import pytest
 from docx.shared import Pt
 from fpdf import FPDF
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.cell.text import InlineFont
 
 from tests.generate.office import pdf, read, saved
 
@@ -31,6 +33,14 @@ def as_word(by_position=False):
     return saved(document)
 
 
+def as_inline_strings():
+    book = openpyxl.Workbook()
+    for name, price, mark in PRICES:
+        old, small = TextBlock(InlineFont(strike=True), "$120 "), TextBlock(InlineFont(vertAlign="superscript"), mark)
+        book.active.append([name, CellRichText(old, price, small)])
+    return saved(book)
+
+
 def as_pdf():
     document = FPDF()
     document.add_page()
@@ -50,6 +60,7 @@ def as_pdf():
         ("prices.docx", as_word),
         ("prices.docx", lambda: as_word(by_position=True)),
         ("prices.xlsx", WORKBOOK.read_bytes),
+        ("prices.xlsx", as_inline_strings),
         ("prices.pdf", as_pdf),
         ("prices.csv", lambda: "Fitting,$89¹\nPad,$49⁹⁹"),
     ],
@@ -68,6 +79,12 @@ def test_a_calculated_price_is_read_as_the_sheet_shows_it():
     book.active["B2"].number_format = "$#,##0.00"
 
     assert fees(read("prices.xlsx", saved(book))) == [("Tune-up", "95.68"), ("Coupon (money off)", "25")]
+
+
+def test_money_off_is_named_as_such_and_an_off_peak_price_is_not():
+    knowledge = read("prices.csv", "Service,Price\nSeniors,$20 off\nCharging,$15 off-peak\nTow,$90 off road")
+
+    assert fees(knowledge) == [("Seniors (money off)", "20"), ("Charging", "15"), ("Tow", "90")]
 
 
 def test_a_pdfs_table_outlasts_a_subheading_and_a_page_number_but_not_two_prices_in_a_cell():

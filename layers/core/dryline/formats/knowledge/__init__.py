@@ -15,7 +15,8 @@ from dryline.formats.knowledge.fees import read_fees
 from dryline.formats.knowledge.passages import BROAD, Passage, block_named
 from dryline.formats.knowledge.pdf import read_pdf
 from dryline.formats.knowledge.prose import prose_passages
-from dryline.formats.knowledge.tables import csv_rows, placed, row_passage, sheets, table_passages
+from dryline.formats.knowledge.spreadsheets import csv_rows, sheets
+from dryline.formats.knowledge.tables import row_passage, table_passages
 from dryline.formats.knowledge.transfers import read_transfers
 from dryline.formats.knowledge.word import word_lines
 from dryline.formats.yaml_text import parse_yaml
@@ -96,13 +97,13 @@ def passages_of(file: str, data: bytes, locale: Locale) -> Iterator[Passage]:
             yield from prose_passages(file, named, lines, locale)
             yield from unread
         case ".csv" | ".tsv":
-            yield from table_passages(file, named, placed(csv_rows(office_text(data, file), file)), locale)
+            yield from table_passages(file, named, csv_rows(office_text(data, file), file), locale)
         case ".xlsx":
             for title, (rows, hidden) in sheets(data, file).items():
                 yield from hidden
                 if block := block_named(title) or named:
                     yield Passage(file, block, title, is_heading=True)
-                for each in table_passages(file, block, placed(rows, title), locale, in_price_list=named == "fees"):
+                for each in table_passages(file, block, rows, locale, in_price_list=named == "fees"):
                     yield replace(each, under=(title, *each.under))
         case ".yaml" | ".yml":
             yield from _data_passages(file, named, "", parse_yaml(decode(data, file), file).data, locale)

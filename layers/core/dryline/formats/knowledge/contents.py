@@ -40,9 +40,17 @@ def other_blocks(passage: Passage, locale: Locale) -> Iterator[Block]:
         if (is_headed and knowledge.phones(passage.text, locale)) or sends_a_call(passage.text, locale):
             yield "transfers"
     if passage.block != "zips" and (
-        (passage.block == "services" and speaks_of_area(with_heading, locale)) or _lists_zips(passage, columns, locale)
+        (passage.block == "services" and speaks_of_area(with_heading, locale))
+        or _asks_of_a_zip(passage.text, locale)
+        or _lists_zips(passage, columns, locale)
     ):
         yield "zips"
+
+
+def _asks_of_a_zip(text: str, locale: Locale) -> bool:
+    """A question such as "What about 85005?" has no other word of the area."""
+    question, mark, _ = text.partition("?")
+    return bool(mark and knowledge.zips(question, locale)) and not mentions(question, _ADDRESS)
 
 
 def _lists_zips(passage: Passage, columns: str, locale: Locale) -> bool:

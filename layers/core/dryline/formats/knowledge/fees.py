@@ -40,7 +40,10 @@ _NOT_PAID = re.compile(
     rf"[$£€]{knowledge.NUMBER}"
     rf"|[$£€]{knowledge.NUMBER} value\b"
 )
-_NEGATIVE = re.compile(r"[-\u2212][$£€]|[$£€][-\u2212]")
+_MONEY_OFF = re.compile(
+    rf"(?i)[-\u2212][$£€]|[$£€][-\u2212]|save "
+    rf"|[$£€]?{knowledge.NUMBER}%? off\b(?!-| (?:peak|hours?|season|road|site)\b)"
+)
 _MOST_RIVALS = 3
 _UNMARKED = "It is not clear that this number is a price. Put a currency sign before it, or call its column Price."
 
@@ -133,7 +136,7 @@ def _fees_in(passage: Passage, name: str) -> Iterator[Fee]:
         says_which = name and cell != name and (is_tier_column(column) or _service(column))
         label = f"{name} ({column})" if says_which else name or column
         for amount in knowledge.amounts(cell.replace("$-", "-$")):
-            yield Fee(name=f"{label} (money off)" if _NEGATIVE.match(cell) else label, amount=amount, file=passage.file)
+            yield Fee(name=label + " (money off)" * bool(_MONEY_OFF.match(cell)), amount=amount, file=passage.file)
 
 
 def _named(sentence: str, under: tuple[str, ...]) -> str:

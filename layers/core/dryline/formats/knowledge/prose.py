@@ -9,7 +9,7 @@ from itertools import groupby
 from dryline.formats.knowledge.documents import NUMBERED, Line
 from dryline.formats.knowledge.passages import BROAD, Passage, block_named, block_of_text
 from dryline.formats.knowledge.tables import row_passage, table_passages
-from dryline.model.knowledge import Block, phones
+from dryline.model.knowledge import MONEY, Block, phones
 from dryline.model.locale import Locale
 from dryline.model.values import mentions
 
@@ -18,6 +18,8 @@ _BARE_PRICE = re.compile(r"([^\d$£€]{1,80}?) ?[:=\u2013\u2014-] (\d[\d,]*(?:\
 _RULE = re.compile(r"[-=|:+*_ ]{3,}")
 _LEADER = re.compile(r"(?<=[^\s.…_|]) ?(?:(?:\. ?){4,}+|…{2,}+ ?|_{4,}+ ?)(?=\S)")  # As in "Gate fee ...... $40".
 _NUMBER_ALONE = re.compile(r"(?i)(?:[-*•] )?(?:(?:call|dial|phone|tel|transfer to|or)[:.]? )?[+(]?\d[\d ().-]{6,20}")
+_NAME_AND_NUMBER = re.compile(r"(?:[A-Z][\w.'’]{1,20} ?){1,3}[:,\u2013-]? [+(]?\d[\d ().-]{6,20}")
+_ANSWER = re.compile(r"(?:A|R|Answer)[:.] ")
 _LEADS_INTO_AN_AREA = (
     r"^(\d+ )?((areas|towns|cities|places) )?we (do not |don t )?(serve|go to)$|^(s[ií] |no )?(vamos a|atendemos)$"
 )
@@ -32,7 +34,7 @@ def prose_passages(file: str, named: Block | None, source: Iterable[Line], local
     headings: dict[int, Block | None] = {}
     titles: dict[int, str] = {}
     block = _block_under(named, headings)
-    lines = _with_numbers_joined(source, locale)
+    lines = _with_contacts_joined(_with_numbers_joined(source, locale), locale)
     has_title = sum(line.text.startswith("# ") for line in lines) == 1
     for is_table, group in groupby(lines, lambda line: line.text.startswith("|")):
         if is_table:
@@ -71,6 +73,20 @@ def _with_numbers_joined(source: Iterable[Line], locale: Locale) -> list[Line]:
             last, joined = len(lines) if is_label and not (len(text.split()) == 1 and block_named(text)) else None, 0
         lines.append(Line(place, text))
     return lines
+
+
+def _with_contacts_joined(lines: list[Line], locale: Locale) -> list[Line]:
+    """Two lines that stand apart, such as "Gas smell" above "Dana: 602-555-0199", are one rule."""
+    joined: list[Line] = []
+    for _, group in groupby(lines, lambda line: bool(line.text)):
+        run = [*group]
+        if len(run) == 2 and _NAME_AND_NUMBER.fullmatch(run[1].text) and phones(run[1].text, locale):
+            reason = run[0].text
+            is_plain = reason[0].isalpha() and reason[-1].islower() and not phones(reason, locale)
+            if is_plain and block_named(reason) in (None, "services"):
+                run = [Line(run[0].place, f"{reason}, {run[1].text}")]
+        joined += run
+    return joined
 
 
 def _body_passages(
@@ -151,6 +167,8 @@ def _continues(paragraph: list[str], line: str) -> bool:
     if before.endswith(",") or last_word in _UNFINISHED:
         return True
     if re.search(r"\d{4}[^?]{0,40}\?$", before) and mentions(line, "^(a )?(yes|no)"):  # "Do you serve 02140?"
+        return True
+    if before.endswith("?") and MONEY.search(line) and (MONEY.match(line) or _ANSWER.match(line)):
         return True
     ends_a_sentence = line[0].islower() and (line.endswith(".") or bool(_BULLET.match(paragraph[0])))
     return last_word.isalpha() and (ends_a_sentence or (len(before) > 60 and not line[0].isupper()))

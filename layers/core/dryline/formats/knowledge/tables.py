@@ -1,19 +1,14 @@
-"""Rows from a CSV file, a sheet or a Markdown table."""
+"""The passages of a table, from a CSV file, a sheet or a document."""
 
-import csv
-import io
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from datetime import datetime, time
-from decimal import ROUND_HALF_UP, Decimal
-from itertools import chain, groupby, islice, pairwise, repeat
-from typing import Any, NamedTuple
+from itertools import chain, groupby, pairwise, repeat, takewhile
 from unicodedata import normalize
 
-from dryline.errors import BadInput, TooLarge
-from dryline.formats.knowledge.documents import RAISED, raised, refuse_if_repeated_too_far, unpacked
+from dryline.errors import BadInput
+from dryline.formats.knowledge.documents import RAISED, Row
 from dryline.formats.knowledge.fees import is_price_column, is_tier_column, own_cost_columns
 from dryline.formats.knowledge.passages import (
     ZIP_WORDS,
@@ -24,13 +19,11 @@ from dryline.formats.knowledge.passages import (
     is_a_total,
     lists_people,
 )
-from dryline.formats.knowledge.time_limit import read_in_time
+from dryline.formats.knowledge.sections import sections
 from dryline.model import knowledge
 from dryline.model.knowledge import Block
 from dryline.model.locale import Locale
 from dryline.model.values import mentions
-
-type Row = list[str]
 
 _COLUMN_WORDS = rf"{ZIP_WORDS}|reasons?|number|phone|name|question|services?|city|day|description|served"
 _FOR_A_FIGURE = (
@@ -41,98 +34,8 @@ _SIGNS = {"GB": "£", **dict.fromkeys(("IE", "DE", "FR", "ES", "IT", "NL", "AT",
 _DECIMAL = re.compile(r"\d\.\d\d\b")
 _PART_OF_A_PRICE = r"^(labou?r|parts|materials|total)$"
 _TITLE_ROWS = 10
-_MOST_ROWS, _MOST_COLUMNS = 100_000, 200
-_HIDDEN_ROW = re.compile(rb'<row (?=[^<>]*hidden="(?:1|true)")[^<>]*?\br="(\d+)"')
 _RAISED_AFTER_A_NUMBER = re.compile(rf"(?<=\d)([{RAISED}]+)")
-_HIDDEN = "This row is hidden. Show it if it still holds, or delete it."
 _RAGGED = "It has more cells than the table has columns, so a price may have been split at its comma."
-
-
-def csv_rows(text: str, file: str) -> list[Row]:
-    text = re.sub(r"(?i)\A\"?sep=.\"?\r?\n", "\n", text)
-
-    def reader(delimiter: str, *, strict: bool = False) -> Any:
-        return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=strict)
-
-    def rows_split_alike(delimiter: str) -> int:
-        widths = Counter(len(row) for row in islice(reader(delimiter), 200) if len(row) > 1)
-        return max(widths.values(), default=0)
-
-    try:
-        # On a tie the comma loses: it is the one that also stands in prose and in prices.
-        rows: list[Row] = list(reader(max("\t;|,", key=rows_split_alike), strict=True))
-    except csv.Error as error:
-        raise BadInput(f"{file}: not valid CSV: {error}") from None
-    return rows
-
-
-class Sheet(NamedTuple):
-    rows: list[Row]
-    hidden: list[Passage]
-    """A row may be hidden because it is old, or only by a filter."""
-
-
-def sheets(data: bytes, file: str) -> dict[str, Sheet]:
-    """The visible sheets: a hidden one is usually last year's."""
-    import openpyxl
-
-    def read(_: object) -> dict[str, Sheet]:
-        parts = unpacked(data, file, "workbook", "styles")
-        book = openpyxl.load_workbook(parts, read_only=True, data_only=True, rich_text=True)
-        return {each.title: _sheet(each, file) for each in book.worksheets if each.sheet_state == "visible"}
-
-    try:
-        return read_in_time(file, read)
-    except BadInput:
-        raise
-    except Exception as error:  # A damaged workbook can fail anywhere in the zip and XML readers.
-        raise BadInput(f"{file}: not a readable .xlsx workbook ({error}). Save it again, with no password") from None
-
-
-def _sheet(sheet: Any, file: str) -> Sheet:
-    rows, hidden = list(_sheet_rows(sheet, file)), []
-    with sheet._get_source() as source:  # Read-only mode, which alone is fast, has no word on hidden rows.
-        numbers = {int(each) for each in _HIDDEN_ROW.findall(source.read())}
-    for number, (place, row) in enumerate(placed([*rows], sheet.title), 1):
-        if number in numbers and any(row):
-            hidden.append(Passage(file, "facts", "; ".join(filter(None, row)), place=place, doubt=_HIDDEN))
-            rows[number - 1] = []
-    return Sheet(rows, hidden)
-
-
-def _sheet_rows(sheet: Any, file: str) -> Iterator[Row]:
-    sheet.reset_dimensions()  # Some programs record a wrong size, which would cut the sheet short.
-    characters = 0
-    for number, row in enumerate(sheet.iter_rows(), 1):
-        cells = [_shown(cell.value, cell.number_format or "") for cell in row]
-        cells = ["" if text and cell.font.strike else text for cell, text in zip(row, cells, strict=True)]
-        if number > _MOST_ROWS or any(cells[_MOST_COLUMNS:]):
-            raise TooLarge(f"{file}: sheet {sheet.title} is over {_MOST_ROWS:,} rows or {_MOST_COLUMNS} columns")
-        refuse_if_repeated_too_far(characters := characters + sum(map(len, cells)), file)
-        yield cells[:_MOST_COLUMNS]
-
-
-def _shown(value: Any, number_format: str) -> str:
-    if isinstance(value, list):  # Text in several fonts.
-        runs = ((str(run), getattr(run, "font", None)) for run in value)
-        return "".join(
-            raised(text) if font and font.vertAlign == "superscript" else text
-            for text, font in runs
-            if not (font and font.strike)
-        )
-    if isinstance(value, datetime):
-        return value.isoformat(" ", "minutes").removesuffix(" 00:00")
-    if isinstance(value, time):
-        return value.isoformat("minutes")
-    if isinstance(value, bool) or not isinstance(value, int | float):
-        return "" if value is None else str(value)
-    if "%" in number_format:
-        return f"{value * 100:g}%"
-    sign = next((each for each in "£€$" if each in number_format.replace("[$", "")), "")
-    exact = Decimal(f"{value:.15g}")
-    if re.search(r"0\.00(?![0#E])", number_format) and abs(value) < 10**15 and exact != round(exact, 2):
-        return f"{sign}{exact.quantize(Decimal('0.01'), ROUND_HALF_UP)}"  # A formula's price, as the sheet shows it.
-    return f"{sign}{value:.15g}"
 
 
 def _tidied(cell: str) -> str:
@@ -142,17 +45,14 @@ def _tidied(cell: str) -> str:
     return " ".join("".join(kept).split())
 
 
-def placed(rows: Iterable[Row], sheet: str = "") -> Iterator[tuple[str, Row]]:
-    return ((f"sheet {sheet}, row {number}" if sheet else f"row {number}", row) for number, row in enumerate(rows, 1))
-
-
 def table_passages(
     file: str, block: Block | None, raw: Iterable[tuple[str, Row]], locale: Locale, *, in_price_list: bool = False
 ) -> Iterator[Passage]:
     """The passages of rows, each given with its place. A list of services with prices is in the fees too."""
     tidied = ((place, [_tidied(cell) for cell in row]) for place, row in raw)
-    for rows in _one_below_another(tidied, locale):
-        yield from _passages(file, block, rows, locale, in_price_list=in_price_list)
+    for named, section in sections(tidied, locale):
+        for rows in _one_below_another(section, locale):
+            yield from _passages(file, named or block, rows, locale, in_price_list=in_price_list)
 
 
 def _one_below_another(rows: Iterable[tuple[str, Row]], locale: Locale) -> Iterator[list[tuple[str, Row]]]:
@@ -176,11 +76,13 @@ def _passages(
 ) -> Iterator[Passage]:
     at = _header_row([row for _, row in rows[:_TITLE_ROWS]], locale)
     header, titles, body = ([], [], rows) if at is None else (rows[at][1], rows[:at], rows[at + 1 :])
+    if sum(map(bool, header)) < 2 and (count := _titles_of_a_bare_list([row for _, row in rows[:_TITLE_ROWS]])):
+        header, titles, body = [], rows[:count], rows[count:]
     if len(tables := _side_by_side(header, [row for _, row in body])) > 1:
-        for columns in tables:
-            within = [*titles, *((place, row[columns]) for place, row in rows[at:] if not is_a_total(row[0]))]
+        for span in tables:
+            within = [*titles, *((place, row[span]) for place, row in rows[at:] if not is_a_total(row[0]))]
             found = table_passages(file, block, within, locale, in_price_list=in_price_list)
-            yield from (each for each in found if not (each.is_heading and columns.start))
+            yield from (each for each in found if not (each.is_heading and span.start))
         return
     above = tuple(" ".join(filter(None, row)) for _, row in titles)
     block = block or _block_of_columns(header) or block_named(" ".join(above))
@@ -190,6 +92,7 @@ def _passages(
     has_prices = in_price_list or any(is_price_column(each) or is_tier_column(each) for each in header)
     read_as = "fees" if block == "services" and has_prices else block
     own_costs = own_cost_columns(header)
+    columns = header if read_as == "fees" else _spread_over_zips(header, [row for _, row in body], locale)
     filled = {column for _, row in body for column, cell in zip(header, row, strict=False) if cell}
     for place, row in _with_names_carried_down(body) if header and read_as == "fees" else body:
         if row == header:
@@ -201,11 +104,35 @@ def _passages(
                 f"{file}: the row that starts {row[0][:40]!r} has more cells than the header. "
                 "Give each table its own header, and in a CSV put quotes round a value that holds the separator"
             )
-        passage = row_passage(file, read_as, zip(chain(header, repeat("")), row, strict=False), locale)
+        passage = row_passage(file, read_as, zip(chain(columns, repeat("")), row, strict=False), locale)
         if block == "services" and any(_is_a_price(*each) for each in passage.cells.items()):
             passage = replace(passage, also=("fees",), doubt=_RAGGED if is_ragged else "")
         blanks = tuple(filled - passage.cells.keys()) if block == "zips" else ()
         yield replace(passage, block=block or passage.block, place=place, under=above, blanks=blanks)
+
+
+def _titles_of_a_bare_list(rows: list[Row]) -> int:
+    """How many rows are titles above a list with no header. "Prices" there is no column's name, and no entry."""
+    titles = [*takewhile(lambda row: sum(map(bool, row)) == 1, rows)]
+    is_named = 0 < len(titles) < len(rows) and block_named("".join(titles[-1])) in ("fees", "transfers")
+    return len(titles) if is_named and not any(knowledge.MONEY.search("".join(each)) for each in titles) else 0
+
+
+def _spread_over_zips(header: Row, body: list[Row], locale: Locale) -> Row:
+    """One heading, such as a merged "Not served", may stand over several columns of ZIPs."""
+    by_column: dict[int, Row] = defaultdict(list)
+    for row in body if header else ():
+        for at, cell in enumerate(row):
+            by_column[at] += filter(None, [cell])
+
+    def has_zips(at: int) -> bool:
+        return any(knowledge.zips(cell, locale) for cell in by_column[at] if not has_letters(cell))
+
+    names = header + [""] * (len(by_column) - len(header))
+    for at in range(1, len(names)):
+        if not names[at] and has_zips(at) and has_zips(at - 1):
+            names[at] = names[at - 1]
+    return names
 
 
 def _with_names_carried_down(body: list[tuple[str, Row]]) -> Iterator[tuple[str, Row]]:

@@ -1,0 +1,78 @@
+"""The sections of a sheet that has prices, transfers and ZIP codes one below another."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import dropwhile
+
+from dryline.formats.knowledge.area_wording import SERVES
+from dryline.formats.knowledge.documents import Row
+from dryline.formats.knowledge.fees import is_price_column
+from dryline.formats.knowledge.passages import block_named, lists_people
+from dryline.model import knowledge
+from dryline.model.knowledge import Block
+from dryline.model.locale import Locale
+from dryline.model.values import mentions
+
+type Placed = tuple[str, Row]
+
+_BARE = re.compile(knowledge.NUMBER)
+_MOST_HEAD_ROWS = 10
+
+
+def sections(rows: Iterable[Placed], locale: Locale) -> Iterator[tuple[Block | None, list[Placed]]]:
+    """Each section, with the block that it is named for. A sheet of one section goes by its own name.
+
+    One begins where the figures change in kind, below words that name the new kind. Words alone are not enough, since
+    "Transfer switches" may head a part of a price list.
+    """
+    named: Block | None = None
+    section: list[Placed] = []
+    between: list[Placed] = []
+    last: Row = []
+    is_split = False
+    for place, row in rows:
+        if not _has_a_figure(row):
+            if any(row) or not between or any(between[-1][1]):
+                between.append((place, row))
+            continue
+        kind = _kind(row, locale) if any(any(each) for _, each in between) else None
+        if kind and kind != _kind(last, locale) and (head := _head(between[-_MOST_HEAD_ROWS:], kind)):
+            if last:
+                yield named, section + between[: -len(head)]
+                section, between, is_split = [], head, True
+            named = kind
+        section += [*between, (place, row)]
+        between, last = [], row
+    yield named if is_split else None, section + between
+
+
+def _has_a_figure(row: Row) -> bool:
+    """A year in a title is none."""
+    return any(
+        knowledge.MONEY.search(each) or _BARE.fullmatch(each) or len(re.findall(r"\d", each)) > 4 for each in row
+    )
+
+
+def _kind(row: Row, locale: Locale) -> Block | None:
+    text = " ; ".join(row)
+    if knowledge.zips(text, locale):
+        return "zips"
+    if any(map(knowledge.MONEY.match, row)):
+        return "fees"
+    if knowledge.phones(text, locale):
+        return "transfers"
+    return "fees" if knowledge.MONEY.search(text) or any(map(_BARE.fullmatch, row)) else None
+
+
+def _head(between: list[Placed], kind: Block) -> list[Placed]:
+    """The titles and the header, if they name the kind. An entry with no figure stays with the section above."""
+    head = [*dropwhile(lambda each: sum(map(bool, each[1])) != 1 and not _names(each[1], kind), between)]
+    return head if any(_names(row, kind) for _, row in head) else []
+
+
+def _names(row: Row, kind: Block) -> bool:
+    text = " ".join(row)
+    if kind == "transfers":
+        return block_named(text) == kind or mentions(text, "reasons?")
+    is_named = mentions(text, SERVES) if kind == "zips" else any(map(is_price_column, row))
+    return (is_named or block_named(text) == kind) and not lists_people(text)

@@ -1,0 +1,68 @@
+"""One sheet or page that holds several kinds of knowledge. The businesses are fictional."""
+
+import pytest
+
+from tests.generate.office import read, workbook
+
+PRICES = [["PRICES"], ["Tune-up", "$129"], ["Drain", "$149"]]
+TRANSFERS = [["Reason", "Number"], ["Gas smell", "602-555-0199"]]
+ZIPS = [["ZIP CODES"], ["85003", "85004"], ["85006"]]
+
+
+def sheet(name, rows):
+    return read(name, workbook(Sheet1=rows) if name.endswith("xlsx") else "\n".join(map(",".join, rows)))
+
+
+def fees(knowledge):
+    return {each.name: each.amount for each in knowledge.fees}
+
+
+def transfers(knowledge):
+    return {each.reason: each.number for each in knowledge.transfers}
+
+
+@pytest.mark.parametrize("gap", [[], [[]]], ids=["touching", "apart"])
+@pytest.mark.parametrize("name", ["info.csv", "info.xlsx", "prices.xlsx"])
+@pytest.mark.parametrize("order", [(PRICES, TRANSFERS, ZIPS), (ZIPS, PRICES, TRANSFERS), (TRANSFERS, ZIPS, PRICES)])
+def test_each_section_of_a_sheet_is_read_as_what_it_is(order, name, gap):
+    knowledge = sheet(name, [row for section in order for row in section + gap])
+
+    assert fees(knowledge) == {"Tune-up": "129", "Drain": "149"}
+    assert transfers(knowledge) == {"Gas smell": "+16025550199"}
+    assert (knowledge.zips, knowledge.unused) == (["85003", "85004", "85006"], [])
+
+
+def test_a_part_of_a_price_list_is_no_section_whatever_its_name():
+    knowledge = sheet("prices.csv", [*PRICES, [], ["Transfer switches"], ["Manual switch", "$450"]])
+
+    assert (fees(knowledge)["Manual switch"], knowledge.transfers) == ("450", [])
+
+
+@pytest.mark.parametrize("header", [["Served", "", "Not served", ""], ["Served ZIPs", "", "Not served ZIPs"]])
+@pytest.mark.parametrize("name", ["zips.csv", "zips.xlsx"])
+def test_a_merged_heading_holds_for_every_column_below_it(name, header):
+    knowledge = sheet(name, [header, ["85003", "85004", "85005", "85006"], ["85007", "85008", "", "85009"]])
+
+    assert knowledge.zips == ["85003", "85004", "85007", "85008"]
+    assert knowledge.excluded_zips == ["85005", "85006", "85009"]
+
+
+def test_an_answer_is_read_with_its_question():
+    knowledge = read(
+        "faq.txt", "We serve 85003-85005.\n\nQ: What about 85005?\nA: No.\n\nQ: How much is a visit?\nA: $89."
+    )
+
+    assert (knowledge.zips, knowledge.unclear_zips) == (["85003", "85004"], ["85005"])
+    assert fees(knowledge) == {"Q: How much is a visit? A: $89": "89"}
+
+
+def test_a_contact_below_a_reason_is_one_rule_and_a_list_of_them_is_several():
+    knowledge = read(
+        "transfers.txt", "Gas smell\nDana: 602-555-0199\n\nOffice lines\nBilling: 602-555-0101\nSales: 602-555-0102"
+    )
+
+    assert transfers(knowledge).items() >= {
+        ("Gas smell, Dana", "+16025550199"),
+        ("Billing", "+16025550101"),
+        ("Sales", "+16025550102"),
+    }
