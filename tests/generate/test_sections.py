@@ -47,6 +47,13 @@ def test_a_merged_heading_holds_for_every_column_below_it(name, header):
     assert knowledge.excluded_zips == ["85005", "85006", "85009"]
 
 
+@pytest.mark.parametrize("rows", ["85003.0,85004.0,85005.0", '"85,003","85,004","85,005"', "-,-,-\n85003,85004,85005"])
+def test_served_zips_may_be_saved_as_numbers_or_below_a_row_of_dashes(rows):
+    knowledge = read("zips.csv", f"Served,,Not served\n{rows}")
+
+    assert (knowledge.zips, knowledge.excluded_zips) == (["85003", "85004"], ["85005"])
+
+
 def test_an_answer_is_read_with_its_question():
     knowledge = read(
         "faq.txt", "We serve 85003-85005.\n\nQ: What about 85005?\nA: No.\n\nQ: How much is a visit?\nA: $89."

@@ -34,6 +34,7 @@ _SIGNS = {"GB": "£", **dict.fromkeys(("IE", "DE", "FR", "ES", "IT", "NL", "AT",
 _DECIMAL = re.compile(r"\d\.\d\d\b")
 _PART_OF_A_PRICE = r"^(labou?r|parts|materials|total)$"
 _TITLE_ROWS = 10
+_ZIP_AS_A_NUMBER = re.compile(r"['=\"]*(\d{3,6}|\d\d?[,. ]\d{3})(?:[.,]0{1,2})?\"?(-\d{4})?")
 _RAISED_AFTER_A_NUMBER = re.compile(rf"(?<=\d)([{RAISED}]+)")
 _RAGGED = "It has more cells than the table has columns, so a price may have been split at its comma."
 
@@ -126,7 +127,8 @@ def _spread_over_zips(header: Row, body: list[Row], locale: Locale) -> Row:
             by_column[at] += filter(None, [cell])
 
     def has_zips(at: int) -> bool:
-        return any(knowledge.zips(cell, locale) for cell in by_column[at] if not has_letters(cell))
+        cells = (cell for cell in by_column[at] if not has_letters(cell))
+        return any(knowledge.zips(cell, locale) or _ZIP_AS_A_NUMBER.fullmatch(cell) for cell in cells if len(cell) > 3)
 
     names = header + [""] * (len(by_column) - len(header))
     for at in range(1, len(names)):
@@ -178,11 +180,11 @@ def row_passage(file: str, block: Block | None, pairs: Iterable[tuple[str, str]]
 
 def _restored(cell: str, column: str, block: Block | None, locale: Locale, file: str) -> str:
     """Put back what a spreadsheet takes away: a ZIP's leading zeros and a price's sign."""
-    if mentions(column, ZIP_WORDS) or (block == "zips" and not column):
-        digits = knowledge.zip_digits(locale)
-        bare = re.fullmatch(r"['=\"]*(\d{3,6}|\d\d?[, ]\d{3})(?:[.,]0{1,2})?\"?(-\d{4})?", cell)
+    is_named = mentions(column, ZIP_WORDS)
+    if is_named or (block == "zips" and (not column or mentions(column, "^(not |un)?served$"))):
+        digits, bare = knowledge.zip_digits(locale), _ZIP_AS_A_NUMBER.fullmatch(cell)
         code = re.sub(r"\D", "", bare[1]).zfill(digits) if digits and bare else cell
-        if column and re.fullmatch(r"[\d.,E+]+", code) and not knowledge.zips(code, locale):
+        if is_named and re.fullmatch(r"[\d.,E+]+", code) and not knowledge.zips(code, locale):
             raise BadInput(f"{file}: {cell!r} under {column} is not a ZIP code in region {locale.region}")
         return code
     is_tier = block == "fees" and (is_tier_column(column) or mentions(column, _PART_OF_A_PRICE))
@@ -222,8 +224,8 @@ def _header_row(rows: list[Row], locale: Locale) -> int | None:
 def _heads_figures(cells: Row, below: list[Row], locale: Locale) -> bool:
     """Words alone, whichever they are, above a row with a price, a ZIP or a phone number."""
     under = [cell for row in below for cell in row if cell]
-    text = " ; ".join(under)
-    if not 1 < len(under) <= len(cells) or knowledge.zips(" ; ".join(cells), locale):
+    words, text = " ; ".join(cells), " ; ".join(under)
+    if not 1 < len(under) <= len(cells) or not has_letters(words) or knowledge.zips(words, locale):
         return False
     is_entry = any(mentions(cell, _FOR_A_FIGURE) for cell in cells[1:])
     has_figure = knowledge.MONEY.search(text) or knowledge.phones(text, locale) or _DECIMAL.search(text)
