@@ -73,3 +73,50 @@ def test_a_contact_below_a_reason_is_one_rule_and_a_list_of_them_is_several():
         ("Billing", "+16025550101"),
         ("Sales", "+16025550102"),
     }
+
+
+@pytest.mark.parametrize("name", ["info.csv", "info.xlsx"])
+def test_a_cheat_sheet_with_hours_on_top_and_unserved_zips_at_the_foot(name):
+    area = [["ZIPS WE COVER"], ["85003", "85004"], [], ["DON'T COVER"], ["85005", "85006"]]
+    knowledge = sheet(
+        name, [["Hours", "M-F 8-5", "Sat 8-12"], [], ["PRICES"], ["Tune-up", "79", "per unit"], [], *area]
+    )
+
+    assert fees(knowledge) == {"Tune-up": "79"}
+    assert (knowledge.zips, knowledge.excluded_zips) == (["85003", "85004"], ["85005", "85006"])
+
+
+def test_a_first_column_may_say_what_each_row_is():
+    knowledge = read(
+        "master.csv",
+        "Category,Item,Details\nGeneral,Main phone,602-555-0100\nPricing,Tune-up,$89\nTransfer,Billing,602-555-0101\n"
+        "Service area,Covered,85003\nService area,Not covered,85005",
+    )
+
+    assert (fees(knowledge), transfers(knowledge)) == ({"Tune-up": "89"}, {"Billing": "+16025550101"})
+    assert (knowledge.zips, knowledge.excluded_zips) == (["85003"], ["85005"])
+
+
+@pytest.mark.parametrize("second", ["Add-ons,Price\nBath,30", "\nAdd-ons\nBath,$30"])
+def test_a_grids_columns_do_not_name_the_list_below_it(second):
+    knowledge = read("rates.csv", f"Pet,Per night,Holiday\nCat,$26,$32\n{second}")
+
+    assert fees(knowledge) == {"Cat (Per night)": "26", "Cat (Holiday)": "32", "Bath": "30"}
+
+
+def test_a_table_may_leave_its_corner_empty():
+    knowledge = read("plans.md", "||Non-member|Basic|\n|-|-|-|\n|Visit|$79|$39|")
+
+    assert fees(knowledge) == {"Visit (Non-member)": "79", "Visit (Basic)": "39"}
+
+
+def test_numbers_under_unknown_headings_are_left_to_a_person():
+    knowledge = read("rates.csv", "Job,Single door,Time (min)\nSpring,229,60")
+
+    assert (knowledge.fees, [each.place for each in knowledge.unused]) == ([], ["row 2"])
+
+
+def test_a_charge_beside_a_zip_is_a_fee():
+    knowledge = read("zips.csv", "Zip,Town,Trip charge\n85003,Phoenix,\n85201,Mesa,25")
+
+    assert (fees(knowledge), knowledge.zips) == ({"Mesa (Trip charge)": "25"}, ["85003", "85201"])

@@ -38,7 +38,8 @@ from dryline.model.values import mentions, words_of
 _WIDEST_RANGE = 1_000
 _UNCLEAR = "It is not clear whether you serve this ZIP code. Write only “served” or “not served” beside it."
 _SERVED_COLUMN = (
-    r"do we (go|cover|service)|vamos|atendemos|served?|serviced|serviceable|covered|active|status|in (service )?area"
+    r"do we (go|cover|service)|vamos|atendemos|served?|serviced|serviceable|covered|active|status|^ok$"
+    r"|in (service )?area"
 )
 _NOTE_COLUMN = r"notes?|comments?|remarks?|details|restrictions?|notas?|comentarios?|observaciones"
 _YES = re.compile(r"(yes|y|x|true|1|ok|s[ií]|active|served|serviced|covered|in area|)")
@@ -103,7 +104,8 @@ def _with_leads(passages: Sequence[Passage], locale: Locale) -> Iterator[tuple[P
             above = labels or (passage.under[-1:] if is_headed else ())
             # A second list, under words that are neither "served" nor a place, may be of those that are not.
             is_strange = has_listed and not said and not all(of_label(each) or is_a_place(each) for each in above)
-            lead = None if mentions(passage.text, WE_SERVE) else "unclear" if is_strange else said or lead
+            own = " ".join(passage.cells.values()) or passage.text
+            lead = None if mentions(own, WE_SERVE) else "unclear" if is_strange else said or lead
             labels.clear()
             has_listed = True
         elif not passage.is_heading and len(passage.cells) < 2:

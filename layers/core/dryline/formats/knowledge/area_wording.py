@@ -94,7 +94,9 @@ def of_clause(clause: str) -> Standing | None:
         return "unclear" if says_both else "excluded"
     if signal:
         return signal
-    if mentions(clause, "office|located|address|mail|box") and not mentions(clause, "serves?|covers?"):
+    if mentions(clause, "office|located|address|mail|box|licen[cs]e|account") and not mentions(
+        clause, "serves?|covers?"
+    ):
         return None
     if mentions(clause, SERVES):
         return "served"

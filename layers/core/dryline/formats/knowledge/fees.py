@@ -11,12 +11,12 @@ from dryline.model import knowledge
 from dryline.model.knowledge import Fee
 from dryline.model.values import brief, mentions, words_of
 
-_PRICE_WORDS = r"amounts?|prices?|fees?|costs?|charges?|rates?|usd|dollars|precios?|tarifas?"
+_PRICE_WORDS = r"amounts?|prices?|fees?|costs?|charges?|rates?|usd|dollars|precios?|tarifas?|cargos?"
 _NOT_MONEY = r"id|code|no|number|date|year|percent|pct"
 _COUNTS = r"hours|minutes|mins?|days|miles|duration|time|qty|quantity|sku|size"
 _TIER = re.compile(
     r"((regular|standard|normal|after ?hours?|emergency|overtime|daytime|(non )?members?|residential|commercial|and"
-    r"|(week ?day|weekend|night|evening|holiday|saturday|sunday)s?)( |$))+"
+    r"|per (night|day|hour|visit|week|month)|(week ?day|weekend|night|evening|holiday|saturday|sunday)s?)( |$))+"
 )
 # "Drain cleaning is $99" and "Drain cleaning" under "Regular price" are the same service.
 _FILLER = re.compile(rf"\b(?:{_PRICE_WORDS}|regular|standard|normal|the|an?|our|it|is|are|for|of)\b")
@@ -36,8 +36,8 @@ _PRICE_ALONE = re.compile(rf"(?i)(?:from |only )?[$£€]{knowledge.NUMBER}\+?(?
 _RANGE = re.compile(r"\d[\d,.]*(?: ?[-\u2013] ?\d[\d,.]*|\+)")
 _NO_SIZE = r"notes?|comments?|description|details|codes?|sku|id"
 _NOT_PAID = re.compile(
-    rf"(?i)\b(?:covers?|coverage(?: of)?|insured(?: for)?|worth|over|under|(?:more|less) than) (?:up to )?"
-    rf"[$£€]{knowledge.NUMBER}"
+    rf"(?i)\b(?:covers?|coverage(?: of)?|insured(?: for)?|worth|over|under|(?:more|less) than"
+    rf"|liability (?:is )?limited to|quoted them) (?:up to )?[$£€]{knowledge.NUMBER}"
     rf"|[$£€]{knowledge.NUMBER} value\b"
 )
 _MONEY_OFF = re.compile(
@@ -127,7 +127,7 @@ def _fees_in(passage: Passage, name: str) -> Iterator[Fee]:
     if not passage.cells:
         for sentence in SENTENCE_END.split(passage.text):
             for amount in knowledge.amounts(_NOT_PAID.sub(" ", sentence)):
-                yield Fee(name=_named(sentence.strip(TRIMMED), passage.under), amount=amount, file=passage.file)
+                yield Fee(name=_named(sentence.strip(f"#{TRIMMED}"), passage.under), amount=amount, file=passage.file)
         return
     for key, cell in () if is_a_total(name) else passage.cells.items():
         column = column_name(key)

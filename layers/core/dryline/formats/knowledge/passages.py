@@ -11,7 +11,7 @@ from dryline.model.values import brief, mentions, words_of
 
 ZIP_WORDS = r"zips?|zip ?codes?|post ?codes?|postal"
 BROAD = ("services", "agent", "facts")  # Their words are also in the names of companies and of whole handbooks.
-_NO_TITLE = "".join(rf"(?<!\b{each}\.)" for each in ("(?:Dr|Mr|Ms|St|Mt|Ft|Pt|[Ss]r)", "(?:Mrs|Sra|Dra|Ste)"))
+_NO_TITLE = "".join(rf"(?<!\b{each}\.)" for each in ("(?:Dr|Mr|Ms|St|Mt|Ft|Pt|[Ss]r)", "(?:Mrs|Sra|Dra|Ste|[Ee]xt)"))
 SENTENCE_END = re.compile(rf"(?<=[.;!]){_NO_TITLE}\s+")
 TRIMMED = " -*•:;,.=>→"
 _AREA_WORDS = (
@@ -19,7 +19,7 @@ _AREA_WORDS = (
     r"|we (do not|don t|cannot|can t|never) (service|go|travel|see|book|visit)"
 )
 _MAY_NAME_AN_AREA = (
-    r"[aá]reas?|zon[ae]s?|coverage|we (serve|cover)|where we (go|work|do|come|travel)"
+    r"[aá]reas?|zon[ae]s?|coverage|we (serve|cover)|where (we|do you) (go|work|do|come|travel)"
     r"|d[oó]nde (vamos|trabajamos|atendemos)"
 )
 _NO_PRICE = r"^(n a|none|free|no charge|included|tbd)$"
@@ -28,7 +28,10 @@ _OF_PEOPLE = (
     r"|purchase|wages?|salary"
 )
 _NO_CALL = r"texts?|fax|photos?|e?mail|payments?|checks"
-_SENDS = r"(send|forward|pass|route|connect) (\w+ ){0,4}to|goes to|calls go to|put (\w+ ){1,2}through|pasar|transferir"
+_SENDS = (
+    r"(send|forward|pass|route|connect|patch|transfer) (\w+ ){0,4}to|goes to|calls (\w+ ){0,6}go to"
+    r"|put (\w+ ){1,2}through|pasar|pas(e|amos) la llamada|transferir"
+)
 # Such as "Any time", "Mon-Thu" or "Jan 4-10".
 _WHEN = re.compile(
     r"((any ?time|always|all day|daily|24 7|siempre|week|of|to|[ap]m|\d+\w{0,2}|m f|sat|sun|wed"

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from dryline.formats.knowledge.documents import NUMBERED, Line
 from dryline.formats.knowledge.passages import BROAD, Passage, block_named, block_of_text
@@ -19,6 +19,7 @@ _RULE = re.compile(r"[-=|:+*_ ]{3,}")
 _LEADER = re.compile(r"(?<=[^\s.…_|]) ?(?:(?:\. ?){4,}+|…{2,}+ ?|_{4,}+ ?)(?=\S)")  # As in "Gate fee ...... $40".
 _NUMBER_ALONE = re.compile(r"(?i)(?:[-*•] )?(?:(?:call|dial|phone|tel|transfer to|or)[:.]? )?[+(]?\d[\d ().-]{6,20}")
 _NAME_AND_NUMBER = re.compile(r"(?:[A-Z][\w.'’]{1,20} ?){1,3}[:,\u2013-]? [+(]?\d[\d ().-]{6,20}")
+_AREA_CODE = re.compile(r"\(\d{3}\)")
 _ANSWER = re.compile(r"(?:A|R|Answer)[:.] ")
 _LEADS_INTO_AN_AREA = (
     r"^(\d+ )?((areas|towns|cities|places) )?we (do not |don t )?(serve|go to)$|^(s[ií] |no )?(vamos a|atendemos)$"
@@ -38,7 +39,9 @@ def prose_passages(file: str, named: Block | None, source: Iterable[Line], local
     has_title = sum(line.text.startswith("# ") for line in lines) == 1
     for is_table, group in groupby(lines, lambda line: line.text.startswith("|")):
         if is_table:
-            rows = ((place, text.strip("|").split("|")) for place, text in group if not _RULE.fullmatch(text))
+            rows = (
+                (place, text[1:].removesuffix("|").split("|")) for place, text in group if not _RULE.fullmatch(text)
+            )
             for each in table_passages(file, block, rows, locale):
                 yield replace(each, under=(*titles.values(), *each.under))
             continue
@@ -96,9 +99,10 @@ def _body_passages(
     runs = [(is_list, list(run)) for is_list, run in groupby(paragraphs, lambda each: bool(_BULLET.match(each.text)))]
     lead: Passage | None = None
     for at, (is_list, run) in enumerate(runs, 1):
+        above = (*under, lead.text) if lead else under
         passages = [
-            replace(each, place=place, under=(*under, lead.text) if lead else under)
-            for place, text in run
+            replace(each, place=place, under=(*above, before) if block == "services" and before[-1:] == "?" else above)
+            for (_, before), (place, text) in pairwise([Line("", ""), *run])
             for each in _paragraph_passages(file, block, text, locale)
         ]
         if is_list and block is None:
@@ -164,7 +168,7 @@ def _continues(paragraph: list[str], line: str) -> bool:
         return False
     before = paragraph[-1]
     last_word = before.rpartition(" ")[2]
-    if before.endswith(",") or last_word in _UNFINISHED:
+    if before.endswith(",") or last_word in _UNFINISHED or (_AREA_CODE.fullmatch(last_word) and line[0].isdigit()):
         return True
     if re.search(r"\d{4}[^?]{0,40}\?$", before) and mentions(line, "^(a )?(yes|no)"):  # "Do you serve 02140?"
         return True

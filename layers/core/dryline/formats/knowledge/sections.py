@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import dropwhile
+from itertools import dropwhile, groupby
 
 from dryline.formats.knowledge.area_wording import SERVES
 from dryline.formats.knowledge.documents import Row
@@ -20,10 +20,29 @@ _MOST_HEAD_ROWS = 10
 
 
 def sections(rows: Iterable[Placed], locale: Locale) -> Iterator[tuple[Block | None, list[Placed]]]:
-    """Each section, with the block that it is named for. A sheet of one section goes by its own name.
+    """Each section, with the block that it is named for. A sheet of one section goes by its own name."""
+    for named, section in _by_title(rows, locale):
+        yield from _by_category(section, locale) or [(named, section)]
 
-    One begins where the figures change in kind, below words that name the new kind. Words alone are not enough, since
-    "Transfer switches" may head a part of a price list.
+
+def _by_category(rows: list[Placed], locale: Locale) -> list[tuple[Block | None, list[Placed]]]:
+    """Where the first column says what each row is, as in "Pricing, Tune-up, $89"."""
+
+    def category(placed: Placed) -> Block | None:
+        first, *rest = placed[1] or [""]
+        named = block_named(first) if len(first.split()) < 3 and sum(map(bool, rest)) > 1 else None
+        return named if named and named == _kind(rest, locale) else None
+
+    runs = [(named, [*run]) for named, run in groupby(rows, category)]
+    if len({named for named, _ in runs if named}) < 2:
+        return []
+    return [(named, [(place, row[1:]) for place, row in run] if named else run) for named, run in runs]
+
+
+def _by_title(rows: Iterable[Placed], locale: Locale) -> Iterator[tuple[Block | None, list[Placed]]]:
+    """A section begins where the figures change in kind, below words that name the new kind.
+
+    Words alone are not enough, since "Transfer switches" may head a part of a price list.
     """
     named: Block | None = None
     section: list[Placed] = []

@@ -64,7 +64,8 @@ def _one_below_another(rows: Iterable[tuple[str, Row]], locale: Locale) -> Itera
         if is_filled:
             run = [*group]
             top = [row for _, row in run[:3]]
-            if is_priced and (at := _header_row(top, locale)) is not None and sum(map(bool, top[at])) > 1:
+            is_headed = is_priced and (at := _header_row(top, locale)) is not None and sum(map(bool, top[at])) > 1
+            if is_headed or (is_priced and _are_extras([row for _, row in run], table[-1][1])):
                 yield table
                 table, is_priced = [], False
             table += run
@@ -72,12 +73,18 @@ def _one_below_another(rows: Iterable[tuple[str, Row]], locale: Locale) -> Itera
     yield table
 
 
+def _are_extras(rows: list[Row], above: Row) -> bool:
+    """A title and a list of single prices, to which the columns of the grid above do not apply."""
+    is_below_a_grid = sum(bool(knowledge.MONEY.match(cell)) for cell in above) > 1
+    return is_below_a_grid and len(rows) > 1 and not any(rows[0][1:]) and not any(any(row[2:]) for row in rows)
+
+
 def _passages(
     file: str, block: Block | None, rows: list[tuple[str, Row]], locale: Locale, *, in_price_list: bool
 ) -> Iterator[Passage]:
     at = _header_row([row for _, row in rows[:_TITLE_ROWS]], locale)
     header, titles, body = ([], [], rows) if at is None else (rows[at][1], rows[:at], rows[at + 1 :])
-    if sum(map(bool, header)) < 2 and (count := _titles_of_a_bare_list([row for _, row in rows[:_TITLE_ROWS]])):
+    if sum(map(bool, header)) < 2 and (count := _titles_of_a_bare_list([row for _, row in rows[:_TITLE_ROWS]], at)):
         header, titles, body = [], rows[:count], rows[count:]
     if len(tables := _side_by_side(header, [row for _, row in body])) > 1:
         for span in tables:
@@ -98,6 +105,9 @@ def _passages(
     for place, row in _with_names_carried_down(body) if header and read_as == "fees" else body:
         if row == header:
             continue
+        if header and read_as == "fees" and _is_another_header(row):
+            columns, own_costs = row, own_cost_columns(row)
+            continue
         row = ["" if column in own_costs else cell for column, cell in enumerate(row)]
         is_ragged = bool(header) and any(row[len(header) :])
         if is_ragged and block == "fees":
@@ -112,9 +122,15 @@ def _passages(
         yield replace(passage, block=block or passage.block, place=place, under=above, blanks=blanks)
 
 
-def _titles_of_a_bare_list(rows: list[Row]) -> int:
+def _is_another_header(row: Row) -> bool:
+    """Such as "Add-ons, Price", below a table with other columns."""
+    return bool(row[0]) and "".join(row[1:2]).lower() in ("price", "precio") and not re.search(r"\d", "".join(row))
+
+
+def _titles_of_a_bare_list(rows: list[Row], header: int | None) -> int:
     """How many rows are titles above a list with no header. "Prices" there is no column's name, and no entry."""
-    titles = [*takewhile(lambda row: sum(map(bool, row)) == 1, rows)]
+    start = header if header and rows[header][0] else 0
+    titles = [*rows[:start], *takewhile(lambda row: sum(map(bool, row)) == 1, rows[start:])]
     is_named = 0 < len(titles) < len(rows) and block_named("".join(titles[-1])) in ("fees", "transfers")
     return len(titles) if is_named and not any(knowledge.MONEY.search("".join(each)) for each in titles) else 0
 
@@ -216,20 +232,22 @@ def _header_row(rows: list[Row], locale: Locale) -> int | None:
             continue
         short = [cell for cell in cells if len(cell.split()) < 5]
         named = any(mentions(cell, _COLUMN_WORDS) or is_price_column(cell) for cell in short)
-        if named or sum(map(is_tier_column, cells)) > 1 or _heads_figures(cells, rows[index + 1 : index + 2], locale):
+        if named or sum(map(is_tier_column, cells)) > 1 or _heads_figures(row, rows[index + 1 : index + 2], locale):
             candidates.append((len(cells), index if len(cells) == 1 else -index, index))
     return max(candidates)[2] if candidates else None
 
 
-def _heads_figures(cells: Row, below: list[Row], locale: Locale) -> bool:
-    """Words alone, whichever they are, above a row with a price, a ZIP or a phone number."""
+def _heads_figures(header: Row, below: list[Row], locale: Locale) -> bool:
+    """Words alone, whichever they are, above a row with a price, a ZIP, a phone number or several numbers."""
+    cells = [header[0], *filter(None, header[1:])] if sum(map(bool, header)) > 1 else [*filter(None, header)]
     under = [cell for row in below for cell in row if cell]
     words, text = " ; ".join(cells), " ; ".join(under)
     if not 1 < len(under) <= len(cells) or not has_letters(words) or knowledge.zips(words, locale):
         return False
     is_entry = any(mentions(cell, _FOR_A_FIGURE) for cell in cells[1:])
     has_figure = knowledge.MONEY.search(text) or knowledge.phones(text, locale) or _DECIMAL.search(text)
-    return bool(knowledge.zips(text, locale) or (has_figure and not is_entry))
+    has_numbers = sum(map(str.isdecimal, under)) > 1
+    return bool(knowledge.zips(text, locale) or ((has_figure or has_numbers) and not is_entry))
 
 
 def _block_of_columns(header: Row) -> Block | None:

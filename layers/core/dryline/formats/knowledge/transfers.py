@@ -22,7 +22,8 @@ from dryline.model.values import mentions, words_of
 
 _FORBIDS = (
     r"(never|not|no|nunca|cannot|\w+n t) (be |ever |to |get )?(transfer\w*|transfier\w+|escalat\w+|forward\w*)"
-    r"|(never|not|nunca|don t) (be put through|(pass|pasar|route|connect|put|send) (\w+ )?(call\w*|them|llamadas))"
+    r"|(never|not|nunca|don t) (be put through"
+    r"|(pass|pasar|route|connect|put|send) (\w+ )?(call\w*|them|llamadas|every\w+))"
     r"|transfer no$|^transfer no [a-z]+"
 )
 _FORBIDS_IT = rf"(?:{_FORBIDS}) (\w+ ){{0,3}}(it|there|him|her|(that|this) (number|line))"
@@ -37,6 +38,7 @@ _FORMER_NUMBER = (
 _REFERS = (
     r"give (them|callers?|the (caller|customer))|(needs?|has|have|them) (to )?call"
     r"|refer (them|callers?|to)|(private|personal) (cell|line|number)"
+    r"|tell (them|callers?) to (\w+ ){0,6}call|que (llamen?|manden?)"
 )
 _TRANSFERS = r"transfer\w*|escalat\w+"
 _NO_TARGET_COLUMN = r"fax|private|personal|home"
@@ -45,9 +47,12 @@ _PHONE = "\N{BLACK TELEPHONE}"
 # A bare x is an extension only after a phone number, and not in "model X200".
 _EXTENSION = re.compile(
     rf"(?:{_PHONE}[ ,(\u2013-]{{0,4}}(?:x ?|#|,,|(?:then )?(?:press|option) )"
-    r"|[(\u2013]? ?\bext(?:ension|n)?[.:]? ?#?)(\d{1,6}(?: or \d{1,6}){0,5})\b\)?",
+    r"|[(\u2013]? ?\bext(?:ensi[oó]n|n)?[.:]? ?#?)(\d{1,6}(?: or \d{1,6}){0,5})\b\)?",
     re.IGNORECASE,
 )
+_LEADS_TO_A_NUMBER = re.compile(rf"(?:,| at| on| al)? ?{_PHONE}")
+_FORMER_EXTENSION = re.compile(r"(?i)\b(?:instead of|not|was|formerly) (?:ext\w*\.? ?|x)\d+")
+_GOES_ON = r"^(or|otherwise|then|else|after|at night|on \w+(days?|ends?)|backup|failing)|(no|not|t) (one )?answers?"
 _PART_OF_A_NUMBER = re.compile(rf"{_PHONE}/\d|\b8\d\d-[A-Z]{{3}}|(?<![\d$-])\d{{3}}-\d{{4}}\W*$")
 _WRITE_IT_OUT = "It has part of a phone number, or one in letters. Write each number in full, in digits."
 _MAY_BE_NO_RULE = "It has a phone number, and it is not clear that calls should be sent there."
@@ -62,7 +67,7 @@ def read_transfers(passages: Sequence[Passage], locale: Locale) -> tuple[list[Tr
     reasons: list[TransferReason] = []
     reviewed = []
     with_columns = {each.file for each in passages if any(map(column_name, each.cells))}
-    for passage in passages:
+    for passage in (rule for each in passages for rule in _rules_of(each, locale)):
         # Such as "Exported on Monday", on a sheet beside the table.
         is_a_remark = passage.file in with_columns and [*map(column_name, passage.cells)] == [""]
         is_a_remark = is_a_remark and not knowledge.phones(passage.text, locale)
@@ -76,6 +81,15 @@ def read_transfers(passages: Sequence[Passage], locale: Locale) -> tuple[list[Tr
     return reasons, reviewed
 
 
+def _rules_of(passage: Passage, locale: Locale) -> list[Passage]:
+    """A paragraph is several rules if each sentence has its own number and does not go on from the last."""
+    if passage.cells or passage.doubt or passage.is_heading or not passage.is_in("transfers"):
+        return [passage]
+    sentences = SENTENCE_END.split(passage.text)
+    stand_alone = (len(knowledge.phones(each, locale)) == 1 and not mentions(each, _GOES_ON) for each in sentences)
+    return [replace(passage, text=each) for each in sentences] if len(sentences) > 1 and all(stand_alone) else [passage]
+
+
 def _extension_cells(passage: Passage, locale: Locale) -> list[str]:
     named = (cell for name, cell in passage.cells.items() if mentions(name, "ext|extension"))
     return [cell for cell in named if not knowledge.phones(cell, locale)]
@@ -84,7 +98,8 @@ def _extension_cells(passage: Passage, locale: Locale) -> list[str]:
 def _extension(passage: Passage, locale: Locale) -> str:
     cells = _extension_cells(passage, locale)
     column = (found[1] for cell in cells if (found := re.fullmatch(r"[xX#]? ?(\d{1,6})", cell)))
-    return " or ".join(sorted({*_EXTENSION.findall(knowledge.without_phones(passage.text, locale, _PHONE)), *column}))
+    text = _FORMER_EXTENSION.sub(" ", knowledge.without_phones(passage.text, locale, _PHONE))
+    return " or ".join(sorted({*_EXTENSION.findall(text), *column}))
 
 
 def _reasons_in(passage: Passage, locale: Locale) -> tuple[Sequence[tuple[str, str | None]], str]:
@@ -105,6 +120,7 @@ def _reasons_in(passage: Passage, locale: Locale) -> tuple[Sequence[tuple[str, s
     if _PART_OF_A_NUMBER.search(knowledge.without_phones(text, locale, _PHONE)):
         return [], _WRITE_IT_OUT
     keeps_the_call = allowed != parts or any(mentions(cell, f"^(?:{_KEEPS_THE_CALL})") for cell in cells.values())
+    keeps_the_call = keeps_the_call or (not cells and mentions(text, f"(?:{_KEEPS_THE_CALL})$"))
     if keeps_the_call and not numbers and not mentions(text, _TRANSFERS):
         return [], ""  # "Never transfer sales calls. Take a message."
     reason = _without_numbers(name_in(cells, "reasons?|when|if|situation|trigger|motivo|handles") or text, locale)
@@ -130,7 +146,10 @@ def _may_be_no_target(sentence: str, paragraph: str) -> bool:
     """Unless a number's own sentence says to transfer, any warning beside it may be about that number."""
     if mentions(sentence, _TRANSFERS):
         return mentions(sentence, _NOT_A_TARGET)
-    return mentions(paragraph, _NOT_A_TARGET) or mentions(sentence, _REFERS) or mentions(paragraph, _FORBIDS_IT)
+    forbids_it = mentions(paragraph, _FORBIDS_IT) or any(
+        mentions(each, f"(?:{_FORBIDS})$") for each in SENTENCE_END.split(paragraph)
+    )
+    return forbids_it or mentions(paragraph, _NOT_A_TARGET) or mentions(sentence, _REFERS)
 
 
 def _labels(cells: dict[str, str], text: str, numbers: dict[str, str]) -> dict[str, str]:
@@ -158,5 +177,6 @@ def _telling(label: str) -> str:
 
 
 def _without_numbers(text: str, locale: Locale) -> str:
-    rest = _EXTENSION.sub(" ", knowledge.without_phones(text, locale, _PHONE)).replace(_PHONE, " ")
-    return " ".join(rest.strip(TRIMMED).split())
+    rest = _EXTENSION.sub(_PHONE, knowledge.without_phones(text, locale, _PHONE))
+    rest = _LEADS_TO_A_NUMBER.sub(" ", " ".join(rest.split()))
+    return re.sub(r" (?=[,.](?: |$))", "", " ".join(rest.strip(TRIMMED).split()))
