@@ -15,6 +15,10 @@ def targets(knowledge):
         "Smell of gas: do NOT transfer. The gas company is on 800-555-0111.",
         "Smell of gas: tell them to leave and call 800-555-0111.",
         "Si buscan trabajo NO transferir. Que manden WhatsApp al 210-555-0159.",
+        "Stop sending billing calls to my cell, 503-555-0133.",
+        "El celular personal (210-555-0159) no se da a nadie.",
+        "If we need parts, the rep is on 603-555-0171",
+        "Warranty claims: same as above",
     ],
 )
 def test_a_number_that_is_given_out_is_no_target(rule):
@@ -62,3 +66,33 @@ def test_an_answer_goes_by_the_question_above_it():
 
     assert [each.amount for each in knowledge.fees] == ["79"]
     assert (knowledge.zips, knowledge.unclear_zips) == (["85003"], ["85005", "85006"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Cubrimos del 78210 al 78213, menos el 78211.",
+        "We serve 78210 to 78213, apart from 78211.",
+        "Damos servicio en 78210-78213 excepto 78211.",
+    ],
+)
+def test_a_range_with_an_exception(text):
+    knowledge = read("zips.txt", text)
+
+    assert (knowledge.zips, knowledge.excluded_zips) == (["78210", "78212", "78213"], ["78211"])
+
+
+def test_a_rivals_price_and_staff_money_are_no_fees():
+    knowledge = read(
+        "notes.md", "## Money\nA visit is $69.\n\nOthers charge $29. We don't price match.\n## Staff\nLunch is $14."
+    )
+
+    assert [each.amount for each in knowledge.fees] == ["69"]
+    assert [each.place for each in knowledge.unused] == ["line 4", "line 6"]
+
+
+@pytest.mark.parametrize("above", ["## A question on a bill\n", "A question on a bill, from anyone at all:\n"])
+def test_a_rule_with_no_reason_of_its_own_takes_the_one_above(above):
+    (rule,) = read("notes.md", f"{above}Transfer the caller to accounts at 602-555-0100.").transfers
+
+    assert rule.reason.startswith("A question on a bill")

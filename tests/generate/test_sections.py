@@ -120,3 +120,32 @@ def test_a_charge_beside_a_zip_is_a_fee():
     knowledge = read("zips.csv", "Zip,Town,Trip charge\n85003,Phoenix,\n85201,Mesa,25")
 
     assert (fees(knowledge), knowledge.zips) == ({"Mesa (Trip charge)": "25"}, ["85003", "85201"])
+
+
+@pytest.mark.parametrize("name", ["info.csv", "info.xlsx"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Service,Price,,Call type,Transfer to,,Zip codes\nSpring,219,,Billing,978-555-0160,,1970\nCables,149,,,,,1915",
+        "Service,Price\nSpring,219\n\nZip codes\n1970\n1915\n\n"
+        "Service,Price\nCables,149\n\nTransfers\nBilling,978-555-0160",
+    ],
+    ids=["abreast", "stacked"],
+)
+def test_tables_of_three_kinds_stay_apart_though_the_zips_lost_their_zeros(text, name):
+    knowledge = sheet(name, [line.split(",") for line in text.splitlines()])
+
+    assert (fees(knowledge), transfers(knowledge)) == ({"Spring": "219", "Cables": "149"}, {"Billing": "+19785550160"})
+    assert (knowledge.zips, knowledge.unused) == (["01915", "01970"], [])
+
+
+def test_an_empty_column_within_one_table_parts_nothing():
+    knowledge = read("zips.csv", "Zip,Town,,Trip charge\n85201,Mesa,,$25")
+
+    assert (fees(knowledge), knowledge.zips) == ({"Mesa (Trip charge)": "25"}, ["85201"])
+
+
+def test_a_part_is_named_by_its_words_and_a_club_has_its_own_price():
+    knowledge = read("prices.csv", "Part #,Description,Regular,Club member\n41A5034,Photo eyes,95,80")
+
+    assert fees(knowledge) == {"Photo eyes (Regular)": "95", "Photo eyes (Club member)": "80"}

@@ -43,11 +43,11 @@ _SERVED_COLUMN = (
 )
 _NOTE_COLUMN = r"notes?|comments?|remarks?|details|restrictions?|notas?|comentarios?|observaciones"
 _YES = re.compile(r"(yes|y|x|true|1|ok|s[ií]|active|served|serviced|covered|in area|)")
-_NO = re.compile(r"(no|n|not|false|0|inactive|paused|excluded|out|outside)")
+_NO = re.compile(r"(no|n|not|not any ?more|no longer|ya no|false|0|inactive|paused|excluded|out|outside)")
 _COUNT = re.compile(r"\d+\+? (?:happy |local )?(?:customers|clients|homes|homeowners|households|families|people)\b")
 _LABEL = re.compile(r"(?i)^(?:[^.!?]{1,80}|.{0,120}:|.{0,80}\b(?:following|these|below)\b.{0,40})$")
 _MOST_LABELS = 8
-_CLAUSE = re.compile(r"(?i)\b(?=but\b|except\b|excluding\b|not \d)")
+_CLAUSE = re.compile(r"(?i)\b(?=(?:but|excepto?|excluding|minus|menos|salvo|apart from|other than)\b|not \d)")
 
 
 @dataclass(frozen=True)
@@ -206,7 +206,9 @@ def _of_cell(column: str, cell: str, *, is_affirmed: bool) -> Standing:
 
 def _with_ranges(text: str, file: str, locale: Locale) -> Iterator[str]:
     if digits := knowledge.zip_digits(locale):
-        span = re.compile(rf"\b(\d{{{digits}}}) ?(?:[-\u2013\u2014]|to|through|thru) ?(\d{{{digits}}})\b")
+        span = re.compile(
+            rf"\b(\d{{{digits}}}) ?(?:[-\u2013\u2014]|to|through|thru|al?|hasta(?: el)?) ?(\d{{{digits}}})\b"
+        )
         for first, last in span.findall(text):
             if not 0 <= int(last) - int(first) <= _WIDEST_RANGE:
                 raise BadInput(f"{file}: {first} to {last} must run upwards, over at most {_WIDEST_RANGE:,} codes")

@@ -13,12 +13,12 @@ type Standing = Literal["served", "excluded", "unclear"]
 PLACE_COLUMN = r"towns?|city|county|state|area|zone|region|neighbou?rhood|name|ciudad"
 SERVES = (
     rf"{ZIP_WORDS}|serv(e[sd]?|ing)|we service|service area|cover(s|ed|age)?|we (also )?(go|come|travel|work)"
-    r"|atendemos|servimos|cubrimos|vamos|trabajamos"
+    r"|atendemos|servimos|cubrimos|vamos|trabajamos|damos servicio"
 )
 WE_SERVE = r"we (also )?(serve|cover|service)"
 _REFUSES = (
     r"(not|no|never|don t|doesn t|cannot|can t|won t|tampoco) (\w+ ){0,2}?"
-    r"(serv(e|ed|ing|iced)|cover(ed|age)?|go|travel|work|atendemos|servimos|cubrimos|vamos)"
+    r"(serv(e|ed|ing|iced)|cover(ed|age)?|go|travel|work|atendemos|servimos|cubrimos|vamos|damos servicio)"
     r"|(not|no|don t|longer) servic\w+|not in (the |our )?(service )?area|^(but )?(not|except)( for| in)?$"
     rf"|except( for| in)?( {ZIP_WORDS.replace('|', '| ')})?$"
     r"|we (do not|don t|never) \w+ (in|to)$|fuera de( la)? (zona|[aá]rea)"
@@ -29,7 +29,7 @@ _WARY = (
     r"no|not|never|\w+n t|cannot|except\w*|outside|unless|until|if|maybe|might|ask|anymore|used to|former(ly)?"
     r"|stop(ped)?|dropped|removed|closed|discontinued|suspended|paused|inactive|avoid|pending|soon|tbd|plan to"
     r"|competitors?|send them|refer\w*|elsewhere"
-    r"|(may|will) (\w+ )?(serve|cover|go|add)|far|beyond|lejos|nunca|fuera|salvo|sin|pas|nicht|keine?"
+    r"|(may|will) (\w+ )?(serve|cover|go|add)|far|beyond|lejos|nunca|fuera|salvo|menos|aside from|sin|pas|nicht|keine?"
 )
 _DAY = r"((mon|tues|wednes|thurs|fri|satur|sun|week|holi)days?|weekends?|nights?|evenings?|mornings?|after hours)"
 _DAYS = rf"{_DAY}( (and |or |to |through )?{_DAY}){{0,9}}"
@@ -38,6 +38,7 @@ _CONDITION = re.compile(
     rf"\b(?:(except|excluding|not|no|closed|only)( service)?( on| at)? {_DAYS}( service| calls)?|{_DAYS} only"
     r"|(with )?no (\w+ ){0,2}(fees?|charges?|surcharges?))\b"
 )
+_LEAVES_OUT = r"^(but not|not|excepto?|excluding|minus|menos|salvo|apart from|other than)"
 _SURCHARGE = r"add|adds|plus|extra|surcharge|fees?|charges?|minimum"
 _PARTLY = rf"{_DAY}|unless|if|after|before|north|south|east|west"
 _IN_NO_NAME = r"we|us|our|them|for|too|only|other|others|rest"
@@ -85,7 +86,7 @@ def of_clause(clause: str) -> Standing | None:
     """None for the business's own address."""
     if question := re.search(r"\d[^?\d]*\?(.*)", clause):
         return (signal_in(question[1]) or "served") if mentions(question[1], "^(a )?yes") else "unclear"
-    if mentions(clause, r"^(but not|not|except|excluding)") and not mentions(clause, _PARTLY):
+    if mentions(clause, _LEAVES_OUT) and not mentions(clause, _PARTLY):
         return "excluded"
     signal = signal_in(clause)
     if signal == "excluded":

@@ -20,7 +20,7 @@ from dryline.model.values import mentions
 
 _ADDRESS = r"address|street|st|ave|avenue|rd|road|blvd|suite|box|direcci[oó]n|calle"
 _OTHER_NUMBERS = r"btus?|miles|km|sq|square|gallons|lbs?|watts|models?|parts?|licen[cs]es?|accounts?|codes?"
-_ASKS_A_PRICE = r"how much|costs?|fees?|prices?|charges?|cu[aá]nto|cuesta|cobran|extra"
+_ASKS_A_PRICE = r"how much|costs?|fees?|prices?|charges?|cu[aá]nto|cuesta|cobran|cargos?|extra"
 _REASON_COLUMN = r"reasons?|send to|caller|call type|situation|motivo"
 _OF_CALLS = r"(?<!house )(?<!service )calls|call handling|llamadas"
 _LISTED = re.compile(r"[-*+•] ")

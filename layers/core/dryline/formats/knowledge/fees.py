@@ -15,7 +15,8 @@ _PRICE_WORDS = r"amounts?|prices?|fees?|costs?|charges?|rates?|usd|dollars|preci
 _NOT_MONEY = r"id|code|no|number|date|year|percent|pct"
 _COUNTS = r"hours|minutes|mins?|days|miles|duration|time|qty|quantity|sku|size"
 _TIER = re.compile(
-    r"((regular|standard|normal|after ?hours?|emergency|overtime|daytime|(non )?members?|residential|commercial|and"
+    r"((regular|standard|normal|after ?hours?|emergency|overtime|daytime|(non |club |plan )?members?"
+    r"|residential|commercial|and"
     r"|per (night|day|hour|visit|week|month)|(week ?day|weekend|night|evening|holiday|saturday|sunday)s?)( |$))+"
 )
 # "Drain cleaning is $99" and "Drain cleaning" under "Regular price" are the same service.
@@ -25,6 +26,9 @@ _OWN_COST = re.compile(
 )
 _GONE = r"no longer|used to|formerly|discontinued|stopped charging|(not|never|\w+n t) charged?|ya no|no cobramos"
 _MAY_BE_GONE = "It may say that this is not charged. Write only what a customer pays now."
+_PAID_BY_OTHERS = r"price match\w*|competitors?|(staff|employees?|techs) gets?|per diem|bonus|bonos?|emplead[ao]s"
+_OF_STAFF = r"^(\d+ )?(staff|employees?|personal$|para l[ao]s emplead[ao]s)"
+_MAY_NOT_BE_YOURS = "It may not be something that a customer pays you. Keep only what callers ask about."
 _WAS = re.compile(r"(?i)\b(?:was|were|previously|originally|(?:up|down) from|antes):? [$£€]")
 _OLD_COLUMN = rf"^(old|was|previous)$|(old|previous|prior|former) ({_PRICE_WORDS})|last year|anterior"
 _MAY_BE_OLD = "It also has a price from another time. Keep only what a customer pays now."
@@ -91,6 +95,8 @@ def read_fees(passages: Sequence[Passage]) -> tuple[list[Fee], list[Passage]]:
         quotes += [_Quote(fee, _service(fee.name.replace(name, names[at], 1)), at, context) for fee in found]
         if any(mentions(passage.text if passage.cells else fee.name, _GONE) for fee in found):
             doubts[at] = _MAY_BE_GONE
+        if found and not passage.cells and _may_not_be_a_customers(passage):
+            doubts[at] = _MAY_NOT_BE_YOURS
         if found and _has_an_old_price(passage):
             doubts[at] = _MAY_BE_OLD
         if found and _RAISED_CENTS.search(passage.text):
@@ -144,6 +150,10 @@ def _named(sentence: str, under: tuple[str, ...]) -> str:
     if under and _PRICE_ALONE.fullmatch(sentence) and _service(heading := under[-1].strip(f"#{TRIMMED}")):
         return f"{heading}: {sentence}"
     return sentence
+
+
+def _may_not_be_a_customers(passage: Passage) -> bool:
+    return mentions(passage.text, _PAID_BY_OTHERS) or any(mentions(each, _OF_STAFF) for each in passage.under[-1:])
 
 
 def _has_an_old_price(passage: Passage) -> bool:

@@ -30,7 +30,11 @@ _OF_PEOPLE = (
 _NO_CALL = r"texts?|fax|photos?|e?mail|payments?|checks"
 _SENDS = (
     r"(send|forward|pass|route|connect|patch|transfer) (\w+ ){0,4}to|goes to|calls (\w+ ){0,6}go to"
-    r"|put (\w+ ){1,2}through|pasar|pas(e|amos) la llamada|transferir"
+    r"|put (\w+ ){1,2}through|pasar|pas(e|amos) la llamada|transferir|transfiera"
+)
+SENDS_WITH_NO_REASON = (
+    r"^(transfer|patch|connect|transfiera|pase) ((the |la )?(caller|call|them|through|llamada) )?(to|a)"
+    r"(?!.* (if|when|for|si|para)\b)"
 )
 # Such as "Any time", "Mon-Thu" or "Jan 4-10".
 _WHEN = re.compile(
@@ -139,7 +143,7 @@ def is_a_total(name: str) -> bool:
 
 
 def _is_a_code(column: str, cell: str) -> bool:
-    return mentions(column, "codes?|sku|id") or re.fullmatch(r"[A-Z]{1,5}[-.]?\d{2,}[A-Z]?", cell) is not None
+    return mentions(column, "codes?|sku|id") or re.fullmatch(r"(?=.{0,11}\d)[A-Z\d.-]{3,12}", cell) is not None
 
 
 @lru_cache(maxsize=1024)

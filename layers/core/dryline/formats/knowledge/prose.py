@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import groupby, pairwise
 
 from dryline.formats.knowledge.documents import NUMBERED, Line
-from dryline.formats.knowledge.passages import BROAD, Passage, block_named, block_of_text
+from dryline.formats.knowledge.passages import BROAD, SENDS_WITH_NO_REASON, Passage, block_named, block_of_text
 from dryline.formats.knowledge.tables import row_passage, table_passages
 from dryline.model.knowledge import MONEY, Block, phones
 from dryline.model.locale import Locale
@@ -171,6 +171,8 @@ def _continues(paragraph: list[str], line: str) -> bool:
     if before.endswith(",") or last_word in _UNFINISHED or (_AREA_CODE.fullmatch(last_word) and line[0].isdigit()):
         return True
     if re.search(r"\d{4}[^?]{0,40}\?$", before) and mentions(line, "^(a )?(yes|no)"):  # "Do you serve 02140?"
+        return True
+    if before.endswith(":") and mentions(line, SENDS_WITH_NO_REASON):
         return True
     if before.endswith("?") and MONEY.search(line) and (MONEY.match(line) or _ANSWER.match(line)):
         return True

@@ -1,13 +1,13 @@
-"""The sections of a sheet that has prices, transfers and ZIP codes one below another."""
+"""The sections of a sheet that has prices, transfers and ZIP codes one below or beside another."""
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import dropwhile, groupby
+from itertools import dropwhile, groupby, takewhile
 
 from dryline.formats.knowledge.area_wording import SERVES
 from dryline.formats.knowledge.documents import Row
 from dryline.formats.knowledge.fees import is_price_column
-from dryline.formats.knowledge.passages import block_named, lists_people
+from dryline.formats.knowledge.passages import ZIP_WORDS, block_named, lists_people
 from dryline.model import knowledge
 from dryline.model.knowledge import Block
 from dryline.model.locale import Locale
@@ -16,13 +16,31 @@ from dryline.model.values import mentions
 type Placed = tuple[str, Row]
 
 _BARE = re.compile(knowledge.NUMBER)
+_SHORT_ZIP = re.compile(r"\d{4}")
 _MOST_HEAD_ROWS = 10
+_MOST_ABREAST = 6
 
 
 def sections(rows: Iterable[Placed], locale: Locale) -> Iterator[tuple[Block | None, list[Placed]]]:
     """Each section, with the block that it is named for. A sheet of one section goes by its own name."""
     for named, section in _by_title(rows, locale):
-        yield from _by_category(section, locale) or [(named, section)]
+        yield from _by_column(section, locale) or _by_category(section, locale) or [(named, section)]
+
+
+def _by_column(rows: list[Placed], locale: Locale) -> list[tuple[Block | None, list[Placed]]]:
+    """Where an empty column parts tables of different kinds, each under words that name it."""
+    filled = sorted({at for _, row in rows for at, cell in enumerate(row) if cell})
+    spans = [[at for _, at in run] for _, run in groupby(enumerate(filled), lambda each: each[1] - each[0])]
+    tables: list[tuple[Block | None, list[Placed]]] = []
+    for span in spans if 1 < len(spans) <= _MOST_ABREAST else ():
+        table = [(place, row[span[0] : span[-1] + 1]) for place, row in rows]
+        head = [*takewhile(lambda each: not _has_a_figure(each[1]), table)]
+        kind = _kind(table[len(head)][1], locale, may_be_zips=_heads_zips(head)) if len(head) < len(table) else None
+        # A column of prices or phone numbers alone belongs to the names on its left.
+        if not kind or not _head(head[-_MOST_HEAD_ROWS:], kind) or (len(span) == 1 and kind != "zips"):
+            return []
+        tables.append((kind, table))
+    return tables if len({kind for kind, _ in tables}) > 1 else []
 
 
 def _by_category(rows: list[Placed], locale: Locale) -> list[tuple[Block | None, list[Placed]]]:
@@ -54,8 +72,10 @@ def _by_title(rows: Iterable[Placed], locale: Locale) -> Iterator[tuple[Block | 
             if any(row) or not between or any(between[-1][1]):
                 between.append((place, row))
             continue
-        kind = _kind(row, locale) if any(any(each) for _, each in between) else None
-        if kind and kind != _kind(last, locale) and (head := _head(between[-_MOST_HEAD_ROWS:], kind)):
+        is_headed = any(any(each) for _, each in between)
+        kind = _kind(row, locale, may_be_zips=_heads_zips(between)) if is_headed else None
+        is_another = kind != _kind(last, locale, may_be_zips=named == "zips") if kind else False
+        if kind and is_another and (head := _head(between[-_MOST_HEAD_ROWS:], kind)):
             if last:
                 yield named, section + between[: -len(head)]
                 section, between, is_split = [], head, True
@@ -72,9 +92,15 @@ def _has_a_figure(row: Row) -> bool:
     )
 
 
-def _kind(row: Row, locale: Locale) -> Block | None:
+def _heads_zips(head: list[Placed]) -> bool:
+    cells = [cell for _, row in head[-2:] for cell in row]
+    return mentions(" ".join(cells), ZIP_WORDS) and not any(map(is_price_column, cells))
+
+
+def _kind(row: Row, locale: Locale, *, may_be_zips: bool = False) -> Block | None:
+    """A spreadsheet drops a ZIP's leading zero, so only the words above can tell 2134 from a price."""
     text = " ; ".join(row)
-    if knowledge.zips(text, locale):
+    if knowledge.zips(text, locale) or (may_be_zips and any(map(_SHORT_ZIP.fullmatch, row))):
         return "zips"
     if any(map(knowledge.MONEY.match, row)):
         return "fees"
@@ -93,5 +119,5 @@ def _names(row: Row, kind: Block) -> bool:
     text = " ".join(row)
     if kind == "transfers":
         return block_named(text) == kind or mentions(text, "reasons?")
-    is_named = mentions(text, SERVES) if kind == "zips" else any(map(is_price_column, row))
+    is_named = mentions(text, f"{SERVES}|^zonas") if kind == "zips" else any(map(is_price_column, row))
     return (is_named or block_named(text) == kind) and not lists_people(text)

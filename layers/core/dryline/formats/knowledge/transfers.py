@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from dryline.formats.knowledge.passages import (
+    SENDS_WITH_NO_REASON,
     SENTENCE_END,
     TRIMMED,
     Passage,
@@ -30,6 +31,7 @@ _FORBIDS_IT = rf"(?:{_FORBIDS}) (\w+ ){{0,3}}(it|there|him|her|(that|this) (numb
 _FILLER = re.compile(r"\b(?:phone|number|tel|line|no|call|dial|transfer|to|at|on|or|and|\d+)\b")
 _NOT_A_TARGET = (
     r"fax|(not|never|\w+n t) (give|share|dial|use)|used to|no longer|disconnected|(old|former) (number|line)"
+    r"|stop \w+ing (\w+ )?calls|no (se )?(da|dar|use|usar)"
 )
 _FORMER_NUMBER = (
     r"(was|formerly|previously|instead of) tel|(our|the) (old|former|previous) (\w+ ){0,3}tel"
@@ -38,7 +40,8 @@ _FORMER_NUMBER = (
 _REFERS = (
     r"give (them|callers?|the (caller|customer))|(needs?|has|have|them) (to )?call"
     r"|refer (them|callers?|to)|(private|personal) (cell|line|number)"
-    r"|tell (them|callers?) to (\w+ ){0,6}call|que (llamen?|manden?)"
+    r"|tell (them|callers?) to (\w+ ){0,6}call|que (llamen?|manden?)|(celular|n[uú]mero) (personal|privado)"
+    r"|(if|when) we need|our (\w+ )?(supplier|vendor)"
 )
 _TRANSFERS = r"transfer\w*|escalat\w+"
 _NO_TARGET_COLUMN = r"fax|private|personal|home"
@@ -50,7 +53,9 @@ _EXTENSION = re.compile(
     r"|[(\u2013]? ?\bext(?:ensi[oó]n|n)?[.:]? ?#?)(\d{1,6}(?: or \d{1,6}){0,5})\b\)?",
     re.IGNORECASE,
 )
-_LEADS_TO_A_NUMBER = re.compile(rf"(?:,| at| on| al)? ?{_PHONE}")
+_LEADS_TO_A_NUMBER = re.compile(rf"\( ?{_PHONE} ?\)|(?:,| at| on| al)? ?{_PHONE}")
+_SAME_NUMBER = r"same (as above|number)|ditto|mismo n[uú]mero"
+_COURTESY = r"^(please|thanks?|por favor|gracias)"
 _FORMER_EXTENSION = re.compile(r"(?i)\b(?:instead of|not|was|formerly) (?:ext\w*\.? ?|x)\d+")
 _GOES_ON = r"^(or|otherwise|then|else|after|at night|on \w+(days?|ends?)|backup|failing)|(no|not|t) (one )?answers?"
 _PART_OF_A_NUMBER = re.compile(rf"{_PHONE}/\d|\b8\d\d-[A-Z]{{3}}|(?<![\d$-])\d{{3}}-\d{{4}}\W*$")
@@ -119,8 +124,12 @@ def _reasons_in(passage: Passage, locale: Locale) -> tuple[Sequence[tuple[str, s
         return [], _MAY_BE_NO_RULE
     if _PART_OF_A_NUMBER.search(knowledge.without_phones(text, locale, _PHONE)):
         return [], _WRITE_IT_OUT
+    if not numbers and mentions(text, _SAME_NUMBER):
+        return [], _WRITE_IT_OUT
     keeps_the_call = allowed != parts or any(mentions(cell, f"^(?:{_KEEPS_THE_CALL})") for cell in cells.values())
-    keeps_the_call = keeps_the_call or (not cells and mentions(text, f"(?:{_KEEPS_THE_CALL})$"))
+    keeps_the_call = keeps_the_call or (
+        not cells and mentions(text, f"(?:{_KEEPS_THE_CALL})$|{_COURTESY}(?!.* (to|al))")
+    )
     if keeps_the_call and not numbers and not mentions(text, _TRANSFERS):
         return [], ""  # "Never transfer sales calls. Take a message."
     reason = _without_numbers(name_in(cells, "reasons?|when|if|situation|trigger|motivo|handles") or text, locale)
@@ -130,6 +139,8 @@ def _reasons_in(passage: Passage, locale: Locale) -> tuple[Sequence[tuple[str, s
         return [], _NO_REASON  # A rota.
     if numbers and not _telling(reason) and not block_named(heading):
         reason = heading.strip(f"#{TRIMMED}")
+    elif numbers and mentions(reason, SENDS_WITH_NO_REASON) and heading and block_named(heading) != "transfers":
+        reason = f"{heading.strip(f'#{TRIMMED}')}: {reason}"
     if not has_letters(reason):
         return [], _NO_REASON if numbers else ""
     if len(numbers) < 2:
