@@ -32,10 +32,11 @@ def test_each_section_of_a_sheet_is_read_as_what_it_is(order, name, gap):
     assert (knowledge.zips, knowledge.unused) == (["85003", "85004", "85006"], [])
 
 
-def test_a_part_of_a_price_list_is_no_section_whatever_its_name():
-    knowledge = sheet("prices.csv", [*PRICES, [], ["Transfer switches"], ["Manual switch", "$450"]])
+@pytest.mark.parametrize("title", ["Transfer switches", "Zip line tours"])
+def test_a_part_of_a_price_list_is_no_section_whatever_its_name(title):
+    knowledge = sheet("prices.csv", [*PRICES, [], [title], ["Large", "1450"]])
 
-    assert (fees(knowledge)["Manual switch"], knowledge.transfers) == ("450", [])
+    assert (fees(knowledge)["Large"], knowledge.transfers, knowledge.zips) == ("1450", [], [])
 
 
 @pytest.mark.parametrize("header", [["Served", "", "Not served", ""], ["Served ZIPs", "", "Not served ZIPs"]])

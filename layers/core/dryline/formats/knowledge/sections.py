@@ -16,6 +16,7 @@ from dryline.model.values import mentions
 type Placed = tuple[str, Row]
 
 _BARE = re.compile(knowledge.NUMBER)
+_ZIP_HEADING = rf"(?:{ZIP_WORDS})( served| covered| we \w+)?$"  # Not "Zip line tours".
 _SHORT_ZIP = re.compile(r"\d{4}")
 _MOST_HEAD_ROWS = 10
 _MOST_ABREAST = 6
@@ -94,7 +95,7 @@ def _has_a_figure(row: Row) -> bool:
 
 def _heads_zips(head: list[Placed]) -> bool:
     cells = [cell for _, row in head[-2:] for cell in row]
-    return mentions(" ".join(cells), ZIP_WORDS) and not any(map(is_price_column, cells))
+    return any(mentions(cell, _ZIP_HEADING) for cell in cells) and not any(map(is_price_column, cells))
 
 
 def _kind(row: Row, locale: Locale, *, may_be_zips: bool = False) -> Block | None:
