@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from dryline.errors import BadInput
 from dryline.formats.knowledge.area_wording import (
+    EXCEPT,
     EXTRAS,
     PLACE_COLUMN,
     SERVES,
@@ -47,7 +48,7 @@ _NO = re.compile(r"(no|n|not|not any ?more|no longer|ya no|false|0|inactive|paus
 _COUNT = re.compile(r"\d+\+? (?:happy |local )?(?:customers|clients|homes|homeowners|households|families|people)\b")
 _LABEL = re.compile(r"(?i)^(?:[^.!?]{1,80}|.{0,120}:|.{0,80}\b(?:following|these|below)\b.{0,40})$")
 _MOST_LABELS = 8
-_CLAUSE = re.compile(r"(?i)\b(?=(?:but|excepto?|excluding|minus|menos|salvo|apart from|other than)\b|not \d)")
+_CLAUSE = re.compile(rf"(?i)\b(?=(?:but|{EXCEPT})\b|not \d)")
 
 
 @dataclass(frozen=True)
@@ -104,14 +105,18 @@ def _with_leads(passages: Sequence[Passage], locale: Locale) -> Iterator[tuple[P
             above = labels or (passage.under[-1:] if is_headed else ())
             # A second list, under words that are neither "served" nor a place, may be of those that are not.
             is_strange = has_listed and not said and not all(of_label(each) or is_a_place(each) for each in above)
-            own = " ".join(passage.cells.values()) or passage.text
-            lead = None if mentions(own, WE_SERVE) else "unclear" if is_strange else said or lead
+            lead = None if mentions(_own_words(passage), WE_SERVE) else "unclear" if is_strange else said or lead
             labels.clear()
             has_listed = True
         elif not passage.is_heading and len(passage.cells) < 2:
-            text = NUMBERED.sub("", "".join(passage.cells.values()) or passage.text)
+            text = NUMBERED.sub("", _own_words(passage))
             labels += filter(_LABEL.search, [text])
         yield passage, lead
+
+
+def _own_words(passage: Passage) -> str:
+    """A row's text without the names of its columns."""
+    return " ".join(passage.cells.values()) or passage.text
 
 
 def _standings(passage: Passage, lead: Standing | None, locale: Locale) -> Iterator[tuple[Standing, list[str]]]:
@@ -128,7 +133,7 @@ def _standings(passage: Passage, lead: Standing | None, locale: Locale) -> Itera
             for clause in _clauses(passage.cells[key], locale)
         ]
     else:
-        text = _COUNT.sub(" ", " ".join(passage.cells.values()) or passage.text)
+        text = _COUNT.sub(" ", _own_words(passage))
         stretches = [(each, "served") for part in SENTENCE_END.split(text) for each in _clauses(part, locale)]
     for clause, around in stretches:
         try:

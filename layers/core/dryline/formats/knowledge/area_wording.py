@@ -38,7 +38,7 @@ _CONDITION = re.compile(
     rf"\b(?:(except|excluding|not|no|closed|only)( service)?( on| at)? {_DAYS}( service| calls)?|{_DAYS} only"
     r"|(with )?no (\w+ ){0,2}(fees?|charges?|surcharges?))\b"
 )
-_LEAVES_OUT = r"^(but not|not|excepto?|excluding|minus|menos|salvo|apart from|other than)"
+EXCEPT = r"excepto?|excluding|minus|menos|salvo|apart from|other than"
 _SURCHARGE = r"add|adds|plus|extra|surcharge|fees?|charges?|minimum"
 _PARTLY = rf"{_DAY}|unless|if|after|before|north|south|east|west"
 _IN_NO_NAME = r"we|us|our|them|for|too|only|other|others|rest"
@@ -86,7 +86,7 @@ def of_clause(clause: str) -> Standing | None:
     """None for the business's own address."""
     if question := re.search(r"\d[^?\d]*\?(.*)", clause):
         return (signal_in(question[1]) or "served") if mentions(question[1], "^(a )?yes") else "unclear"
-    if mentions(clause, _LEAVES_OUT) and not mentions(clause, _PARTLY):
+    if mentions(clause, rf"^(but not|not|{EXCEPT})") and not mentions(clause, _PARTLY):
         return "excluded"
     signal = signal_in(clause)
     if signal == "excluded":

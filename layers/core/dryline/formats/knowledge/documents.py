@@ -9,6 +9,7 @@ from typing import NamedTuple
 from dryline.errors import BadInput, TooLarge
 
 type Row = list[str]
+type Placed = tuple[str, Row]
 
 _MOST_UNZIPPED_BYTES = 32 * 2**20
 MOST_MARKUP_BYTES = 8 * 2**20  # Parsing it takes many times its size in memory.

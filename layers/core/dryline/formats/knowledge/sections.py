@@ -5,15 +5,13 @@ from collections.abc import Iterable, Iterator
 from itertools import dropwhile, groupby, takewhile
 
 from dryline.formats.knowledge.area_wording import SERVES
-from dryline.formats.knowledge.documents import Row
+from dryline.formats.knowledge.documents import Placed, Row
 from dryline.formats.knowledge.fees import is_price_column
 from dryline.formats.knowledge.passages import ZIP_WORDS, block_named, lists_people
 from dryline.model import knowledge
 from dryline.model.knowledge import Block
 from dryline.model.locale import Locale
 from dryline.model.values import mentions
-
-type Placed = tuple[str, Row]
 
 _BARE = re.compile(knowledge.NUMBER)
 _ZIP_HEADING = rf"(?:{ZIP_WORDS})( served| covered| we \w+)?$"  # Not "Zip line tours".
@@ -38,7 +36,7 @@ def _by_column(rows: list[Placed], locale: Locale) -> list[tuple[Block | None, l
         head = [*takewhile(lambda each: not _has_a_figure(each[1]), table)]
         kind = _kind(table[len(head)][1], locale, may_be_zips=_heads_zips(head)) if len(head) < len(table) else None
         # A column of prices or phone numbers alone belongs to the names on its left.
-        if not kind or not _head(head[-_MOST_HEAD_ROWS:], kind) or (len(span) == 1 and kind != "zips"):
+        if not kind or not _head(head, kind) or (len(span) == 1 and kind != "zips"):
             return []
         tables.append((kind, table))
     return tables if len({kind for kind, _ in tables}) > 1 else []
@@ -75,8 +73,7 @@ def _by_title(rows: Iterable[Placed], locale: Locale) -> Iterator[tuple[Block | 
             continue
         is_headed = any(any(each) for _, each in between)
         kind = _kind(row, locale, may_be_zips=_heads_zips(between)) if is_headed else None
-        is_another = kind != _kind(last, locale, may_be_zips=named == "zips") if kind else False
-        if kind and is_another and (head := _head(between[-_MOST_HEAD_ROWS:], kind)):
+        if kind and kind != _kind(last, locale, may_be_zips=named == "zips") and (head := _head(between, kind)):
             if last:
                 yield named, section + between[: -len(head)]
                 section, between, is_split = [], head, True
@@ -112,7 +109,8 @@ def _kind(row: Row, locale: Locale, *, may_be_zips: bool = False) -> Block | Non
 
 def _head(between: list[Placed], kind: Block) -> list[Placed]:
     """The titles and the header, if they name the kind. An entry with no figure stays with the section above."""
-    head = [*dropwhile(lambda each: sum(map(bool, each[1])) != 1 and not _names(each[1], kind), between)]
+    nearest = between[-_MOST_HEAD_ROWS:]
+    head = [*dropwhile(lambda each: sum(map(bool, each[1])) != 1 and not _names(each[1], kind), nearest)]
     return head if any(_names(row, kind) for _, row in head) else []
 
 

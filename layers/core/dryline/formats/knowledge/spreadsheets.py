@@ -11,7 +11,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from dryline.errors import BadInput, TooLarge
-from dryline.formats.knowledge.documents import Row, raised, refuse_if_repeated_too_far, unpacked
+from dryline.formats.knowledge.documents import Placed, Row, raised, refuse_if_repeated_too_far, unpacked
 from dryline.formats.knowledge.passages import Passage
 from dryline.formats.knowledge.time_limit import read_in_time
 
@@ -19,7 +19,7 @@ _MOST_ROWS, _MOST_COLUMNS = 100_000, 200
 _HIDDEN = "This row is hidden. Show it if it still holds, or delete it."
 
 
-def csv_rows(text: str, file: str) -> Iterator[tuple[str, Row]]:
+def csv_rows(text: str, file: str) -> Iterator[Placed]:
     text = re.sub(r"(?i)\A\"?sep=.\"?\r?\n", "\n", text)
 
     def reader(delimiter: str, *, strict: bool = False) -> Any:
@@ -38,7 +38,7 @@ def csv_rows(text: str, file: str) -> Iterator[tuple[str, Row]]:
 
 
 class Sheet(NamedTuple):
-    rows: list[tuple[str, Row]]
+    rows: list[Placed]
     hidden: list[Passage]
     """A row may be hidden because it is old, or only by a filter."""
 
@@ -63,6 +63,7 @@ def sheets(data: bytes, file: str) -> dict[str, Sheet]:
 def _sheet(sheet: Any, file: str) -> Sheet:
     read, characters, last = Sheet([], []), 0, 0
     for number, is_hidden, texts in _filled_rows(sheet):
+        # Row numbers can repeat, so the rows are counted too. Up to half of them stand for gaps.
         if max(number, len(read.rows) // 2) > _MOST_ROWS or max(texts) > _MOST_COLUMNS:
             raise TooLarge(f"{file}: sheet {sheet.title} is over {_MOST_ROWS:,} rows or {_MOST_COLUMNS} columns")
         refuse_if_repeated_too_far(characters := characters + sum(map(len, texts.values())), file)

@@ -8,7 +8,7 @@ from itertools import chain, groupby, pairwise, repeat, takewhile
 from unicodedata import normalize
 
 from dryline.errors import BadInput
-from dryline.formats.knowledge.documents import RAISED, Row
+from dryline.formats.knowledge.documents import RAISED, Placed, Row
 from dryline.formats.knowledge.fees import is_price_column, is_tier_column, own_cost_columns
 from dryline.formats.knowledge.passages import (
     ZIP_WORDS,
@@ -47,7 +47,7 @@ def _tidied(cell: str) -> str:
 
 
 def table_passages(
-    file: str, block: Block | None, raw: Iterable[tuple[str, Row]], locale: Locale, *, in_price_list: bool = False
+    file: str, block: Block | None, raw: Iterable[Placed], locale: Locale, *, in_price_list: bool = False
 ) -> Iterator[Passage]:
     """The passages of rows, each given with its place. A list of services with prices is in the fees too."""
     tidied = ((place, [_tidied(cell) for cell in row]) for place, row in raw)
@@ -56,9 +56,9 @@ def table_passages(
             yield from _passages(file, named or block, rows, locale, in_price_list=in_price_list)
 
 
-def _one_below_another(rows: Iterable[tuple[str, Row]], locale: Locale) -> Iterator[list[tuple[str, Row]]]:
+def _one_below_another(rows: Iterable[Placed], locale: Locale) -> Iterator[list[Placed]]:
     """A sheet's tables. After prices and an empty row, a header begins another."""
-    table: list[tuple[str, Row]] = []
+    table: list[Placed] = []
     is_priced = False
     for is_filled, group in groupby(rows, lambda each: any(each[1])):
         if is_filled:
@@ -80,7 +80,7 @@ def _are_extras(rows: list[Row], above: Row) -> bool:
 
 
 def _passages(
-    file: str, block: Block | None, rows: list[tuple[str, Row]], locale: Locale, *, in_price_list: bool
+    file: str, block: Block | None, rows: list[Placed], locale: Locale, *, in_price_list: bool
 ) -> Iterator[Passage]:
     at = _header_row([row for _, row in rows[:_TITLE_ROWS]], locale)
     header, titles, body = ([], [], rows) if at is None else (rows[at][1], rows[:at], rows[at + 1 :])
@@ -153,7 +153,7 @@ def _spread_over_zips(header: Row, body: list[Row], locale: Locale) -> Row:
     return names
 
 
-def _with_names_carried_down(body: list[tuple[str, Row]]) -> Iterator[tuple[str, Row]]:
+def _with_names_carried_down(body: list[Placed]) -> Iterator[Placed]:
     """A service may be named once, beside the first of its sizes."""
     name = ""
     for place, row in body:

@@ -122,9 +122,8 @@ def _reasons_in(passage: Passage, locale: Locale) -> tuple[Sequence[tuple[str, s
         return [], _MAY_BE_NO_RULE
     if numbers and mentions(knowledge.without_phones(text, locale, " tel "), _FORMER_NUMBER):
         return [], _MAY_BE_NO_RULE
-    if _PART_OF_A_NUMBER.search(knowledge.without_phones(text, locale, _PHONE)):
-        return [], _WRITE_IT_OUT
-    if not numbers and mentions(text, _SAME_NUMBER):
+    points_elsewhere = not numbers and mentions(text, _SAME_NUMBER)
+    if points_elsewhere or _PART_OF_A_NUMBER.search(knowledge.without_phones(text, locale, _PHONE)):
         return [], _WRITE_IT_OUT
     keeps_the_call = allowed != parts or any(mentions(cell, f"^(?:{_KEEPS_THE_CALL})") for cell in cells.values())
     keeps_the_call = keeps_the_call or (
