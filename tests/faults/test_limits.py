@@ -67,7 +67,7 @@ def test_a_small_office_file_cannot_stand_for_a_huge_one(name, content, why):
     ("name", "make"),
     [
         ("a.docx", lambda size: zipped(word_parts("<w:p/>" * size))),
-        ("a.xlsx", lambda size: zipped(workbook_parts('<row><c r="XFD1"/></row>' * (size // 10)))),
+        ("a.xlsx", lambda size: zipped(workbook_parts('<row><c r="XFD1"/></row>' * size))),
         ("a.pdf", lambda size: pdf_of(f"{WORDS} BT {'9 0 Td (a) Tj ' * (size // 10)} ET")),
     ],
 )
