@@ -96,3 +96,17 @@ def test_a_rule_with_no_reason_of_its_own_takes_the_one_above(above):
     (rule,) = read("notes.md", f"{above}Transfer the caller to accounts at 602-555-0100.").transfers
 
     assert rule.reason.startswith("A question on a bill")
+
+
+@pytest.mark.parametrize(
+    "rule", ["Please call the manager for refunds", "Tell callers to hold, then call the manager on 602-555-0102"]
+)
+def test_a_polite_rule_is_still_a_rule(rule):
+    assert len(read("transfers.txt", rule).transfers) == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("equipo.csv", "Nombre,Cargo,Ext\nLupe,Gerente,102"), ("faq.txt", "Do you fit 12000 BTU units?")]
+)
+def test_a_job_title_is_no_charge_and_a_size_is_no_zip(name, text):
+    assert read(name, text).unused == []

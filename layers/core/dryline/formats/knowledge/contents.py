@@ -55,7 +55,7 @@ def other_blocks(passage: Passage, locale: Locale) -> Iterator[Block]:
 def _asks_of_a_zip(text: str, locale: Locale) -> bool:
     """A question such as "What about 85005?" has no other word of the area."""
     question, mark, _ = text.partition("?")
-    return bool(mark and knowledge.zips(question, locale)) and not mentions(question, _ADDRESS)
+    return bool(mark and knowledge.zips(question, locale)) and not mentions(question, f"{_ADDRESS}|{_OTHER_NUMBERS}")
 
 
 def _lists_zips(passage: Passage, columns: str, locale: Locale) -> bool:

@@ -11,7 +11,7 @@ from dryline.model import knowledge
 from dryline.model.knowledge import Fee
 from dryline.model.values import brief, mentions, words_of
 
-_PRICE_WORDS = r"amounts?|prices?|fees?|costs?|charges?|rates?|usd|dollars|precios?|tarifas?|cargos?"
+_PRICE_WORDS = r"amounts?|prices?|fees?|costs?|charges?|rates?|usd|dollars|precios?|tarifas?|cargos?(?= extra| por)"
 _NOT_MONEY = r"id|code|no|number|date|year|percent|pct"
 _COUNTS = r"hours|minutes|mins?|days|miles|duration|time|qty|quantity|sku|size"
 _TIER = re.compile(

@@ -40,7 +40,8 @@ _FORMER_NUMBER = (
 _REFERS = (
     r"give (them|callers?|the (caller|customer))|(needs?|has|have|them) (to )?call"
     r"|refer (them|callers?|to)|(private|personal) (cell|line|number)"
-    r"|tell (them|callers?) to (\w+ ){0,6}call|que (llamen?|manden?)|(celular|n[uú]mero) (personal|privado)"
+    r"|tell (them|callers?) to (?!hold|wait|stay)(\w+ ){0,6}call|que (llamen?|manden?)"
+    r"|(celular|n[uú]mero) (personal|privado)"
     r"|(if|when) we need|our (\w+ )?(supplier|vendor)"
 )
 _TRANSFERS = r"transfer\w*|escalat\w+"
@@ -127,7 +128,7 @@ def _reasons_in(passage: Passage, locale: Locale) -> tuple[Sequence[tuple[str, s
         return [], _WRITE_IT_OUT
     keeps_the_call = allowed != parts or any(mentions(cell, f"^(?:{_KEEPS_THE_CALL})") for cell in cells.values())
     keeps_the_call = keeps_the_call or (
-        not cells and mentions(text, f"(?:{_KEEPS_THE_CALL})$|{_COURTESY}(?!.* (to|al))")
+        not cells and mentions(text, f"(?:{_KEEPS_THE_CALL})$|{_COURTESY}(?!.* (to|al|call|for|if|when))")
     )
     if keeps_the_call and not numbers and not mentions(text, _TRANSFERS):
         return [], ""  # "Never transfer sales calls. Take a message."
