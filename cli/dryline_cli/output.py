@@ -53,6 +53,10 @@ def print_knowledge(knowledge: Knowledge) -> None:
             say(f"    {line}")
     if knowledge.excluded_zips:
         say(f"  ZIPs not served: {_some(knowledge.excluded_zips)}")
+    if knowledge.other_figures:
+        say("other figures, kept as text and on no list:")
+    for line in _cut([f"{each.where}: {brief(each.text, 100)}" for each in knowledge.other_figures]):
+        say(f"  {line}")
     print_unused(knowledge.unused)
 
 

@@ -109,6 +109,12 @@ COSTLY = {
     "text: a label above each ZIP": _reading(
         "zips.txt", lambda: "".join(f"Ask {n}x\n{n} A\n" for n in range(10_000, 30_000)).encode()
     ),
+    "text: a sentence of sums": _reading("fees.txt", lambda: b"we add $1 or " * 30_000),
+    "CSV: a cell of sums": _reading("fees.csv", lambda: b"Item,Price\n" + b"a " * 30_000 + b"," + b"$1 or " * 10_000),
+    "text: a rule that goes on": _reading("transfers.txt", lambda: b"Then try Al, 602-555-0100. Be calm. " * 10_000),
+    "text: a rule of many numbers": _reading(
+        "transfers.txt", lambda: "".join(f"Or 602-55{n % 10}-{n // 10:04}. " for n in range(20_000)).encode()
+    ),
     "CSV: cells of days and hours": _reading("transfers.csv", lambda: (b"mon 1 " * 20_000 + b"x,602-555-0100\n") * 3),
     "CSV: one name for every size": _reading(
         "fees.csv", lambda: b"Item,Size,Fee\nA,0,1\n" + "".join(f",{n},{n}\n" for n in range(10_000)).encode()

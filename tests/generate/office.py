@@ -19,6 +19,14 @@ def read(name, content, region="US"):
     return read_all({name: content}, region)
 
 
+def fees(knowledge):
+    return [(each.name, each.amount) for each in knowledge.fees]
+
+
+def other_figures(knowledge):
+    return [figure for each in knowledge.other_figures for figure in each.figures]
+
+
 def saved(document):
     document.save(file := io.BytesIO())
     return file.getvalue()

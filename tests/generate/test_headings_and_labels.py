@@ -6,17 +6,13 @@ import docx
 import pytest
 from fpdf import FPDF
 
-from tests.generate.office import pdf, read, read_all, saved, word, workbook
+from tests.generate.office import fees, other_figures, pdf, read, read_all, saved, word, workbook
 
 DATA = Path(__file__).with_name("data")
 
 
 def printed(name, as_name="office.pdf"):
     return read(as_name, (DATA / name).read_bytes())
-
-
-def fees(knowledge):
-    return [(each.name, each.amount) for each in knowledge.fees]
 
 
 def area(knowledge):
@@ -52,7 +48,8 @@ def test_a_heading_between_two_columns_of_prices_is_no_wrapped_cell():
     knowledge = printed("flyer.pdf", "prices.pdf")
 
     assert {("Bonding", "250"), ("Night guard", "450")} < {*fees(knowledge)}
-    assert [each.text for each in knowledge.unused] == ["Sealants: was $60, now $45"]
+    assert "Sealants: was $60, now $45" in [each.text for each in knowledge.other_figures]
+    assert knowledge.unused == []
 
 
 def test_a_row_is_named_by_its_words_and_column_and_a_browser_s_margins_are_left_out():
@@ -106,7 +103,7 @@ def test_a_row_that_says_only_no_is_not_served():
 def test_a_title_such_as_dr_or_st_ends_no_sentence():
     rules = read("transfers.txt", "Do not give out Dr. Muñoz's cell, 503-555-0177.")
 
-    assert (rules.transfers, len(rules.unused)) == ([], 1)
+    assert (rules.transfers, other_figures(rules)) == ([], ["+15035550177"])
     assert area(read("zips.txt", "We do not serve St. Johns 97203.")) == ([], ["97203"])
 
 
@@ -172,9 +169,17 @@ def test_numbered_headings_sort_a_handbook(case):
     assert [each.number for each in knowledge.transfers] == ["+16155550114"]
 
 
-@pytest.mark.parametrize(("heading", "served"), [("Hamilton County", 2), ("Westfield", 2), ("Dave handles these", 1)])
-def test_a_second_list_is_served_only_under_the_name_of_a_place(heading, served):
-    lines = ["# We go to", "- Carmel 46032", f"# {heading}", "- Kokomo 46901"]
+@pytest.mark.parametrize(
+    ("first", "heading", "served"),
+    [
+        ("We go to", "Hamilton County", 2),
+        ("Fishers", "Westfield", 2),
+        ("We go to", "Dave handles these", 1),
+        ("Yes", "Nope", 1),
+    ],
+)
+def test_a_second_list_is_served_only_under_the_name_of_a_place(first, heading, served):
+    lines = [f"# {first}", "- Carmel 46032", f"# {heading}", "- Kokomo 46901"]
 
     for name, content in (("docx", word(*lines)), ("txt", "\n".join(each.removeprefix("# ") for each in lines))):
         knowledge = read(f"House call area.{name}", content)
@@ -247,7 +252,7 @@ def test_a_remark_on_another_sheet_is_no_rule():
 def test_a_number_that_is_private_or_only_given_out_is_no_target(text):
     knowledge = read("transfers.txt", text)
 
-    assert (knowledge.transfers, len(knowledge.unused)) == ([], 1)
+    assert (knowledge.transfers, len(knowledge.other_figures)) == ([], 1)
 
 
 def test_a_private_column_and_a_rule_against_putting_through_are_no_transfers():

@@ -14,16 +14,12 @@ from hypothesis import strategies as st
 from dryline.errors import BadInput, TooLarge
 from dryline.model.knowledge import Knowledge
 from tests.generate.author import author
-from tests.generate.office import pdf, read, read_all, saved, word, workbook
+from tests.generate.office import fees, pdf, read, read_all, saved, word, workbook
 
 GAS, NIGHT = "+16025550199", "+16025550198"
 AREA = "Town,Zip,Notes\nBoston,02134,\n"
 TIERS = [["Service", "Regular", "After Hours"], ["Drain cleaning", "99", "149"]]
 TIER_FEES = [("Drain cleaning (Regular)", "99"), ("Drain cleaning (After Hours)", "149")]
-
-
-def fees(knowledge):
-    return [(each.name, each.amount) for each in knowledge.fees]
 
 
 def transfers(knowledge):
@@ -426,7 +422,7 @@ def test_a_struck_row_is_ignored_and_a_hidden_one_is_shown_to_a_person():
         ("Zips.csv", "Town,Zip,Notes\nSalem,01970,Closed Monday to Sunday"),
     ],
 )
-def test_a_figure_that_a_line_may_disown_is_not_used(file, text):
+def test_a_figure_that_a_line_may_disown_is_on_no_list(file, text):
     known = read(file, text)
 
-    assert (known.fees, known.transfers, known.zips, len(known.unused)) == ([], [], [], 1)
+    assert (known.fees, known.transfers, known.zips, len(known.unused + known.other_figures)) == ([], [], [], 1)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.generate.office import read, word
+from tests.generate.office import other_figures, read, word
 
 
 def targets(knowledge):
@@ -18,13 +18,19 @@ def targets(knowledge):
         "Stop sending billing calls to my cell, 503-555-0133.",
         "El celular personal (210-555-0159) no se da a nadie.",
         "If we need parts, the rep is on 603-555-0171",
-        "Warranty claims: same as above",
     ],
 )
 def test_a_number_that_is_given_out_is_no_target(rule):
     knowledge = read("transfers.txt", f"{rule}\n\nSales calls: take a message.\n\nDon't send everything to the owner!")
 
-    assert (knowledge.transfers, [each.text for each in knowledge.unused]) == ([], [rule])
+    assert (knowledge.transfers, len(other_figures(knowledge))) == ([], 1)
+    assert rule in knowledge.texts["transfers"]
+
+
+def test_a_rule_that_points_to_another_for_its_number_is_left_to_a_person():
+    knowledge = read("transfers.txt", "Warranty claims: same as above")
+
+    assert (knowledge.transfers, len(knowledge.unused)) == ([], 1)
 
 
 @pytest.mark.parametrize("wrap", [" ", "\n"])
@@ -88,7 +94,7 @@ def test_a_rivals_price_and_staff_money_are_no_fees():
     )
 
     assert [each.amount for each in knowledge.fees] == ["69"]
-    assert [each.place for each in knowledge.unused] == ["line 4", "line 6"]
+    assert [each.place for each in knowledge.other_figures] == ["line 4", "line 6"]
 
 
 @pytest.mark.parametrize("above", ["## A question on a bill\n", "A question on a bill, from anyone at all:\n"])

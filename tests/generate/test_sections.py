@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.generate.office import read, workbook
+from tests.generate.office import fees, read, workbook
 
 PRICES = [["PRICES"], ["Tune-up", "$129"], ["Drain", "$149"]]
 TRANSFERS = [["Reason", "Number"], ["Gas smell", "602-555-0199"]]
@@ -11,10 +11,6 @@ ZIPS = [["ZIP CODES"], ["85003", "85004"], ["85006"]]
 
 def sheet(name, rows):
     return read(name, workbook(Sheet1=rows) if name.endswith("xlsx") else "\n".join(map(",".join, rows)))
-
-
-def fees(knowledge):
-    return {each.name: each.amount for each in knowledge.fees}
 
 
 def transfers(knowledge):
@@ -27,7 +23,7 @@ def transfers(knowledge):
 def test_each_section_of_a_sheet_is_read_as_what_it_is(order, name, gap):
     knowledge = sheet(name, [row for section in order for row in section + gap])
 
-    assert fees(knowledge) == {"Tune-up": "129", "Drain": "149"}
+    assert dict(fees(knowledge)) == {"Tune-up": "129", "Drain": "149"}
     assert transfers(knowledge) == {"Gas smell": "+16025550199"}
     assert (knowledge.zips, knowledge.unused) == (["85003", "85004", "85006"], [])
 
@@ -36,7 +32,7 @@ def test_each_section_of_a_sheet_is_read_as_what_it_is(order, name, gap):
 def test_a_part_of_a_price_list_is_no_section_whatever_its_name(title):
     knowledge = sheet("prices.csv", [*PRICES, [], [title], ["Large", "1450"]])
 
-    assert (fees(knowledge)["Large"], knowledge.transfers, knowledge.zips) == ("1450", [], [])
+    assert (dict(fees(knowledge))["Large"], knowledge.transfers, knowledge.zips) == ("1450", [], [])
 
 
 @pytest.mark.parametrize("header", [["Served", "", "Not served", ""], ["Served ZIPs", "", "Not served ZIPs"]])
@@ -61,7 +57,7 @@ def test_an_answer_is_read_with_its_question():
     )
 
     assert (knowledge.zips, knowledge.unclear_zips) == (["85003", "85004"], ["85005"])
-    assert fees(knowledge) == {"Q: How much is a visit? A: $89": "89"}
+    assert dict(fees(knowledge)) == {"How much is a visit? $89": "89"}
 
 
 def test_a_contact_below_a_reason_is_one_rule_and_a_list_of_them_is_several():
@@ -83,7 +79,7 @@ def test_a_cheat_sheet_with_hours_on_top_and_unserved_zips_at_the_foot(name):
         name, [["Hours", "M-F 8-5", "Sat 8-12"], [], ["PRICES"], ["Tune-up", "79", "per unit"], [], *area]
     )
 
-    assert fees(knowledge) == {"Tune-up": "79"}
+    assert dict(fees(knowledge)) == {"Tune-up": "79"}
     assert (knowledge.zips, knowledge.excluded_zips) == (["85003", "85004"], ["85005", "85006"])
 
 
@@ -94,7 +90,7 @@ def test_a_first_column_may_say_what_each_row_is():
         "Service area,Covered,85003\nService area,Not covered,85005",
     )
 
-    assert (fees(knowledge), transfers(knowledge)) == ({"Tune-up": "89"}, {"Billing": "+16025550101"})
+    assert (dict(fees(knowledge)), transfers(knowledge)) == ({"Tune-up": "89"}, {"Billing": "+16025550101"})
     assert (knowledge.zips, knowledge.excluded_zips) == (["85003"], ["85005"])
 
 
@@ -102,13 +98,13 @@ def test_a_first_column_may_say_what_each_row_is():
 def test_a_grids_columns_do_not_name_the_list_below_it(second):
     knowledge = read("rates.csv", f"Pet,Per night,Holiday\nCat,$26,$32\n{second}")
 
-    assert fees(knowledge) == {"Cat (Per night)": "26", "Cat (Holiday)": "32", "Bath": "30"}
+    assert dict(fees(knowledge)) == {"Cat (Per night)": "26", "Cat (Holiday)": "32", "Bath": "30"}
 
 
 def test_a_table_may_leave_its_corner_empty():
     knowledge = read("plans.md", "||Non-member|Basic|\n|-|-|-|\n|Visit|$79|$39|")
 
-    assert fees(knowledge) == {"Visit (Non-member)": "79", "Visit (Basic)": "39"}
+    assert dict(fees(knowledge)) == {"Visit (Non-member)": "79", "Visit (Basic)": "39"}
 
 
 def test_numbers_under_unknown_headings_are_left_to_a_person():
@@ -120,7 +116,7 @@ def test_numbers_under_unknown_headings_are_left_to_a_person():
 def test_a_charge_beside_a_zip_is_a_fee():
     knowledge = read("zips.csv", "Zip,Town,Trip charge\n85003,Phoenix,\n85201,Mesa,25")
 
-    assert (fees(knowledge), knowledge.zips) == ({"Mesa (Trip charge)": "25"}, ["85003", "85201"])
+    assert (dict(fees(knowledge)), knowledge.zips) == ({"Mesa (Trip charge)": "25"}, ["85003", "85201"])
 
 
 @pytest.mark.parametrize("name", ["info.csv", "info.xlsx"])
@@ -136,17 +132,20 @@ def test_a_charge_beside_a_zip_is_a_fee():
 def test_tables_of_three_kinds_stay_apart_though_the_zips_lost_their_zeros(text, name):
     knowledge = sheet(name, [line.split(",") for line in text.splitlines()])
 
-    assert (fees(knowledge), transfers(knowledge)) == ({"Spring": "219", "Cables": "149"}, {"Billing": "+19785550160"})
+    assert (dict(fees(knowledge)), transfers(knowledge)) == (
+        {"Spring": "219", "Cables": "149"},
+        {"Billing": "+19785550160"},
+    )
     assert (knowledge.zips, knowledge.unused) == (["01915", "01970"], [])
 
 
 def test_an_empty_column_within_one_table_parts_nothing():
     knowledge = read("zips.csv", "Zip,Town,,Trip charge\n85201,Mesa,,$25")
 
-    assert (fees(knowledge), knowledge.zips) == ({"Mesa (Trip charge)": "25"}, ["85201"])
+    assert (dict(fees(knowledge)), knowledge.zips) == ({"Mesa (Trip charge)": "25"}, ["85201"])
 
 
 def test_a_part_is_named_by_its_words_and_a_club_has_its_own_price():
     knowledge = read("prices.csv", "Part #,Description,Regular,Club member\n41A5034,Photo eyes,95,80")
 
-    assert fees(knowledge) == {"Photo eyes (Regular)": "95", "Photo eyes (Club member)": "80"}
+    assert dict(fees(knowledge)) == {"Photo eyes (Regular)": "95", "Photo eyes (Club member)": "80"}

@@ -10,14 +10,10 @@ from fpdf import FPDF
 from openpyxl.cell.rich_text import CellRichText, TextBlock
 from openpyxl.cell.text import InlineFont
 
-from tests.generate.office import pdf, read, saved
+from tests.generate.office import fees, pdf, read, saved
 
 PRICES = [("Fitting", "$89", "1"), ("Pad", "$49", "99")]
 WORKBOOK = Path(__file__).with_name("data") / "raised.xlsx"  # Those fictional prices, as LibreOffice Calc saved them.
-
-
-def fees(knowledge):
-    return [(each.name, each.amount) for each in knowledge.fees]
 
 
 def as_word(by_position=False):

@@ -1,7 +1,9 @@
 """What the Knowledge page tells office staff about their files."""
 
+import pytest
+
 from dryline.store.teams import KnowledgeFile
-from tests.generate.office import word
+from tests.generate.office import pdf, word
 
 PAGE = "/teams/acme/knowledge"
 
@@ -32,3 +34,43 @@ def test_a_file_keeps_the_quotation_marks_and_accents_of_its_name(editor):
     page = editor.open(PAGE).press("Add the file", file=('Précios "2027".csv', "Service,Price\nDrain,99\n"))
 
     assert 'Précios "2027".csv' in page.text
+
+
+def test_it_shows_where_each_entry_stands_and_the_figures_that_are_on_no_list(editor):
+    text = "A visit is $89.\n\nWe are insured for $2,000,000."
+
+    page = editor.open(PAGE).press("Add the file", file=("notes.txt", text))
+
+    listed, _, other = page.text.partition("Other figures")
+    assert "notes.txt, line 1" in listed
+    assert "notes.txt, line 3" in other
+
+
+@pytest.mark.parametrize(("name", "write"), [("Prices.pdf", pdf), ("Prices.docx", word)])
+def test_a_document_is_corrected_as_text(site, editor, name, write):
+    page = editor.open(PAGE).press("Add the file", file=(name, write([["Service", "Price"], ["Drain", "$99"]])))
+    page = page.follow("as_text=")
+    text = page.form("Replace the file with this text")["text"]
+
+    page = page.press("Replace the file with this text", {"text": text.replace("$99", "$109")})
+
+    assert [*site.deps.teams.knowledge("acme")] == ["Prices.md"]
+    assert "Service: Drain; Price: $109" in page.text
+
+
+def test_a_correction_replaces_no_other_file_and_nothing_that_a_colleague_sent(site, editor):
+    files = site.deps.teams.knowledge_collection("acme")
+    page = editor.open(PAGE).press("Add the file", file=("Prices.pdf", pdf("Drain: $99"))).follow("as_text=")
+    files.overwrite("Prices.pdf", KnowledgeFile.holding("Prices.pdf", pdf("Drain: $119")))
+
+    stale = page.press("Replace the file with this text", {"text": "Drain: $109"})
+    files.overwrite("Prices.md", KnowledgeFile.holding("Prices.md", b"Leak: $50"))
+    taken = stale.press("Replace the file with this text")
+
+    assert "someone else has just changed Prices.pdf" in stale.text.replace("Someone", "someone")
+    assert "a file Prices.md already" in taken.text
+    assert taken.form("Replace the file with this text")["text"].strip() == "Drain: $109"
+    assert (sorted(held := site.deps.teams.knowledge("acme")), held["Prices.md"]) == (
+        ["Prices.md", "Prices.pdf"],
+        b"Leak: $50",
+    )

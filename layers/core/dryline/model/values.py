@@ -109,12 +109,21 @@ def text_at(value: Any, *path: str) -> str | None:
     return (value or None) if type(value) is str else str(value) if isinstance(value, str | int) else None
 
 
+_WORD = re.compile(r"[^\W_]+")
+_WITHIN_CAMEL_CASE = re.compile(r"(?=[A-Z])(?<=[a-z])")
+
+
 @lru_cache(maxsize=1024)
 def words_of(label: str) -> str:
     """A label's words, which are the same for `ServiceArea`, `service_area` and `Service area`."""
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", label))).lower()
+    return " ".join(_WORD.findall(_WITHIN_CAMEL_CASE.sub(" ", label))).lower()
 
 
 @lru_cache(maxsize=4096)
 def mentions(label: str, pattern: str) -> bool:
-    return re.search(rf"\b(?:{pattern})\b", words_of(label)) is not None
+    return _whole_words(pattern).search(words_of(label)) is not None
+
+
+@lru_cache(maxsize=1024)
+def _whole_words(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{pattern})\b")

@@ -96,11 +96,22 @@ def _uncited(draft: Draft, case: Case, prompt: RecipePrompt) -> Iterator[str]:
         number = transfer.number and (locale.phone(transfer.number) or transfer.number)
         is_sip = number and number.startswith("sip:") and _words(number) in _words(transfer.quote)
         yield from _unsupported("the transfer", {number} if number and not is_sip else set(), transfer, prompt)
+        if number and _may_be_no_target(number, prompt):
+            yield f"the business has not said plainly that calls are transferred to {number}: leave the number out"
     must_transfer = [check.get("transferred") for check in prompt.recipe.checks]
     if True in must_transfer and not draft.transfer:
         yield "this recipe expects a transfer: give 'transfer', citing where the business asks for it"
     if False in must_transfer and draft.transfer:
         yield "this recipe forbids a transfer"
+
+
+def _may_be_no_target(number: str, prompt: RecipePrompt) -> bool:
+    """Whether only the knowledge has the number, and not in a plain rule."""
+    known, locale = prompt.inputs.knowledge, prompt.inputs.team.locale
+    if any(number == each.number for each in known.transfers):
+        return False
+    is_given = any(number in _figures(prompt.citable.get(name, ""), locale) for name in ("agent", "tools", "recipe"))
+    return not is_given and any(number in each.figures for each in known.other_figures)
 
 
 def _unsupported(what: str, expected: set[str], cited: Cited, prompt: RecipePrompt) -> Iterator[str]:

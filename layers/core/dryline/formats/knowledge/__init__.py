@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -12,6 +11,7 @@ from dryline.formats.knowledge.area import read_area
 from dryline.formats.knowledge.contents import other_blocks
 from dryline.formats.knowledge.documents import Line, numbered, office_text
 from dryline.formats.knowledge.fees import read_fees
+from dryline.formats.knowledge.other_figures import other_figures
 from dryline.formats.knowledge.passages import BROAD, Passage, block_named
 from dryline.formats.knowledge.pdf import read_pdf
 from dryline.formats.knowledge.prose import prose_passages
@@ -49,6 +49,7 @@ def read_knowledge(files: Mapping[str, bytes], locale: Locale) -> Knowledge:
         zips=area.served,
         excluded_zips=area.excluded,
         unclear_zips=area.unclear,
+        other_figures=[*other_figures(passages, {*area.served, *area.excluded, *area.unclear}, locale)],
         unused=[each.unused() for each in passages if each.doubt],
     )
 
@@ -61,9 +62,9 @@ def _all_passages(files: Mapping[str, bytes], locale: Locale) -> list[Passage]:
         try:
             for read in passages_of(name, files[name], locale):
                 under = tuple(each[:_LONGEST_HEADING] for each in read.under)
-                passage = read if under == read.under else replace(read, under=under)
+                passage = read if under == read.under else read._replace(under=under)
                 also = tuple(other_blocks(passage, locale))
-                passages.append(replace(passage, also=passage.also + also) if also else passage)
+                passages.append(passage._replace(also=passage.also + also) if also else passage)
                 sizes[name] += len(passage.text)
                 total += len(passage.text)
                 if total > MOST_CHARACTERS:
@@ -104,13 +105,20 @@ def passages_of(file: str, data: bytes, locale: Locale) -> Iterator[Passage]:
                 if block := block_named(title) or named:
                     yield Passage(file, block, title, is_heading=True)
                 for each in table_passages(file, block, rows, locale, in_price_list=named == "fees"):
-                    yield replace(each, under=(title, *each.under))
+                    yield each._replace(under=(title, *each.under))
         case ".yaml" | ".yml":
             yield from _data_passages(file, named, "", parse_yaml(decode(data, file), file).data, locale)
         case ".json":
             yield from _data_passages(file, named, "", parse_json(decode(data, file), file), locale)
         case _:
             raise BadInput(f"{file}: save this as Word (.docx), PDF, Excel (.xlsx), CSV, text, Markdown, YAML or JSON")
+
+
+def document_text(file: str, data: bytes) -> str:
+    """All that a Word document or a PDF says, as Markdown for a person to correct."""
+    is_pdf = file.lower().endswith(".pdf")
+    lines = read_pdf(data, file, with_unclear_rows=True)[0] if is_pdf else word_lines(data, file)
+    return "\n".join(each.text for each in lines).strip()
 
 
 def _data_passages(file: str, block: Block | None, key: str, value: Any, locale: Locale) -> Iterator[Passage]:
@@ -126,18 +134,18 @@ def _data_passages(file: str, block: Block | None, key: str, value: Any, locale:
         for each in value:
             if isinstance(each, dict):
                 pairs = ((f"{label}{name}".strip(), _flat(inner)) for name, inner in each.items())
-                yield replace(row_passage(file, block, pairs, locale), place=key)
+                yield row_passage(file, block, pairs, locale)._replace(place=key, under=(key,))
             else:
                 yield from _data_passages(file, block, key, each, locale)
     elif isinstance(value, str) and "\n" in value.strip():
         yield Passage(file, block or "facts", f"{key}:", is_heading=True)
         for each in prose_passages(file, block, (Line(key, line) for line in value.splitlines()), locale):
-            yield replace(each, under=(key, *each.under))
+            yield each._replace(under=(key, *each.under))
     elif text := _flat(value):
         column = key
         if block == "fees" and not block_named(key) and not _is_a_count(key):
             column = f"{key} fee".strip()
-        yield replace(row_passage(file, block, [(column, text)], locale), place=key)
+        yield row_passage(file, block, [(column, text)], locale)._replace(place=key)
 
 
 def _is_a_count(key: str) -> bool:

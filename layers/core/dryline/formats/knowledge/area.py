@@ -3,8 +3,9 @@
 import re
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
+from operator import is_
 
 from dryline.errors import BadInput
 from dryline.formats.knowledge.area_wording import (
@@ -25,12 +26,14 @@ from dryline.formats.knowledge.area_wording import (
 )
 from dryline.formats.knowledge.documents import NUMBERED
 from dryline.formats.knowledge.passages import (
+    ADDRESS,
     SENTENCE_END,
     ZIP_WORDS,
     Passage,
     column_name,
     has_letters,
     is_under_an_area,
+    lists_people,
 )
 from dryline.model import knowledge
 from dryline.model.locale import Locale
@@ -39,14 +42,16 @@ from dryline.model.values import mentions, words_of
 _WIDEST_RANGE = 1_000
 _UNCLEAR = "It is not clear whether you serve this ZIP code. Write only “served” or “not served” beside it."
 _SERVED_COLUMN = (
-    r"do we (go|cover|service)|vamos|atendemos|served?|serviced|serviceable|covered|active|status|^ok$"
+    r"do we (go|cover|service)|vamos|atendemos|served?|serviced|serviceable|covered|active|status|^(ok|go)$"
     r"|in (service )?area"
 )
 _NOTE_COLUMN = r"notes?|comments?|remarks?|details|restrictions?|notas?|comentarios?|observaciones"
+_ROUTE_COLUMN = r"days?|d[ií]as?|time|start|eta|tech\w*|drivers?|routes?|teams?|crews?|equipo|communities"
 _YES = re.compile(r"(yes|y|x|true|1|ok|s[ií]|active|served|serviced|covered|in area|)")
 _NO = re.compile(r"(no|n|not|not any ?more|no longer|ya no|false|0|inactive|paused|excluded|out|outside)")
 _COUNT = re.compile(r"\d+\+? (?:happy |local )?(?:customers|clients|homes|homeowners|households|families|people)\b")
 _LABEL = re.compile(r"(?i)^(?:[^.!?]{1,80}|.{0,120}:|.{0,80}\b(?:following|these|below)\b.{0,40})$")
+_STATE = re.compile(r", (?:[A-Z]{2}|[A-Z][a-z]+(?: [A-Z][a-z]+)?),? \d{5}")
 _MOST_LABELS = 8
 _CLAUSE = re.compile(rf"(?i)\b(?=(?:but|{EXCEPT})\b|not \d)")
 
@@ -61,8 +66,28 @@ class Area:
 def read_area(passages: Sequence[Passage], locale: Locale) -> tuple[Area, list[Passage]]:
     """The area, and the passages again, with a doubt on each unclear row or sentence.
 
-    A ZIP that is excluded or unclear in one place is so wherever else it stands.
+    A ZIP that is excluded or unclear in one place is so wherever else it stands. So whatever names a served one is
+    read as part of the area too.
     """
+    area, reviewed = _read(passages, locale)
+    served = {*area.served}
+    widened = [
+        each._replace(also=(*each.also, "zips")) if _names_one_elsewhere(each, served, locale) else each
+        for each in passages
+    ]
+    return (area, reviewed) if all(map(is_, widened, passages)) else _read(widened, locale)
+
+
+def _names_one_elsewhere(passage: Passage, codes: set[str], locale: Locale) -> bool:
+    """Outside the area's own passages, and not in an address."""
+    if not codes or passage.is_in("zips") or codes.isdisjoint(knowledge.zips(passage.text, locale)):
+        return False
+    naming = (each for each in passage.parts() if not codes.isdisjoint(knowledge.zips(each, locale)))
+    is_an_address = all(mentions(each, ADDRESS) or _STATE.search(each) for each in naming)
+    return not (is_an_address or lists_people(" ; ".join(passage.cells)))
+
+
+def _read(passages: Sequence[Passage], locale: Locale) -> tuple[Area, list[Passage]]:
     codes: dict[Standing, set[str]] = defaultdict(set)
     reviewed = []
     for passage, lead in _with_leads(passages, locale):
@@ -72,19 +97,19 @@ def read_area(passages: Sequence[Passage], locale: Locale) -> tuple[Area, list[P
             reviewed.append(passage)
             continue
         plain = []
-        for text in [passage.text] if passage.cells else SENTENCE_END.split(passage.text):
-            part = passage if text == passage.text else replace(passage, text=text)
+        for text in passage.parts():
+            part = passage if text == passage.text else passage._replace(text=text)
             found = list(_standings(part, lead, locale))
             is_unclear = any(standing == "unclear" for standing, _ in found)
             for standing, named in found:
                 codes["unclear" if is_unclear and standing == "served" else standing].update(named)
             if is_unclear:
-                reviewed.append(replace(part, doubt=_UNCLEAR))
+                reviewed.append(part._replace(doubt=_UNCLEAR))
             else:
                 plain.append(text)
         if plain:
             text = " ".join(plain)
-            reviewed.append(passage if text == passage.text else replace(passage, text=text))
+            reviewed.append(passage if text == passage.text else passage._replace(text=text))
     excluded, unclear = codes["excluded"], codes["unclear"]
     return Area(sorted(codes["served"] - excluded - unclear), sorted(excluded), sorted(unclear - excluded)), reviewed
 
@@ -92,7 +117,7 @@ def read_area(passages: Sequence[Passage], locale: Locale) -> tuple[Area, list[P
 def _with_leads(passages: Sequence[Passage], locale: Locale) -> Iterator[tuple[Passage, Standing | None]]:
     """Each passage, with what a plain line above it, such as "Not covered", says of the ZIPs that follow."""
     lead: Standing | None = None
-    has_listed = False
+    has_listed = is_by_name = False
     labels: deque[str] = deque(maxlen=_MOST_LABELS)
     for before, passage in pairwise([*passages[:1], *passages]):
         if passage.is_heading or passage.file != before.file:
@@ -103,8 +128,11 @@ def _with_leads(passages: Sequence[Passage], locale: Locale) -> Iterator[tuple[P
             said = next(filter(None, map(of_label, reversed(labels))), None)
             is_headed = before.is_heading and not any(map(column_name, passage.cells))
             above = labels or (passage.under[-1:] if is_headed else ())
+            if not has_listed:
+                is_by_name = bool(above) and not of_label(above[-1]) and is_a_place(above[-1], may_be_a_name=True)
             # A second list, under words that are neither "served" nor a place, may be of those that are not.
-            is_strange = has_listed and not said and not all(of_label(each) or is_a_place(each) for each in above)
+            is_known = (of_label(each) or is_a_place(each, may_be_a_name=is_by_name) for each in above)
+            is_strange = has_listed and not said and not all(is_known)
             lead = None if mentions(_own_words(passage), WE_SERVE) else "unclear" if is_strange else said or lead
             labels.clear()
             has_listed = True
@@ -206,7 +234,8 @@ def _of_cell(column: str, cell: str, *, is_affirmed: bool) -> Standing:
         return signal
     if is_affirmed or _YES.fullmatch(words) or not (is_verdict or has_letters(cell)):
         return "served"
-    return "served" if not is_note and (is_a_name(cell) or mentions(column, PLACE_COLUMN)) else "unclear"
+    is_harmless = is_a_name(cell) or mentions(column, f"{PLACE_COLUMN}|{EXTRAS}|{_ROUTE_COLUMN}")
+    return "served" if is_harmless and not is_note else "unclear"
 
 
 def _with_ranges(text: str, file: str, locale: Locale) -> Iterator[str]:

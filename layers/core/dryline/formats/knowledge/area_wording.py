@@ -10,12 +10,18 @@ from dryline.model.values import mentions, words_of
 
 type Standing = Literal["served", "excluded", "unclear"]
 
-PLACE_COLUMN = r"towns?|city|county|state|area|zone|region|neighbou?rhood|name|ciudad"
+PLACE_COLUMN = r"towns?|city|county|state|area|zone|region|neighbou?rhood|name|ciudad|zona|colonia|barrio"
+_WE_WORK = (
+    r"we (also |currently )?(serve|service|cover|go|come|travel|work|treat|book|visit|deliver|tow|clean|manage|install"
+    r"|pick up|see|operate)"
+)
+_AREAS_THAT_WE = rf"({ZIP_WORDS}|areas?|towns|cities|places|where) (that )?we"
 SERVES = (
     rf"{ZIP_WORDS}|serv(e[sd]?|ing)|we service|service area|cover(s|ed|age)?|we (also )?(go|come|travel|work)"
-    r"|atendemos|servimos|cubrimos|vamos|trabajamos|damos servicio"
+    rf"|({_WE_WORK}|now (booking|installing|delivering))( \w+){{0,3}} (in|to)"
+    r"|atendemos|servimos|cubrimos|vamos|trabajamos|damos servicio|recogemos|limpiamos"
 )
-WE_SERVE = r"we (also )?(serve|cover|service)"
+WE_SERVE = r"we (also )?(serve|cover|service)|^(s[ií] )?(vamos a|atendemos|cubrimos|servimos)"
 _REFUSES = (
     r"(not|no|never|don t|doesn t|cannot|can t|won t|tampoco) (\w+ ){0,2}?"
     r"(serv(e|ed|ing|iced)|cover(ed|age)?|go|travel|work|atendemos|servimos|cubrimos|vamos|damos servicio)"
@@ -73,13 +79,16 @@ def signal_in(text: str) -> Standing | None:
 
 @lru_cache(maxsize=256)
 def of_heading(heading: str) -> Standing:
-    return signal_in(heading) or "served"
+    """What "we" do there must be known, since "Areas we turn down" has no word of refusal."""
+    is_strange = mentions(heading, _AREAS_THAT_WE) and not mentions(heading, _WE_WORK)
+    return signal_in(heading) or ("unclear" if is_strange else "served")
 
 
 def of_label(label: str) -> Standing | None:
     """None for a line that says nothing of the area, such as a town's name."""
-    signal = signal_in(label)
-    return signal if signal != "served" and signal else "served" if mentions(label, SERVES) else None
+    if (signal := signal_in(label)) in ("excluded", "unclear"):
+        return signal
+    return "served" if mentions(label, f"{SERVES}|^(yes|ok|s[ií])$") else None
 
 
 def of_clause(clause: str) -> Standing | None:
@@ -104,8 +113,9 @@ def of_clause(clause: str) -> Standing | None:
     return "served" if is_a_name(clause) else "unclear"
 
 
-def is_a_place(label: str) -> bool:
-    return mentions(label, PLACE_COLUMN) or (is_a_name(label) and not mentions(label, _IN_NO_NAME))
+def is_a_place(label: str, *, may_be_a_name: bool) -> bool:
+    """A name alone looks like any other word, such as "Nope"."""
+    return mentions(label, PLACE_COLUMN) or (may_be_a_name and is_a_name(label) and not mentions(label, _IN_NO_NAME))
 
 
 def is_a_name(text: str) -> bool:

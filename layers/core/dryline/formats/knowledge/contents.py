@@ -3,25 +3,27 @@
 import re
 from collections.abc import Iterator
 
-from dryline.formats.knowledge.fees import is_price_column, is_tier_column
+from dryline.formats.knowledge.fee_columns import paid_columns
+from dryline.formats.knowledge.fee_wording import plain_prices
 from dryline.formats.knowledge.passages import (
+    ADDRESS,
     BROAD,
     ZIP_WORDS,
     Passage,
+    column_name,
     is_under_an_area,
     lists_people,
     sends_a_call,
     speaks_of_area,
 )
+from dryline.formats.knowledge.transfer_wording import SENDS, speaks_of_sending
 from dryline.model import knowledge
 from dryline.model.knowledge import Block
 from dryline.model.locale import Locale
 from dryline.model.values import mentions
 
-_ADDRESS = r"address|street|st|ave|avenue|rd|road|blvd|suite|box|direcci[oó]n|calle"
 _OTHER_NUMBERS = r"btus?|miles|km|sq|square|gallons|lbs?|watts|models?|parts?|licen[cs]es?|accounts?|codes?"
-_ASKS_A_PRICE = r"how much|costs?|fees?|prices?|charges?|cu[aá]nto|cuesta|cobran|cargos?|extra"
-_REASON_COLUMN = r"reasons?|send to|caller|call type|situation|motivo"
+_REASON_COLUMN = r"reasons?|send (to|calls)|caller|call type|situation|motivo"
 _OF_CALLS = r"(?<!house )(?<!service )calls|call handling|llamadas"
 _LISTED = re.compile(r"[-*+•] ")
 
@@ -31,31 +33,33 @@ def other_blocks(passage: Passage, locale: Locale) -> Iterator[Block]:
         return
     with_heading = " ".join([*passage.under[-1:], passage.text])
     columns = " ; ".join(passage.cells)
-    if passage.block in (*BROAD, "programs") and knowledge.MONEY.search(passage.text):
-        is_asked = passage.block == "services" and not columns and mentions(with_heading, _ASKS_A_PRICE)
-        is_a_fee = passage.block == "programs" and not columns and mentions(passage.text, "fees?|charged?")
-        has_prices = any(is_price_column(each) or is_tier_column(each) for each in passage.cells)
-        if is_asked or is_a_fee or (has_prices and not lists_people(columns)):
-            yield "fees"
-    prices = (cell for column, cell in passage.cells.items() if is_price_column(column))
-    if passage.block == "zips" and any(map(knowledge.MONEY.match, prices)):
+    if passage.block != "fees" and knowledge.amounts(passage.text) and _has_a_price(passage, columns):
         yield "fees"
-    if passage.block in (*BROAD, "programs"):
-        is_headed = mentions(columns, _REASON_COLUMN) or mentions(" ".join(passage.under[-1:]), _OF_CALLS)
-        if (is_headed and knowledge.phones(passage.text, locale)) or sends_a_call(passage.text, locale):
+    if passage.block != "transfers" and knowledge.phones(passage.text, locale):
+        heading = " ".join(passage.under[-1:])
+        is_headed = mentions(columns, f"{_REASON_COLUMN}|{SENDS}") or mentions(heading, f"{_OF_CALLS}|{SENDS}")
+        if is_headed or sends_a_call(passage.text, locale) or any(map(speaks_of_sending, passage.cells.values())):
             yield "transfers"
     if passage.block != "zips" and (
         (passage.block == "services" and speaks_of_area(with_heading, locale))
+        or (not columns and speaks_of_area(passage.text, locale))
         or _asks_of_a_zip(passage.text, locale)
         or _lists_zips(passage, columns, locale)
     ):
         yield "zips"
 
 
+def _has_a_price(passage: Passage, columns: str) -> bool:
+    if len(passage.cells) > 1:
+        sums = tuple(column_name(key) for key, cell in passage.cells.items() if knowledge.MONEY.match(cell))
+        return any(paid_columns(sums, in_price_list=False)) and not lists_people(columns)
+    return any(plain_prices(each, may_be_an_item=passage.block == "services") for each in passage.parts())
+
+
 def _asks_of_a_zip(text: str, locale: Locale) -> bool:
     """A question such as "What about 85005?" has no other word of the area."""
     question, mark, _ = text.partition("?")
-    return bool(mark and knowledge.zips(question, locale)) and not mentions(question, f"{_ADDRESS}|{_OTHER_NUMBERS}")
+    return bool(mark and knowledge.zips(question, locale)) and not mentions(question, f"{ADDRESS}|{_OTHER_NUMBERS}")
 
 
 def _lists_zips(passage: Passage, columns: str, locale: Locale) -> bool:
@@ -65,4 +69,4 @@ def _lists_zips(passage: Passage, columns: str, locale: Locale) -> bool:
         is_listed = is_under_an_area(passage) or (passage.block == "facts" and bool(_LISTED.match(passage.text)))
         has_several = passage.block in BROAD and len(knowledge.zips(passage.text, locale)) > 1
         is_listed = is_listed or (has_several and not mentions(passage.text, _OTHER_NUMBERS))
-    return is_listed and not mentions(passage.text, _ADDRESS) and bool(knowledge.zips(passage.text, locale))
+    return is_listed and not mentions(passage.text, ADDRESS) and bool(knowledge.zips(passage.text, locale))

@@ -3,69 +3,60 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import repeat
 
 from dryline.formats.knowledge.documents import RAISED
-from dryline.formats.knowledge.passages import SENTENCE_END, TRIMMED, Passage, column_name, is_a_total, name_in
+from dryline.formats.knowledge.fee_columns import (
+    COUNTS,
+    NOT_MONEY,
+    PRICE_WORDS,
+    is_price_column,
+    is_tier_column,
+    paid_columns,
+)
+from dryline.formats.knowledge.fee_wording import NO_CUSTOMERS, plain_prices
+from dryline.formats.knowledge.passages import (
+    SENTENCE_END,
+    Passage,
+    as_a_name,
+    block_named,
+    column_name,
+    is_a_total,
+    name_in,
+)
 from dryline.model import knowledge
 from dryline.model.knowledge import Fee
 from dryline.model.values import brief, mentions, words_of
 
-_PRICE_WORDS = r"amounts?|prices?|fees?|costs?|charges?|rates?|usd|dollars|precios?|tarifas?|cargos?(?= extra| por)"
-_NOT_MONEY = r"id|code|no|number|date|year|percent|pct"
-_COUNTS = r"hours|minutes|mins?|days|miles|duration|time|qty|quantity|sku|size"
-_TIER = re.compile(
-    r"((regular|standard|normal|after ?hours?|emergency|overtime|daytime|(non |club |plan )?members?"
-    r"|residential|commercial|and"
-    r"|per (night|day|hour|visit|week|month)|(week ?day|weekend|night|evening|holiday|saturday|sunday)s?)( |$))+"
-)
 # "Drain cleaning is $99" and "Drain cleaning" under "Regular price" are the same service.
-_FILLER = re.compile(rf"\b(?:{_PRICE_WORDS}|regular|standard|normal|the|an?|our|it|is|are|for|of)\b")
-_OWN_COST = re.compile(
-    r"((our|my|unit|parts?|labou?r|materials?|supplier) )?(costs?|costos?)|margin|mark ?up|profit|wholesale"
+_FILLER = re.compile(rf"\b(?:{PRICE_WORDS}|regular|standard|normal|the|an?|our|it|is|are|for|of)\b")
+_GONE = (
+    r"no longer|used to|formerly|discontinued|deleted|inactive|active no|stopped charging|(not|never|\w+n t) charged?"
+    r"|ya no|no cobramos"
 )
-_GONE = r"no longer|used to|formerly|discontinued|stopped charging|(not|never|\w+n t) charged?|ya no|no cobramos"
 _MAY_BE_GONE = "It may say that this is not charged. Write only what a customer pays now."
-_PAID_BY_OTHERS = r"price match\w*|competitors?|(staff|employees?|techs) gets?|per diem|bonus|bonos?|emplead[ao]s"
-_OF_STAFF = r"^(\d+ )?(staff|employees?|personal$|para l[ao]s emplead[ao]s)"
-_MAY_NOT_BE_YOURS = "It may not be something that a customer pays you. Keep only what callers ask about."
 _WAS = re.compile(r"(?i)\b(?:was|were|previously|originally|(?:up|down) from|antes):? [$£€]")
-_OLD_COLUMN = rf"^(old|was|previous)$|(old|previous|prior|former) ({_PRICE_WORDS})|last year|anterior"
+_OLD_COLUMN = rf"^(old|was|previous)$|(old|previous|prior|former) ({PRICE_WORDS})|last year|anterior"
 _MAY_BE_OLD = "It also has a price from another time. Keep only what a customer pays now."
 _RAISED_CENTS = re.compile(rf"\d[{RAISED}]{{2}}")
 _MAY_BE_CENTS = "The small raised digits may be cents or a footnote. Write the price with a decimal point."
 _SIDE_BY_SIDE = re.compile(rf"[$£€]{knowledge.NUMBER} [$£€]\d")
 _MAY_BE_STRUCK = "It has two prices side by side, and one may be crossed out. Keep only the right one."
 _PRICE_ALONE = re.compile(rf"(?i)(?:from |only )?[$£€]{knowledge.NUMBER}\+?(?: ?/ ?\w+| per \w+| each)?")
-_RANGE = re.compile(r"\d[\d,.]*(?: ?[-\u2013] ?\d[\d,.]*|\+)")
-_NO_SIZE = r"notes?|comments?|description|details|codes?|sku|id"
-_NOT_PAID = re.compile(
-    rf"(?i)\b(?:covers?|coverage(?: of)?|insured(?: for)?|worth|over|under|(?:more|less) than"
-    rf"|liability (?:is )?limited to|quoted them) (?:up to )?[$£€]{knowledge.NUMBER}"
-    rf"|[$£€]{knowledge.NUMBER} value\b"
+_STARTS_WITH_A_SUM = re.compile(
+    r"(?i)(?:(?:from|only|add|save|desde|starts at) )?[-+\u2212]? ?(?:[$£€]|[A-Z]{3} ?\d|\d)"
 )
+_RANGE = re.compile(r"\d[\d,.]*(?: ?[-\u2013] ?\d[\d,.]*|\+)")
+_OF_A_PRICE_LIST = r"fees?|charged?|services?|servicios?|procedures?"
+_NO_SIZE = r"notes?|comments?|description|details|codes?|sku|id"
 _MONEY_OFF = re.compile(
     rf"(?i)[-\u2212][$£€]|[$£€][-\u2212]|save "
     rf"|[$£€]?{knowledge.NUMBER}%? off\b(?!-| (?:peak|hours?|season|road|site)\b)"
 )
 _MOST_RIVALS = 3
+_LONGEST_NAME = 300
 _UNMARKED = "It is not clear that this number is a price. Put a currency sign before it, or call its column Price."
-
-
-def is_price_column(column: str) -> bool:
-    return mentions(column, _PRICE_WORDS) and not mentions(column, _NOT_MONEY)
-
-
-def own_cost_columns(header: Sequence[str]) -> set[int]:
-    """What a job costs the office, where another column has what the customer pays."""
-    own = {at for at, column in enumerate(header) if _OWN_COST.fullmatch(words_of(column))}
-    others = (column for at, column in enumerate(header) if at not in own)
-    return own if any(mentions(column, "prices?|precios?") for column in others) else set()
-
-
-def is_tier_column(column: str) -> bool:
-    """Whether a column is named for when or to whom a price applies, such as "After hours"."""
-    return _TIER.fullmatch(words_of(column)) is not None
 
 
 @dataclass(frozen=True)
@@ -88,30 +79,30 @@ def read_fees(passages: Sequence[Passage]) -> tuple[list[Fee], list[Passage]]:
     names = [_name_of(each) if each.cells and each.is_in("fees") else "" for each in passages]
     uses = Counter((each.file, each.under, name) for each, name in zip(passages, names, strict=True))
     for at, passage in enumerate(passages):
+        if passage.doubt or not passage.is_in("fees"):
+            part += 1
+            continue
         name = _with_size(names[at], passage) if uses[passage.file, passage.under, names[at]] > 1 else names[at]
-        found = list(_fees_in(passage, name)) if passage.is_in("fees") and not passage.doubt else []
+        found = [
+            Fee(name=label, amount=amount, file=passage.file, place=passage.place)
+            for label, amount in _prices_in(passage, name)
+        ]
         part += not found or passage.under != passages[at - 1].under
         context = (part, knowledge.MONEY.sub("", passage.text))
         quotes += [_Quote(fee, _service(fee.name.replace(name, names[at], 1)), at, context) for fee in found]
-        if any(mentions(passage.text if passage.cells else fee.name, _GONE) for fee in found):
-            doubts[at] = _MAY_BE_GONE
-        if found and not passage.cells and _may_not_be_a_customers(passage):
-            doubts[at] = _MAY_NOT_BE_YOURS
-        if found and _has_an_old_price(passage):
-            doubts[at] = _MAY_BE_OLD
-        if found and _RAISED_CENTS.search(passage.text):
-            doubts[at] = _MAY_BE_CENTS
-        if found and any(map(_SIDE_BY_SIDE.search, passage.cells.values())):
-            doubts[at] = _MAY_BE_STRUCK
-        if not found and _has_unmarked_price(passage):
-            doubts[at] = passage.doubt or _UNMARKED
+        if doubt := _doubt_of_prices(passage) if found else _UNMARKED * _has_unmarked_price(passage):
+            doubts[at] = doubt
     by_service = defaultdict(list)
+    amounts = defaultdict(set)
     for quote in quotes:
+        amounts[quote.at].add(quote.fee.amount)
         by_service[quote.service].append(quote)
     for service, rivals in by_service.items():
-        if service and _disagree(rivals):
+        if service and len(rivals) > 1 and _disagree(rivals):
             doubts |= dict.fromkeys((each.at for each in rivals), _dispute(rivals, passages))
-    reviewed = [replace(each, doubt=doubts[at]) if at in doubts else each for at, each in enumerate(passages)]
+    reviewed = [*passages]
+    for at in doubts.keys() | amounts.keys():
+        reviewed[at] = reviewed[at]._replace(doubt=doubts.get(at, ""), listed=reviewed[at].listed | amounts[at])
     return [each.fee for each in quotes if each.at not in doubts], reviewed
 
 
@@ -129,31 +120,54 @@ def _with_size(name: str, row: Passage) -> str:
     return f"{name}, {size}" if name and size else name
 
 
-def _fees_in(passage: Passage, name: str) -> Iterator[Fee]:
-    if not passage.cells:
-        for sentence in SENTENCE_END.split(passage.text):
-            for amount in knowledge.amounts(_NOT_PAID.sub(" ", sentence)):
-                yield Fee(name=_named(sentence.strip(f"#{TRIMMED}"), passage.under), amount=amount, file=passage.file)
+def _prices_in(passage: Passage, name: str) -> Iterator[tuple[str, str]]:
+    """Each price, after its name."""
+    titles = [each for each in (passage.file, *passage.under[-1:]) if not mentions(each, "and|y")]
+    if is_a_total(name) or any(mentions(each, NO_CUSTOMERS) for each in (*titles, name * (len(passage.cells) > 1))):
         return
-    for key, cell in () if is_a_total(name) else passage.cells.items():
+    sums = {key: cell for key, cell in passage.cells.items() if _is_a_sum(column_name(key), cell)}
+    if not sums or (len(passage.cells) == 1 and not any(map(is_price_column, sums))):
+        for sentence in SENTENCE_END.split("; ".join(passage.cells.values()) or passage.text):
+            yield from _stated(_named(as_a_name(sentence), passage.under), sentence, may_be_an_item=True)
+        return
+    in_price_list = any(block_named(each) == "fees" for each in (passage.file, *passage.under))
+    in_price_list |= any(mentions(key, _OF_A_PRICE_LIST) for key in passage.cells)
+    paid = paid_columns(tuple(map(column_name, sums)), in_price_list=in_price_list)
+    for key, cell in passage.cells.items():
         column = column_name(key)
-        if mentions(column, "saves?|savings"):
-            continue
         says_which = name and cell != name and (is_tier_column(column) or _service(column))
         label = f"{name} ({column})" if says_which else name or column
-        for amount in knowledge.amounts(cell.replace("$-", "-$")):
-            yield Fee(name=label + " (money off)" * bool(_MONEY_OFF.match(cell)), amount=amount, file=passage.file)
+        if key not in sums:
+            yield from _stated(f"{name}: {cell}", cell, may_be_an_item=False)
+        elif column in paid:
+            label = brief(label, _LONGEST_NAME) + " (money off)" * bool(_MONEY_OFF.match(cell))
+            yield from ((label, amount) for amount in knowledge.amounts(cell.replace("$-", "-$")))
+
+
+def _stated(name: str, sentence: str, *, may_be_an_item: bool) -> Iterator[tuple[str, str]]:
+    return zip(repeat(brief(name, _LONGEST_NAME)), plain_prices(sentence, may_be_an_item=may_be_an_item))
+
+
+def _is_a_sum(column: str, cell: str) -> bool:
+    """As against a note that speaks of one."""
+    return bool(knowledge.amounts(cell) and (is_price_column(column) or _STARTS_WITH_A_SUM.match(cell)))
 
 
 def _named(sentence: str, under: tuple[str, ...]) -> str:
     """A price that stands alone, as on a card, is for what its heading says."""
-    if under and _PRICE_ALONE.fullmatch(sentence) and _service(heading := under[-1].strip(f"#{TRIMMED}")):
+    if under and _PRICE_ALONE.fullmatch(sentence) and _service(heading := as_a_name(under[-1])):
         return f"{heading}: {sentence}"
     return sentence
 
 
-def _may_not_be_a_customers(passage: Passage) -> bool:
-    return mentions(passage.text, _PAID_BY_OTHERS) or any(mentions(each, _OF_STAFF) for each in passage.under[-1:])
+def _doubt_of_prices(passage: Passage) -> str:
+    if any(map(_SIDE_BY_SIDE.search, passage.cells.values())):
+        return _MAY_BE_STRUCK
+    if _RAISED_CENTS.search(passage.text):
+        return _MAY_BE_CENTS
+    if passage.cells and _has_an_old_price(passage):
+        return _MAY_BE_OLD
+    return _MAY_BE_GONE if len(passage.cells) > 1 and mentions(passage.text, _GONE) else ""
 
 
 def _has_an_old_price(passage: Passage) -> bool:
@@ -166,11 +180,10 @@ def _has_an_old_price(passage: Passage) -> bool:
 
 def _has_unmarked_price(passage: Passage) -> bool:
     return (
-        passage.is_in("fees")
-        and len(passage.cells) > 1
+        len(passage.cells) > 1
         and not knowledge.amounts(passage.text)
         and any(
-            re.fullmatch(knowledge.NUMBER, cell) and not mentions(column, f"{_NOT_MONEY}|{_COUNTS}")
+            re.fullmatch(knowledge.NUMBER, cell) and not mentions(column, f"{NOT_MONEY}|{COUNTS}")
             for column, cell in passage.cells.items()
         )
     )

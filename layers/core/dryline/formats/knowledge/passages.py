@@ -1,22 +1,28 @@
 """Passages of knowledge, and the words that sort them into blocks."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Mapping
 from functools import lru_cache
+from types import MappingProxyType
+from typing import NamedTuple
 
+from dryline.formats.knowledge.transfer_wording import speaks_of_sending
 from dryline.model import knowledge
 from dryline.model.knowledge import Block, Unused
 from dryline.model.locale import Locale
 from dryline.model.values import brief, mentions, words_of
 
 ZIP_WORDS = r"zips?|zip ?codes?|post ?codes?|postal"
+ADDRESS = r"address|street|st|ave|avenue|rd|road|blvd|suite|box|direcci[oó]n|calle"
 BROAD = ("services", "agent", "facts")  # Their words are also in the names of companies and of whole handbooks.
 _NO_TITLE = "".join(rf"(?<!\b{each}\.)" for each in ("(?:Dr|Mr|Ms|St|Mt|Ft|Pt|[Ss]r)", "(?:Mrs|Sra|Dra|Ste|[Ee]xt)"))
 SENTENCE_END = re.compile(rf"(?<=[.;!]){_NO_TITLE}\s+")
 TRIMMED = " -*•:;,.=>→"
+_MARKS = re.compile(r"\*\*|^(?:Q|P|A|R|Question|Answer): |(?<=\? )(?:A|R|Answer): ")
+_ARROW = re.compile(r"[-=]>|→")
 _AREA_WORDS = (
     rf"{ZIP_WORDS}|serves?|we service|service area|cover|go to|atendemos"
-    r"|we (do not|don t|cannot|can t|never) (service|go|travel|see|book|visit)"
+    r"|we (treat|manage|deliver|tow|clean|work)|we (do not|don t|cannot|can t|never) (service|go|travel|see|book|visit)"
 )
 _MAY_NAME_AN_AREA = (
     r"[aá]reas?|zon[ae]s?|coverage|we (serve|cover)|where (we|do you) (go|work|do|come|travel)"
@@ -26,11 +32,6 @@ _NO_PRICE = r"^(n a|none|free|no charge|included|tbd)$"
 _OF_PEOPLE = (
     r"address|street|e?mail|home (zip|phone|post\w*)|suppliers?|vendors?|employees?|role|account|direcci[oó]n"
     r"|purchase|wages?|salary"
-)
-_NO_CALL = r"texts?|fax|photos?|e?mail|payments?|checks"
-_SENDS = (
-    r"(send|forward|pass|route|connect|patch|transfer) (\w+ ){0,4}to|goes to|calls (\w+ ){0,6}go to"
-    r"|put (\w+ ){1,2}through|pasar|pas(e|amos) la llamada|transferir|transfiera"
 )
 SENDS_WITH_NO_REASON = (
     r"^(transfer|patch|connect|transfiera|pase) ((the |la )?(caller|call|them|through|llamada) )?(to|a)"
@@ -59,15 +60,14 @@ _LABELS: dict[Block, str] = {
 }
 
 
-@dataclass(frozen=True)
-class Passage:
+class Passage(NamedTuple):
     """A heading, a paragraph, an item of a list or a row of a table."""
 
     file: str
     block: Block
     text: str
     is_heading: bool = False
-    cells: dict[str, str] = field(default_factory=dict)
+    cells: Mapping[str, str] = MappingProxyType({})
     """A row's values, by column."""
     blanks: tuple[str, ...] = ()
     """The columns that this row leaves empty and others fill."""
@@ -76,16 +76,23 @@ class Passage:
     """The headings above it, outermost first."""
     also: tuple[Block, ...] = ()
     """Other blocks that it belongs to, as a priced service belongs to the fees."""
+    listed: frozenset[str] = frozenset()
+    """The amounts and phone numbers that it gave to the lists of fees and transfers."""
     doubt: str = ""
     """Why it cannot be used, in words for office staff."""
 
     def is_in(self, block: Block) -> bool:
         return block == self.block or block in self.also
 
+    def parts(self) -> list[str]:
+        """A row whole, or a paragraph's sentences."""
+        return [self.text] if self.cells else SENTENCE_END.split(self.text)
+
     def unused(self) -> Unused:
         return Unused(file=self.file, place=self.place, text=brief(self.text, 300), reason=self.doubt)
 
 
+@lru_cache(maxsize=1024)
 def block_named(label: str) -> Block | None:
     """The block that the name of a file, sheet, heading or key stands for."""
     return next((block for block, pattern in _LABELS.items() if mentions(label, pattern)), None)
@@ -103,9 +110,7 @@ def block_of_text(text: str, locale: Locale) -> Block:
 
 
 def sends_a_call(text: str, locale: Locale) -> bool:
-    if not mentions(text, _SENDS):
-        return False
-    sending = (each for each in SENTENCE_END.split(text) if mentions(each, _SENDS) and not mentions(each, _NO_CALL))
+    sending = (each for each in SENTENCE_END.split(text) if speaks_of_sending(each) or _ARROW.search(each))
     return any(knowledge.phones(each, locale) for each in sending)
 
 
@@ -118,7 +123,12 @@ def is_under_an_area(passage: Passage) -> bool:
     return any(mentions(each, _MAY_NAME_AN_AREA) for each in (passage.file, *passage.under[-1:]))
 
 
-def name_in(cells: dict[str, str], likely_columns: str) -> str:
+def as_a_name(text: str) -> str:
+    """A text without its bullet, its emphasis, or the labels of a question and its answer."""
+    return _MARKS.sub("", text).strip(f"#{TRIMMED}")
+
+
+def name_in(cells: Mapping[str, str], likely_columns: str) -> str:
     """What a row is about, whatever the order of its columns."""
     worded = [column for column, cell in cells.items() if _is_worded(cell)]
 

@@ -26,7 +26,9 @@ _CODE = re.compile(r"\d{4,6}\b")
 # A page's number, or what a browser prints in the margins: the time and title, or the address and page.
 _MARGIN = re.compile(r"(?i)p[aá]g(?:e|ina)\s+\d+(?:\s+(?:of|de|/)\s+\d+)?|\d+/\d+/\d+, \d+:\d\d\b.*|[a-z]+:\S+ \d+/\d+")
 _NO_TEXT = "This page has no text. If it is a scan or a picture, type in what it says."
-_WRAPPED = "A cell here runs over several lines, so its row is not clear. Add the table as Word or Excel."
+_WRAPPED = (
+    "A cell here runs over several lines, so its row is not clear. Correct it as text, or add the table as Excel."
+)
 
 
 @dataclass
@@ -38,7 +40,7 @@ class _Row:
     """As a heading."""
 
 
-def read_pdf(data: bytes, file: str) -> tuple[list[Line], list[Passage]]:
+def read_pdf(data: bytes, file: str, *, with_unclear_rows: bool = False) -> tuple[list[Line], list[Passage]]:
     """The lines that can be read, and a passage for each page or row that cannot."""
     pages = {f"page {number}": page for number, page in enumerate(_pages(data, file), 1)}
     unread = [Passage(file, "facts", "", place=place, doubt=_NO_TEXT) for place, page in pages.items() if not page]
@@ -48,7 +50,7 @@ def read_pdf(data: bytes, file: str) -> tuple[list[Line], list[Passage]]:
     for rows in _tables(split):
         for row in rows:
             text = " ".join(" ".join(row.cells).split())
-            if row.is_unclear:
+            if row.is_unclear and not with_unclear_rows:
                 unread.append(Passage(file, "facts", text, place=row.place, doubt=_WRAPPED))
             else:
                 alone = f"{'#' * row.level} {text.removeprefix('- ')}" if row.level else text

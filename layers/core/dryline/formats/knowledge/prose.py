@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from itertools import groupby, pairwise
 
 from dryline.formats.knowledge.documents import NUMBERED, Line
@@ -14,11 +13,14 @@ from dryline.model.locale import Locale
 from dryline.model.values import mentions
 
 _BULLET = re.compile(r"(?:[-*+•]|\d{1,2}[.)])\s+")
-_BARE_PRICE = re.compile(r"([^\d$£€]{1,80}?) ?[:=\u2013\u2014-] (\d[\d,]*(?:\.\d\d?)?)")
+_BARE_PRICE = re.compile(
+    r"([^\d$£€]{1,80}?|[^$£€]{1,80}?(?=: \d+\.\d\d)) ?[:=\u2013\u2014-] (\d[\d,]*(?:\.\d\d?)?)(?: (ea|each|per \w+))?"
+)
 _RULE = re.compile(r"[-=|:+*_ ]{3,}")
 _LEADER = re.compile(r"(?<=[^\s.…_|]) ?(?:(?:\. ?){4,}+|…{2,}+ ?|_{4,}+ ?)(?=\S)")  # As in "Gate fee ...... $40".
 _NUMBER_ALONE = re.compile(r"(?i)(?:[-*•] )?(?:(?:call|dial|phone|tel|transfer to|or)[:.]? )?[+(]?\d[\d ().-]{6,20}")
 _NAME_AND_NUMBER = re.compile(r"(?:[A-Z][\w.'’]{1,20} ?){1,3}[:,\u2013-]? [+(]?\d[\d ().-]{6,20}")
+_QUOTED = re.compile(r"^(?:>(?: |$))+")  # As in a reply to an email.
 _AREA_CODE = re.compile(r"\(\d{3}\)")
 _ANSWER = re.compile(r"(?:A|R|Answer)[:.] ")
 _LEADS_INTO_AN_AREA = (
@@ -43,7 +45,7 @@ def prose_passages(file: str, named: Block | None, source: Iterable[Line], local
                 (place, text[1:].removesuffix("|").split("|")) for place, text in group if not _RULE.fullmatch(text)
             )
             for each in table_passages(file, block, rows, locale):
-                yield replace(each, under=(*titles.values(), *each.under))
+                yield each._replace(under=(*titles.values(), *each.under))
             continue
         for level, run in groupby(_paragraphs(list(group)), lambda each: each[1]):
             paragraphs = [line for line, _ in run]
@@ -65,7 +67,7 @@ def _with_numbers_joined(source: Iterable[Line], locale: Locale) -> list[Line]:
     lines: list[Line] = []
     last, joined = None, 0
     for place, typed in source:
-        text = _LEADER.sub(" " if typed.lstrip().startswith("|") else ": ", " ".join(typed.split()))
+        text = _LEADER.sub(" " if typed.lstrip().startswith("|") else ": ", " ".join(_QUOTED.sub("", typed).split()))
         if last is not None and joined < _MOST_JOINED and _NUMBER_ALONE.fullmatch(text) and phones(text, locale):
             before = lines[last].text + ("," if lines[last].text[-1].isdigit() else "")
             lines[last] = Line(lines[last].place, f"{before} {text.lstrip('-*• ')}")
@@ -101,7 +103,7 @@ def _body_passages(
     for at, (is_list, run) in enumerate(runs, 1):
         above = (*under, lead.text) if lead else under
         passages = [
-            replace(each, place=place, under=(*above, before) if block == "services" and before[-1:] == "?" else above)
+            each._replace(place=place, under=(*above, before) if block == "services" and before[-1:] == "?" else above)
             for (_, before), (place, text) in pairwise([Line("", ""), *run])
             for each in _paragraph_passages(file, block, text, locale)
         ]
@@ -110,18 +112,18 @@ def _body_passages(
         lead = passages.pop() if not is_list and at < len(runs) and run[-1].text.endswith(":") else None
         yield from passages
         if lead:
-            yield replace(lead, is_heading=not phones(lead.text, locale))
+            yield lead._replace(is_heading=not phones(lead.text, locale))
 
 
 def _kept_together(items: list[Passage], lead: Passage | None, locale: Locale) -> list[Passage]:
     """The items of an unsorted list. One that its own words would sort elsewhere is in both places."""
     if any(each.block == "transfers" for each in items):  # Its neighbours need not repeat the word.
-        items = [replace(each, block="transfers") if phones(each.text, locale) else each for each in items]
+        items = [each._replace(block="transfers") if phones(each.text, locale) else each for each in items]
     usual = Counter(each.block for each in items).most_common(1)[0][0]
     home = lead.block if lead and lead.block != "facts" else usual if usual == "programs" else "facts"
     if len({each.block for each in items}) == 1 and home == "facts":
         return items
-    return [replace(each, block=home, also=() if each.block in (home, "facts") else (each.block,)) for each in items]
+    return [each._replace(block=home, also=() if each.block in (home, "facts") else (each.block,)) for each in items]
 
 
 def _block_under(named: Block | None, headings: dict[int, Block | None]) -> Block | None:
@@ -139,7 +141,7 @@ def _paragraph_passages(file: str, block: Block | None, paragraph: str, locale: 
         for code in re.findall(r"\d+", item):
             yield row_passage(file, block, [("", code)], locale)
     elif block == "fees" and (priced := _BARE_PRICE.fullmatch(item)) and not mentions(item, "updated|effective|year"):
-        yield row_passage(file, block, [("", priced[1]), ("", priced[2])], locale)
+        yield row_passage(file, block, [("", each) for each in priced.groups()], locale)
     else:
         yield Passage(file, block or block_of_text(paragraph, locale), paragraph)
 
@@ -171,6 +173,8 @@ def _continues(paragraph: list[str], line: str) -> bool:
     if before.endswith(",") or last_word in _UNFINISHED or (_AREA_CODE.fullmatch(last_word) and line[0].isdigit()):
         return True
     if re.search(r"\d{4}[^?]{0,40}\?$", before) and mentions(line, "^(a )?(yes|no)"):  # "Do you serve 02140?"
+        return True
+    if line.startswith(("->", "=>", "→")) and not re.search(r"\d{4}", before):
         return True
     if before.endswith(":") and mentions(line, SENDS_WITH_NO_REASON):
         return True

@@ -6,7 +6,7 @@ from itertools import dropwhile, groupby, takewhile
 
 from dryline.formats.knowledge.area_wording import SERVES
 from dryline.formats.knowledge.documents import Placed, Row
-from dryline.formats.knowledge.fees import is_price_column
+from dryline.formats.knowledge.fee_columns import is_price_column
 from dryline.formats.knowledge.passages import ZIP_WORDS, block_named, lists_people
 from dryline.model import knowledge
 from dryline.model.knowledge import Block
@@ -118,5 +118,5 @@ def _names(row: Row, kind: Block) -> bool:
     text = " ".join(row)
     if kind == "transfers":
         return block_named(text) == kind or mentions(text, "reasons?")
-    is_named = mentions(text, f"{SERVES}|^zonas") if kind == "zips" else any(map(is_price_column, row))
+    is_named = mentions(text, f"{SERVES}|^zonas|^areas?$") if kind == "zips" else any(map(is_price_column, row))
     return (is_named or block_named(text) == kind) and not lists_people(text)

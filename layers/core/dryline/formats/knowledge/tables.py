@@ -3,13 +3,12 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from itertools import chain, groupby, pairwise, repeat, takewhile
 from unicodedata import normalize
 
 from dryline.errors import BadInput
 from dryline.formats.knowledge.documents import RAISED, Placed, Row
-from dryline.formats.knowledge.fees import is_price_column, is_tier_column, own_cost_columns
+from dryline.formats.knowledge.fee_columns import is_price_column, is_tier_column, own_cost_columns
 from dryline.formats.knowledge.passages import (
     ZIP_WORDS,
     Passage,
@@ -52,24 +51,27 @@ def table_passages(
     """The passages of rows, each given with its place. A list of services with prices is in the fees too."""
     tidied = ((place, [_tidied(cell) for cell in row]) for place, row in raw)
     for named, section in sections(tidied, locale):
+        within = named or block
         for rows in _one_below_another(section, locale):
-            yield from _passages(file, named or block, rows, locale, in_price_list=in_price_list)
+            yield from _passages(file, within, rows, locale, in_price_list=in_price_list)
+            # A further table of phone numbers may be of anyone's, so it must say what it is.
+            within = None if within == "transfers" else within
 
 
 def _one_below_another(rows: Iterable[Placed], locale: Locale) -> Iterator[list[Placed]]:
-    """A sheet's tables. After prices and an empty row, a header begins another."""
+    """A sheet's tables. After figures and an empty row, a header begins another."""
     table: list[Placed] = []
-    is_priced = False
+    has_figures = False
     for is_filled, group in groupby(rows, lambda each: any(each[1])):
         if is_filled:
             run = [*group]
             top = [row for _, row in run[:3]]
-            is_headed = is_priced and (at := _header_row(top, locale)) is not None and sum(map(bool, top[at])) > 1
-            if is_headed or (is_priced and _are_extras([row for _, row in run], table[-1][1])):
+            is_headed = has_figures and (at := _header_row(top, locale)) is not None and sum(map(bool, top[at])) > 1
+            if is_headed or (has_figures and _are_extras([row for _, row in run], table[-1][1])):
                 yield table
-                table, is_priced = [], False
+                table, has_figures = [], False
             table += run
-            is_priced = is_priced or any(knowledge.MONEY.match(cell) for cell in run[-1][1])
+            has_figures |= any(knowledge.MONEY.match(cell) or knowledge.phones(cell, locale) for cell in run[-1][1])
     yield table
 
 
@@ -87,10 +89,12 @@ def _passages(
     if sum(map(bool, header)) < 2 and (count := _titles_of_a_bare_list([row for _, row in rows[:_TITLE_ROWS]], at)):
         header, titles, body = [], rows[:count], rows[count:]
     if len(tables := _side_by_side(header, [row for _, row in body])) > 1:
+        shared = {"".join(row) for _, row in titles}
         for span in tables:
-            within = [*titles, *((place, row[span]) for place, row in rows[at:] if not is_a_total(row[0]))]
+            own = [(place, row[span] if sum(map(bool, row)) > 1 else row) for place, row in titles]
+            within = [*own, *((place, row[span]) for place, row in rows[at:] if not is_a_total(row[0]))]
             found = table_passages(file, block, within, locale, in_price_list=in_price_list)
-            yield from (each for each in found if not (each.is_heading and span.start))
+            yield from (each for each in found if not (each.is_heading and span.start and each.text in shared))
         return
     above = tuple(" ".join(filter(None, row)) for _, row in titles)
     block = block or _block_of_columns(header) or block_named(" ".join(above))
@@ -117,9 +121,9 @@ def _passages(
             )
         passage = row_passage(file, read_as, zip(chain(columns, repeat("")), row, strict=False), locale)
         if block == "services" and any(_is_a_price(*each) for each in passage.cells.items()):
-            passage = replace(passage, also=("fees",), doubt=_RAGGED if is_ragged else "")
-        blanks = tuple(filled - passage.cells.keys()) if block == "zips" else ()
-        yield replace(passage, block=block or passage.block, place=place, under=above, blanks=blanks)
+            passage = passage._replace(also=("fees",), doubt=_RAGGED if is_ragged else "")
+        blanks = tuple(filled - passage.cells.keys()) if block != "fees" else ()
+        yield passage._replace(block=block or passage.block, place=place, under=above, blanks=blanks)
 
 
 def _is_another_header(row: Row) -> bool:
@@ -165,6 +169,11 @@ def _with_names_carried_down(body: list[Placed]) -> Iterator[Placed]:
 def _side_by_side(header: Row, body: list[Row]) -> list[slice]:
     """The columns of each table, under a header such as "Heating, Price, Cooling, Price"."""
     counts = Counter(filter(None, header))
+    if counts and counts[first := next(iter(counts))] > 1 and mentions(first, ZIP_WORDS):
+        starts = [at for at, name in enumerate(header) if name == first]
+        lists = [slice(*each) for each in pairwise([*starts, len(header)])]
+        # In "ZIP, ZIP, Served" the last column is for both.
+        return lists if len({sum(map(bool, header[each])) > 1 for each in lists}) == 1 else []
     last = next((each for each in reversed(header) if counts[each] > 1), "")
     ends = [at + 1 for at, name in enumerate(header) if name and name == last]
     spans = [slice(*each) for each in pairwise([0, *ends])]

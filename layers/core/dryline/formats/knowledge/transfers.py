@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import pairwise
 
 from dryline.formats.knowledge.passages import (
@@ -10,58 +9,45 @@ from dryline.formats.knowledge.passages import (
     SENTENCE_END,
     TRIMMED,
     Passage,
+    as_a_name,
     block_named,
     column_name,
     has_letters,
     is_a_total,
     name_in,
 )
+from dryline.formats.knowledge.transfer_wording import (
+    FORBIDS,
+    PHONE,
+    SENDS,
+    is_a_plain_item,
+    is_a_plain_row,
+    is_a_plain_rule,
+)
 from dryline.model import knowledge
 from dryline.model.knowledge import TransferReason
 from dryline.model.locale import Locale
 from dryline.model.values import mentions, words_of
 
-_FORBIDS = (
-    r"(never|not|no|nunca|cannot|\w+n t) (be |ever |to |get )?(transfer\w*|transfier\w+|escalat\w+|forward\w*)"
-    r"|(never|not|nunca|don t) (be put through"
-    r"|(pass|pasar|route|connect|put|send) (\w+ )?(call\w*|them|llamadas|every\w+))"
-    r"|transfer no$|^transfer no [a-z]+"
-)
-_FORBIDS_IT = rf"(?:{_FORBIDS}) (\w+ ){{0,3}}(it|there|him|her|(that|this) (number|line))"
+_LISTED = re.compile(r"(?:[-*+•]|\d{1,2}[.)]) ")
+_MOST_WORDS = 6
 _FILLER = re.compile(r"\b(?:phone|number|tel|line|no|call|dial|transfer|to|at|on|or|and|\d+)\b")
-_NOT_A_TARGET = (
-    r"fax|(not|never|\w+n t) (give|share|dial|use)|used to|no longer|disconnected|(old|former) (number|line)"
-    r"|stop \w+ing (\w+ )?calls|no (se )?(da|dar|use|usar)"
-)
-_FORMER_NUMBER = (
-    r"(was|formerly|previously|instead of) tel|(our|the) (old|former|previous) (\w+ ){0,3}tel"
-    r"|tel (was|is|has been) (\w+ )?(cancel\w+|retired|dead|closed|gone)"
-)
-_REFERS = (
-    r"give (them|callers?|the (caller|customer))|(needs?|has|have|them) (to )?call"
-    r"|refer (them|callers?|to)|(private|personal) (cell|line|number)"
-    r"|tell (them|callers?) to (?!hold|wait|stay)(\w+ ){0,6}call|que (llamen?|manden?)"
-    r"|(celular|n[uú]mero) (personal|privado)"
-    r"|(if|when) we need|our (\w+ )?(supplier|vendor)"
-)
-_TRANSFERS = r"transfer\w*|escalat\w+"
 _NO_TARGET_COLUMN = r"fax|private|personal|home"
-_KEEPS_THE_CALL = r"take (a )?messages?|voice ?mail|hang up|decline|tomar (un )?(mensaje|recado)"
-_PHONE = "\N{BLACK TELEPHONE}"
+_MUST_BE_FILLED = r"(ok|okay|can|may) (\w+ )?transfer|reasons?|calls"
+_OF_OTHERS = r"company|vendors?|suppliers?|acct"
+_KEEPS_THE_CALL = r"(take (a )?messages?|voice ?mail|hang up|decline|tomar (un )?(mensaje|recado))"
 # A bare x is an extension only after a phone number, and not in "model X200".
 _EXTENSION = re.compile(
-    rf"(?:{_PHONE}[ ,(\u2013-]{{0,4}}(?:x ?|#|,,|(?:then )?(?:press|option) )"
+    rf"(?:{PHONE}[ ,(\u2013-]{{0,4}}(?:x ?|#|,,|(?:then )?(?:press|option) )"
     r"|[(\u2013]? ?\bext(?:ensi[oó]n|n)?[.:]? ?#?)(\d{1,6}(?: or \d{1,6}){0,5})\b\)?",
     re.IGNORECASE,
 )
-_LEADS_TO_A_NUMBER = re.compile(rf"\( ?{_PHONE} ?\)|(?:,| at| on| al)? ?{_PHONE}")
+_LEADS_TO_A_NUMBER = re.compile(rf"\( ?{PHONE} ?\)|(?:,| at| on| al)? ?{PHONE}")
 _SAME_NUMBER = r"same (as above|number)|ditto|mismo n[uú]mero"
-_COURTESY = r"^(please|thanks?|por favor|gracias)"
 _FORMER_EXTENSION = re.compile(r"(?i)\b(?:instead of|not|was|formerly) (?:ext\w*\.? ?|x)\d+")
 _GOES_ON = r"^(or|otherwise|then|else|after|at night|on \w+(days?|ends?)|backup|failing)|(no|not|t) (one )?answers?"
-_PART_OF_A_NUMBER = re.compile(rf"{_PHONE}/\d|\b8\d\d-[A-Z]{{3}}|(?<![\d$-])\d{{3}}-\d{{4}}\W*$")
+_PART_OF_A_NUMBER = re.compile(rf"{PHONE}/\d|\b8\d\d-[A-Z]{{3}}|(?<![\d$-])\d{{3}}-\d{{4}}\W*$")
 _WRITE_IT_OUT = "It has part of a phone number, or one in letters. Write each number in full, in digits."
-_MAY_BE_NO_RULE = "It has a phone number, and it is not clear that calls should be sent there."
 _MOST_NUMBERS = 10
 _TWO_NUMBERS = "It has more than one phone number, and does not say when to use each."
 _NO_REASON = "It has a phone number, and does not say which calls go there."
@@ -72,28 +58,38 @@ def read_transfers(passages: Sequence[Passage], locale: Locale) -> tuple[list[Tr
     """The reasons, and the passages again, with a doubt on each that does not say plainly where a call goes."""
     reasons: list[TransferReason] = []
     reviewed = []
-    with_columns = {each.file for each in passages if any(map(column_name, each.cells))}
+    with_numbers = {each.file for each in passages if each.is_in("transfers") and knowledge.phones(each.text, locale)}
     for passage in (rule for each in passages for rule in _rules_of(each, locale)):
-        # Such as "Exported on Monday", on a sheet beside the table.
-        is_a_remark = passage.file in with_columns and [*map(column_name, passage.cells)] == [""]
-        is_a_remark = is_a_remark and not knowledge.phones(passage.text, locale)
+        # Beside rules with numbers, a line such as "Exported on Monday" is no reason.
+        is_a_remark = passage.file in with_numbers and len(passage.cells) < 2 and not _LISTED.match(passage.text)
+        is_a_remark = is_a_remark and not (knowledge.phones(passage.text, locale) or mentions(passage.text, SENDS))
         is_rule = passage.is_in("transfers") and not (passage.is_heading or passage.doubt or is_a_remark)
         found, doubt = _reasons_in(passage, locale) if is_rule else ([], "")
         extension = _extension(passage, locale) if len(found) == 1 else ""  # With two, each has the whole wording.
         if len(found) == 1 and not extension and any(map(str.isdigit, "".join(_extension_cells(passage, locale)))):
             found, doubt = [], _WRITE_IT_OUT
-        reasons += [TransferReason(reason=why, number=to, extension=extension, file=passage.file) for why, to in found]
-        reviewed.append(replace(passage, doubt=doubt) if doubt else passage)
+        reasons += [
+            TransferReason(reason=why, number=to, extension=extension, file=passage.file, place=passage.place)
+            for why, to in found
+        ]
+        listed = frozenset(to for _, to in found if to)
+        reviewed.append(passage._replace(doubt=doubt, listed=listed) if doubt or listed else passage)
     return reasons, reviewed
 
 
 def _rules_of(passage: Passage, locale: Locale) -> list[Passage]:
-    """A paragraph is several rules if each sentence has its own number and does not go on from the last."""
+    """In a paragraph, each further sentence with a number begins a rule, unless it goes on from the last."""
     if passage.cells or passage.doubt or passage.is_heading or not passage.is_in("transfers"):
         return [passage]
-    sentences = SENTENCE_END.split(passage.text)
-    stand_alone = (len(knowledge.phones(each, locale)) == 1 and not mentions(each, _GOES_ON) for each in sentences)
-    return [replace(passage, text=each) for each in sentences] if len(sentences) > 1 and all(stand_alone) else [passage]
+    rules: list[list[str]] = [[]]
+    has_number = False
+    for sentence in passage.parts():
+        if knowledge.phones(sentence, locale):
+            if has_number and not mentions(sentence, _GOES_ON):
+                rules.append([])
+            has_number = True
+        rules[-1].append(sentence)
+    return [passage._replace(text=" ".join(each)) for each in rules] if len(rules) > 1 else [passage]
 
 
 def _extension_cells(passage: Passage, locale: Locale) -> list[str]:
@@ -104,7 +100,7 @@ def _extension_cells(passage: Passage, locale: Locale) -> list[str]:
 def _extension(passage: Passage, locale: Locale) -> str:
     cells = _extension_cells(passage, locale)
     column = (found[1] for cell in cells if (found := re.fullmatch(r"[xX#]? ?(\d{1,6})", cell)))
-    text = _FORMER_EXTENSION.sub(" ", knowledge.without_phones(passage.text, locale, _PHONE))
+    text = _FORMER_EXTENSION.sub(" ", knowledge.without_phones(passage.text, locale, PHONE))
     return " or ".join(sorted({*_EXTENSION.findall(text), *column}))
 
 
@@ -112,35 +108,29 @@ def _reasons_in(passage: Passage, locale: Locale) -> tuple[Sequence[tuple[str, s
     """Each reason with its number, or else a doubt. A rule against transferring gives neither."""
     cells = {column: cell for column, cell in passage.cells.items() if not mentions(column, _NO_TARGET_COLUMN)}
     parts = [f"{column}: {cell}" for column, cell in cells.items()] or SENTENCE_END.split(passage.text)
-    allowed = [each for each in parts if not mentions(each, _FORBIDS)]
+    allowed = [each for each in parts if not mentions(each, FORBIDS)]
     text = " ; ".join(cells.values()) or " ".join(allowed)
     numbers = knowledge.phones(text, locale)
     heading = passage.under[-1] if passage.under else ""
-    if mentions(heading, _FORBIDS) or (cells and allowed != parts):
+    if mentions(heading, FORBIDS) or (cells and allowed != parts):
         return [], _BOTH_WAYS if numbers else ""
-    with_numbers = [text] if cells else [each for each in allowed if knowledge.phones(each, locale)]
-    if numbers and any(_may_be_no_target(each, text if cells else passage.text) for each in with_numbers):
-        return [], _MAY_BE_NO_RULE
-    if numbers and mentions(knowledge.without_phones(text, locale, " tel "), _FORMER_NUMBER):
-        return [], _MAY_BE_NO_RULE
     points_elsewhere = not numbers and mentions(text, _SAME_NUMBER)
-    if points_elsewhere or _PART_OF_A_NUMBER.search(knowledge.without_phones(text, locale, _PHONE)):
+    if points_elsewhere or _PART_OF_A_NUMBER.search(knowledge.without_phones(text, locale, PHONE)):
         return [], _WRITE_IT_OUT
-    keeps_the_call = allowed != parts or any(mentions(cell, f"^(?:{_KEEPS_THE_CALL})") for cell in cells.values())
-    keeps_the_call = keeps_the_call or (
-        not cells and mentions(text, f"(?:{_KEEPS_THE_CALL})$|{_COURTESY}(?!.* (to|al|call|for|if|when))")
-    )
-    if keeps_the_call and not numbers and not mentions(text, _TRANSFERS):
-        return [], ""  # "Never transfer sales calls. Take a message."
-    reason = _without_numbers(name_in(cells, "reasons?|when|if|situation|trigger|motivo|handles") or text, locale)
+    named = name_in(cells, "reasons?|when|if|situation|trigger|motivo|handles|for")
+    if numbers and not _is_plain(passage, cells, named, locale):
+        return [], ""
+    if not numbers and not _is_a_bare_reason(passage, text, forbids=allowed != parts):
+        return [], ""
+    reason = _without_numbers(named or _worded(allowed, locale) or text, locale)
     if is_a_total(reason):
         return [], ""
     if numbers and cells and mentions(next(iter(cells)), "^(weeks?( of)?|dates?|days?|semana)$"):
         return [], _NO_REASON  # A rota.
     if numbers and not _telling(reason) and not block_named(heading):
-        reason = heading.strip(f"#{TRIMMED}")
+        reason = as_a_name(heading)
     elif numbers and mentions(reason, SENDS_WITH_NO_REASON) and heading and block_named(heading) != "transfers":
-        reason = f"{heading.strip(f'#{TRIMMED}')}: {reason}"
+        reason = f"{as_a_name(heading)}: {reason}"
     if not has_letters(reason):
         return [], _NO_REASON if numbers else ""
     if len(numbers) < 2:
@@ -153,14 +143,33 @@ def _reasons_in(passage: Passage, locale: Locale) -> tuple[Sequence[tuple[str, s
     return [(text.strip(TRIMMED), number) for number in numbers], ""
 
 
-def _may_be_no_target(sentence: str, paragraph: str) -> bool:
-    """Unless a number's own sentence says to transfer, any warning beside it may be about that number."""
-    if mentions(sentence, _TRANSFERS):
-        return mentions(sentence, _NOT_A_TARGET)
-    forbids_it = mentions(paragraph, _FORBIDS_IT) or any(
-        mentions(each, f"(?:{_FORBIDS})$") for each in SENTENCE_END.split(paragraph)
-    )
-    return forbids_it or mentions(paragraph, _NOT_A_TARGET) or mentions(sentence, _REFERS)
+def _is_plain(passage: Passage, cells: dict[str, str], reason: str, locale: Locale) -> bool:
+    heading = " ".join(passage.under[-1:])
+    if len(passage.cells) > 1:
+        if any(mentions(column, _MUST_BE_FILLED) for column in passage.blanks) or mentions(" ".join(cells), _OF_OTHERS):
+            return False
+        return is_a_plain_row(reason, [each for each in cells.values() if each != reason], heading)
+    text = knowledge.without_phones(" ".join(cells.values()) or passage.text, locale, PHONE)
+    return is_a_plain_rule(SENTENCE_END.split(_FORMER_EXTENSION.sub("", text)), heading)
+
+
+def _is_a_bare_reason(passage: Passage, text: str, *, forbids: bool) -> bool:
+    """With no number, a reason is an item of a list, or says to transfer. Any other sentence is a remark."""
+    if mentions(text, f"{SENDS}|call the"):
+        return True
+    cells = passage.cells.values()
+    if forbids or mentions(text, f"{_KEEPS_THE_CALL}$") or any(mentions(each, f"^{_KEEPS_THE_CALL}") for each in cells):
+        return False
+    is_short = text[-1:].isalpha() and len(text.split()) <= _MOST_WORDS and ":" not in text
+    return bool(len(cells) > 1 or _LISTED.match(text) or is_short) and is_a_plain_item(text)
+
+
+def _worded(sentences: list[str], locale: Locale) -> str:
+    """The sentence with the number, if it gives the reason too."""
+    own = [each for each in sentences if knowledge.phones(each, locale)]
+    reason = _without_numbers(own[0], locale) if len(own) == 1 else ""
+    needs_more = not _telling(reason) or mentions(reason, f"{SENDS_WITH_NO_REASON}|^(call|send) ")
+    return "" if needs_more else own[0]
 
 
 def _labels(cells: dict[str, str], text: str, numbers: dict[str, str]) -> dict[str, str]:
@@ -188,6 +197,6 @@ def _telling(label: str) -> str:
 
 
 def _without_numbers(text: str, locale: Locale) -> str:
-    rest = _EXTENSION.sub(_PHONE, knowledge.without_phones(text, locale, _PHONE))
+    rest = _EXTENSION.sub(PHONE, knowledge.without_phones(text, locale, PHONE))
     rest = _LEADS_TO_A_NUMBER.sub(" ", " ".join(rest.split()))
-    return re.sub(r" (?=[,.](?: |$))", "", " ".join(rest.strip(TRIMMED).split()))
+    return re.sub(r" (?=[,.](?: |$))", "", " ".join(as_a_name(rest).split()))

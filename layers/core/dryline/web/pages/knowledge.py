@@ -5,6 +5,7 @@ from contextlib import suppress
 from dryline.deps import Deps
 from dryline.errors import BadInput, Conflict, DrylineError
 from dryline.formats.http import Response
+from dryline.formats.knowledge import document_text
 from dryline.formats.knowledge.documents import office_text
 from dryline.model.knowledge import Knowledge
 from dryline.model.locale import Locale
@@ -21,6 +22,8 @@ from dryline.operations.jobs import submit
 from dryline.store.teams import KnowledgeFile
 from dryline.web.pages.request import PageRequest, download
 
+_DOCUMENTS = (".pdf", ".docx")
+
 
 def show(page: PageRequest, refusal: DrylineError | None = None) -> Response:
     files = list_knowledge_files(*page.scope, cursor=page.query.get("after"))
@@ -29,12 +32,20 @@ def show(page: PageRequest, refusal: DrylineError | None = None) -> Response:
     except BadInput as error:  # The files are still listed, so that the one at fault can be removed.
         knowledge, unreadable = Knowledge(), str(error)
     texts = {}
-    for file in (
-        each.value for each in files.items if not each.value.name.lower().endswith((".pdf", ".docx", ".xlsx"))
-    ):
+    for file in (each.value for each in files.items if not each.value.name.lower().endswith((*_DOCUMENTS, ".xlsx"))):
         with suppress(BadInput):
             texts[file.name] = office_text(file.content, file.name) if file.text is None else file.text
-    return page.show("knowledge.html", refusal, files=files, texts=texts, knowledge=knowledge, unreadable=unreadable)
+    if (name := page.typed("correct") or page.query.get("as_text", "")).lower().endswith(_DOCUMENTS):
+        with suppress(DrylineError):  # The page says that it is unreadable, or does not list it.
+            texts[name] = document_text(name, page.deps.teams.knowledge_collection(page.team).get(name).value.content)
+    return page.show(
+        "knowledge.html",
+        refusal,
+        files=files,
+        texts=texts,
+        knowledge=knowledge,
+        unreadable=unreadable,
+    )
 
 
 def change(page: PageRequest) -> Response:
@@ -46,7 +57,8 @@ def change(page: PageRequest) -> Response:
             delete_knowledge_file(*page.scope, name=name, version=page.typed("version"))
             return page.go("knowledge", done="removed")
         if name := page.posted.fields.get("correct"):
-            _save(page, name, page.posted.fields.get("text", "").encode(), page.typed("version"))
+            save = _replace_with_text if name.lower().endswith(_DOCUMENTS) else _save
+            save(page, name, page.posted.fields.get("text", "").encode(), page.typed("version"))
         elif upload := page.posted.upload:
             # The form names the version of each file that its sender saw.
             _save(page, upload.name, upload.content, page.typed(f"version of {upload.name}") or None)
@@ -57,9 +69,20 @@ def change(page: PageRequest) -> Response:
         return show(page, refusal)
 
 
-def _save(page: PageRequest, name: str, content: bytes, version: str | None) -> None:
+def _replace_with_text(page: PageRequest, name: str, content: bytes, version: str) -> None:
+    files, as_text = page.deps.teams.knowledge_collection(page.team), f"{name.rpartition('.')[0]}.md"
+    if files.get(name).version != version:
+        raise Conflict(f"someone else has just changed {name}. Send yours again to replace theirs")
+    if files.find(as_text):
+        raise Conflict(f"there is a file {as_text} already. Remove it first, or correct that one")
+    _save(page, as_text, content, None, instead_of=name)
+    files.delete(name, version)
+
+
+def _save(page: PageRequest, name: str, content: bytes, version: str | None, instead_of: str = "") -> None:
     file, teams = parsed(KnowledgeFile.model_validate, dict(KnowledgeFile.holding(name, content))), page.deps.teams
-    stored, locale = teams.knowledge(page.team), page.written.locale
+    stored = {each: held for each, held in teams.knowledge(page.team).items() if each != instead_of}
+    locale = page.written.locale
     try:
         understood(page.deps, stored | {name: content}, locale)
     except BadInput as refusal:
