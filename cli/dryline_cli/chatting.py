@@ -47,7 +47,7 @@ def talk(client: Client, folder: Folder, request: StartChat, name: str | None) -
     if name:
         case = case_from_chat(name, outcome, folder.cases.get(request.case or ""))
         say(
-            f"Wrote {write_new_case(folder, case)}. Its checks are what the agent did: change what it should not have.",
+            f"Wrote {write_new_case(folder, case)}. It expects what the agent just did, so correct any mistakes.",
             "green",
         )
     return Outage.exit_code if outcome.error else 0

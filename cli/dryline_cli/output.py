@@ -197,6 +197,8 @@ def print_pinned(done: Sequence[tuple[Path, Pinned]], *, keep_personal_data: boo
 
 def print_check(folder: Folder, found: CheckReport) -> None:
     say(f"{folder.team.id}: {counted(len(folder.cases), 'case')}, config {found.config} on {found.platform}", bold=True)
+    if found.tools:
+        say("tools, and what happens to a call that no case mocks:")
     print_table([[tool.name, f"{tool.kind:<8}", tool.unmocked] for tool in found.tools])
     if found.knowledge.texts or found.knowledge.unused:
         print_knowledge(found.knowledge)
