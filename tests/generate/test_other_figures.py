@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from dryline.model.knowledge import amounts, phones, zips
 from dryline.model.locale import Locale
 from tests.generate.author import author
-from tests.generate.office import fees, other_figures, read, read_all
+from tests.generate.office import fees, other_figures, pdf, read, read_all, workbook
 
 FIGURES = ["$41", "$1,250", "15%", "602-555-0141", "(480) 555-0142", "85003", "85299"]
 WORDS = [
@@ -59,6 +59,8 @@ def test_every_figure_is_on_a_list_or_shown_beside_them(name, text):
         ("Our dog wash raised $2,340 for foster families.", []),
         ("We have done away with the $20 copying fee.", []),
         ("The visit is not $59.", []),
+        ("The Christmas lunch cost $480, thanks everyone.", []),
+        ("Tune-ups cost $89.", ["89"]),
         ("Members get $25 off.", []),
     ],
 )
@@ -97,6 +99,9 @@ def test_prices_with_no_sign_in_a_file_that_does_not_say_what_they_are():
         "Main line is 602-555-0100.",
         "The motor club calls in from 888-555-0123.",
         "No more putting old customers through to (614) 555-0190.",
+        "Send invoices to the bookkeeper at 978-555-0161.",
+        "The call center has closed, so cross 800-555-0177 off your key tag.",
+        "| Billing | - |\n| Numbers for staff use |\n| Lab courier | 210-555-0190 |",
         "You will see 816-555-0158 written on the wall.",
         "# Never for patients\nCrown lab: 919-555-0180",
         "| Reason | Phone |\n| Billing | - |\n\nOur suppliers\n\n| Company | Phone |\n| Oxygen | 208-555-0177 |",
@@ -116,9 +121,38 @@ def test_a_second_table_of_numbers_must_say_what_it_is():
     assert ([each.number for each in known.transfers], other_figures(known)) == (["+16025550130"], ["+16025550177"])
 
 
-def test_lists_of_zips_side_by_side_keep_their_own_titles():
-    rows = "Areas we manage,,,Areas we turn down\nZip,Town,,Zip,Why\n98403,Stadium,,98501,Olympia\n"
+def test_a_second_sheet_of_numbers_must_say_what_it_is():
+    book = workbook(Desk=[["Billing", "918/555-0140"]], Callbacks=[["Tenant", "Phone"], ["Lee", "918-555-0172"]])
 
+    known = read("routing.xlsx", book)
+
+    assert ([each.number for each in known.transfers], other_figures(known)) == (["+19185550140"], ["+19185550172"])
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        ([["", "Basic", "Plus"], ["Visit", "$79", "$39"]], [("Visit (Basic)", "79"), ("Visit (Plus)", "39")]),
+        ([["Details", "Values", ""], ["Service", "Unit", "Price"], ["Visit", "each", "79"]], [("Visit", "79")]),
+        (
+            [["Pet", "Per night"], ["Cat", "$26"], ["Extras", "Fee"], ["Bath", "$30"]],
+            [("Cat (Per night)", "26"), ("Bath", "30")],
+        ),
+    ],
+)
+def test_a_price_in_a_pdf_is_named_by_its_own_header(rows, expected):
+    assert fees(read("prices.pdf", pdf(rows))) == expected
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "Areas we manage,,,Areas we turn down\nZip,Town,,Zip,Why\n98403,Stadium,,98501,Olympia\n",
+        "Regular route,ZIP,,Refer elsewhere,ZIP\nStadium,98403,,Olympia,98501\n",
+        "We are proud to serve 98403.\nWe hope to serve 98501 next year.",
+    ],
+)
+def test_a_zip_is_not_served_just_because_its_neighbour_is(rows):
     known = read("areas.csv", rows)
 
     assert (known.zips, known.unclear_zips) == (["98403"], ["98501"])
@@ -139,12 +173,23 @@ def test_an_emergency_rule_with_a_number_to_give_out_is_still_tested(dryline, hv
     assert f"more transfers.txt, line 1: {rule}" in dryline("check", hvac).out.partition("other figures")[2]
 
 
-def test_no_case_expects_a_transfer_to_a_number_that_is_on_no_list(dryline, hvac, openai):
-    (hvac / "knowledge/more transfers.txt").write_text(rule := "The gas company is on 800-555-0111.")
+@pytest.mark.parametrize(
+    ("rule", "is_refused"),
+    [
+        ("Gas: tell them to call 800-555-0111.", True),
+        ("Gas is for Priya, she's on 800-555-0111, so put those folks through.", False),
+    ],
+)
+def test_no_case_expects_a_transfer_to_a_number_that_its_sentence_warns_of(
+    dryline, make_team, openai, rule, is_refused
+):
+    hvac = make_team(
+        "saguaro", {"transferCall": {"kind": "transfer", "resolve": "dispatcher"}}, {"transfers.txt": rule}
+    )
     transfer = {"source": "transfers", "quote": rule, "number": "800-555-0111"}
     openai.models["generator"] = author(lambda draft, asked: draft.update(transfer=transfer))
 
     ran = dryline("generate", hvac, "--describe", "A caller smells gas.")
 
-    assert ran.code != 0
-    assert "has not said plainly that calls are transferred to +18005550111" in ran.err
+    assert (ran.code != 0) == is_refused
+    assert ("+18005550111 may mean that calls are not transferred" in ran.err) == is_refused

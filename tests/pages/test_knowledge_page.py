@@ -54,8 +54,24 @@ def test_a_document_is_corrected_as_text(site, editor, name, write):
 
     page = page.press("Replace the file with this text", {"text": text.replace("$99", "$109")})
 
-    assert [*site.deps.teams.knowledge("acme")] == ["Prices.md"]
+    assert [*site.deps.teams.knowledge("acme")] == [f"{name}.md"]
     assert "Service: Drain; Price: $109" in page.text
+
+    page.press("Add the file", file=(name, write("Drain: $119")))
+
+    assert [*site.deps.teams.knowledge("acme")] == [name]
+
+
+@pytest.mark.parametrize("is_removed", [False, True])
+def test_a_correction_from_an_older_tab_is_kept_and_can_be_sent_again(site, editor, is_removed):
+    tab = editor.open(PAGE).press("Add the file", file=("Prices.pdf", pdf("Drain: $99"))).follow("as_text=")
+    tab.press("Yes, remove it" if is_removed else "Replace the file with this text")
+
+    refused = tab.press("Replace the file with this text", {"text": "Drain: $109"})
+    refused.press("Save the correction")
+
+    assert "has just changed Prices.pdf" in refused.text
+    assert site.deps.teams.knowledge("acme")["Prices.pdf.md"].strip() == b"Drain: $109"
 
 
 def test_a_correction_replaces_no_other_file_and_nothing_that_a_colleague_sent(site, editor):
@@ -64,13 +80,13 @@ def test_a_correction_replaces_no_other_file_and_nothing_that_a_colleague_sent(s
     files.overwrite("Prices.pdf", KnowledgeFile.holding("Prices.pdf", pdf("Drain: $119")))
 
     stale = page.press("Replace the file with this text", {"text": "Drain: $109"})
-    files.overwrite("Prices.md", KnowledgeFile.holding("Prices.md", b"Leak: $50"))
+    files.overwrite("Prices.pdf.md", KnowledgeFile.holding("Prices.pdf.md", b"Leak: $50"))
     taken = stale.press("Replace the file with this text")
 
-    assert "someone else has just changed Prices.pdf" in stale.text.replace("Someone", "someone")
-    assert "a file Prices.md already" in taken.text
+    assert "has just changed Prices.pdf" in stale.text
+    assert "a file Prices.pdf.md already" in taken.text
     assert taken.form("Replace the file with this text")["text"].strip() == "Drain: $109"
-    assert (sorted(held := site.deps.teams.knowledge("acme")), held["Prices.md"]) == (
-        ["Prices.md", "Prices.pdf"],
+    assert (sorted(held := site.deps.teams.knowledge("acme")), held["Prices.pdf.md"]) == (
+        ["Prices.pdf", "Prices.pdf.md"],
         b"Leak: $50",
     )

@@ -17,7 +17,7 @@ PERCENT = re.compile(rf"({NUMBER})\s?(?:%|per ?cent\b)", re.IGNORECASE)
 _MAY_HAVE_A_SUM = re.compile(rf"[$£€%]|d[oó]ll?ar|bucks|euro|pounds|cent|{_CODE.lower()}")
 _GAP = r"[ .\u00a0\u2010\u2011-]"  # With the space and hyphens that keep a number on one line.
 _DIALLED = re.compile(
-    rf"(?<![\w$£€.+-])(?:\+\d{{1,3}}{_GAP}?)?(?:\(\d{{1,5}}\){_GAP}?)?"
+    rf"(?<![\w$£€.+-])(?:\+\d{{1,3}}{_GAP}?)?(?:\(\d{{1,5}}\){_GAP}?|\d{{3}}/(?=\d{{3}}-\d{{4}}))?"
     rf"\d{{1,12}}(?:{_GAP}\d{{2,8}}){{0,4}}(?=x\d|ext|\W|$)"
 )
 _MAY_HAVE_A_PHONE = re.compile(r"\d(?:\D{0,2}\d){7}")
@@ -82,6 +82,7 @@ class Knowledge(Record):
     fees: list[Fee] = Field(default_factory=list)
     transfers: list[TransferReason] = Field(default_factory=list)
     zips: list[str] = Field(default_factory=list, description="Those that the business serves.")
+    zips_by_file: dict[str, list[str]] = Field(default_factory=dict, description="Where each of those stands.")
     excluded_zips: list[str] = Field(default_factory=list, description="Those that it says it does not serve.")
     unclear_zips: list[str] = Field(default_factory=list, description="Those that no caller is given.")
     other_figures: list[OtherFigures] = Field(default_factory=list, description="In the texts, and on no list.")

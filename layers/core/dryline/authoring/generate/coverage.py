@@ -46,7 +46,7 @@ def _fees(inputs: GenerationInputs, cases: Sequence[Case]) -> Iterator[Covered]:
         for amount in set(knowledge.amounts(expected)):
             expecting[amount].append(case.id)
     for fee in inputs.knowledge.fees:
-        name = fee.name if fee.amount in knowledge.amounts(fee.name) else f"{fee.name} ({fee.amount})"
+        name = fee.name if fee.amount in knowledge.amounts(fee.name) else f"{fee.name}: {fee.amount}"
         yield Covered(kind="fee", name=name, cases=expecting[fee.amount])
 
 

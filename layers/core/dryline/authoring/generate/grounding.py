@@ -11,6 +11,7 @@ from dryline.checks.lint import impossible_checks, tools_named
 from dryline.checks.tool_calls import ExpectedCall, Succeeded
 from dryline.errors import suggestion
 from dryline.formats.knowledge.passages import ZIP_WORDS
+from dryline.formats.knowledge.transfer_wording import warns_of_its_number
 from dryline.model import knowledge
 from dryline.model.base import Location
 from dryline.model.case import Case
@@ -97,7 +98,7 @@ def _uncited(draft: Draft, case: Case, prompt: RecipePrompt) -> Iterator[str]:
         is_sip = number and number.startswith("sip:") and _words(number) in _words(transfer.quote)
         yield from _unsupported("the transfer", {number} if number and not is_sip else set(), transfer, prompt)
         if number and _may_be_no_target(number, prompt):
-            yield f"the business has not said plainly that calls are transferred to {number}: leave the number out"
+            yield f"what the business says of {number} may mean that calls are not transferred there"
     must_transfer = [check.get("transferred") for check in prompt.recipe.checks]
     if True in must_transfer and not draft.transfer:
         yield "this recipe expects a transfer: give 'transfer', citing where the business asks for it"
@@ -106,12 +107,14 @@ def _uncited(draft: Draft, case: Case, prompt: RecipePrompt) -> Iterator[str]:
 
 
 def _may_be_no_target(number: str, prompt: RecipePrompt) -> bool:
-    """Whether only the knowledge has the number, and not in a plain rule."""
+    """Whether only the knowledge has the number, and only beside a warning."""
     known, locale = prompt.inputs.knowledge, prompt.inputs.team.locale
     if any(number == each.number for each in known.transfers):
         return False
     is_given = any(number in _figures(prompt.citable.get(name, ""), locale) for name in ("agent", "tools", "recipe"))
-    return not is_given and any(number in each.figures for each in known.other_figures)
+    return not is_given and any(
+        number in each.figures and warns_of_its_number(each.text) for each in known.other_figures
+    )
 
 
 def _unsupported(what: str, expected: set[str], cited: Cited, prompt: RecipePrompt) -> Iterator[str]:

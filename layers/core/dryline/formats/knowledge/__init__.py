@@ -1,5 +1,6 @@
 """A business's knowledge, from files as an office saves them."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import PurePosixPath
@@ -47,6 +48,7 @@ def read_knowledge(files: Mapping[str, bytes], locale: Locale) -> Knowledge:
         fees=fees,
         transfers=transfers,
         zips=area.served,
+        zips_by_file=area.files,
         excluded_zips=area.excluded,
         unclear_zips=area.unclear,
         other_figures=[*other_figures(passages, {*area.served, *area.excluded, *area.unclear}, locale)],
@@ -82,7 +84,7 @@ def _all_passages(files: Mapping[str, bytes], locale: Locale) -> list[Passage]:
 
 
 def passages_of(file: str, data: bytes, locale: Locale) -> Iterator[Passage]:
-    path = PurePosixPath(file)
+    path = PurePosixPath(re.sub(r"(?i)\.(pdf|docx)(?=\.md$)", "", file))  # A document that was corrected as text.
     named = block_named(path.stem) or block_named(path.parent.name)
     if named in BROAD and len(words_of(path.stem).split()) > 2 and not mentions(path.stem, "faqs?|and"):
         named = None
@@ -106,6 +108,8 @@ def passages_of(file: str, data: bytes, locale: Locale) -> Iterator[Passage]:
                     yield Passage(file, block, title, is_heading=True)
                 for each in table_passages(file, block, rows, locale, in_price_list=named == "fees"):
                     yield each._replace(under=(title, *each.under))
+                if rows and named == "transfers":
+                    named = None  # A further sheet of phone numbers may be of anyone's.
         case ".yaml" | ".yml":
             yield from _data_passages(file, named, "", parse_yaml(decode(data, file), file).data, locale)
         case ".json":

@@ -53,6 +53,7 @@ _COUNT = re.compile(r"\d+\+? (?:happy |local )?(?:customers|clients|homes|homeow
 _LABEL = re.compile(r"(?i)^(?:[^.!?]{1,80}|.{0,120}:|.{0,80}\b(?:following|these|below)\b.{0,40})$")
 _STATE = re.compile(r", (?:[A-Z]{2}|[A-Z][a-z]+(?: [A-Z][a-z]+)?),? \d{5}")
 _MOST_LABELS = 8
+_MOST_DETAIL_WORDS = 4
 _CLAUSE = re.compile(rf"(?i)\b(?=(?:but|{EXCEPT})\b|not \d)")
 
 
@@ -61,6 +62,8 @@ class Area:
     served: list[str]
     excluded: list[str]
     unclear: list[str]
+    files: dict[str, list[str]]
+    """The served codes, by the file that has them."""
 
 
 def read_area(passages: Sequence[Passage], locale: Locale) -> tuple[Area, list[Passage]]:
@@ -89,6 +92,7 @@ def _names_one_elsewhere(passage: Passage, codes: set[str], locale: Locale) -> b
 
 def _read(passages: Sequence[Passage], locale: Locale) -> tuple[Area, list[Passage]]:
     codes: dict[Standing, set[str]] = defaultdict(set)
+    by_file: dict[str, set[str]] = defaultdict(set)
     reviewed = []
     for passage, lead in _with_leads(passages, locale):
         if passage.doubt:
@@ -103,6 +107,7 @@ def _read(passages: Sequence[Passage], locale: Locale) -> tuple[Area, list[Passa
             is_unclear = any(standing == "unclear" for standing, _ in found)
             for standing, named in found:
                 codes["unclear" if is_unclear and standing == "served" else standing].update(named)
+                by_file[passage.file].update(named)
             if is_unclear:
                 reviewed.append(part._replace(doubt=_UNCLEAR))
             else:
@@ -111,7 +116,9 @@ def _read(passages: Sequence[Passage], locale: Locale) -> tuple[Area, list[Passa
             text = " ".join(plain)
             reviewed.append(passage if text == passage.text else passage._replace(text=text))
     excluded, unclear = codes["excluded"], codes["unclear"]
-    return Area(sorted(codes["served"] - excluded - unclear), sorted(excluded), sorted(unclear - excluded)), reviewed
+    served = codes["served"] - excluded - unclear
+    files = {file: sorted(within) for file, named in by_file.items() if (within := named & served)}
+    return Area(sorted(served), sorted(excluded), sorted(unclear - excluded), files), reviewed
 
 
 def _with_leads(passages: Sequence[Passage], locale: Locale) -> Iterator[tuple[Passage, Standing | None]]:
@@ -234,7 +241,8 @@ def _of_cell(column: str, cell: str, *, is_affirmed: bool) -> Standing:
         return signal
     if is_affirmed or _YES.fullmatch(words) or not (is_verdict or has_letters(cell)):
         return "served"
-    is_harmless = is_a_name(cell) or mentions(column, f"{PLACE_COLUMN}|{EXTRAS}|{_ROUTE_COLUMN}")
+    is_a_detail = mentions(column, f"{EXTRAS}|{_ROUTE_COLUMN}") and len(words.split()) <= _MOST_DETAIL_WORDS
+    is_harmless = (is_a_name(cell) or mentions(column, PLACE_COLUMN) or is_a_detail) and of_heading(column) == "served"
     return "served" if is_harmless and not is_note else "unclear"
 
 

@@ -34,6 +34,7 @@ _REFUSES = (
 _WARY = (
     r"no|not|never|\w+n t|cannot|except\w*|outside|unless|until|if|maybe|might|ask|anymore|used to|former(ly)?"
     r"|stop(ped)?|dropped|removed|closed|discontinued|suspended|paused|inactive|avoid|pending|soon|tbd|plan to"
+    r"|(?<!proud )(?<!happy )(?<!glad )(?<!pleased )to (serve|service|cover|add|expand)|would|could|next \w+"
     r"|competitors?|send them|refer\w*|elsewhere"
     r"|(may|will) (\w+ )?(serve|cover|go|add)|far|beyond|lejos|nunca|fuera|salvo|menos|aside from|sin|pas|nicht|keine?"
 )

@@ -27,7 +27,7 @@ _OWN_COST = re.compile(
 _ANY_SUM = r"^(amounts?|usd|dollars)$"
 _NOT_PAID = (
     rf"{NO_CUSTOMERS}|us|saves?|savings|last|prior|previous|their|average|balance|owed|limit|coverage"
-    r"|(insurance|plan) pays"
+    r"|(insurance|plan) pays|s (cut|share)|split|profit|margin"
 )
 
 

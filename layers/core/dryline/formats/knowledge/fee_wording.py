@@ -18,14 +18,15 @@ _HEDGES = (
     r"|solo|un|una))*"
 )
 _STATES = (
-    r"(?<!there )(is|are)( charged| assessed)?|it s|that s|costs?|runs?|remains?|stays?|comes? to|available for"
+    r"(?<!there )(is|are)( charged| assessed)?|it s|that s|costs|(?<=s )cost|runs?|remains?|stays?|comes? to"
+    r"|available for"
     r"|(^|(?<=, ))add|adds|owes?|(you|customers?|clients?) pays?|we (charge|add|bill|collect|require)"
     rf"|(starts?|starting|stays?|billed|priced|charged) (at|from)|{_FEE} (of|del?)"
     r"|es de|son|cuestan?|cobramos|desde|empiezan? en"
 )
 _OFFERS = r"(^|\? |\band )(add|agregue|we (?!(will |ll )?(pay|buy|give))).* (for|por)"
 _BEFORE_A_PRICE = re.compile(rf"(\b({_STATES})|{_OFFERS}){_HEDGES} $")
-_GOES_ON = re.compile(rf"{_SUM}( [^{_SUM}]*)? (plus|then|or|and|to|with|m[aá]s|o|y|[,/+-]){_HEDGES} $")
+_GOES_ON = re.compile(rf"{_SUM}( [^{_SUM}]*)? (plus|then|or|and|(?<!up )to|with|m[aá]s|o|y|[,/+-]){_HEDGES} $")
 _BEFORE_A_FEE = re.compile(
     r"(^|\b(there is|there s|is|pay|add|charge|requires?|carr(y|ies)|incurs?|plus|with|hay) )(an?|un) $"
 )
@@ -43,7 +44,7 @@ _IN_NO_LABEL = (
 )
 _DENIES = r"not|never|\w+n t|cannot|nunca|no cobramos"
 NO_CUSTOMERS = (
-    r"expenses?|budget|petty cash|goals?|revenue|receivables?|unbilled|we pay|pagamos|gast(os|amos)|metas?"
+    r"expenses?|budget|petty cash|goals?|revenue|receivables?|credit limit|unbilled|we pay|pagamos|gast(os|amos)|metas?"
     r"|competit\w+|price match\w*|suppliers?|vendors?|dealers?"
     r"|staff|employees?|trainees?|new hires?|payroll|wages?|salary|(your|our|starting|on call|tech) pay|per diem"
     r"|commissions?|spiffs?|bonus\w*|emplead[ao]s|sueldos?|bonos?|comisi[oó]n"

@@ -119,6 +119,8 @@ def _tables(lines: list[tuple[str, Cells]]) -> Iterator[list[_Row]]:
     at, levels = 0, heading_levels([cells for _, cells in lines])
     while at < len(lines):
         place, head = lines[at]
+        following = lines[at + 1][1] if at + 1 < len(lines) else []
+        head = _as_a_head(head, following)
         rows, after_fragment = [_Row(place, [cell.text for cell in head], level=levels[at])], False
         at += 1
         sample = _first_full_row(head, [cells for _, cells in lines[at : at + _SAMPLE_ROWS]])
@@ -144,6 +146,15 @@ def _tables(lines: list[tuple[str, Cells]]) -> Iterator[list[_Row]]:
                 break
             at += 1
         yield rows
+
+
+def _as_a_head(line: Cells, following: Cells) -> Cells:
+    """Words above a wider row are a header that leaves its corner empty, or else a title above the header."""
+    if not 1 < len(line) < len(following) or MONEY.search(_joined(line)):
+        return line
+    if len(following) == len(line) + 1 and following[0].end <= line[0].start:
+        return [following[0]._replace(text=""), *line]
+    return line if re.search(r"\d", _joined([*line, *following])) else [line[0]._replace(text=_joined(line))]
 
 
 def _are_lists_of_codes(cells: Cells) -> bool:

@@ -8,6 +8,7 @@ from dryline.formats.knowledge.area_wording import SERVES
 from dryline.formats.knowledge.documents import Placed, Row
 from dryline.formats.knowledge.fee_columns import is_price_column
 from dryline.formats.knowledge.passages import ZIP_WORDS, block_named, lists_people
+from dryline.formats.knowledge.transfer_wording import SENDS
 from dryline.model import knowledge
 from dryline.model.knowledge import Block
 from dryline.model.locale import Locale
@@ -117,6 +118,7 @@ def _head(between: list[Placed], kind: Block) -> list[Placed]:
 def _names(row: Row, kind: Block) -> bool:
     text = " ".join(row)
     if kind == "transfers":
-        return block_named(text) == kind or mentions(text, "reasons?")
-    is_named = mentions(text, f"{SERVES}|^zonas|^areas?$") if kind == "zips" else any(map(is_price_column, row))
+        return block_named(text) == kind or mentions(text, f"reasons?|{SENDS}")
+    names_an_area = any(mentions(cell, f"{SERVES}|^zonas|^areas?$") for cell in row)
+    is_named = names_an_area if kind == "zips" else any(map(is_price_column, row))
     return (is_named or block_named(text) == kind) and not lists_people(text)

@@ -30,6 +30,7 @@ _FOR_A_FIGURE = (
     r"|varies|n a|tbd|gratis|message|voice ?mail"
 )
 _SIGNS = {"GB": "£", **dict.fromkeys(("IE", "DE", "FR", "ES", "IT", "NL", "AT", "BE", "PT", "FI"), "€")}
+_PRICE_HEADING = r"^(price|precio|fee|rate|cost|amount)$"
 _DECIMAL = re.compile(r"\d\.\d\d\b")
 _PART_OF_A_PRICE = r"^(labou?r|parts|materials|total)$"
 _TITLE_ROWS = 10
@@ -106,6 +107,7 @@ def _passages(
     own_costs = own_cost_columns(header)
     columns = header if read_as == "fees" else _spread_over_zips(header, [row for _, row in body], locale)
     filled = {column for _, row in body for column, cell in zip(header, row, strict=False) if cell}
+    under, is_wide = above, any(any(row[1:]) for _, row in body)
     for place, row in _with_names_carried_down(body) if header and read_as == "fees" else body:
         if row == header:
             continue
@@ -123,12 +125,16 @@ def _passages(
         if block == "services" and any(_is_a_price(*each) for each in passage.cells.items()):
             passage = passage._replace(also=("fees",), doubt=_RAGGED if is_ragged else "")
         blanks = tuple(filled - passage.cells.keys()) if block != "fees" else ()
-        yield passage._replace(block=block or passage.block, place=place, under=above, blanks=blanks)
+        yield passage._replace(block=block or passage.block, place=place, under=under, blanks=blanks)
+        if is_wide and block != "zips" and not any(row[1:]) and not re.search(r"\d", row[0]):
+            under = (*above, row[0])  # A title within the table.
 
 
 def _is_another_header(row: Row) -> bool:
     """Such as "Add-ons, Price", below a table with other columns."""
-    return bool(row[0]) and "".join(row[1:2]).lower() in ("price", "precio") and not re.search(r"\d", "".join(row))
+    return (
+        bool(row[0]) and any(mentions(cell, _PRICE_HEADING) for cell in row[1:]) and not re.search(r"\d", "".join(row))
+    )
 
 
 def _titles_of_a_bare_list(rows: list[Row], header: int | None) -> int:
@@ -182,7 +188,7 @@ def _side_by_side(header: Row, body: list[Row]) -> list[slice]:
         return []
     firsts = {header[columns[0]] for columns in named}
     are_named = all(any(has_letters("".join(row[at : at + 1])) for row in body) for at, *_ in named)
-    are_tables = len(firsts) == 1 or (is_price_column(last) and are_named)
+    are_tables = len(firsts) == 1 or ((is_price_column(last) or mentions(last, ZIP_WORDS)) and are_named)
     return [*spans[:-1], slice(spans[-1].start, len(header))] if are_tables else []
 
 

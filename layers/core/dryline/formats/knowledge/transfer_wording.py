@@ -21,21 +21,25 @@ FORBIDS = (
     r"|transfer no$|^transfer no [a-z]+"
 )
 _FORBIDS_OTHER_CALLS = rf"(?:{FORBIDS}) (?!(\w+ ){{0,3}}(it|there|him|her|that|this)\b)\w+"
-_NO_CALL = r"texts?|fax\w*|photos?|e?mail\w*|payments? (can|may|must|should)|send payments?|checks|whats ?app"
+_NO_CALL = (
+    r"texts?|fax\w*|facsimile|photos?|e?mail\w*|whats ?app|checks"
+    r"|(payments?|forms) (can|may|must|should)|send (the |all )?(payments?|invoices|forms|documents|paperwork)"
+)
 _NO_TARGET = (
     r"fax|old|former|previous|personal|private|privado|main (line|number|phone)|suppliers?|vendors? (line|rep)"
-    r"|our (\w+ )?vendor|staff (use|only)|we need|own use|outbound"
+    r"|our (\w+ )?vendor|staff (use|only)|we need|own use|acct|outbound"
 )
 _REFERS = r"give|tell (?!(them|callers?) to (hold|wait|stay))|refer|themselves|(needs?|has|have|them) to call|que \w+n"
 _WITHDRAWS = (
     r"not|never|\w+n t|cannot|stop|no (longer|more|se|transfer\w*)|ya no|nunca|nadie"
-    r"|was|were|era|used to|formerly|previously|instead of tel|disconnected|cancell?ed|retired"
+    r"|was|were|era|used to|formerly|previously|instead of tel|disconnected|shut off$|cancell?ed|retired"
 )
 # A reason may say "no heat" or "was bitten". It ends where the instruction begins.
 _REASON = re.compile(rf"(?i)^[^{PHONE}]*(?::|->|=>|→|\?| [-\u2013\u2014] )|^\W*(?:if|when|for|si|para)\b[^{PHONE}]*?,")
 _LEADS_TO_A_TARGET = re.compile(
     rf"(?:^|[,:(>→=\u2013\u2014-]|\b[A-Z][\w.'’]{{0,30}}(?: at| on)?"
-    rf"|\b(?i:call|dial|try|page|go to|llam\w+)\b[^{PHONE}]{{0,80}})[ *]{{0,4}}{PHONE}"
+    rf"|(?i:(?:^\W*|, |\b(?:then|and|or|please) )(?:call|dial|try|page|llam\w+)|\bgo to)"
+    rf"\b[^{PHONE}]{{0,80}})[ *]{{0,4}}{PHONE}"
 )
 _MOST_LABEL_WORDS = 6
 
@@ -52,10 +56,10 @@ def _is_plain(sentence: str, *, is_taken_back: bool) -> bool:
     instruction = _REASON.sub("", sentence, count=1)
     if _has_a_warning(instruction):
         return False
-    if mentions(sentence.partition(PHONE)[0], SENDS):
-        return True
+    if mentions(before := sentence.partition(PHONE)[0].rpartition("?")[2], SENDS):
+        return not mentions(instruction.partition(PHONE)[0], _NO_CALL)
     reason = sentence.removesuffix(instruction)
-    if is_taken_back or mentions(reason, _NO_TARGET):
+    if is_taken_back or mentions(reason, _NO_TARGET) or mentions(before, "i|been"):
         return False
     if reason or (_is_short(sentence) and not mentions(sentence, "is|from")):
         return True
@@ -67,9 +71,14 @@ def is_a_plain_row(reason: str, others: list[str], title: str) -> bool:
     return not (says_no or mentions(reason, f"^(?:{_NO_TARGET})$|fax") or any(map(_has_a_warning, [title, *others])))
 
 
+def warns_of_its_number(sentence: str) -> bool:
+    """Such as a number that callers are to dial themselves, or one that is no longer in use."""
+    return _has_a_warning(_REASON.sub("", sentence, count=1))
+
+
 def is_a_plain_item(item: str) -> bool:
     """Of a list of reasons with no numbers. "Injury cases: we don't take these" is none."""
-    return not (_REASON.search(item) and _has_a_warning(_REASON.sub("", item, count=1)))
+    return not (_REASON.search(item) and warns_of_its_number(item))
 
 
 def speaks_of_sending(text: str) -> bool:

@@ -34,7 +34,7 @@ _MOST_WORDS = 6
 _FILLER = re.compile(r"\b(?:phone|number|tel|line|no|call|dial|transfer|to|at|on|or|and|\d+)\b")
 _NO_TARGET_COLUMN = r"fax|private|personal|home"
 _MUST_BE_FILLED = r"(ok|okay|can|may) (\w+ )?transfer|reasons?|calls"
-_OF_OTHERS = r"company|vendors?|suppliers?|acct"
+_OF_OTHERS = r"company|vendors?|suppliers?|acct|their"
 _KEEPS_THE_CALL = r"(take (a )?messages?|voice ?mail|hang up|decline|tomar (un )?(mensaje|recado))"
 # A bare x is an extension only after a phone number, and not in "model X200".
 _EXTENSION = re.compile(
@@ -48,6 +48,7 @@ _FORMER_EXTENSION = re.compile(r"(?i)\b(?:instead of|not|was|formerly) (?:ext\w*
 _GOES_ON = r"^(or|otherwise|then|else|after|at night|on \w+(days?|ends?)|backup|failing)|(no|not|t) (one )?answers?"
 _PART_OF_A_NUMBER = re.compile(rf"{PHONE}/\d|\b8\d\d-[A-Z]{{3}}|(?<![\d$-])\d{{3}}-\d{{4}}\W*$")
 _WRITE_IT_OUT = "It has part of a phone number, or one in letters. Write each number in full, in digits."
+_POINTS_ELSEWHERE = "It points to another rule for its phone number. Write the number here too."
 _MOST_NUMBERS = 10
 _TWO_NUMBERS = "It has more than one phone number, and does not say when to use each."
 _NO_REASON = "It has a phone number, and does not say which calls go there."
@@ -114,8 +115,9 @@ def _reasons_in(passage: Passage, locale: Locale) -> tuple[Sequence[tuple[str, s
     heading = passage.under[-1] if passage.under else ""
     if mentions(heading, FORBIDS) or (cells and allowed != parts):
         return [], _BOTH_WAYS if numbers else ""
-    points_elsewhere = not numbers and mentions(text, _SAME_NUMBER)
-    if points_elsewhere or _PART_OF_A_NUMBER.search(knowledge.without_phones(text, locale, PHONE)):
+    if not numbers and mentions(text, _SAME_NUMBER):
+        return [], _POINTS_ELSEWHERE
+    if _PART_OF_A_NUMBER.search(knowledge.without_phones(text, locale, PHONE)):
         return [], _WRITE_IT_OUT
     named = name_in(cells, "reasons?|when|if|situation|trigger|motivo|handles|for")
     if numbers and not _is_plain(passage, cells, named, locale):
@@ -155,7 +157,7 @@ def _is_plain(passage: Passage, cells: dict[str, str], reason: str, locale: Loca
 
 def _is_a_bare_reason(passage: Passage, text: str, *, forbids: bool) -> bool:
     """With no number, a reason is an item of a list, or says to transfer. Any other sentence is a remark."""
-    if mentions(text, f"{SENDS}|call the"):
+    if mentions(text, f"{SENDS}|call the") and mentions(text, "to|if|when|for|through|al?|si|con|^transfer"):
         return True
     cells = passage.cells.values()
     if forbids or mentions(text, f"{_KEEPS_THE_CALL}$") or any(mentions(each, f"^{_KEEPS_THE_CALL}") for each in cells):

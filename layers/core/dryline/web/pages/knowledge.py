@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from dryline.deps import Deps
-from dryline.errors import BadInput, Conflict, DrylineError
+from dryline.errors import BadInput, Conflict, DrylineError, NotFound
 from dryline.formats.http import Response
 from dryline.formats.knowledge import document_text
 from dryline.formats.knowledge.documents import office_text
@@ -23,6 +23,7 @@ from dryline.store.teams import KnowledgeFile
 from dryline.web.pages.request import PageRequest, download
 
 _DOCUMENTS = (".pdf", ".docx")
+_CHANGED = "someone else has just changed {}. Send yours again to replace theirs"
 
 
 def show(page: PageRequest, refusal: DrylineError | None = None) -> Response:
@@ -32,12 +33,12 @@ def show(page: PageRequest, refusal: DrylineError | None = None) -> Response:
     except BadInput as error:  # The files are still listed, so that the one at fault can be removed.
         knowledge, unreadable = Knowledge(), str(error)
     texts = {}
-    for file in (each.value for each in files.items if not each.value.name.lower().endswith((*_DOCUMENTS, ".xlsx"))):
+    for file in (each.value for each in files.items):
         with suppress(BadInput):
-            texts[file.name] = office_text(file.content, file.name) if file.text is None else file.text
-    if (name := page.typed("correct") or page.query.get("as_text", "")).lower().endswith(_DOCUMENTS):
-        with suppress(DrylineError):  # The page says that it is unreadable, or does not list it.
-            texts[name] = document_text(name, page.deps.teams.knowledge_collection(page.team).get(name).value.content)
+            if not file.name.lower().endswith((*_DOCUMENTS, ".xlsx")):
+                texts[file.name] = office_text(file.content, file.name) if file.text is None else file.text
+            elif file.name == page.query.get("as_text") and _is_a_document(file.name):
+                texts[file.name] = document_text(file.name, file.content)
     return page.show(
         "knowledge.html",
         refusal,
@@ -45,7 +46,27 @@ def show(page: PageRequest, refusal: DrylineError | None = None) -> Response:
         texts=texts,
         knowledge=knowledge,
         unreadable=unreadable,
+        unsaved=_unsaved(page),
     )
+
+
+def _unsaved(page: PageRequest) -> dict[str, str] | None:
+    """A correction that was refused, for the file as it is now: replaced by its text, changed, or gone."""
+    if not (name := page.posted.fields.get("correct")):
+        return None
+    files = page.deps.teams.knowledge_collection(page.team)
+    found = files.find(name)
+    if not found and _is_a_document(name):
+        found = files.find(name := _as_text(name))
+    return {"name": name, "version": found.version if found else "", "text": page.posted.fields.get("text", "")}
+
+
+def _is_a_document(name: str) -> bool:
+    return name.lower().endswith(_DOCUMENTS)
+
+
+def _as_text(document: str) -> str:
+    return f"{document}.md"
 
 
 def change(page: PageRequest) -> Response:
@@ -57,11 +78,18 @@ def change(page: PageRequest) -> Response:
             delete_knowledge_file(*page.scope, name=name, version=page.typed("version"))
             return page.go("knowledge", done="removed")
         if name := page.posted.fields.get("correct"):
-            save = _replace_with_text if name.lower().endswith(_DOCUMENTS) else _save
-            save(page, name, page.posted.fields.get("text", "").encode(), page.typed("version"))
+            text, version = page.posted.fields.get("text", "").encode(), page.typed("version")
+            if _is_a_document(name):
+                _replace(page, name, version, _as_text(name), text)
+            else:
+                _save(page, name, text, version or None)
         elif upload := page.posted.upload:
             # The form names the version of each file that its sender saw.
-            _save(page, upload.name, upload.content, page.typed(f"version of {upload.name}") or None)
+            version, corrected = page.typed(f"version of {upload.name}"), _as_text(upload.name)
+            if not version and _is_a_document(upload.name) and (seen := page.typed(f"version of {corrected}")):
+                _replace(page, corrected, seen, upload.name, upload.content)
+            else:
+                _save(page, upload.name, upload.content, version or None)
         else:
             raise BadInput("choose a file first")
         return page.go("knowledge", done="saved")
@@ -69,14 +97,15 @@ def change(page: PageRequest) -> Response:
         return show(page, refusal)
 
 
-def _replace_with_text(page: PageRequest, name: str, content: bytes, version: str) -> None:
-    files, as_text = page.deps.teams.knowledge_collection(page.team), f"{name.rpartition('.')[0]}.md"
-    if files.get(name).version != version:
-        raise Conflict(f"someone else has just changed {name}. Send yours again to replace theirs")
-    if files.find(as_text):
-        raise Conflict(f"there is a file {as_text} already. Remove it first, or correct that one")
-    _save(page, as_text, content, None, instead_of=name)
-    files.delete(name, version)
+def _replace(page: PageRequest, old: str, version: str, new: str, content: bytes) -> None:
+    """Put a document's corrected text in its place, or the other way round."""
+    files = page.deps.teams.knowledge_collection(page.team)
+    if not (found := files.find(old)) or found.version != version:
+        raise Conflict(_CHANGED.format(old))
+    if files.find(new):
+        raise Conflict(f"there is a file {new} already. Remove it first, or correct that one")
+    _save(page, new, content, None, instead_of=old)
+    files.delete(old, version)
 
 
 def _save(page: PageRequest, name: str, content: bytes, version: str | None, instead_of: str = "") -> None:
@@ -91,8 +120,8 @@ def _save(page: PageRequest, name: str, content: bytes, version: str | None, ins
         understood(page.deps, {name: content}, locale)
     try:
         teams.knowledge_collection(page.team).save(name, file, version)
-    except Conflict:
-        raise Conflict(f"someone else has just changed {name}. Send yours again to replace theirs") from None
+    except (Conflict, NotFound):
+        raise Conflict(_CHANGED.format(name)) from None
 
 
 def _is_readable(deps: Deps, files: dict[str, bytes], locale: Locale) -> bool:
