@@ -79,6 +79,7 @@ def test_a_sum_is_a_fee_only_in_the_words_of_a_price(name, sentence, prices):
         ("prices.csv", "Key,Price,Across the street\nFlip,$185,$340", ["185"]),
         ("units.csv", "Unit,Rent,Deposit,Turn cost\n2B,$1395,$1000,$820", ["1395", "1000"]),
         ("prices.csv", "Job,Shop,Mobile\nChip,$59,$79", ["59", "79"]),
+        ("Towns.csv", "Town,ZIP,Notes\nPeabody,01960,$25 trip charge", ["25"]),
         ("month end.csv", "Line,Amount\nRetail sales,$48210", []),
         ("Competitor prices.csv", "Service,Price\nDrain,$79", []),
     ],

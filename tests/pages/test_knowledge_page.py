@@ -5,7 +5,7 @@ import pytest
 from dryline.store.teams import KnowledgeFile
 from tests.generate.office import pdf, word
 
-PAGE = "/teams/acme/knowledge"
+PAGE, SAVE = "/teams/acme/knowledge", "Save the correction"
 
 
 def test_it_shows_what_was_understood_and_what_was_not_used(editor):
@@ -46,47 +46,50 @@ def test_it_shows_where_each_entry_stands_and_the_figures_that_are_on_no_list(ed
     assert "notes.txt, line 3" in other
 
 
+def correcting(editor, name="Prices.pdf", content=None):
+    return editor.open(PAGE).press("Add the file", file=(name, content or pdf("Drain: $99"))).follow("as_text=")
+
+
 @pytest.mark.parametrize(("name", "write"), [("Prices.pdf", pdf), ("Prices.docx", word)])
-def test_a_document_is_corrected_as_text(site, editor, name, write):
-    page = editor.open(PAGE).press("Add the file", file=(name, write([["Service", "Price"], ["Drain", "$99"]])))
-    page = page.follow("as_text=")
-    text = page.form("Replace the file with this text")["text"]
+def test_a_document_is_corrected_as_text_and_kept(site, editor, name, write):
+    page = correcting(editor, name, content := write([["Service", "Price"], ["Drain", "$99"]]))
 
-    page = page.press("Replace the file with this text", {"text": text.replace("$99", "$109")})
+    page = page.press(SAVE, {"text": page.form(SAVE)["text"].replace("$99", "$109")})
 
-    assert [*site.deps.teams.knowledge("acme")] == [f"{name}.md"]
+    assert site.deps.teams.knowledge("acme")[name] == content
     assert "Service: Drain; Price: $109" in page.text
-
-    page.press("Add the file", file=(name, write("Drain: $119")))
-
-    assert [*site.deps.teams.knowledge("acme")] == [name]
+    assert "$99" not in page.text
 
 
-@pytest.mark.parametrize("is_removed", [False, True])
-def test_a_correction_from_an_older_tab_is_kept_and_can_be_sent_again(site, editor, is_removed):
-    tab = editor.open(PAGE).press("Add the file", file=("Prices.pdf", pdf("Drain: $99"))).follow("as_text=")
-    tab.press("Yes, remove it" if is_removed else "Replace the file with this text")
+def test_a_new_document_neither_erases_a_correction_nor_hides_behind_it(site, editor):
+    page = correcting(editor).press(SAVE, {"text": "Drain: $109"})
+    held = site.deps.teams.knowledge("acme")
 
-    refused = tab.press("Replace the file with this text", {"text": "Drain: $109"})
-    refused.press("Save the correction")
+    page = page.press("Add the file", file=("Prices.pdf", pdf("Drain: $119")))
 
-    assert "has just changed Prices.pdf" in refused.text
+    assert "Remove that correction first" in page.text
+    assert site.deps.teams.knowledge("acme") == held
+
+
+def test_an_empty_correction_is_refused(site, editor):
+    assert "correction is empty" in correcting(editor).press(SAVE, {"text": " "}).text
+    assert [*site.deps.teams.knowledge("acme")] == ["Prices.pdf"]
+
+
+@pytest.mark.parametrize("meanwhile", ["corrected", "removed", "replaced"])
+def test_a_correction_from_an_older_tab_is_kept_and_can_be_sent_again(site, editor, meanwhile):
+    tab = correcting(editor)
+    match meanwhile:
+        case "corrected":
+            tab.press(SAVE, {"text": "Leak: $50"})
+        case "removed":
+            tab.press("Yes, remove it")
+        case _:
+            tab.press("Add the file", file=("Prices.pdf", pdf("Drain: $119")))
+
+    refused = tab.press(SAVE, {"text": "Drain: $109"})
+    refused.press(SAVE)
+
+    assert "has just changed or removed Prices.pdf" in refused.text
+    assert ("It would replace this:" in refused.text) == (meanwhile == "corrected")
     assert site.deps.teams.knowledge("acme")["Prices.pdf.md"].strip() == b"Drain: $109"
-
-
-def test_a_correction_replaces_no_other_file_and_nothing_that_a_colleague_sent(site, editor):
-    files = site.deps.teams.knowledge_collection("acme")
-    page = editor.open(PAGE).press("Add the file", file=("Prices.pdf", pdf("Drain: $99"))).follow("as_text=")
-    files.overwrite("Prices.pdf", KnowledgeFile.holding("Prices.pdf", pdf("Drain: $119")))
-
-    stale = page.press("Replace the file with this text", {"text": "Drain: $109"})
-    files.overwrite("Prices.pdf.md", KnowledgeFile.holding("Prices.pdf.md", b"Leak: $50"))
-    taken = stale.press("Replace the file with this text")
-
-    assert "has just changed Prices.pdf" in stale.text
-    assert "a file Prices.pdf.md already" in taken.text
-    assert taken.form("Replace the file with this text")["text"].strip() == "Drain: $109"
-    assert (sorted(held := site.deps.teams.knowledge("acme")), held["Prices.pdf.md"]) == (
-        ["Prices.pdf", "Prices.pdf.md"],
-        b"Leak: $50",
-    )

@@ -1,6 +1,5 @@
 """A business's knowledge, from files as an office saves them."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import PurePosixPath
@@ -10,6 +9,7 @@ from dryline.errors import BadInput, TooLarge
 from dryline.formats.files import decode
 from dryline.formats.knowledge.area import read_area
 from dryline.formats.knowledge.contents import other_blocks
+from dryline.formats.knowledge.corrections import correction_of, is_a_document, original_of
 from dryline.formats.knowledge.documents import Line, numbered, office_text
 from dryline.formats.knowledge.fees import read_fees
 from dryline.formats.knowledge.other_figures import other_figures
@@ -27,6 +27,7 @@ from dryline.model.validation import raise_problems
 from dryline.model.values import as_text, brief, mentions, parse_json, words_of
 
 MOST_CHARACTERS = 400_000  # About 100,000 tokens, sent with every recipe.
+_CORRECTED = "Its corrected text, {}, is read instead. Remove that to have this read again."
 _LONGEST_KEY = 1_000  # With the keys above it. It is repeated for every value below it.
 _LONGEST_HEADING = 200  # As much as is searched again for every passage below it.
 
@@ -61,6 +62,9 @@ def _all_passages(files: Mapping[str, bytes], locale: Locale) -> list[Passage]:
     sizes: Counter[str] = Counter()
     total, problems = 0, []
     for name in sorted(files):
+        if is_a_document(name) and correction_of(name) in files:
+            passages.append(Passage(name, "facts", "The whole file", doubt=_CORRECTED.format(correction_of(name))))
+            continue
         try:
             for read in passages_of(name, files[name], locale):
                 under = tuple(each[:_LONGEST_HEADING] for each in read.under)
@@ -84,11 +88,11 @@ def _all_passages(files: Mapping[str, bytes], locale: Locale) -> list[Passage]:
 
 
 def passages_of(file: str, data: bytes, locale: Locale) -> Iterator[Passage]:
-    path = PurePosixPath(re.sub(r"(?i)\.(pdf|docx)(?=\.md$)", "", file))  # A document that was corrected as text.
+    path = PurePosixPath(original_of(file))
     named = block_named(path.stem) or block_named(path.parent.name)
     if named in BROAD and len(words_of(path.stem).split()) > 2 and not mentions(path.stem, "faqs?|and"):
         named = None
-    match path.suffix.lower():
+    match PurePosixPath(file).suffix.lower():
         case ".md" | ".markdown":
             yield from prose_passages(file, named, numbered(decode(data, file)), locale)
         case ".txt":
@@ -116,13 +120,6 @@ def passages_of(file: str, data: bytes, locale: Locale) -> Iterator[Passage]:
             yield from _data_passages(file, named, "", parse_json(decode(data, file), file), locale)
         case _:
             raise BadInput(f"{file}: save this as Word (.docx), PDF, Excel (.xlsx), CSV, text, Markdown, YAML or JSON")
-
-
-def document_text(file: str, data: bytes) -> str:
-    """All that a Word document or a PDF says, as Markdown for a person to correct."""
-    is_pdf = file.lower().endswith(".pdf")
-    lines = read_pdf(data, file, with_unclear_rows=True)[0] if is_pdf else word_lines(data, file)
-    return "\n".join(each.text for each in lines).strip()
 
 
 def _data_passages(file: str, block: Block | None, key: str, value: Any, locale: Locale) -> Iterator[Passage]:

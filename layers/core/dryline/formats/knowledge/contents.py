@@ -52,7 +52,8 @@ def other_blocks(passage: Passage, locale: Locale) -> Iterator[Block]:
 def _has_a_price(passage: Passage, columns: str) -> bool:
     if len(passage.cells) > 1:
         sums = tuple(column_name(key) for key, cell in passage.cells.items() if knowledge.MONEY.match(cell))
-        return any(paid_columns(sums, in_price_list=False)) and not lists_people(columns)
+        in_a_note = any(plain_prices(each, may_be_an_item=False) for each in passage.cells.values())
+        return (in_a_note or any(paid_columns(sums, in_price_list=False))) and not lists_people(columns)
     return any(plain_prices(each, may_be_an_item=passage.block == "services") for each in passage.parts())
 
 

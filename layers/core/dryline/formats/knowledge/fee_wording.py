@@ -21,6 +21,7 @@ _STATES = (
     r"(?<!there )(is|are)( charged| assessed)?|it s|that s|costs|(?<=s )cost|runs?|remains?|stays?|comes? to"
     r"|available for"
     r"|(^|(?<=, ))add|adds|owes?|(you|customers?|clients?) pays?|we (charge|add|bill|collect|require)"
+    r"|(we|will|to) (bill|charge) you"
     rf"|(starts?|starting|stays?|billed|priced|charged) (at|from)|{_FEE} (of|del?)"
     r"|es de|son|cuestan?|cobramos|desde|empiezan? en"
 )
@@ -90,7 +91,7 @@ def _words(text: str) -> str:
 
 def _is_stated(before: str, after: str) -> bool:
     """Such as "costs $89", "there is an $89 fee" or "the $89 fee is waived"."""
-    is_a_fee = _BEFORE_A_FEE.search(before) and _AFTER_A_FEE.match(after)
+    is_a_fee = (not before or _BEFORE_A_FEE.search(before)) and _AFTER_A_FEE.match(after)
     return bool(is_a_fee or _BEFORE_A_PRICE.search(before) or (before == "the " and _STILL_HOLDS.match(after)))
 
 

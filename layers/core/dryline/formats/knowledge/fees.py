@@ -137,9 +137,9 @@ def _prices_in(passage: Passage, name: str) -> Iterator[tuple[str, str]]:
         column = column_name(key)
         says_which = name and cell != name and (is_tier_column(column) or _service(column))
         label = f"{name} ({column})" if says_which else name or column
-        if key not in sums:
+        if key not in sums or column not in paid:
             yield from _stated(f"{name}: {cell}", cell, may_be_an_item=False)
-        elif column in paid:
+        else:
             label = brief(label, _LONGEST_NAME) + " (money off)" * bool(_MONEY_OFF.match(cell))
             yield from ((label, amount) for amount in knowledge.amounts(cell.replace("$-", "-$")))
 

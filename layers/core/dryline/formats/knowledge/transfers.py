@@ -42,7 +42,7 @@ _EXTENSION = re.compile(
     r"|[(\u2013]? ?\bext(?:ensi[oó]n|n)?[.:]? ?#?)(\d{1,6}(?: or \d{1,6}){0,5})\b\)?",
     re.IGNORECASE,
 )
-_LEADS_TO_A_NUMBER = re.compile(rf"\( ?{PHONE} ?\)|(?:,| at| on| al)? ?{PHONE}")
+_LEADS_TO_A_NUMBER = re.compile(rf"\( ?{PHONE} ?\)|(?:,| at| on| to| al)? ?{PHONE}")
 _SAME_NUMBER = r"same (as above|number)|ditto|mismo n[uú]mero"
 _FORMER_EXTENSION = re.compile(r"(?i)\b(?:instead of|not|was|formerly) (?:ext\w*\.? ?|x)\d+")
 _GOES_ON = r"^(or|otherwise|then|else|after|at night|on \w+(days?|ends?)|backup|failing)|(no|not|t) (one )?answers?"

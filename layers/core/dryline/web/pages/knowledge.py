@@ -5,7 +5,7 @@ from contextlib import suppress
 from dryline.deps import Deps
 from dryline.errors import BadInput, Conflict, DrylineError, NotFound
 from dryline.formats.http import Response
-from dryline.formats.knowledge import document_text
+from dryline.formats.knowledge.corrections import correction_of, document_text, is_a_document
 from dryline.formats.knowledge.documents import office_text
 from dryline.model.knowledge import Knowledge
 from dryline.model.locale import Locale
@@ -22,8 +22,7 @@ from dryline.operations.jobs import submit
 from dryline.store.teams import KnowledgeFile
 from dryline.web.pages.request import PageRequest, download
 
-_DOCUMENTS = (".pdf", ".docx")
-_CHANGED = "someone else has just changed {}. Send yours again to replace theirs"
+_CHANGED = "someone else has just changed or removed {}. Send yours again to use it instead"
 
 
 def show(page: PageRequest, refusal: DrylineError | None = None) -> Response:
@@ -35,38 +34,37 @@ def show(page: PageRequest, refusal: DrylineError | None = None) -> Response:
     texts = {}
     for file in (each.value for each in files.items):
         with suppress(BadInput):
-            if not file.name.lower().endswith((*_DOCUMENTS, ".xlsx")):
-                texts[file.name] = office_text(file.content, file.name) if file.text is None else file.text
-            elif file.name == page.query.get("as_text") and _is_a_document(file.name):
+            if not is_a_document(file.name) and not file.name.lower().endswith(".xlsx"):
+                texts[file.name] = _text_of(file)
+            elif is_a_document(file.name) and file.name == page.query.get("as_text"):
                 texts[file.name] = document_text(file.name, file.content)
     return page.show(
         "knowledge.html",
         refusal,
         files=files,
         texts=texts,
+        is_a_document=is_a_document,
+        correction_of=correction_of,
         knowledge=knowledge,
         unreadable=unreadable,
         unsaved=_unsaved(page),
     )
 
 
+def _text_of(file: KnowledgeFile) -> str:
+    return office_text(file.content, file.name) if file.text is None else file.text
+
+
 def _unsaved(page: PageRequest) -> dict[str, str] | None:
-    """A correction that was refused, for the file as it is now: replaced by its text, changed, or gone."""
-    if not (name := page.posted.fields.get("correct")):
+    """A correction that was refused, beside the text that is saved now."""
+    if not (name := correction_of(page.posted.fields.get("correct", ""))):
         return None
-    files = page.deps.teams.knowledge_collection(page.team)
-    found = files.find(name)
-    if not found and _is_a_document(name):
-        found = files.find(name := _as_text(name))
-    return {"name": name, "version": found.version if found else "", "text": page.posted.fields.get("text", "")}
-
-
-def _is_a_document(name: str) -> bool:
-    return name.lower().endswith(_DOCUMENTS)
-
-
-def _as_text(document: str) -> str:
-    return f"{document}.md"
+    unsaved = {"name": name, "version": "", "text": page.posted.fields.get("text", ""), "saved": ""}
+    if found := page.deps.teams.knowledge_collection(page.team).find(name):
+        unsaved["version"] = found.version
+        with suppress(BadInput):
+            unsaved["saved"] = _text_of(found.value)
+    return unsaved
 
 
 def change(page: PageRequest) -> Response:
@@ -78,18 +76,9 @@ def change(page: PageRequest) -> Response:
             delete_knowledge_file(*page.scope, name=name, version=page.typed("version"))
             return page.go("knowledge", done="removed")
         if name := page.posted.fields.get("correct"):
-            text, version = page.posted.fields.get("text", "").encode(), page.typed("version")
-            if _is_a_document(name):
-                _replace(page, name, version, _as_text(name), text)
-            else:
-                _save(page, name, text, version or None)
+            _correct(page, name, page.posted.fields.get("text", ""), page.typed("version"))
         elif upload := page.posted.upload:
-            # The form names the version of each file that its sender saw.
-            version, corrected = page.typed(f"version of {upload.name}"), _as_text(upload.name)
-            if not version and _is_a_document(upload.name) and (seen := page.typed(f"version of {corrected}")):
-                _replace(page, corrected, seen, upload.name, upload.content)
-            else:
-                _save(page, upload.name, upload.content, version or None)
+            _add(page, upload.name, upload.content)
         else:
             raise BadInput("choose a file first")
         return page.go("knowledge", done="saved")
@@ -97,21 +86,26 @@ def change(page: PageRequest) -> Response:
         return show(page, refusal)
 
 
-def _replace(page: PageRequest, old: str, version: str, new: str, content: bytes) -> None:
-    """Put a document's corrected text in its place, or the other way round."""
-    files = page.deps.teams.knowledge_collection(page.team)
-    if not (found := files.find(old)) or found.version != version:
-        raise Conflict(_CHANGED.format(old))
-    if files.find(new):
-        raise Conflict(f"there is a file {new} already. Remove it first, or correct that one")
-    _save(page, new, content, None, instead_of=old)
-    files.delete(old, version)
+def _correct(page: PageRequest, name: str, text: str, version: str) -> None:
+    if not text.strip():
+        raise BadInput("the correction is empty. To take all of it out, remove the file")
+    if is_a_document(name):
+        found = page.deps.teams.knowledge_collection(page.team).find(name)
+        if not found or found.version != version:
+            raise Conflict(_CHANGED.format(name))
+    _save(page, correction_of(name), text.encode(), None if is_a_document(name) else version or None)
 
 
-def _save(page: PageRequest, name: str, content: bytes, version: str | None, instead_of: str = "") -> None:
+def _add(page: PageRequest, name: str, content: bytes) -> None:
+    if is_a_document(name) and page.deps.teams.knowledge_collection(page.team).find(corrected := correction_of(name)):
+        raise Conflict(f"{corrected} is read instead of {name}. Remove that correction first, or bring it up to date")
+    # The form names the version of each file that its sender saw.
+    _save(page, name, content, page.typed(f"version of {name}") or None)
+
+
+def _save(page: PageRequest, name: str, content: bytes, version: str | None) -> None:
     file, teams = parsed(KnowledgeFile.model_validate, dict(KnowledgeFile.holding(name, content))), page.deps.teams
-    stored = {each: held for each, held in teams.knowledge(page.team).items() if each != instead_of}
-    locale = page.written.locale
+    stored, locale = teams.knowledge(page.team), page.written.locale
     try:
         understood(page.deps, stored | {name: content}, locale)
     except BadInput as refusal:
