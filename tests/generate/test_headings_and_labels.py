@@ -306,7 +306,7 @@ def test_a_size_in_one_list_hides_no_conflict_with_another():
     sized, plain = "Service,Size,Price\nSpay,Small,$325\nSpay,Large,$450\n", "Service,Value\nSpay,$199\n"
 
     assert [each.amount for each in read("prices.csv", plain).fees] == ["199"]
-    assert read_all({"prices.csv": sized, "old prices.csv": plain.replace("Value", "Price")}).fees == []
+    assert read_all({"prices.csv": sized, "prices (1).csv": plain.replace("Value", "Price")}).fees == []
 
 
 @pytest.mark.parametrize(

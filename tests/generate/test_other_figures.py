@@ -60,6 +60,7 @@ def test_every_figure_is_on_a_list_or_shown_beside_them(name, text):
         ("We have done away with the $20 copying fee.", []),
         ("The visit is not $59.", []),
         ("The Christmas lunch cost $480, thanks everyone.", []),
+        ("If yours is $2,500, do not claim.", []),
         ("Tune-ups cost $89.", ["89"]),
         ("Members get $25 off.", []),
     ],
@@ -80,12 +81,21 @@ def test_a_sum_is_a_fee_only_in_the_words_of_a_price(name, sentence, prices):
         ("units.csv", "Unit,Rent,Deposit,Turn cost\n2B,$1395,$1000,$820", ["1395", "1000"]),
         ("prices.csv", "Job,Shop,Mobile\nChip,$59,$79", ["59", "79"]),
         ("Towns.csv", "Town,ZIP,Notes\nPeabody,01960,$25 trip charge", ["25"]),
+        ("prices.csv", "Device,2022 book,Current\nPanel,$399,$449", ["449"]),
+        ("bids.csv", "Item,Our cost,Bid at\nCasing,17.80,29", []),
         ("month end.csv", "Line,Amount\nRetail sales,$48210", []),
-        ("Competitor prices.csv", "Service,Price\nDrain,$79", []),
     ],
 )
 def test_a_column_of_sums_gives_fees_only_if_a_customer_plainly_pays_them(name, table, prices):
     assert [each.amount for each in read(name, table).fees] == prices
+
+
+@pytest.mark.parametrize("name", ["Competitor prices.csv", "old prices.csv"])
+def test_a_list_of_prices_that_only_its_name_disowns_is_kept_from_the_model(name):
+    known = read_all({name: "Service,Price\nDrain,$79", "prices.csv": "Service,Price\nDrain,$99"})
+
+    assert (fees(known), [each.file for each in known.unused]) == ([("Drain", "99")], [name])
+    assert "79" not in known.texts["fees"]
 
 
 def test_prices_with_no_sign_in_a_file_that_does_not_say_what_they_are():
@@ -103,6 +113,7 @@ def test_prices_with_no_sign_in_a_file_that_does_not_say_what_they_are():
         "Send invoices to the bookkeeper at 978-555-0161.",
         "The call center has closed, so cross 800-555-0177 off your key tag.",
         "| Billing | - |\n| Numbers for staff use |\n| Lab courier | 210-555-0190 |",
+        "| Name | Phone | OK to put customers through? |\n| Tyrell | 616-555-0157 | Text only |",
         "You will see 816-555-0158 written on the wall.",
         "# Never for patients\nCrown lab: 919-555-0180",
         "| Reason | Phone |\n| Billing | - |\n\nOur suppliers\n\n| Company | Phone |\n| Oxygen | 208-555-0177 |",

@@ -18,7 +18,8 @@ _TIER = re.compile(
 _KIND_OF_PRICE = (
     r"rent|deposit|surcharge|minimum|trip|current|self pay|cash|(non )?members?|customers?|patients?|clients?"
     r"|(hour|dai|night|(bi ?)?week|month|quarter|year)ly|annual|one time|each|per \w+|day|night|after hours|installed"
-    r"|small|medium|large|adults?|child|basic|plus|premium|gold|silver|semanal|quincenal|mensual"
+    r"|small|medium|large|adults?|child|basic|plus|premium|gold|silver"
+    r"|week|month|package|retail|tuition|half|full|semanal|quincenal|mensual(idad)?"
 )
 _OWN_COST = re.compile(
     r"((our|my|unit|parts?|labou?r|materials?|supplier|purchase) ){0,2}(costs?|costos?)"
@@ -27,7 +28,7 @@ _OWN_COST = re.compile(
 _ANY_SUM = r"^(amounts?|usd|dollars)$"
 _NOT_PAID = (
     rf"{NO_CUSTOMERS}|us|saves?|savings|last|prior|previous|their|average|balance|owed|limit|coverage"
-    r"|(insurance|plan) pays|s (cut|share)|split|profit|margin"
+    r"|(our|my) (\w+ )?costs?|(insurance|plan) pays|s (cut|share)|split|profit|margin"
 )
 
 
@@ -54,6 +55,8 @@ def paid_columns(columns: tuple[str, ...], *, in_price_list: bool) -> list[str]:
     A name that it does not know counts only in a grid of prices, which has no column called Price or the like.
     """
     possible = [each for each in columns if not mentions(each, _NOT_PAID)]
+    if any(mentions(each, "current|now|ahora|actual") for each in possible):
+        possible = [each for each in possible if not mentions(each, r"^(?!.*current).*20\d\d")]
     kinds = [each for each in possible if is_tier_column(each) or mentions(each, _KIND_OF_PRICE)]
     costs = [each for each in possible if mentions(each, "costs?") and each not in kinds]
     others = [each for each in possible if each not in costs and (in_price_list or not mentions(each, _ANY_SUM))]

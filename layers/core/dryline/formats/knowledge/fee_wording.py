@@ -20,9 +20,9 @@ _HEDGES = (
 _STATES = (
     r"(?<!there )(is|are)( charged| assessed)?|it s|that s|costs|(?<=s )cost|runs?|remains?|stays?|comes? to"
     r"|available for"
-    r"|(^|(?<=, ))add|adds|owes?|(you|customers?|clients?) pays?|we (charge|add|bill|collect|require)"
+    r"|(^|(?<=, ))add|adds|owes?|(you|customers?|clients?)( shall| will)? pays?|we (charge|add|bill|collect|require)"
     r"|(we|will|to) (bill|charge) you"
-    rf"|(starts?|starting|stays?|billed|priced|charged) (at|from)|{_FEE} (of|del?)"
+    rf"|(starts?|starting|begins?|stays?|billed|priced|charged) (at|from)|{_FEE} (of|del?)"
     r"|es de|son|cuestan?|cobramos|desde|empiezan? en"
 )
 _OFFERS = r"(^|\? |\band )(add|agregue|we (?!(will |ll )?(pay|buy|give))).* (for|por)"
@@ -44,8 +44,10 @@ _IN_NO_LABEL = (
     r"^(an?|the)|i|we|our|my|you|he|she|they|others|some|most|many|me|us|them|is|are|has|have|may|can|will|gets?|saves?"
 )
 _DENIES = r"not|never|\w+n t|cannot|nunca|no cobramos"
+_SUPPOSES = r"^if (\w+ ){1,3}(is|are|costs)$"
 NO_CUSTOMERS = (
-    r"expenses?|budget|petty cash|goals?|revenue|receivables?|credit limit|unbilled|we pay|pagamos|gast(os|amos)|metas?"
+    r"expenses?|budget|petty cash|drawer|allowance|goals?|revenue|receivables?"
+    r"|credit limit|unbilled|we pay|pagamos|gast(os|amos)|metas?"
     r"|competit\w+|price match\w*|suppliers?|vendors?|dealers?"
     r"|staff|employees?|trainees?|new hires?|payroll|wages?|salary|(your|our|starting|on call|tech) pay|per diem"
     r"|commissions?|spiffs?|bonus\w*|emplead[ao]s|sueldos?|bonos?|comisi[oó]n"
@@ -77,7 +79,7 @@ def plain_prices(sentence: str, *, may_be_an_item: bool) -> list[str]:
         is_item = may_be_an_item and not prices and _is_an_item(before, after)
         goes_on = follows_a_price and _GOES_ON.search(f"{_SUM} {piece} "[-_MOST_CHARACTERS:].replace("  ", " "))
         is_price = is_item or goes_on or _is_stated(before, after)
-        if follows_a_price := bool(is_price and not mentions(before.rpartition(",")[2], _DENIES)):
+        if follows_a_price := bool(is_price and not mentions(before.rpartition(",")[2], f"{_DENIES}|{_SUPPOSES}")):
             prices += knowledge.amounts(found[0])
         before += _SUM
     return prices

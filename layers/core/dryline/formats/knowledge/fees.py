@@ -49,11 +49,14 @@ _STARTS_WITH_A_SUM = re.compile(
 )
 _RANGE = re.compile(r"\d[\d,.]*(?: ?[-\u2013] ?\d[\d,.]*|\+)")
 _OF_A_PRICE_LIST = r"fees?|charged?|services?|servicios?|procedures?"
+_NO_PRICE_LIST = rf"{NO_CUSTOMERS}|expired|(old|former|past) (prices|rates|fees|offers)|vencid[ao]s"
+_BETWEEN_PRICES = re.compile(rf"{SENTENCE_END.pattern}| [•·|] ")
 _NO_SIZE = r"notes?|comments?|description|details|codes?|sku|id"
 _MONEY_OFF = re.compile(
     rf"(?i)[-\u2212][$£€]|[$£€][-\u2212]|save "
     rf"|[$£€]?{knowledge.NUMBER}%? off\b(?!-| (?:peak|hours?|season|road|site)\b)"
 )
+_MAY_NOT_BE_YOURS = "By its title or its file's name, it is not what your customers pay now. If it is, rename that."
 _MOST_RIVALS = 3
 _LONGEST_NAME = 300
 _UNMARKED = "It is not clear that this number is a price. Put a currency sign before it, or call its column Price."
@@ -90,7 +93,7 @@ def read_fees(passages: Sequence[Passage]) -> tuple[list[Fee], list[Passage]]:
         part += not found or passage.under != passages[at - 1].under
         context = (part, knowledge.MONEY.sub("", passage.text))
         quotes += [_Quote(fee, _service(fee.name.replace(name, names[at], 1)), at, context) for fee in found]
-        if doubt := _doubt_of_prices(passage) if found else _UNMARKED * _has_unmarked_price(passage):
+        if doubt := _doubt_of_prices(passage) if found else _doubt_of_other_numbers(passage):
             doubts[at] = doubt
     by_service = defaultdict(list)
     amounts = defaultdict(set)
@@ -122,15 +125,16 @@ def _with_size(name: str, row: Passage) -> str:
 
 def _prices_in(passage: Passage, name: str) -> Iterator[tuple[str, str]]:
     """Each price, after its name."""
-    titles = [each for each in (passage.file, *passage.under[-1:]) if not mentions(each, "and|y")]
-    if is_a_total(name) or any(mentions(each, NO_CUSTOMERS) for each in (*titles, name * (len(passage.cells) > 1))):
+    if is_a_total(name) or _is_under_other_sums(passage) or (len(passage.cells) > 1 and mentions(name, NO_CUSTOMERS)):
         return
     sums = {key: cell for key, cell in passage.cells.items() if _is_a_sum(column_name(key), cell)}
     if not sums or (len(passage.cells) == 1 and not any(map(is_price_column, sums))):
-        for sentence in SENTENCE_END.split("; ".join(passage.cells.values()) or passage.text):
+        for sentence in _BETWEEN_PRICES.split("; ".join(passage.cells.values()) or passage.text):
             yield from _stated(_named(as_a_name(sentence), passage.under), sentence, may_be_an_item=True)
         return
-    in_price_list = any(block_named(each) == "fees" for each in (passage.file, *passage.under))
+    in_price_list = any(
+        block_named(each) == "fees" or mentions(each, "menus?") for each in (passage.file, *passage.under)
+    )
     in_price_list |= any(mentions(key, _OF_A_PRICE_LIST) for key in passage.cells)
     paid = paid_columns(tuple(map(column_name, sums)), in_price_list=in_price_list)
     for key, cell in passage.cells.items():
@@ -142,6 +146,12 @@ def _prices_in(passage: Passage, name: str) -> Iterator[tuple[str, str]]:
         else:
             label = brief(label, _LONGEST_NAME) + " (money off)" * bool(_MONEY_OFF.match(cell))
             yield from ((label, amount) for amount in knowledge.amounts(cell.replace("$-", "-$")))
+
+
+def _is_under_other_sums(passage: Passage) -> bool:
+    """Such as "Competitor prices". "Rates and expenses" has both kinds."""
+    titles = (passage.file, *passage.under[-1:])
+    return any(mentions(each, _NO_PRICE_LIST) and not mentions(each, "and|y") for each in titles)
 
 
 def _stated(name: str, sentence: str, *, may_be_an_item: bool) -> Iterator[tuple[str, str]]:
@@ -168,6 +178,13 @@ def _doubt_of_prices(passage: Passage) -> str:
     if passage.cells and _has_an_old_price(passage):
         return _MAY_BE_OLD
     return _MAY_BE_GONE if len(passage.cells) > 1 and mentions(passage.text, _GONE) else ""
+
+
+def _doubt_of_other_numbers(passage: Passage) -> str:
+    # Apart from its title, such a row reads as a price of the business's own.
+    if len(passage.cells) > 1 and knowledge.amounts(passage.text) and _is_under_other_sums(passage):
+        return _MAY_NOT_BE_YOURS
+    return _UNMARKED if _has_unmarked_price(passage) else ""
 
 
 def _has_an_old_price(passage: Passage) -> bool:

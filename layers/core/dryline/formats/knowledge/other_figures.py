@@ -12,8 +12,8 @@ from dryline.model.values import brief, mentions
 
 _DIGIT = re.compile(r"\d")
 _BARE = re.compile(
-    r"(?:^|: |\.\. |starts at | (?=\d+\.\d\d$))"
-    r"((?!20\d\d\b)(?:\d,\d{3}|[1-9]\d{1,3})(?:\.\d\d)?)(?: (?:per|each|ea)\b.{0,40})?$"
+    r"(?:^|: | [-\u2013\u2014] |\.\. |starts at | (?=\d+\.\d\d$))"
+    r"((?!20\d\d\b)(?:\d,\d{3}|[1-9]\d{1,3}|\d(?=\.))(?:\.\d\d)?)(?: (?:per|each|ea)\b.{0,40})?$"
 )
 
 

@@ -33,7 +33,8 @@ _LISTED = re.compile(r"(?:[-*+•]|\d{1,2}[.)]) ")
 _MOST_WORDS = 6
 _FILLER = re.compile(r"\b(?:phone|number|tel|line|no|call|dial|transfer|to|at|on|or|and|\d+)\b")
 _NO_TARGET_COLUMN = r"fax|private|personal|home"
-_MUST_BE_FILLED = r"(ok|okay|can|may) (\w+ )?transfer|reasons?|calls"
+_ASKS = r"^(ok|okay|can|may) (\w+ )?(transfer|send|put)"
+_YES = r"^(yes|y|x|ok|s[ií]|always)"
 _OF_OTHERS = r"company|vendors?|suppliers?|acct|their"
 _KEEPS_THE_CALL = r"(take (a )?messages?|voice ?mail|hang up|decline|tomar (un )?(mensaje|recado))"
 # A bare x is an extension only after a phone number, and not in "model X200".
@@ -148,7 +149,9 @@ def _reasons_in(passage: Passage, locale: Locale) -> tuple[Sequence[tuple[str, s
 def _is_plain(passage: Passage, cells: dict[str, str], reason: str, locale: Locale) -> bool:
     heading = " ".join(passage.under[-1:])
     if len(passage.cells) > 1:
-        if any(mentions(column, _MUST_BE_FILLED) for column in passage.blanks) or mentions(" ".join(cells), _OF_OTHERS):
+        is_unanswered = any(mentions(column, f"{_ASKS}|reasons?|calls") for column in passage.blanks)
+        is_refused = any(mentions(column, _ASKS) and not mentions(cell, _YES) for column, cell in cells.items())
+        if is_unanswered or is_refused or mentions(" ".join(cells), _OF_OTHERS):
             return False
         return is_a_plain_row(reason, [each for each in cells.values() if each != reason], heading)
     text = knowledge.without_phones(" ".join(cells.values()) or passage.text, locale, PHONE)
