@@ -61,6 +61,7 @@ def test_every_figure_is_on_a_list_or_shown_beside_them(name, text):
         ("The visit is not $59.", []),
         ("The Christmas lunch cost $480, thanks everyone.", []),
         ("If yours is $2,500, do not claim.", []),
+        ("Usted gana $17 por hora.", []),
         ("Tune-ups cost $89.", ["89"]),
         ("Members get $25 off.", []),
     ],
@@ -83,6 +84,7 @@ def test_a_sum_is_a_fee_only_in_the_words_of_a_price(name, sentence, prices):
         ("Towns.csv", "Town,ZIP,Notes\nPeabody,01960,$25 trip charge", ["25"]),
         ("prices.csv", "Device,2022 book,Current\nPanel,$399,$449", ["449"]),
         ("bids.csv", "Item,Our cost,Bid at\nCasing,17.80,29", []),
+        ("prices.csv", "Size,Weekly,Every 2 wks,Left over\nSmall,$24,$29,$11", ["24", "29"]),
         ("month end.csv", "Line,Amount\nRetail sales,$48210", []),
     ],
 )

@@ -241,7 +241,9 @@ def _of_cell(column: str, cell: str, *, is_affirmed: bool) -> Standing:
         return signal
     if is_affirmed or _YES.fullmatch(words) or not (is_verdict or has_letters(cell)):
         return "served"
-    is_a_detail = mentions(column, f"{EXTRAS}|{_ROUTE_COLUMN}") and len(words.split()) <= _MOST_DETAIL_WORDS
+    is_a_detail = (
+        "?" not in column and mentions(column, f"{EXTRAS}|{_ROUTE_COLUMN}") and len(words.split()) <= _MOST_DETAIL_WORDS
+    )
     is_harmless = (is_a_name(cell) or mentions(column, PLACE_COLUMN) or is_a_detail) and of_heading(column) == "served"
     return "served" if is_harmless and not is_note else "unclear"
 

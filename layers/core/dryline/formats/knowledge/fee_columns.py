@@ -15,11 +15,14 @@ _TIER = re.compile(
     r"|residential|commercial|and"
     r"|per (night|day|hour|visit|week|month)|(week ?day|weekend|night|evening|holiday|saturday|sunday)s?)( |$))+"
 )
+# What is paid, by whom, how often, when, and for which size or grade.
 _KIND_OF_PRICE = (
-    r"rent|deposit|surcharge|minimum|trip|current|self pay|cash|(non )?members?|customers?|patients?|clients?"
-    r"|(hour|dai|night|(bi ?)?week|month|quarter|year)ly|annual|one time|each|per \w+|day|night|after hours|installed"
-    r"|small|medium|large|adults?|child|basic|plus|premium|gold|silver"
-    r"|week|month|package|retail|tuition|half|full|semanal|quincenal|mensual(idad)?"
+    r"rent|deposit|surcharge|minimum|trip|retail|sell|tuition|installed|billed|labou?r|^parts$|materials|total|package"
+    r"|self pay|cash|members?|customers?|patients?|clients?|adults?|child|couple|single|individual|cats?|dogs?"
+    r"|(hour|dai|night|week|month|quarter|year)(ly)?|bi ?weekly|annual|one time|each|per \w+"
+    r"|semanal|quincenal|mensual\w*|current|this (year|season)"
+    r"|regular|standard|days?|after hours|weekdays?|weekends?|mon|fri|sat|sun|shop|mobile"
+    r"|small|medium|large|half|full|duty|basic|plus|premium|complete|deluxe|deep|gold|silver|(?!20\d\d)\d\w*"
 )
 _OWN_COST = re.compile(
     r"((our|my|unit|parts?|labou?r|materials?|supplier|purchase) ){0,2}(costs?|costos?)"
@@ -27,7 +30,7 @@ _OWN_COST = re.compile(
 )
 _ANY_SUM = r"^(amounts?|usd|dollars)$"
 _NOT_PAID = (
-    rf"{NO_CUSTOMERS}|us|saves?|savings|last|prior|previous|their|average|balance|owed|limit|coverage"
+    rf"{NO_CUSTOMERS}|us|saves?|savings|last|prior|previous|their|average|wholesale|paid|gets|balance|owed|limit|coverage"
     r"|(our|my) (\w+ )?costs?|(insurance|plan) pays|s (cut|share)|split|profit|margin"
 )
 
@@ -52,14 +55,10 @@ def own_cost_columns(header: Sequence[str]) -> set[int]:
 def paid_columns(columns: tuple[str, ...], *, in_price_list: bool) -> list[str]:
     """Of a row's columns of sums, those that a customer plainly pays.
 
-    A name that it does not know counts only in a grid of prices, which has no column called Price or the like.
+    A column with any other name may be a rival's price or a worker's share, unless it is a price list's only one.
     """
     possible = [each for each in columns if not mentions(each, _NOT_PAID)]
-    if any(mentions(each, "current|now|ahora|actual") for each in possible):
-        possible = [each for each in possible if not mentions(each, r"^(?!.*current).*20\d\d")]
     kinds = [each for each in possible if is_tier_column(each) or mentions(each, _KIND_OF_PRICE)]
-    costs = [each for each in possible if mentions(each, "costs?") and each not in kinds]
-    others = [each for each in possible if each not in costs and (in_price_list or not mentions(each, _ANY_SUM))]
-    if named := [each for each in others if is_price_column(each)]:
-        return named + kinds
-    return (others if kinds or in_price_list else [each for each in others if not each]) or costs
+    named = [each for each in possible if is_price_column(each) and (in_price_list or not mentions(each, _ANY_SUM))]
+    unnamed = [each for each in possible if not each or (in_price_list and len(columns) == 1)]
+    return [each for each in named if not mentions(each, "costs?")] + kinds or named or unnamed

@@ -46,7 +46,7 @@ _IN_NO_LABEL = (
 _DENIES = r"not|never|\w+n t|cannot|nunca|no cobramos"
 _SUPPOSES = r"^if (\w+ ){1,3}(is|are|costs)$"
 NO_CUSTOMERS = (
-    r"expenses?|budget|petty cash|drawer|allowance|goals?|revenue|receivables?"
+    r"expenses?|overhead|budget|petty cash|drawer|allowance|goals?|revenue|receivables?"
     r"|credit limit|unbilled|we pay|pagamos|gast(os|amos)|metas?"
     r"|competit\w+|price match\w*|suppliers?|vendors?|dealers?"
     r"|staff|employees?|trainees?|new hires?|payroll|wages?|salary|(your|our|starting|on call|tech) pay|per diem"
@@ -76,7 +76,7 @@ def plain_prices(sentence: str, *, may_be_an_item: bool) -> list[str]:
     for found, piece, following in zip(sums, pieces, pieces[1:], strict=False):
         before = f"{before} {piece} ".lstrip()[-_MOST_CHARACTERS:].replace("  ", " ")
         after = f" {following}"
-        is_item = may_be_an_item and not prices and _is_an_item(before, after)
+        is_item = may_be_an_item and not prices and _is_an_item(before, after, is_a_sentence=sentence[-1] in ".;")
         goes_on = follows_a_price and _GOES_ON.search(f"{_SUM} {piece} "[-_MOST_CHARACTERS:].replace("  ", " "))
         is_price = is_item or goes_on or _is_stated(before, after)
         if follows_a_price := bool(is_price and not mentions(before.rpartition(",")[2], f"{_DENIES}|{_SUPPOSES}")):
@@ -97,9 +97,11 @@ def _is_stated(before: str, after: str) -> bool:
     return bool(is_a_fee or _BEFORE_A_PRICE.search(before) or (before == "the " and _STILL_HOLDS.match(after)))
 
 
-def _is_an_item(before: str, after: str) -> bool:
+def _is_an_item(before: str, after: str, *, is_a_sentence: bool) -> bool:
     label = before.rpartition("?")[2]
     if label.strip() in ("", "yes ,") or label.endswith((": ", "- ", "= ")):
         return True
+    if is_a_sentence:  # Then its last word before the sum is most likely a verb.
+        return False
     is_a_clause = mentions(label, _IN_NO_LABEL) or _ENDS_NO_LABEL.search(label) or mentions(after, _DENIES)
     return not is_a_clause and len(label.split()) <= _MOST_LABEL_WORDS and _ENDS_AN_ITEM.match(after) is not None

@@ -32,7 +32,7 @@ from dryline.model.values import brief, mentions, words_of
 # "Drain cleaning is $99" and "Drain cleaning" under "Regular price" are the same service.
 _FILLER = re.compile(rf"\b(?:{PRICE_WORDS}|regular|standard|normal|the|an?|our|it|is|are|for|of)\b")
 _GONE = (
-    r"no longer|used to|formerly|discontinued|deleted|inactive|active no|stopped charging|(not|never|\w+n t) charged?"
+    r"no longer|used to|formerly|discontinued|deleted|inactive|active no?|stopped charging|(not|never|\w+n t) charged?"
     r"|ya no|no cobramos"
 )
 _MAY_BE_GONE = "It may say that this is not charged. Write only what a customer pays now."

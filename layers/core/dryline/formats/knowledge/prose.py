@@ -192,7 +192,7 @@ def _heading_level(above: str, line: str, below: str) -> int:
         line = line[number.end() :]
     if not line or _BULLET.match(line) or re.search(r"\d|\?", line) or len(line.split()) > _MOST_HEADING_WORDS:
         return 0
-    is_marked = line.isupper() or line.endswith((":", "**")) or re.fullmatch(r"={3,}|-{3,}", below)
+    is_marked = line.partition("(")[0].isupper() or line.endswith((":", "**")) or re.fullmatch(r"={3,}|-{3,}", below)
     is_short = len(line.split()) <= (2 if above or not below else 3) and line[-1].isalpha() and ":" not in line
     is_bare_name = is_short and (block_named(line) or (not above and line.endswith(" area")))
     return _PLAIN_HEADING if is_marked or is_bare_name else 0

@@ -67,7 +67,7 @@ def _is_plain(sentence: str, *, is_taken_back: bool) -> bool:
 
 
 def is_a_plain_row(reason: str, others: list[str], title: str) -> bool:
-    says_no = any(mentions(cell, "^no(?! (one )?(answer|pick))") for cell in others)
+    says_no = any(mentions(cell, "^(n$|no(?! (one )?(answer|pick)))") for cell in others)
     return not (says_no or mentions(reason, f"^(?:{_NO_TARGET})$|fax") or any(map(_has_a_warning, [title, *others])))
 
 
