@@ -100,6 +100,12 @@ def test_a_list_of_prices_that_only_its_name_disowns_is_kept_from_the_model(name
     assert "79" not in known.texts["fees"]
 
 
+def test_a_quoted_email_loses_its_marks_and_a_size_keeps_its_sign():
+    known = read("fees.txt", "> Bath: $30\n\n> 50 lb: $40")
+
+    assert known.texts["fees"].splitlines() == ["Bath: $30", "> 50 lb: $40"]
+
+
 def test_prices_with_no_sign_in_a_file_that_does_not_say_what_they_are():
     known = read("cheat sheet.txt", "cleaning ........ 112\nnitrous ........ 70 per visit")
 

@@ -20,7 +20,7 @@ _RULE = re.compile(r"[-=|:+*_ ]{3,}")
 _LEADER = re.compile(r"(?<=[^\s.…_|]) ?(?:(?:\. ?){4,}+|…{2,}+ ?|_{4,}+ ?)(?=\S)")  # As in "Gate fee ...... $40".
 _NUMBER_ALONE = re.compile(r"(?i)(?:[-*•] )?(?:(?:call|dial|phone|tel|transfer to|or)[:.]? )?[+(]?\d[\d ().-]{6,20}")
 _NAME_AND_NUMBER = re.compile(r"(?:[A-Z][\w.'’]{1,20} ?){1,3}[:,\u2013-]? [+(]?\d[\d ().-]{6,20}")
-_QUOTED = re.compile(r"^(?:>(?: |$))+")  # As in a reply to an email.
+_QUOTED = re.compile(r"^(?:>(?: |$))+(?![$£€]|[\d,]+ )")  # As in a reply to an email, and not as in "> 50 lb".
 _AREA_CODE = re.compile(r"\(\d{3}\)")
 _ANSWER = re.compile(r"(?:A|R|Answer)[:.] ")
 _LEADS_INTO_AN_AREA = (
