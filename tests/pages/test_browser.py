@@ -10,8 +10,10 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from dryline.store.teams import KnowledgeFile
 from dryline_cli.sample.server import sample_company
 from tests.fakes.openai import call
+from tests.generate.office import pdf
 from tests.support.required import require
 
 CALL = [
@@ -155,3 +157,23 @@ def test_saving_is_one_key_away_from_any_field(page, site, editor):
     page.keyboard.press("Control+s")
     expect(page.get_by_text("✓ Saved.")).to_be_visible()
     assert site.case()["title"] == "By keyboard"
+
+
+def test_a_pdf_is_corrected_by_a_double_click_and_an_older_tab_keeps_its_text(page, site, editor):
+    files = site.deps.teams.knowledge_collection("acme")
+    files.overwrite("Prices.pdf", KnowledgeFile.holding("Prices.pdf", pdf("Drain: $99")))
+    page.goto(f"{site.url}/teams/acme/knowledge?as_text=Prices.pdf")
+    page.get_by_label("Your key").fill(editor.secret)
+    page.keyboard.press("Enter")
+    page.get_by_label("The text of Prices.pdf").fill("Drain: $109")
+    other = page.context.new_page()
+    other.goto(page.url)
+    other.get_by_label("The text of Prices.pdf").fill("Drain: $119")
+
+    page.get_by_role("button", name="Save the correction").dblclick(delay=30)
+    expect(page.get_by_text("✓ Saved.")).to_be_visible()
+    other.get_by_role("button", name="Save the correction").click()
+
+    expect(other.get_by_text("It would replace this:")).to_be_visible()
+    expect(other.get_by_label("The text of Prices.pdf.md").first).to_have_value("Drain: $119")
+    assert site.deps.teams.knowledge("acme")["Prices.pdf.md"].strip() == b"Drain: $109"

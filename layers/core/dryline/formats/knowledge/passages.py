@@ -34,7 +34,7 @@ _OF_PEOPLE = (
     r"|purchase|wages?|salary"
 )
 SENDS_WITH_NO_REASON = (
-    r"^(transfer|patch|connect|transfiera|pase) ((the |la )?(caller|call|them|through|llamada) )?(to|a)"
+    r"^(transfer|patch|connect|transfiera|pase) ((the |la )?(caller|call|them|through|llamada) )?(to|(?<!transfer )a)"
     r"(?!.* (if|when|for|si|para)\b)"
 )
 # Such as "Any time", "Mon-Thu" or "Jan 4-10".
