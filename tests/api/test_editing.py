@@ -147,7 +147,7 @@ def test_knowledge_and_recipes_reach_the_catalog(api):
 
 
 def test_knowledge_says_what_was_not_used(api):
-    for name, price in (("new fees.csv", 109), ("old fees.csv", 99)):
+    for name, price in (("fees.csv", 109), ("prices.csv", 99)):
         file = {"name": name, "text": f"Fee,Amount\nDispatch,{price}\n"}
         api.admin.put("/teams/acme/knowledge/files", json=file).raise_for_status()
 
@@ -155,8 +155,8 @@ def test_knowledge_says_what_was_not_used(api):
 
     assert knowledge["fees"] == []
     assert [(each["file"], each["place"]) for each in knowledge["unused"]] == [
-        ("new fees.csv", "row 2"),
-        ("old fees.csv", "row 2"),
+        ("fees.csv", "row 2"),
+        ("prices.csv", "row 2"),
     ]
 
 
