@@ -89,7 +89,6 @@ def hang_up(seen):
         (lambda seen: {"reply": "Hello."}, 1, "and not like"),
         (lambda seen: {"text": "Hello.", "ended": "no"}, 1, "and not like"),
         (lambda seen: {"text": ""}, 1, "the agent was silent"),
-        (lambda seen: threading.Event().wait(2), 1, "did not answer within 0.5 s"),
         (hang_up, 1, "broke off its answer"),
         (lambda seen: Reply("busy", 503), 3, "answered HTTP 503"),
         (lambda seen: Reply("", 404), 3, "answered HTTP 404"),
@@ -97,9 +96,18 @@ def hang_up(seen):
 )
 def test_a_service(run_config, behaviour, code, said):
     with FakeServer(behaviour) as agent:
-        ran = run_config({"platform": "http", "url": agent.url, "timeout_seconds": 0.5})
+        ran = run_config({"platform": "http", "url": agent.url})
 
     assert (ran.code, said in ran.out) == (code, True), ran.out
+
+
+def test_a_service_that_is_too_slow(run_config):
+    release = threading.Event()
+    with FakeServer(lambda seen: release.wait(30)) as agent:
+        ran = run_config({"platform": "http", "url": agent.url, "timeout_seconds": 0.5})
+        release.set()
+
+    assert (ran.code, "did not answer within 0.5 s" in ran.out) == (1, True), ran.out
 
 
 def test_a_service_that_is_down_or_elsewhere(run_config):
