@@ -13,6 +13,7 @@ from dryline.local.home import local_deps
 from dryline_cli.serving import serving
 from tests.fakes.openai import FakeOpenAI
 from tests.fakes.server import FakeServer
+from tests.faults.damage import EVERYTHING
 from tests.support.stack_api import StackApi
 from tests.support.teams import prompt_team, scripted_case
 
@@ -48,13 +49,18 @@ def main(examples="20"):
         with serving(deps) as url:
             known = seed(StackApi(url, KEY))
             cut_off(deps)
-            # The first pass names things that exist, and the second whatever Schemathesis likes.
-            for parameters in (known | {"case": "a", "position": "0"}, {}):
+            # The first pass names things that exist, and the second whatever Schemathesis likes. Coverage takes
+            # minutes, and in the second pass most of it stops at a 404, so only DRYLINE_FUZZ=all repeats it.
+            passes = [
+                (known | {"case": "a", "position": "0"}, "coverage,fuzzing"),
+                ({}, "coverage,fuzzing" if EVERYTHING else "fuzzing"),
+            ]
+            for parameters, phases in passes:
                 lines = [f'"path.{name}" = "{value}"' for name, value in parameters.items()]
                 Path(folder, "schemathesis.toml").write_text("\n".join(["[parameters]", *lines]))
                 options = ["--checks", CHECKS, "--max-examples", examples, "--seed", "1", "--continue-on-failure"]
                 command = ["uvx", "--from", SCHEMATHESIS, "schemathesis", "run", f"{url}/api/v1/openapi.json", *options]
-                command += ["--url", url, "--phases", "coverage,fuzzing", "-H", f"Authorization: Bearer {KEY}"]
+                command += ["--url", url, "--phases", phases, "-H", f"Authorization: Bearer {KEY}"]
                 if code := subprocess.run(command, cwd=folder, check=False).returncode:
                     return code
     return 0
