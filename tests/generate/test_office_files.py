@@ -300,6 +300,19 @@ def test_a_wrapped_note_in_a_pdf_is_never_given_to_another_row(align, note):
     assert set(knowledge.excluded_zips) <= {"01970"}
 
 
+@pytest.mark.parametrize("align", ["TOP", "MIDDLE", "BOTTOM"])
+@pytest.mark.parametrize("lines", [2, 3])
+def test_a_wrapped_name_in_a_pdf_is_whole_or_not_used(align, lines):
+    name = ["Tankless water", "heater descaling", "and inspection"][:lines]
+    rows = [["Service", "Price"], ["Drain", "$99"], ["\n".join(name), "$220"], ["Leak", "$50"], ["Tap", "$60"]]
+
+    knowledge = read("Prices.pdf", pdf(rows, align=align))
+
+    assert set(fees(knowledge)) <= {("Drain", "99"), (" ".join(name), "220"), ("Leak", "50"), ("Tap", "60")}
+    assert ("Tap", "60") in fees(knowledge)
+    assert "220" in str([fees(knowledge), knowledge.unused])
+
+
 def test_a_page_with_no_text_is_named():
     knowledge = read("fees.pdf", pdf("Dispatch is $89.", None))
 

@@ -135,7 +135,11 @@ def _tables(lines: list[tuple[str, Cells]]) -> Iterator[list[_Row]]:
             elif (row.cells[0] and len(cells) > 1) or _are_lists_of_codes([*sample, *cells]):
                 row.is_unclear, after_fragment = after_fragment, False
                 rows.append(row)
-            elif place == above.place and not levels[at] and not (row.cells[0] and below[0]):
+            elif (
+                place == above.place
+                and not levels[at]
+                and (not (row.cells[0] and below[0]) or _runs_into_a_row(above, lines[at + 1 : at + _SAMPLE_ROWS]))
+            ):
                 # Part of a row. Programs align cells to the top, the middle or the bottom, so it may be either's.
                 above.is_unclear |= len(rows) > 1 and any(before and cell for before, cell in pairs)
                 row.is_unclear = after_fragment = True
@@ -146,6 +150,12 @@ def _tables(lines: list[tuple[str, Cells]]) -> Iterator[list[_Row]]:
                 break
             at += 1
         yield rows
+
+
+def _runs_into_a_row(above: _Row, following: list[tuple[str, Cells]]) -> bool:
+    """Among names with capitals, one that starts with none goes on from the line before."""
+    going_on = takewhile(lambda cells: cells[0].text[:1].islower(), (cells for _, cells in following))
+    return above.cells[0][:1].isupper() and any(len(cells) > 1 for cells in going_on)
 
 
 def _as_a_head(line: Cells, following: Cells) -> Cells:
