@@ -3,7 +3,7 @@
 import pytest
 
 from dryline.store.teams import KnowledgeFile
-from tests.generate.office import pdf, word
+from tests.generate.office import pdf, read_all, word
 
 PAGE, SAVE = "/teams/acme/knowledge", "Save the correction"
 
@@ -61,14 +61,61 @@ def test_a_document_is_corrected_as_text_and_kept(site, editor, name, write):
     assert "$99" not in page.text
 
 
-def test_a_new_document_neither_erases_a_correction_nor_hides_behind_it(site, editor):
+def prices(site):
+    return [each.amount for each in read_all(site.deps.teams.knowledge("acme")).fees]
+
+
+@pytest.mark.parametrize("name", ["Précis.pdf", "PRÉCIS.PDF", "Pre\u0301cis.pdf"])
+def test_a_new_document_neither_erases_a_correction_nor_hides_behind_it(site, editor, name):
+    page = correcting(editor, "Précis.pdf").press(SAVE, {"text": "Drain: $109"})
+    held = site.deps.teams.knowledge("acme")["Précis.pdf.md"]
+
+    page = page.press("Add the file", file=(name, newer := pdf("Drain: $119")))
+
+    assert "It corrects an earlier copy of Précis.pdf" in page.text
+    assert site.deps.teams.knowledge("acme") == {"Précis.pdf": newer, "Précis.pdf.md": held}
+    assert prices(site) == ["119"]
+
+
+def test_a_correction_is_brought_up_to_date(site, editor):
     page = correcting(editor).press(SAVE, {"text": "Drain: $109"})
-    held = site.deps.teams.knowledge("acme")
-
     page = page.press("Add the file", file=("Prices.pdf", pdf("Drain: $119")))
+    assert page.form(SAVE)["text"].strip() == "Drain: $109"
 
-    assert "Remove that correction first" in page.text
-    assert site.deps.teams.knowledge("acme") == held
+    page = page.press(SAVE, {"text": "Drain: $129"})
+
+    assert prices(site) == ["129"]
+    assert "Not used" not in page.text
+    assert "Prices.pdf will be read again, without these corrections" in page.text
+
+
+def test_a_correction_whose_document_was_removed_hides_no_later_one(site, editor):
+    correcting(editor).press(SAVE, {"text": "Drain: $109"}).press("Yes, remove it").press(SAVE, {"text": "Drain: $110"})
+    assert ([*site.deps.teams.knowledge("acme")], prices(site)) == (["Prices.pdf.md"], ["110"])
+
+    editor.open(PAGE).press("Add the file", file=("Prices.pdf", pdf("Drain: $119")))
+
+    assert prices(site) == ["119"]
+
+
+def test_a_refused_correction_still_notices_a_newer_document(site, editor):
+    tab = correcting(editor, "Notes.pdf").press(SAVE, {"text": "Drain: $109\n\nWe serve 85007-85003."})
+    assert "Nothing was changed" in tab.text
+    editor.open(PAGE).press("Add the file", file=("Notes.pdf", pdf("Drain: $119")))
+
+    refused = tab.press(SAVE, {"text": "Drain: $109"})
+
+    assert refused.text.partition("It would replace this:")[2].lstrip().startswith("Drain: $119")
+    assert prices(site) == ["119"]
+
+
+def test_a_corrected_table_keeps_its_accents_in_excel(site, editor):
+    page = editor.open(PAGE).press("Add the file", file=("fees.csv", "Fee,Price\nCafé,$5\n".encode("cp1252")))
+
+    page.press(SAVE, {"text": "Fee,Price\nCafé,$6\n"}).press(SAVE)
+
+    saved = site.deps.teams.knowledge("acme")["fees.csv"]
+    assert saved.decode().split() == ["\ufeffFee,Price", "Café,$6"]
 
 
 def test_an_empty_correction_is_refused(site, editor):
@@ -91,5 +138,5 @@ def test_a_correction_from_an_older_tab_is_kept_and_can_be_sent_again(site, edit
     refused.press(SAVE)
 
     assert "has just changed or removed Prices.pdf" in refused.text
-    assert ("It would replace this:" in refused.text) == (meanwhile == "corrected")
-    assert site.deps.teams.knowledge("acme")["Prices.pdf.md"].strip() == b"Drain: $109"
+    assert ("It would replace this:" in refused.text) == (meanwhile != "removed")
+    assert prices(site) == ["109"]

@@ -9,7 +9,7 @@ from dryline.errors import BadInput, TooLarge
 from dryline.formats.files import decode
 from dryline.formats.knowledge.area import read_area
 from dryline.formats.knowledge.contents import other_blocks
-from dryline.formats.knowledge.corrections import correction_of, is_a_document, original_of
+from dryline.formats.knowledge.corrections import corrected, original_of, unmarked
 from dryline.formats.knowledge.documents import Line, numbered, office_text
 from dryline.formats.knowledge.fees import read_fees
 from dryline.formats.knowledge.other_figures import other_figures
@@ -28,6 +28,7 @@ from dryline.model.values import as_text, brief, mentions, parse_json, words_of
 
 MOST_CHARACTERS = 400_000  # About 100,000 tokens, sent with every recipe.
 _CORRECTED = "Its corrected text, {}, is read instead. Remove that to have this read again."
+_OUTDATED = "It corrects an earlier copy of {}, so the new one is read. Remove this, or correct the new one."
 _LONGEST_KEY = 1_000  # With the keys above it. It is repeated for every value below it.
 _LONGEST_HEADING = 200  # As much as is searched again for every passage below it.
 
@@ -58,13 +59,11 @@ def read_knowledge(files: Mapping[str, bytes], locale: Locale) -> Knowledge:
 
 
 def _all_passages(files: Mapping[str, bytes], locale: Locale) -> list[Passage]:
-    passages = []
+    unread = dict(_superseded(files))
+    passages = [Passage(name, "facts", "The whole file", doubt=why) for name, why in sorted(unread.items()) if why]
     sizes: Counter[str] = Counter()
     total, problems = 0, []
-    for name in sorted(files):
-        if is_a_document(name) and correction_of(name) in files:
-            passages.append(Passage(name, "facts", "The whole file", doubt=_CORRECTED.format(correction_of(name))))
-            continue
+    for name in sorted(files.keys() - unread.keys()):
         try:
             for read in passages_of(name, files[name], locale):
                 under = tuple(each[:_LONGEST_HEADING] for each in read.under)
@@ -87,6 +86,15 @@ def _all_passages(files: Mapping[str, bytes], locale: Locale) -> list[Passage]:
     return passages
 
 
+def _superseded(files: Mapping[str, bytes]) -> Iterator[tuple[str, str]]:
+    """Of a document and its correction, the one that is not read, and why if a person should look."""
+    for each in corrected(files):
+        if each.is_outdated:
+            yield each.correction, _OUTDATED.format(each.document)
+        else:
+            yield each.document, "" if each.is_marked else _CORRECTED.format(each.correction)
+
+
 def passages_of(file: str, data: bytes, locale: Locale) -> Iterator[Passage]:
     path = PurePosixPath(original_of(file))
     named = block_named(path.stem) or block_named(path.parent.name)
@@ -94,7 +102,7 @@ def passages_of(file: str, data: bytes, locale: Locale) -> Iterator[Passage]:
         named = None
     match PurePosixPath(file).suffix.lower():
         case ".md" | ".markdown":
-            yield from prose_passages(file, named, numbered(decode(data, file)), locale)
+            yield from prose_passages(file, named, numbered(decode(unmarked(data), file)), locale)
         case ".txt":
             yield from prose_passages(file, named, numbered(office_text(data, file)), locale)
         case ".docx":

@@ -1,7 +1,8 @@
 """The reasons to transfer a call, each with its number."""
 
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from dryline.formats.knowledge.passages import (
@@ -27,7 +28,7 @@ from dryline.formats.knowledge.transfer_wording import (
 from dryline.model import knowledge
 from dryline.model.knowledge import TransferReason
 from dryline.model.locale import Locale
-from dryline.model.values import mentions, words_of
+from dryline.model.values import brief, mentions, words_of
 
 _LISTED = re.compile(r"(?:[-*+•]|\d{1,2}[.)]) ")
 _MOST_WORDS = 6
@@ -54,12 +55,14 @@ _MOST_NUMBERS = 10
 _TWO_NUMBERS = "It has more than one phone number, and does not say when to use each."
 _NO_REASON = "It has a phone number, and does not say which calls go there."
 _BOTH_WAYS = "It has a number to transfer to, and also says not to transfer."
+_MOST_RIVALS = 3
+_DISPUTED = "The numbers disagree for “{}”: {}. Keep only the right one, or say when each applies."
 
 
 def read_transfers(passages: Sequence[Passage], locale: Locale) -> tuple[list[TransferReason], list[Passage]]:
     """The reasons, and the passages again, with a doubt on each that does not say plainly where a call goes."""
-    reasons: list[TransferReason] = []
-    reviewed = []
+    reasons: list[tuple[int, TransferReason]] = []
+    reviewed: list[Passage] = []
     with_numbers = {each.file for each in passages if each.is_in("transfers") and knowledge.phones(each.text, locale)}
     for passage in (rule for each in passages for rule in _rules_of(each, locale)):
         # Beside rules with numbers, a line such as "Exported on Monday" is no reason.
@@ -70,13 +73,31 @@ def read_transfers(passages: Sequence[Passage], locale: Locale) -> tuple[list[Tr
         extension = _extension(passage, locale) if len(found) == 1 else ""  # With two, each has the whole wording.
         if len(found) == 1 and not extension and any(map(str.isdigit, "".join(_extension_cells(passage, locale)))):
             found, doubt = [], _WRITE_IT_OUT
-        reasons += [
-            TransferReason(reason=why, number=to, extension=extension, file=passage.file, place=passage.place)
-            for why, to in found
-        ]
+        for why, to in found:
+            reason = TransferReason(reason=why, number=to, extension=extension, file=passage.file, place=passage.place)
+            reasons.append((len(reviewed), reason))
         listed = frozenset(to for _, to in found if to)
         reviewed.append(passage._replace(doubt=doubt, listed=listed) if doubt or listed else passage)
-    return reasons, reviewed
+    for at, doubt in _disputes(reasons):
+        reviewed[at] = reviewed[at]._replace(doubt=doubt)
+    return [each for at, each in reasons if not reviewed[at].doubt], reviewed
+
+
+def _disputes(reasons: Sequence[tuple[int, TransferReason]]) -> Iterator[tuple[int, str]]:
+    """The rules that send one reason to different numbers, where no file has them all, as an old and a new one do."""
+    by_reason = defaultdict(list)
+    for at, each in reasons:
+        if each.number:
+            by_reason[words_of(each.reason)].append((at, each))
+    for rivals in by_reason.values():
+        by_file = defaultdict(set)
+        for _, each in rivals:
+            by_file[each.file].add(each.number)
+        different = {each.number: each for _, each in rivals}
+        if set(different) not in by_file.values():
+            where = "; ".join(f"{each.number} in {each.where}" for each in [*different.values()][:_MOST_RIVALS])
+            doubt = _DISPUTED.format(brief(rivals[0][1].reason, 80), where)
+            yield from ((at, doubt) for at, _ in rivals)
 
 
 def _rules_of(passage: Passage, locale: Locale) -> list[Passage]:

@@ -1,11 +1,23 @@
 """A team's knowledge files, and generating cases from them."""
 
+from collections.abc import Mapping
 from contextlib import suppress
+from typing import NamedTuple
 
 from dryline.deps import Deps
 from dryline.errors import BadInput, Conflict, DrylineError, NotFound
 from dryline.formats.http import Response
-from dryline.formats.knowledge.corrections import correction_of, document_text, is_a_document
+from dryline.formats.knowledge.corrections import (
+    corrected,
+    correction_of,
+    document_text,
+    fingerprint,
+    is_a_document,
+    marked,
+    original_of,
+    plain_name,
+    unmarked,
+)
 from dryline.formats.knowledge.documents import office_text
 from dryline.model.knowledge import Knowledge
 from dryline.model.locale import Locale
@@ -14,7 +26,6 @@ from dryline.operations.generation import (
     GenerateRequest,
     delete_knowledge_file,
     generate_cases,
-    get_knowledge,
     list_knowledge_files,
     understood,
 )
@@ -25,10 +36,22 @@ from dryline.web.pages.request import PageRequest, download
 _CHANGED = "someone else has just changed or removed {}. Send yours again to use it instead"
 
 
+class _Draft(NamedTuple):
+    """The form that corrects a file, with what its sender has seen."""
+
+    name: str
+    text: str
+    version: str
+    document: str
+    """The fingerprint of the document that it would be read instead of."""
+    replaces: tuple[str, ...] = ()
+
+
 def show(page: PageRequest, refusal: DrylineError | None = None) -> Response:
     files = list_knowledge_files(*page.scope, cursor=page.query.get("after"))
+    stored = page.deps.teams.knowledge(page.team)
     try:
-        knowledge, unreadable = get_knowledge(*page.scope), ""
+        knowledge, unreadable = understood(page.deps, stored, page.written.locale), ""
     except BadInput as error:  # The files are still listed, so that the one at fault can be removed.
         knowledge, unreadable = Knowledge(), str(error)
     texts = {}
@@ -38,33 +61,61 @@ def show(page: PageRequest, refusal: DrylineError | None = None) -> Response:
                 texts[file.name] = _text_of(file)
             elif is_a_document(file.name) and file.name == page.query.get("as_text"):
                 texts[file.name] = document_text(file.name, file.content)
+    versions = {each.value.name: each.version for each in files.items}
     return page.show(
         "knowledge.html",
         refusal,
         files=files,
         texts=texts,
         is_a_document=is_a_document,
-        correction_of=correction_of,
+        draft_of=lambda name: _draft(name, texts[name], stored, versions),
+        pairs={name: each for each in corrected(stored) for name in (each.document, each.correction)},
         knowledge=knowledge,
         unreadable=unreadable,
-        unsaved=_unsaved(page),
+        unsaved=_unsaved(page, stored, refusal),
     )
 
 
 def _text_of(file: KnowledgeFile) -> str:
-    return office_text(file.content, file.name) if file.text is None else file.text
+    return office_text(file.content if original_of(file.name) == file.name else unmarked(file.content), file.name)
 
 
-def _unsaved(page: PageRequest) -> dict[str, str] | None:
-    """A correction that was refused, beside the text that is saved now."""
-    if not (name := correction_of(page.posted.fields.get("correct", ""))):
+def _stored_name(name: str, stored: Mapping[str, bytes]) -> str:
+    """As it is spelled in the store, if it is there."""
+    return name if name in stored else next((each for each in stored if plain_name(each) == plain_name(name)), name)
+
+
+def _document_of(name: str, stored: Mapping[str, bytes]) -> bytes | None:
+    """What a file of this name would be read instead of."""
+    return stored.get(_stored_name(original_of(name), stored)) if original_of(name) != name else None
+
+
+def _draft(name: str, text: str, stored: Mapping[str, bytes], versions: Mapping[str, str]) -> _Draft:
+    name = _stored_name(correction_of(name), stored)
+    document = _document_of(name, stored)
+    return _Draft(name, text, versions.get(name, ""), "" if document is None else fingerprint(document))
+
+
+def _posted(page: PageRequest) -> _Draft:
+    fields = page.posted.fields
+    return _Draft(fields.get("correct", ""), fields.get("text", ""), page.typed("version"), page.typed("document"))
+
+
+def _unsaved(page: PageRequest, stored: Mapping[str, bytes], refusal: DrylineError | None) -> _Draft | None:
+    """A correction that was refused. Only one whose sender is shown what has changed may then replace it."""
+    if not (draft := _posted(page)).name:
         return None
-    unsaved = {"name": name, "version": "", "text": page.posted.fields.get("text", ""), "saved": ""}
-    if found := page.deps.teams.knowledge_collection(page.team).find(name):
-        unsaved["version"] = found.version
-        with suppress(BadInput):
-            unsaved["saved"] = _text_of(found.value)
-    return unsaved
+    if not isinstance(refusal, Conflict):
+        return draft
+    found = page.deps.teams.knowledge_collection(page.team).find(draft.name)
+    now = _draft(draft.name, draft.text, stored, {draft.name: found.version} if found else {})
+    replaces = []
+    with suppress(BadInput):
+        if found and found.version != draft.version:
+            replaces.append(_text_of(found.value))
+        if now.document != draft.document and (document := _document_of(draft.name, stored)):
+            replaces.append(document_text(original_of(draft.name), document))
+    return now._replace(replaces=tuple(replaces))
 
 
 def change(page: PageRequest) -> Response:
@@ -75,8 +126,8 @@ def change(page: PageRequest) -> Response:
         if name := page.posted.fields.get("remove"):
             delete_knowledge_file(*page.scope, name=name, version=page.typed("version"))
             return page.go("knowledge", done="removed")
-        if name := page.posted.fields.get("correct"):
-            _correct(page, name, page.posted.fields.get("text", ""), page.typed("version"))
+        if (draft := _posted(page)).name:
+            _correct(page, draft)
         elif upload := page.posted.upload:
             _add(page, upload.name, upload.content)
         else:
@@ -86,26 +137,31 @@ def change(page: PageRequest) -> Response:
         return show(page, refusal)
 
 
-def _correct(page: PageRequest, name: str, text: str, version: str) -> None:
-    if not text.strip():
-        raise BadInput("the correction is empty. To take all of it out, remove the file")
-    if is_a_document(name):
-        found = page.deps.teams.knowledge_collection(page.team).find(name)
-        if not found or found.version != version:
-            raise Conflict(_CHANGED.format(name))
-    _save(page, correction_of(name), text.encode(), None if is_a_document(name) else version or None)
+def _correct(page: PageRequest, draft: _Draft) -> None:
+    stored = page.deps.teams.knowledge(page.team)
+    document = _document_of(draft.name, stored)
+    if not draft.text.strip():
+        which = "the file" if document is None else f"{original_of(draft.name)} and any correction of it"
+        raise BadInput(f"the correction is empty. To take all of it out, remove {which}")
+    if _draft(draft.name, draft.text, stored, {}).document != draft.document:
+        raise Conflict(_CHANGED.format(original_of(draft.name)))
+    # Excel takes a table with no byte order mark for Windows-1252.
+    is_for_excel = draft.name.lower().endswith((".csv", ".tsv")) and not draft.text.isascii()
+    content = draft.text.encode("utf-8-sig" if is_for_excel else "utf-8")
+    if original_of(draft.name) != draft.name:
+        content = marked(content, document or b"")  # With no document, any that comes later is newer.
+    _save(page, stored, draft.name, content, draft.version)
 
 
 def _add(page: PageRequest, name: str, content: bytes) -> None:
-    if is_a_document(name) and page.deps.teams.knowledge_collection(page.team).find(corrected := correction_of(name)):
-        raise Conflict(f"{corrected} is read instead of {name}. Remove that correction first, or bring it up to date")
+    stored = page.deps.teams.knowledge(page.team)
+    name = _stored_name(name, stored)
     # The form names the version of each file that its sender saw.
-    _save(page, name, content, page.typed(f"version of {name}") or None)
+    _save(page, stored, name, content, page.typed(f"version of {name}"))
 
 
-def _save(page: PageRequest, name: str, content: bytes, version: str | None) -> None:
-    file, teams = parsed(KnowledgeFile.model_validate, dict(KnowledgeFile.holding(name, content))), page.deps.teams
-    stored, locale = teams.knowledge(page.team), page.written.locale
+def _save(page: PageRequest, stored: dict[str, bytes], name: str, content: bytes, version: str) -> None:
+    file, locale = parsed(KnowledgeFile.model_validate, dict(KnowledgeFile.holding(name, content))), page.written.locale
     try:
         understood(page.deps, stored | {name: content}, locale)
     except BadInput as refusal:
@@ -113,7 +169,7 @@ def _save(page: PageRequest, name: str, content: bytes, version: str | None) -> 
             raise refusal from None
         understood(page.deps, {name: content}, locale)
     try:
-        teams.knowledge_collection(page.team).save(name, file, version)
+        page.deps.teams.knowledge_collection(page.team).save(name, file, version or None)
     except (Conflict, NotFound):
         raise Conflict(_CHANGED.format(name)) from None
 
