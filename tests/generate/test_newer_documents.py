@@ -2,6 +2,7 @@
 
 import pytest
 
+from dryline.errors import BadInput
 from dryline.formats.knowledge.corrections import marked
 from tests.generate.office import fees, pdf, read_all
 
@@ -31,6 +32,11 @@ def test_a_correction_is_found_however_its_accents_are_stored():
     assert fees(read_all({"Pre\u0301cios.pdf": OLD, "Précios.pdf.md": CORRECTION})) == [("Drain: $109", "109")]
 
 
+def test_two_documents_whose_names_differ_only_in_case_are_refused():
+    with pytest.raises(BadInput, match=r"prices\.pdf: its name is Prices\.pdf in another spelling"):
+        read_all({"Prices.pdf": NEW, "prices.pdf": OLD})
+
+
 def rules(**files):
     known = read_all({f"{name}.txt": text for name, text in files.items()})
     return sorted(each.number[-4:] for each in known.transfers), known
@@ -53,3 +59,35 @@ def test_a_file_that_has_both_numbers_settles_it():
     numbers, known = rules(a=f"# By day\n{day}\n\n# By night\n{night}", b=day)
 
     assert (numbers, known.unused) == (["0111", "0199", "0199"], [])
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Transfer a gas smell to Dana at {}.", "Transfer a gas smell to Luis Ortiz at {}."),
+        ("Gas smell -> Dana {}", "Gas smell -> Luis {}"),
+        ("Transfer complaints to {}.", "Complaints: {}"),
+        ("Transfer no heat to {}.", "Transfer no-heat calls to {}."),
+    ],
+)
+def test_the_same_calls_in_other_words(old, new):
+    numbers, known = rules(
+        a=f"# Transfers\n{old}".format("602-555-0199"), b=f"# Transfers 2027\n{new}".format("602-555-0111")
+    )
+
+    assert (numbers, len(known.unused)) == ([], 2)
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("# Transfers during office hours\nBilling: {}", "# Transfers after hours\nBilling: {}"),
+        ("# Mesa branch transfers\nBilling: {}", "# Tempe branch transfers\nBilling: {}"),
+        ("If a caller wants to pay, transfer to {}.", "If a caller wants to cancel, transfer to {}."),
+        ("Transfer no heat to {}.", "Transfer no cooling to {}."),
+    ],
+)
+def test_rules_for_other_calls_do_not_disagree(one, other):
+    numbers, known = rules(a=one.format("602-555-0199"), b=other.format("602-555-0111"))
+
+    assert (numbers, known.unused) == (["0111", "0199"], [])

@@ -174,6 +174,6 @@ def test_a_pdf_is_corrected_by_a_double_click_and_an_older_tab_keeps_its_text(pa
     expect(page.get_by_text("✓ Saved.")).to_be_visible()
     other.get_by_role("button", name="Save the correction").click()
 
-    expect(other.get_by_text("It would replace this:")).to_be_visible()
+    expect(other.get_by_text("Yours would replace this:")).to_be_visible()
     expect(other.get_by_label("The text of Prices.pdf.md").first).to_have_value("Drain: $119")
     assert site.deps.teams.knowledge("acme")["Prices.pdf.md"].splitlines()[0] == b"Drain: $109"

@@ -98,6 +98,18 @@ def test_a_correction_whose_document_was_removed_hides_no_later_one(site, editor
     assert prices(site) == ["119"]
 
 
+@pytest.mark.parametrize("is_replaced", [False, True])
+def test_removing_a_document_brings_back_no_correction_of_it(site, editor, is_replaced):
+    page = correcting(editor).press(SAVE, {"text": "Drain: $109"})
+    if is_replaced:
+        page = page.press("Add the file", file=("Prices.pdf", pdf("Drain: $119")))
+
+    page = page.press("Yes, remove it")
+
+    assert "It corrects Prices.pdf, which has been removed" in page.text
+    assert ([*site.deps.teams.knowledge("acme")], prices(site)) == (["Prices.pdf.md"], [])
+
+
 def test_a_refused_correction_still_notices_a_newer_document(site, editor):
     tab = correcting(editor, "Notes.pdf").press(SAVE, {"text": "Drain: $109\n\nWe serve 85007-85003."})
     assert "Nothing was changed" in tab.text
@@ -105,7 +117,7 @@ def test_a_refused_correction_still_notices_a_newer_document(site, editor):
 
     refused = tab.press(SAVE, {"text": "Drain: $109"})
 
-    assert refused.text.partition("It would replace this:")[2].lstrip().startswith("Drain: $119")
+    assert refused.text.partition("Yours would replace this:")[2].lstrip().startswith("Drain: $119")
     assert prices(site) == ["119"]
 
 
@@ -138,5 +150,5 @@ def test_a_correction_from_an_older_tab_is_kept_and_can_be_sent_again(site, edit
     refused.press(SAVE)
 
     assert "has just changed or removed Prices.pdf" in refused.text
-    assert ("It would replace this:" in refused.text) == (meanwhile != "removed")
+    assert ("Yours would replace this:" in refused.text) == (meanwhile != "removed")
     assert prices(site) == ["109"]

@@ -9,7 +9,7 @@ from dryline.errors import BadInput, TooLarge
 from dryline.formats.files import decode
 from dryline.formats.knowledge.area import read_area
 from dryline.formats.knowledge.contents import other_blocks
-from dryline.formats.knowledge.corrections import corrected, original_of, unmarked
+from dryline.formats.knowledge.corrections import clashing_names, corrected, original_of, unmarked
 from dryline.formats.knowledge.documents import Line, numbered, office_text
 from dryline.formats.knowledge.fees import read_fees
 from dryline.formats.knowledge.other_figures import other_figures
@@ -29,6 +29,7 @@ from dryline.model.values import as_text, brief, mentions, parse_json, words_of
 MOST_CHARACTERS = 400_000  # About 100,000 tokens, sent with every recipe.
 _CORRECTED = "Its corrected text, {}, is read instead. Remove that to have this read again."
 _OUTDATED = "It corrects an earlier copy of {}, so the new one is read. Remove this, or correct the new one."
+_ORPHANED = "It corrects {}, which has been removed. Remove this too, or save it again on the page to have it read."
 _LONGEST_KEY = 1_000  # With the keys above it. It is repeated for every value below it.
 _LONGEST_HEADING = 200  # As much as is searched again for every passage below it.
 
@@ -62,7 +63,7 @@ def _all_passages(files: Mapping[str, bytes], locale: Locale) -> list[Passage]:
     unread = dict(_superseded(files))
     passages = [Passage(name, "facts", "The whole file", doubt=why) for name, why in sorted(unread.items()) if why]
     sizes: Counter[str] = Counter()
-    total, problems = 0, []
+    total, problems = 0, [*clashing_names(files)]
     for name in sorted(files.keys() - unread.keys()):
         try:
             for read in passages_of(name, files[name], locale):
@@ -90,8 +91,8 @@ def _superseded(files: Mapping[str, bytes]) -> Iterator[tuple[str, str]]:
     """Of a document and its correction, the one that is not read, and why if a person should look."""
     for each in corrected(files):
         if each.is_outdated:
-            yield each.correction, _OUTDATED.format(each.document)
-        else:
+            yield each.correction, (_OUTDATED if each.document in files else _ORPHANED).format(each.document)
+        elif each.document in files:
             yield each.document, "" if each.is_marked else _CORRECTED.format(each.correction)
 
 

@@ -4,7 +4,7 @@ A correction ends with the fingerprint of the copy that it corrects, so that it 
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from hashlib import sha256
 from typing import NamedTuple
 from unicodedata import normalize
@@ -21,7 +21,7 @@ class Corrected(NamedTuple):
     correction: str
     is_marked: bool
     is_outdated: bool
-    """The document has changed since, and is read instead."""
+    """The document has since been changed or removed, so the correction is not read."""
 
 
 def is_a_document(file: str) -> bool:
@@ -55,13 +55,21 @@ def unmarked(correction: bytes) -> bytes:
 
 
 def corrected(files: Mapping[str, bytes]) -> Iterator[Corrected]:
-    """Each document that has a correction beside it."""
+    """Each correction. A document that is missing counts as an empty one."""
     names = {plain_name(each): each for each in files}
-    for document in filter(is_a_document, files):
-        if correction := names.get(plain_name(correction_of(document))):
-            mark = _MARKED.search(files[correction])
-            is_outdated = mark is not None and mark[1].decode() != fingerprint(files[document])
-            yield Corrected(document, correction, mark is not None, is_outdated)
+    for correction in (each for each in files if original_of(each) != each):
+        document = names.get(plain_name(original_of(correction)), original_of(correction))
+        mark = _MARKED.search(files[correction])
+        is_outdated = mark is not None and mark[1].decode() != fingerprint(files.get(document, b""))
+        yield Corrected(document, correction, mark is not None, is_outdated)
+
+
+def clashing_names(files: Iterable[str]) -> Iterator[str]:
+    """A problem for each pair of names that would leave it unclear what a correction corrects."""
+    first: dict[str, str] = {}
+    for name in sorted(each for each in files if is_a_document(original_of(each))):
+        if (other := first.setdefault(plain_name(name), name)) != name:
+            yield f"{name}: its name is {other} in another spelling. Remove or rename one of them"
 
 
 def document_text(file: str, data: bytes) -> str:

@@ -58,6 +58,7 @@ _MONEY_OFF = re.compile(
 )
 _MAY_NOT_BE_YOURS = "By its title or its file's name, it is not what your customers pay now. If it is, rename that."
 _MOST_RIVALS = 3
+_DISPUTED = "The prices disagree for “{}”: {}. Keep only the right one, or give them different names."
 _LONGEST_NAME = 300
 _UNMARKED = "It is not clear that this number is a price. Put a currency sign before it, or call its column Price."
 
@@ -225,4 +226,4 @@ def _disagree(quotes: Sequence[_Quote]) -> bool:
 def _dispute(quotes: Sequence[_Quote], passages: Sequence[Passage]) -> str:
     different = list({each.fee.amount: each for each in quotes}.values())[:_MOST_RIVALS]
     where = (f"{each.fee.amount} in {passages[each.at].unused().where}" for each in different)
-    return f"The prices disagree for “{brief(quotes[0].fee.name, 80)}”: {'; '.join(where)}. Keep only the right one."
+    return _DISPUTED.format(brief(quotes[0].fee.name, 80), "; ".join(where))

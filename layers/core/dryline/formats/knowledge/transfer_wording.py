@@ -18,7 +18,7 @@ FORBIDS = (
     r"(never|not|no|nunca|cannot|\w+n t) (be |ever |to |get )?(transfer\w*|transfier\w+|escalat\w+|forward\w*)"
     r"|(never|not|nunca|don t) (be put through"
     r"|(pass|pasar|route|connect|put|send) (\w+ )?(call\w*|them|llamadas|every\w+))"
-    r"|transfer no$|^transfer no [a-z]+"
+    r"|transfer no$|^transfer no (?!heat|cool|hot|water|power|a ?c\b|air\b|show)[a-z]+"
 )
 _FORBIDS_OTHER_CALLS = rf"(?:{FORBIDS}) (?!(\w+ ){{0,3}}(it|there|him|her|that|this)\b)\w+"
 _NO_CALL = (

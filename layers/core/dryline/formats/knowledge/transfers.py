@@ -1,8 +1,7 @@
 """The reasons to transfer a call, each with its number."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 
 from dryline.formats.knowledge.passages import (
@@ -17,6 +16,7 @@ from dryline.formats.knowledge.passages import (
     is_a_total,
     name_in,
 )
+from dryline.formats.knowledge.transfer_disputes import disputes
 from dryline.formats.knowledge.transfer_wording import (
     FORBIDS,
     PHONE,
@@ -28,7 +28,7 @@ from dryline.formats.knowledge.transfer_wording import (
 from dryline.model import knowledge
 from dryline.model.knowledge import TransferReason
 from dryline.model.locale import Locale
-from dryline.model.values import brief, mentions, words_of
+from dryline.model.values import mentions, words_of
 
 _LISTED = re.compile(r"(?:[-*+•]|\d{1,2}[.)]) ")
 _MOST_WORDS = 6
@@ -55,8 +55,6 @@ _MOST_NUMBERS = 10
 _TWO_NUMBERS = "It has more than one phone number, and does not say when to use each."
 _NO_REASON = "It has a phone number, and does not say which calls go there."
 _BOTH_WAYS = "It has a number to transfer to, and also says not to transfer."
-_MOST_RIVALS = 3
-_DISPUTED = "The numbers disagree for “{}”: {}. Keep only the right one, or say when each applies."
 
 
 def read_transfers(passages: Sequence[Passage], locale: Locale) -> tuple[list[TransferReason], list[Passage]]:
@@ -78,26 +76,9 @@ def read_transfers(passages: Sequence[Passage], locale: Locale) -> tuple[list[Tr
             reasons.append((len(reviewed), reason))
         listed = frozenset(to for _, to in found if to)
         reviewed.append(passage._replace(doubt=doubt, listed=listed) if doubt or listed else passage)
-    for at, doubt in _disputes(reasons):
+    for at, doubt in dict(disputes(reasons, reviewed)).items():
         reviewed[at] = reviewed[at]._replace(doubt=doubt)
     return [each for at, each in reasons if not reviewed[at].doubt], reviewed
-
-
-def _disputes(reasons: Sequence[tuple[int, TransferReason]]) -> Iterator[tuple[int, str]]:
-    """The rules that send one reason to different numbers, where no file has them all, as an old and a new one do."""
-    by_reason = defaultdict(list)
-    for at, each in reasons:
-        if each.number:
-            by_reason[words_of(each.reason)].append((at, each))
-    for rivals in by_reason.values():
-        by_file = defaultdict(set)
-        for _, each in rivals:
-            by_file[each.file].add(each.number)
-        different = {each.number: each for _, each in rivals}
-        if set(different) not in by_file.values():
-            where = "; ".join(f"{each.number} in {each.where}" for each in [*different.values()][:_MOST_RIVALS])
-            doubt = _DISPUTED.format(brief(rivals[0][1].reason, 80), where)
-            yield from ((at, doubt) for at, _ in rivals)
 
 
 def _rules_of(passage: Passage, locale: Locale) -> list[Passage]:

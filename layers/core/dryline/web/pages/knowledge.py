@@ -44,7 +44,8 @@ class _Draft(NamedTuple):
     version: str
     document: str
     """The fingerprint of the document that it would be read instead of."""
-    replaces: tuple[str, ...] = ()
+    replaces: tuple[tuple[str, str], ...] = ()
+    """The name and text of each file that has changed since."""
 
 
 def show(page: PageRequest, refusal: DrylineError | None = None) -> Response:
@@ -70,6 +71,7 @@ def show(page: PageRequest, refusal: DrylineError | None = None) -> Response:
         is_a_document=is_a_document,
         draft_of=lambda name: _draft(name, texts[name], stored, versions),
         pairs={name: each for each in corrected(stored) for name in (each.document, each.correction)},
+        stored=stored,
         knowledge=knowledge,
         unreadable=unreadable,
         unsaved=_unsaved(page, stored, refusal),
@@ -112,9 +114,9 @@ def _unsaved(page: PageRequest, stored: Mapping[str, bytes], refusal: DrylineErr
     replaces = []
     with suppress(BadInput):
         if found and found.version != draft.version:
-            replaces.append(_text_of(found.value))
+            replaces.append((draft.name, _text_of(found.value)))
         if now.document != draft.document and (document := _document_of(draft.name, stored)):
-            replaces.append(document_text(original_of(draft.name), document))
+            replaces.append((name := original_of(draft.name), document_text(name, document)))
     return now._replace(replaces=tuple(replaces))
 
 
@@ -141,7 +143,7 @@ def _correct(page: PageRequest, draft: _Draft) -> None:
     stored = page.deps.teams.knowledge(page.team)
     document = _document_of(draft.name, stored)
     if not draft.text.strip():
-        which = "the file" if document is None else f"{original_of(draft.name)} and any correction of it"
+        which = "the file" if document is None else original_of(draft.name)
         raise BadInput(f"the correction is empty. To take all of it out, remove {which}")
     if _draft(draft.name, draft.text, stored, {}).document != draft.document:
         raise Conflict(_CHANGED.format(original_of(draft.name)))
