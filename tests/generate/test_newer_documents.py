@@ -54,9 +54,9 @@ def test_two_files_that_send_one_reason_to_different_numbers_are_not_used():
 
 
 def test_a_file_that_has_both_numbers_settles_it():
-    day, night = (f"Transfer a gas smell to 602-555-{each}." for each in ("0199", "0111"))
+    first, second = (f"Transfer a gas smell to 602-555-{each}." for each in ("0199", "0111"))
 
-    numbers, known = rules(a=f"# By day\n{day}\n\n# By night\n{night}", b=day)
+    numbers, known = rules(a=f"# First\n{first}\n\n# If busy\n{second}", b=first)
 
     assert (numbers, known.unused) == (["0111", "0199", "0199"], [])
 

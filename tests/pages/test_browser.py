@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from dryline.formats.knowledge.corrections import unmarked
 from dryline.store.teams import KnowledgeFile
 from dryline_cli.sample.server import sample_company
 from tests.fakes.openai import call
@@ -176,4 +177,4 @@ def test_a_pdf_is_corrected_by_a_double_click_and_an_older_tab_keeps_its_text(pa
 
     expect(other.get_by_text("Yours would replace this:")).to_be_visible()
     expect(other.get_by_label("The text of Prices.pdf.md").first).to_have_value("Drain: $119")
-    assert site.deps.teams.knowledge("acme")["Prices.pdf.md"].splitlines()[0] == b"Drain: $109"
+    assert unmarked(site.deps.teams.knowledge("acme")["Prices.pdf.md"]).strip() == b"Drain: $109"

@@ -37,6 +37,10 @@ def original_of(file: str) -> str:
     return document if is_a_document(document := file.removesuffix(".md")) else file
 
 
+def is_a_correction(file: str) -> bool:
+    return original_of(file) != file
+
+
 def plain_name(file: str) -> str:
     """Equal for names that Windows or macOS takes for the same."""
     return normalize("NFC", file).casefold()
@@ -57,7 +61,7 @@ def unmarked(correction: bytes) -> bytes:
 def corrected(files: Mapping[str, bytes]) -> Iterator[Corrected]:
     """Each correction. A document that is missing counts as an empty one."""
     names = {plain_name(each): each for each in files}
-    for correction in (each for each in files if original_of(each) != each):
+    for correction in filter(is_a_correction, files):
         document = names.get(plain_name(original_of(correction)), original_of(correction))
         mark = _MARKED.search(files[correction])
         is_outdated = mark is not None and mark[1].decode() != fingerprint(files.get(document, b""))

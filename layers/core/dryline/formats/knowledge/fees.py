@@ -25,6 +25,7 @@ from dryline.formats.knowledge.passages import (
     is_a_total,
     name_in,
 )
+from dryline.formats.knowledge.rivals import name_rivals, no_file_has_all
 from dryline.model import knowledge
 from dryline.model.knowledge import Fee
 from dryline.model.values import brief, mentions, words_of
@@ -57,7 +58,6 @@ _MONEY_OFF = re.compile(
     rf"|[$£€]?{knowledge.NUMBER}%? off\b(?!-| (?:peak|hours?|season|road|site)\b)"
 )
 _MAY_NOT_BE_YOURS = "By its title or its file's name, it is not what your customers pay now. If it is, rename that."
-_MOST_RIVALS = 3
 _DISPUTED = "The prices disagree for “{}”: {}. Keep only the right one, or give them different names."
 _LONGEST_NAME = 300
 _UNMARKED = "It is not clear that this number is a price. Put a currency sign before it, or call its column Price."
@@ -103,7 +103,7 @@ def read_fees(passages: Sequence[Passage]) -> tuple[list[Fee], list[Passage]]:
         by_service[quote.service].append(quote)
     for service, rivals in by_service.items():
         if service and len(rivals) > 1 and _disagree(rivals):
-            doubts |= dict.fromkeys((each.at for each in rivals), _dispute(rivals, passages))
+            doubts |= dict.fromkeys((each.at for each in rivals), _dispute(rivals))
     reviewed = [*passages]
     for at in doubts.keys() | amounts.keys():
         reviewed[at] = reviewed[at]._replace(doubt=doubts.get(at, ""), listed=reviewed[at].listed | amounts[at])
@@ -213,17 +213,14 @@ def _service(name: str) -> str:
 
 def _disagree(quotes: Sequence[_Quote]) -> bool:
     """Whether no file has all the prices that are given, or one list says the same thing with different prices."""
-    by_file: dict[str, set[str]] = defaultdict(set)
     by_context: dict[tuple[str, int, str], dict[int, set[str]]] = defaultdict(lambda: defaultdict(set))
     for each in quotes:
-        by_file[each.fee.file].add(each.fee.amount)
         by_context[(each.fee.file, *each.context)][each.at].add(each.fee.amount)
-    return {each.fee.amount for each in quotes} not in by_file.values() or any(
+    return no_file_has_all((each.fee.file, each.fee.amount) for each in quotes) or any(
         len(set(map(frozenset, rows.values()))) > 1 for rows in by_context.values()
     )
 
 
-def _dispute(quotes: Sequence[_Quote], passages: Sequence[Passage]) -> str:
-    different = list({each.fee.amount: each for each in quotes}.values())[:_MOST_RIVALS]
-    where = (f"{each.fee.amount} in {passages[each.at].unused().where}" for each in different)
-    return _DISPUTED.format(brief(quotes[0].fee.name, 80), "; ".join(where))
+def _dispute(quotes: Sequence[_Quote]) -> str:
+    where = name_rivals((each.fee.amount, each.fee.where) for each in quotes)
+    return _DISPUTED.format(brief(quotes[0].fee.name, 80), where)

@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from dryline.formats.knowledge.passages import Passage
+from dryline.formats.knowledge.rivals import name_rivals, no_file_has_all
 from dryline.model.knowledge import TransferReason
 from dryline.model.values import brief, mentions, words_of
 
 _WHO_ANSWERS = re.compile(r"(?: to|[-=]>|[→:]) ?[A-Z][\w.'’]{0,30}(?: [A-Z][\w.'’]{0,30})?$")
 _FILLER = re.compile(r"\b(?:transfer|send|an?|the|all|calls?|go|goes)\b")
 _WHEN_OR_WHERE = r"hours|days?|daytime|\w*nights?|evenings?|week(day|end)s?|holidays?|branch|location|noche|sucursal"
-_MOST_RIVALS = 3
 _DISPUTED = (
     "The numbers disagree for “{}”: {}. Keep only the right one, or put each below a heading such as “After hours” "
     "or “Mesa branch”."
@@ -23,16 +23,12 @@ def disputes(reasons: Sequence[tuple[int, TransferReason]], passages: Sequence[P
     by_calls = defaultdict(list)
     for at, each in reasons:
         if each.number:
-            by_calls[_calls(each.reason, passages[at].under)].append((at, each))
+            by_calls[_calls(each.reason, passages[at].under)].append((at, each, each.number))
     for rivals in by_calls.values():
-        by_file = defaultdict(set)
-        for _, each in rivals:
-            by_file[each.file].add(each.number)
-        different = {each.number: each for _, each in rivals}
-        if set(different) not in by_file.values():
-            where = "; ".join(f"{each.number} in {each.where}" for each in [*different.values()][:_MOST_RIVALS])
+        if no_file_has_all((each.file, number) for _, each, number in rivals):
+            where = name_rivals((number, each.where) for _, each, number in rivals)
             doubt = _DISPUTED.format(brief(rivals[0][1].reason, 80), where)
-            yield from ((at, doubt) for at, _ in rivals)
+            yield from ((at, doubt) for at, *_ in rivals)
 
 
 def _calls(reason: str, headings: Sequence[str]) -> tuple[str, ...]:

@@ -12,6 +12,7 @@ from dryline.formats.knowledge.corrections import (
     correction_of,
     document_text,
     fingerprint,
+    is_a_correction,
     is_a_document,
     marked,
     original_of,
@@ -79,7 +80,7 @@ def show(page: PageRequest, refusal: DrylineError | None = None) -> Response:
 
 
 def _text_of(file: KnowledgeFile) -> str:
-    return office_text(file.content if original_of(file.name) == file.name else unmarked(file.content), file.name)
+    return office_text(unmarked(file.content) if is_a_correction(file.name) else file.content, file.name)
 
 
 def _stored_name(name: str, stored: Mapping[str, bytes]) -> str:
@@ -89,13 +90,16 @@ def _stored_name(name: str, stored: Mapping[str, bytes]) -> str:
 
 def _document_of(name: str, stored: Mapping[str, bytes]) -> bytes | None:
     """What a file of this name would be read instead of."""
-    return stored.get(_stored_name(original_of(name), stored)) if original_of(name) != name else None
+    return stored.get(_stored_name(original_of(name), stored)) if is_a_correction(name) else None
+
+
+def _seen(document: bytes | None) -> str:
+    return "" if document is None else fingerprint(document)
 
 
 def _draft(name: str, text: str, stored: Mapping[str, bytes], versions: Mapping[str, str]) -> _Draft:
     name = _stored_name(correction_of(name), stored)
-    document = _document_of(name, stored)
-    return _Draft(name, text, versions.get(name, ""), "" if document is None else fingerprint(document))
+    return _Draft(name, text, versions.get(name, ""), _seen(_document_of(name, stored)))
 
 
 def _posted(page: PageRequest) -> _Draft:
@@ -110,12 +114,13 @@ def _unsaved(page: PageRequest, stored: Mapping[str, bytes], refusal: DrylineErr
     if not isinstance(refusal, Conflict):
         return draft
     found = page.deps.teams.knowledge_collection(page.team).find(draft.name)
-    now = _draft(draft.name, draft.text, stored, {draft.name: found.version} if found else {})
+    document = _document_of(draft.name, stored)
+    now = draft._replace(version=found.version if found else "", document=_seen(document))
     replaces = []
     with suppress(BadInput):
         if found and found.version != draft.version:
             replaces.append((draft.name, _text_of(found.value)))
-        if now.document != draft.document and (document := _document_of(draft.name, stored)):
+        if document and now.document != draft.document:
             replaces.append((name := original_of(draft.name), document_text(name, document)))
     return now._replace(replaces=tuple(replaces))
 
@@ -145,12 +150,12 @@ def _correct(page: PageRequest, draft: _Draft) -> None:
     if not draft.text.strip():
         which = "the file" if document is None else original_of(draft.name)
         raise BadInput(f"the correction is empty. To take all of it out, remove {which}")
-    if _draft(draft.name, draft.text, stored, {}).document != draft.document:
+    if _seen(document) != draft.document:
         raise Conflict(_CHANGED.format(original_of(draft.name)))
     # Excel takes a table with no byte order mark for Windows-1252.
     is_for_excel = draft.name.lower().endswith((".csv", ".tsv")) and not draft.text.isascii()
     content = draft.text.encode("utf-8-sig" if is_for_excel else "utf-8")
-    if original_of(draft.name) != draft.name:
+    if is_a_correction(draft.name):
         content = marked(content, document or b"")  # With no document, any that comes later is newer.
     _save(page, stored, draft.name, content, draft.version)
 
