@@ -110,6 +110,15 @@ def test_removing_a_document_brings_back_no_correction_of_it(site, editor, is_re
     assert ([*site.deps.teams.knowledge("acme")], prices(site)) == (["Prices.pdf.md"], [])
 
 
+def test_a_correction_written_by_hand_is_said_to_outlast_its_document(site, editor):
+    page = correcting(editor).press("Add the file", file=("Prices.pdf.md", "Drain: $109"))
+    assert "Its correction, Prices.pdf.md, will still be read" in page.text
+
+    page.press("Yes, remove it")
+
+    assert ([*site.deps.teams.knowledge("acme")], prices(site)) == (["Prices.pdf.md"], ["109"])
+
+
 def test_a_refused_correction_still_notices_a_newer_document(site, editor):
     tab = correcting(editor, "Notes.pdf").press(SAVE, {"text": "Drain: $109\n\nWe serve 85007-85003."})
     assert "Nothing was changed" in tab.text
