@@ -36,13 +36,17 @@ def mid_run(elevenlabs, tunnel, tmp_path, monkeypatch):
 
     @contextmanager
     def held(setup="", **how):
-        reached, go_on = threading.Event(), threading.Event()
+        reached, go_on, answered = threading.Event(), threading.Event(), threading.Event()
 
         def pause(seen, carry_out):
-            if seen.path.endswith("/run-tests"):
-                reached.set()
-                go_on.wait(60)
-            return carry_out()
+            if not seen.path.endswith("/run-tests"):
+                return carry_out()
+            reached.set()
+            go_on.wait(60)
+            try:
+                return carry_out()
+            finally:
+                answered.set()
 
         elevenlabs.fault = pause
         arguments = command("run", "teams/voice", "--repeat", 1, "--junit", "r.xml", *tunnel.options, setup=setup)
@@ -53,6 +57,7 @@ def mid_run(elevenlabs, tunnel, tmp_path, monkeypatch):
                 yield process
             finally:
                 go_on.set()
+        assert answered.wait(60)  # Or a sweep could delete what the held request is about to use.
 
     return held
 
